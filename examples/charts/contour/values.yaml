@@ -1,0 +1,6 @@
+contour:
+  nodeSelector: {}
+  tolerations: []
+envoy:
+  nodeSelector: {}
+  tolerations: []

@@ -1,0 +1,7 @@
+prometheus:
+  prometheusSpec: {nodeSelector: {}, tolerations: []}
+prometheusOperator: {nodeSelector: {}, tolerations: []}
+grafana: {nodeSelector: {}, tolerations: []}
+prometheus-node-exporter:
+  nodeSelector: {kubernetes.io/os: linux}
+  tolerations: [{effect: NoSchedule, operator: Exists}]

@@ -1,0 +1,5 @@
+replicas: 2
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []

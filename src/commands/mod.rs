@@ -1,0 +1,78 @@
+//! One file a command. Each returns data, and prints nothing.
+
+pub mod check;
+pub mod generate;
+pub mod init;
+pub mod schema;
+pub mod shell;
+
+use std::path::PathBuf;
+
+use crate::cli::{Command, Common};
+use crate::drift::Change;
+use crate::finding::{Result, invalid};
+use crate::output::{Outcome, Section};
+use crate::repository::Repository;
+use crate::settings;
+use crate::source::Source;
+use crate::write::{Edit, Writer};
+
+pub fn run(command: Command, common: &Common) -> Result<Outcome> {
+    let context = &Context::new(common)?;
+    match command {
+        Command::Init(command) => command.run(context),
+        Command::Generate(command) => command.run(context),
+        Command::Check(command) => command.run(context),
+        //MORE
+        Command::Schema(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
+    }
+}
+
+pub struct Context<'a> {
+    /// Where the command was started.
+    folder: PathBuf,
+    root: PathBuf,
+    /// The `--cluster` filter.
+    clusters: &'a [String],
+}
+
+impl<'a> Context<'a> {
+    fn new(common: &'a Common) -> Result<Self> {
+        let folder = common.directory.clone().unwrap_or_else(|| ".".into());
+        let entered = std::env::set_current_dir(&folder).and_then(|()| std::env::current_dir());
+        let folder = entered
+            .map_err(|error| invalid(format!("can't work in `{}`: {error}", folder.display())))?;
+        Ok(Self { root: settings::find_root(&folder), folder, clusters: &common.clusters })
+    }
+
+    fn open(&self) -> Result<Repository> {
+        Repository::open(Source::working_tree(&self.root))
+    }
+
+    fn open_at(&self, revision: &str) -> Result<Repository> {
+        Repository::open(Source::revision(&self.root, revision)?)
+    }
+
+    /// Takes the lock, and only then reads.
+    fn open_to_write(&self) -> Result<(Repository, Writer)> {
+        let writer = Writer::lock(&self.root)?;
+        Ok((self.open()?, writer))
+    }
+}
+
+/// Saves the edits that change anything, or with no writer shows them as diffs.
+fn apply(repository: &Repository, edits: Vec<Edit>, writer: Option<&Writer>) -> Result<Section> {
+    let (mut changes, mut changing) = (Vec::new(), Vec::new());
+    for edit in edits {
+        if let Some(change) = Change::to(&repository.source, &edit.path, &edit.text)? {
+            changes.push(change);
+            changing.push(edit);
+        }
+    }
+    match writer {
+        Some(writer) => writer.save(&changing).map(|()| Section::Written(changes)),
+        None => Ok(Section::Diffs(changes)),
+    }
+}

@@ -1,0 +1,198 @@
+//! The four fields of a pod that say where it may run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::affinity::Affinity;
+use super::label::{LabelKey, Labels};
+use super::selector::{LabelSelector, Operator, Test};
+use super::taint::Toleration;
+use super::{Validity, is_default, require, validated};
+use crate::yaml::Node;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "camelCase")]
+pub enum Field {
+    NodeSelector,
+    Tolerations,
+    Affinity,
+    /// Not a pod's field: some charts and resources take this part of `affinity` by itself.
+    NodeAffinity,
+    TopologySpreadConstraints,
+}
+
+impl Field {
+    pub const OF_POD: [Self; 4] =
+        [Self::NodeSelector, Self::Tolerations, Self::Affinity, Self::TopologySpreadConstraints];
+    pub const ALL: [Self; 5] = [
+        Self::NodeSelector,
+        Self::Tolerations,
+        Self::Affinity,
+        Self::NodeAffinity,
+        Self::TopologySpreadConstraints,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NodeSelector => "nodeSelector",
+            Self::Tolerations => "tolerations",
+            Self::Affinity => "affinity",
+            Self::NodeAffinity => "nodeAffinity",
+            Self::TopologySpreadConstraints => "topologySpreadConstraints",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|field| field.name() == name)
+    }
+}
+
+impl std::fmt::Display for Field {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Scheduling {
+    #[serde(skip_serializing_if = "is_default")]
+    pub node_selector: Labels,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tolerations: Vec<Toleration>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub affinity: Affinity,
+    #[serde(skip_serializing_if = "is_default")]
+    pub topology_spread_constraints: Spread,
+}
+
+impl Scheduling {
+    /// The field as YAML, unless it is empty.
+    pub fn field(&self, field: Field) -> Option<Node> {
+        fn filled<T: Serialize + Default + PartialEq>(value: &T) -> Option<Node> {
+            (!is_default(value)).then(|| Node::of(value))
+        }
+        match field {
+            Field::NodeSelector => filled(&self.node_selector),
+            Field::Tolerations => filled(&self.tolerations),
+            Field::Affinity => filled(&self.affinity),
+            Field::NodeAffinity => filled(&self.affinity.node_affinity),
+            Field::TopologySpreadConstraints => filled(&self.topology_spread_constraints),
+        }
+    }
+
+    /// Every requirement of the selector and of the required terms.
+    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> {
+        Test::all_of(&self.node_selector)
+            .chain(self.affinity.terms().iter().flat_map(|term| term.tests()))
+    }
+
+    /// The values that the pod asks for under `key`.
+    pub fn asked_for<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        let asking =
+            self.tests().filter(move |test| test.key == key && test.operator == Operator::In);
+        asking.flat_map(|test| test.values).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", transparent)]
+#[schemars(!remote)]
+pub struct Spread(pub Vec<SpreadConstraint>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(!remote)]
+pub struct SpreadConstraint {
+    pub max_skew: i32,
+    pub topology_key: String,
+    pub when_unsatisfiable: WhenUnsatisfiable,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_selector: Option<LabelSelector>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_domains: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_affinity_policy: Option<InclusionPolicy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_taints_policy: Option<InclusionPolicy>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub match_label_keys: Vec<LabelKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum WhenUnsatisfiable {
+    DoNotSchedule,
+    ScheduleAnyway,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum InclusionPolicy {
+    Honor,
+    Ignore,
+}
+
+validated!(Spread, SpreadConstraint);
+
+impl Spread {
+    /// The labels that a node must have to take the pod.
+    pub fn required_keys(&self) -> impl Iterator<Item = &str> + Clone {
+        let required =
+            self.0.iter().filter(|c| c.when_unsatisfiable == WhenUnsatisfiable::DoNotSchedule);
+        required.map(|constraint| constraint.topology_key.as_str())
+    }
+
+    /// Adds `more`, which replaces what the API server would take for a duplicate.
+    pub fn overlay(&mut self, more: impl IntoIterator<Item = SpreadConstraint>) {
+        for constraint in more {
+            self.0.retain(|old| old.identity() != constraint.identity());
+            self.0.push(constraint);
+        }
+    }
+
+    fn validate(&self) -> Validity {
+        let mut seen = std::collections::HashSet::new();
+        require(
+            self.0.iter().all(|constraint| seen.insert(constraint.identity())),
+            "two spread constraints have the same `topologyKey` and `whenUnsatisfiable`",
+        )
+    }
+}
+
+impl SpreadConstraint {
+    pub fn even(topology_key: &str, pod_labels: Labels) -> Self {
+        Self {
+            max_skew: 1,
+            topology_key: topology_key.into(),
+            when_unsatisfiable: WhenUnsatisfiable::ScheduleAnyway,
+            label_selector: Some(pod_labels.into()),
+            min_domains: None,
+            node_affinity_policy: None,
+            node_taints_policy: None,
+            match_label_keys: Vec::new(),
+        }
+    }
+
+    fn identity(&self) -> (&str, WhenUnsatisfiable) {
+        (&self.topology_key, self.when_unsatisfiable)
+    }
+
+    fn validate(&self) -> Validity {
+        require(self.max_skew > 0, "`maxSkew` must be above zero")?;
+        require(!self.topology_key.is_empty(), "`topologyKey` can't be empty")?;
+        require(
+            self.min_domains.is_none_or(|domains| domains > 0),
+            "`minDomains` must be above zero",
+        )?;
+        require(
+            self.min_domains.is_none()
+                || self.when_unsatisfiable == WhenUnsatisfiable::DoNotSchedule,
+            "`minDomains` needs `whenUnsatisfiable: DoNotSchedule`",
+        )?;
+        require(
+            self.match_label_keys.is_empty() || self.label_selector.is_some(),
+            "`matchLabelKeys` needs a `labelSelector`",
+        )
+    }
+}

@@ -1,0 +1,146 @@
+//! Requirements on labels, and the selectors that are made of them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::label::{self, Labels};
+use super::{Validity, is_default, require, validated};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+    Gt,
+    Lt,
+    /// Karpenter only.
+    Gte,
+    /// Karpenter only.
+    Lte,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", deny_unknown_fields)]
+#[schemars(!remote)]
+pub struct Requirement {
+    pub key: String,
+    pub operator: Operator,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+}
+
+validated!(Requirement, LabelSelector);
+
+impl Requirement {
+    pub fn is_in(key: &str, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            key: key.into(),
+            operator: Operator::In,
+            values: values.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    pub fn test(&self) -> Test<'_> {
+        Test { key: &self.key, operator: self.operator, values: &self.values }
+    }
+
+    pub fn check_values(&self) -> Validity {
+        self.values.iter().try_for_each(|value| label::check_value(value))
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        matches!(self.operator, Operator::Gt | Operator::Lt | Operator::Gte | Operator::Lte)
+    }
+
+    fn validate(&self) -> Validity {
+        label::check_key(&self.key)?;
+        let (holds, wanted) = match self.operator {
+            Operator::In | Operator::NotIn => (!self.values.is_empty(), "at least one value"),
+            Operator::Exists | Operator::DoesNotExist => (self.values.is_empty(), "no values"),
+            _ => (self.values.len() == 1, "exactly one value"),
+        };
+        if holds { Ok(()) } else { Err(format!("operator `{:?}` takes {wanted}", self.operator)) }
+    }
+}
+
+/// A borrowed requirement, which a `nodeSelector` entry is too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Test<'a> {
+    pub key: &'a str,
+    pub operator: Operator,
+    pub values: &'a [String],
+}
+
+impl<'a> Test<'a> {
+    pub fn all_of(labels: &'a Labels) -> impl Iterator<Item = Self> + Clone {
+        labels.iter().map(|(key, value)| Self {
+            key,
+            operator: Operator::In,
+            values: std::slice::from_ref(value),
+        })
+    }
+
+    /// Whether a label with this value, or no label, passes.
+    pub fn passes(&self, label: Option<&str>) -> bool {
+        let is_listed =
+            || label.is_some_and(|label| self.values.iter().any(|value| value == label));
+        let order = || Some(label?.parse::<i64>().ok()?.cmp(&self.values.first()?.parse().ok()?));
+        match self.operator {
+            Operator::In => is_listed(),
+            Operator::NotIn => !is_listed(),
+            Operator::Exists => label.is_some(),
+            Operator::DoesNotExist => label.is_none(),
+            Operator::Gt => order().is_some_and(|order| order.is_gt()),
+            Operator::Lt => order().is_some_and(|order| order.is_lt()),
+            Operator::Gte => order().is_some_and(|order| order.is_ge()),
+            Operator::Lte => order().is_some_and(|order| order.is_le()),
+        }
+    }
+}
+
+impl std::fmt::Display for Test<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.operator, self.values) {
+            (Operator::In, [value]) => write!(f, "{}={value}", self.key),
+            (operator, []) => write!(f, "{} {operator:?}", self.key),
+            (operator, values) => write!(f, "{} {operator:?} [{}]", self.key, values.join(", ")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "camelCase", default, deny_unknown_fields)]
+#[schemars(!remote, !default)]
+pub struct LabelSelector {
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<BTreeMap<String, String>>")]
+    pub match_labels: Labels,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub match_expressions: Vec<Requirement>,
+}
+
+impl LabelSelector {
+    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> + Clone {
+        Test::all_of(&self.match_labels).chain(self.match_expressions.iter().map(Requirement::test))
+    }
+
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.tests().all(|test| test.passes(labels.value(test.key)))
+    }
+
+    fn validate(&self) -> Validity {
+        self.match_expressions.iter().try_for_each(|requirement| {
+            require(!requirement.is_comparison(), "a label selector can't compare numbers")?;
+            requirement.check_values()
+        })
+    }
+}
+
+impl From<Labels> for LabelSelector {
+    fn from(match_labels: Labels) -> Self {
+        Self { match_labels, match_expressions: Vec::new() }
+    }
+}

@@ -1,0 +1,251 @@
+//! Taints and tolerations, and the rule that matches them for pods.
+
+use schemars::JsonSchema;
+use serde::de::{Error, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Validity, label, require, validated};
+use crate::yaml::{Shape, schema_as};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub enum Effect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}
+
+/// The effects of one kind of taint: pods and bare-metal servers have different ones.
+pub trait Effects: Copy + std::fmt::Debug {
+    /// Reads an effect as a topology spells it; `""` where none is given.
+    fn parse(text: &str) -> Result<Self, String>;
+}
+
+impl Effects for Effect {
+    fn parse(text: &str) -> Result<Self, String> {
+        const KNOWN: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
+        let advice = "use `NoSchedule`, `PreferNoSchedule` or `NoExecute`";
+        match text {
+            "NoSchedule" | "NO_SCHEDULE" => Ok(Self::NoSchedule),
+            "PreferNoSchedule" | "PREFER_NO_SCHEDULE" => Ok(Self::PreferNoSchedule),
+            "NoExecute" | "NO_EXECUTE" => Ok(Self::NoExecute),
+            "" => Err(format!("a taint needs an effect, as in `key=value:NoSchedule`; {advice}")),
+            "NoBind" | "Evict" => {
+                Err(format!("`{text}` is an effect for `serverPools`; on nodes {advice}"))
+            }
+            _ => Err(match crate::finding::nearest(text, KNOWN) {
+                Some(effect) => format!("unknown effect `{text}`; did you mean `{effect}`?"),
+                None => format!("unknown effect `{text}`; {advice}"),
+            }),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Taint<E = Effect> {
+    pub key: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub value: String,
+    pub effect: E,
+}
+
+impl Taint {
+    pub fn no_schedule(key: &str, value: &str) -> Self {
+        Self { key: key.into(), value: value.into(), effect: Effect::NoSchedule }
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.effect != Effect::PreferNoSchedule
+    }
+
+    pub fn is_tolerated_by<'a>(
+        &self,
+        tolerations: impl IntoIterator<Item = &'a Toleration>,
+    ) -> bool {
+        tolerations.into_iter().any(|toleration| toleration.tolerates(self))
+    }
+}
+
+impl<E: Effects> Taint<E> {
+    pub fn new(key: &str, value: &str, effect: &str) -> Result<Self, String> {
+        label::check_key(key)
+            .and(label::check_value(value))
+            .map_err(|problem| format!("in a taint: {problem}"))?;
+        Ok(Self { key: key.into(), value: value.into(), effect: E::parse(effect)? })
+    }
+
+    /// The narrowest toleration for this taint.
+    pub fn toleration(&self) -> Toleration<E> {
+        let value = Some(self.value.clone()).filter(|value| !value.is_empty());
+        Toleration {
+            key: Some(self.key.clone()),
+            operator: Some(if value.is_some() { Operator::Equal } else { Operator::Exists }),
+            value,
+            effect: Some(self.effect),
+            toleration_seconds: None,
+        }
+    }
+}
+
+impl<E: Effects> std::str::FromStr for Taint<E> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (pair, effect) = text.rsplit_once(':').unwrap_or((text, ""));
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        Self::new(key, value, effect)
+    }
+}
+
+impl<E: Effects> std::fmt::Display for Taint<E> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let equals = if self.value.is_empty() { "" } else { "=" };
+        write!(f, "{}{equals}{}:{:?}", self.key, self.value, self.effect)
+    }
+}
+
+/// A taint; also written `key=value:Effect`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Taint")]
+struct TaintFields {
+    key: String,
+    #[serde(default)]
+    value: String,
+    #[serde(default)]
+    effect: String,
+}
+
+impl<'de, E: Effects> Deserialize<'de> for Taint<E> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Shape::<String, TaintFields>::deserialize(deserializer)? {
+            Shape::Scalar(text) => text.parse(),
+            Shape::Collection(taint) => Self::new(&taint.key, &taint.value, &taint.effect),
+        }
+        .map_err(D::Error::custom)
+    }
+}
+
+schema_as!(<E> Taint<E>, Shape<String, TaintFields>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "TolerationOperator")]
+pub enum Operator {
+    Equal,
+    Exists,
+}
+
+/// Every field is optional so that a toleration is written back as it was given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self", rename_all = "camelCase", deny_unknown_fields)]
+#[serde(bound(deserialize = "E: Deserialize<'de>"))]
+#[schemars(!remote, bound = "E: JsonSchema + Serialize")]
+pub struct Toleration<E = Effect> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    #[serde(default, deserialize_with = "empty_is_unset", skip_serializing_if = "Option::is_none")]
+    pub operator: Option<Operator>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    #[serde(
+        default = "Option::<E>::default",
+        deserialize_with = "empty_is_unset",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub effect: Option<E>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toleration_seconds: Option<i64>,
+}
+
+validated!(Toleration);
+
+fn empty_is_unset<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    (!text.is_empty()).then(|| T::deserialize(text.into_deserializer())).transpose()
+}
+
+impl<E> Toleration<E> {
+    pub fn key(&self) -> &str {
+        self.key.as_deref().unwrap_or_default()
+    }
+
+    pub fn value(&self) -> &str {
+        self.value.as_deref().unwrap_or_default()
+    }
+
+    pub fn takes_any_value(&self) -> bool {
+        self.operator == Some(Operator::Exists)
+    }
+}
+
+impl Toleration {
+    pub fn exists(key: &str, effect: Effect) -> Self {
+        Taint { key: key.into(), value: String::new(), effect }.toleration()
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.effect.is_none_or(|effect| effect == taint.effect)
+            && (self.key().is_empty() || self.key() == taint.key)
+            && (self.takes_any_value() || self.value() == taint.value)
+    }
+
+    /// Whether this tolerates every taint that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        (self.effect.is_none() || self.effect == other.effect)
+            && (self.key().is_empty() || self.key() == other.key())
+            && (self.takes_any_value() || !other.takes_any_value() && self.value() == other.value())
+    }
+
+    fn validate(&self) -> Validity {
+        if self.key().is_empty() {
+            require(self.takes_any_value(), "a toleration without a key needs `operator: Exists`")?;
+        } else {
+            label::check_key(self.key())?;
+        }
+        require(
+            !self.takes_any_value() || self.value().is_empty(),
+            "a toleration with `operator: Exists` takes no value",
+        )?;
+        require(
+            self.toleration_seconds.is_none() || self.effect == Some(Effect::NoExecute),
+            "`tolerationSeconds` needs `effect: NoExecute`",
+        )?;
+        label::check_value(self.value())
+    }
+}
+
+impl<E: Effects> std::fmt::Display for Toleration<E> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if self.key().is_empty() { "*" } else { self.key() })?;
+        if !self.takes_any_value() {
+            write!(f, "={}", self.value())?;
+        }
+        self.effect.map_or(Ok(()), |effect| write!(f, ":{effect:?}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_is_refused_or_gives_a_taint_that_reads_back_and_is_tolerated() {
+        let pieces =
+            ["a", "x.io/", "010", "=", "=b", ":", ":NoSchedule", ":NO_EXECUTE", " ", "é", "-"];
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut accepted = 0;
+        for _ in 0..20_000 {
+            let text: String =
+                (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+            let Ok(taint) = text.parse::<Taint>() else { continue };
+            accepted += 1;
+            assert_eq!(taint.to_string().parse().as_ref(), Ok(&taint));
+            assert!(taint.toleration().tolerates(&taint));
+            assert_eq!(taint.toleration().validate(), Ok(()));
+        }
+        assert!(accepted > 100);
+    }
+}

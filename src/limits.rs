@@ -1,0 +1,21 @@
+//! Every limit on input, far above real use. `docs/commands.md` lists them for users.
+
+const MIB: u64 = 1 << 20;
+
+/// A topology, profile, template, values file or generated file.
+pub const FILE_BYTES: u64 = 16 * MIB;
+/// A manifest stream, a CRD bundle, a Helm render, or a Terraform plan or state.
+pub const STREAM_BYTES: u64 = 512 * MIB;
+pub const NESTING: usize = 128;
+/// What the aliases of one YAML document may add to it.
+pub const ALIAS_BYTES: u64 = 32 * MIB;
+/// Instructions that one template may run.
+pub const TEMPLATE_STEPS: u64 = 2_000_000;
+/// Required node affinity terms of one placement, once ANDed out.
+pub const AFFINITY_TERMS: usize = 1024;
+/// Bad values reported for one cluster, profile or pod: each costs another pass over it.
+pub const BAD_VALUES: usize = 200;
+
+pub fn in_mib(bytes: u64) -> String {
+    format!("{} MiB", bytes / MIB)
+}

@@ -1,0 +1,63 @@
+//! What a template can read. `docs/profiles.md` lists these names.
+
+use serde_json::{Map, Value, json};
+
+use super::{Placed, PlacedApp};
+use crate::k8s::duration::GoDuration;
+use crate::k8s::taint::Taint;
+use crate::platform::{Group, GroupKind, Inventory};
+use crate::topology::Cluster;
+
+pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedApp) -> Value {
+    let pools = inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool);
+    let components = app
+        .components
+        .iter()
+        .map(|part| (part.name.to_string(), placement(&part.placed, inventory)));
+    let mut context = json!({
+        "cluster": cluster.name,
+        "platform": cluster.platform,
+        "app": app.name,
+        "release": app.release,
+        "namespace": app.namespace(&cluster.name),
+        "placement": placement(&app.own, inventory),
+        "components": components.collect::<Map<_, _>>(),
+        "pools": pools.map(|group| (group.name.clone(), pool(group, cluster))).collect::<Map<_, _>>(),
+    });
+    if let [only] = app.own.targets(inventory).collect::<Vec<_>>()[..] {
+        context["pool"] = pool(only, cluster);
+    }
+    context
+}
+
+fn placement(placed: &Placed, inventory: &Inventory) -> Value {
+    json!({
+        "pools": placed.pools(inventory),
+        "nodeSelector": placed.written.node_selector,
+        "tolerations": placed.written.tolerations,
+        "affinity": placed.written.affinity,
+        "topologySpreadConstraints": placed.written.topology_spread_constraints,
+    })
+}
+
+/// What a pool does not have is left out, so that a template that needs it fails.
+fn pool(group: &Group, cluster: &Cluster) -> Value {
+    let declared = cluster.pools.get(group.name.as_str()).filter(|_| group.kind == GroupKind::Pool);
+    let window = declared.and_then(|pool| pool.startup_window());
+    let mut pool = json!({
+        "name": group.name,
+        "labels": declared.map(|pool| &pool.labels),
+        "taints": group.nodes.taints,
+        "selector": group.selector.as_ref().ok(),
+        "tolerations": group.nodes.taints.iter().map(Taint::toleration).collect::<Vec<_>>(),
+        "zones": declared.map(|pool| pool.zones.as_slice()),
+        "machineLabels": declared.map(|pool| &pool.machine_labels),
+        "provisionTime": declared.and_then(|pool| pool.provision_time),
+        "startupWindow": window,
+        "startupWindowSeconds": window.map(GoDuration::seconds),
+    });
+    if let Value::Object(fields) = &mut pool {
+        fields.retain(|_, value| !value.is_null());
+    }
+    pool
+}

@@ -1,0 +1,427 @@
+//! From one placement to the fields that one component gets.
+
+use std::collections::BTreeMap;
+
+use super::Resolver;
+use super::aim::Selection;
+use crate::finding::{Findings, Rule, Severity, invalid};
+use crate::k8s::affinity::{Affinity, Term};
+use crate::k8s::is_default;
+use crate::k8s::label::{self, Labels};
+use crate::k8s::scheduling::{Field, Scheduling, SpreadConstraint};
+use crate::k8s::taint::Toleration;
+use crate::library::Component;
+use crate::limits;
+use crate::platform::{Group, Inventory};
+use crate::text::fill;
+use crate::topology::{Defaults, Mode, Placement, Target};
+use crate::yaml::{self, Dialect, Located, Node};
+
+pub struct Placed {
+    /// The keys that apply, from every level.
+    pub placement: Placement,
+    /// The groups that the target names, as indices into the inventory.
+    pub groups: Vec<usize>,
+    /// What topogen writes. An empty field is not written.
+    pub written: Scheduling,
+    /// What the pods get: the written fields, the defaults, and what the platform injects.
+    pub effective: Scheduling,
+    /// The groups that can take pods with the effective fields.
+    pub admitted: Vec<usize>,
+    pub defaults: Option<Located<Defaults>>,
+    /// The written fields hold the target's selector.
+    pub is_selected: bool,
+    pub passed_over_spread: bool,
+}
+
+impl Placed {
+    pub fn targets<'a>(
+        &'a self,
+        inventory: &'a Inventory,
+    ) -> impl Iterator<Item = &'a Group> + Clone {
+        self.groups.iter().map(|&index| &inventory.groups[index])
+    }
+
+    /// Where the pods can run, as far as the topology tells.
+    pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a Group> {
+        let is_by_hand = self.placement.mode() == Mode::Verify && self.placement.target().is_some();
+        let indices = if is_by_hand { &self.groups } else { &self.admitted };
+        indices.iter().map(|&index| &inventory.groups[index]).collect()
+    }
+
+    /// The pools that the target names; without one, those that the pods can run on.
+    pub fn pools<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a str> {
+        let groups = if self.placement.target().is_some() {
+            self.targets(inventory).collect()
+        } else {
+            self.landing(inventory)
+        };
+        groups.into_iter().map(|group| group.name.as_str()).collect()
+    }
+}
+
+/// The pods being placed.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub names: &'a [(&'a str, &'a str)],
+    /// The fields that the chart or the CRD takes.
+    pub offers: Vec<Field>,
+    pub defaults: Option<Located<Defaults>>,
+    pub pod_labels: std::borrow::Cow<'a, BTreeMap<String, String>>,
+    pub is_daemon_set: bool,
+    /// `spread` is said of this very component, so it can't be passed over.
+    pub must_spread: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// Pods that take every field, and have no defaults.
+    pub fn anything(names: &'a [(&'a str, &'a str)]) -> Self {
+        let (offers, pod_labels) = (Field::ALL.to_vec(), Default::default());
+        Self {
+            name: "app",
+            names,
+            offers,
+            defaults: None,
+            pod_labels,
+            is_daemon_set: false,
+            must_spread: false,
+        }
+    }
+
+    pub fn component(
+        name: &'a str,
+        component: &'a Component,
+        names: &'a [(&'a str, &'a str)],
+        named: Option<&Placement>,
+    ) -> Self {
+        // A component with no paths at all is placed by the profile's template.
+        let is_templated = !Field::ALL.into_iter().any(|field| component.offers(field))
+            && component.path.is_none();
+        Self {
+            name,
+            names,
+            offers: Field::ALL
+                .into_iter()
+                .filter(|field| is_templated || component.offers(*field))
+                .collect(),
+            defaults: component.defaults.clone(),
+            pod_labels: std::borrow::Cow::Borrowed(&component.pod_labels),
+            is_daemon_set: component.daemon_set,
+            must_spread: named.is_some_and(|named| named.spread.is_some()),
+        }
+    }
+
+    fn offers(&self, field: Field) -> bool {
+        self.offers.contains(&field)
+    }
+
+    /// Whether the same placement, derived for [`Self::anything`], is right for these pods too.
+    pub fn takes(&self, general: &Placed) -> bool {
+        let (written, placement) = (&general.written, &general.placement);
+        let defaults = self.defaults.as_ref().map(|defaults| &defaults.sample);
+        defaults.is_none_or(|d| d.tolerations.is_empty() && d.tests().next().is_none())
+            && is_default(&written.affinity)
+            && is_default(&written.topology_spread_constraints)
+            && placement.spread.is_none()
+            && self.offers(Field::NodeSelector)
+            && self.offers(Field::Tolerations)
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn place(
+        &self,
+        placement: Placement,
+        subject: &Subject,
+        findings: &mut Findings,
+    ) -> Placed {
+        let defaults = placement.defaults.clone().or_else(|| subject.defaults.clone());
+        let no_defaults = Defaults::default();
+        let chart = defaults.as_deref().unwrap_or(&no_defaults);
+        let mut own = placement.literals();
+        let os = own
+            .asked_for(label::OS)
+            .chain(chart.sample.asked_for(label::OS))
+            .next()
+            .unwrap_or("linux");
+        let groups = placement
+            .target()
+            .map(|target| self.groups_of(target, os, findings))
+            .unwrap_or_default();
+        let (mut is_selected, mut passed_over_spread) = (false, false);
+        if placement.mode() == Mode::Verify {
+            own = Scheduling::default();
+        } else {
+            is_selected = self.steer(&placement, subject, &groups, &mut own, findings);
+            passed_over_spread = !spread(&placement, subject, &mut own, findings);
+            is_selected &= fit_to_fields(&placement, subject, &mut own, findings);
+            own.tolerations = self.tolerations(&placement, &groups, &own, &chart.sample, findings);
+            if !own.tolerations.is_empty() && !subject.offers(Field::Tolerations) {
+                let needed = crate::text::join(&std::mem::take(&mut own.tolerations));
+                let finding = Rule::CannotPlace.finding(format!(
+                    "`{}` takes no tolerations, and needs {needed}",
+                    subject.name
+                ));
+                let help = "place it on a pool without taints";
+                findings.push(
+                    finding.severity(Severity::Error).at(placement.target_place()).help(help),
+                );
+            }
+        }
+        let (written, mut effective) = with_defaults(own, chart, subject.names, findings);
+        effective.tolerations.extend(self.inventory.injected(&effective));
+        let fits =
+            |index: &usize| self.inventory.groups[*index].nodes.fit(&effective).is_possible();
+        let admitted = (0..self.inventory.groups.len()).filter(fits).collect();
+        Placed {
+            placement,
+            groups,
+            written,
+            effective,
+            admitted,
+            defaults,
+            is_selected,
+            passed_over_spread,
+        }
+    }
+
+    /// Adds the target's selection to the literals in `own`. Tells whether there is one.
+    fn steer(
+        &self,
+        placement: &Placement,
+        subject: &Subject,
+        groups: &[usize],
+        own: &mut Scheduling,
+        findings: &mut Findings,
+    ) -> bool {
+        let selects = matches!(placement.target(), Some(Target::Pools(_) | Target::Class(_)))
+            && placement.mode() != Mode::Tolerate;
+        let Some(mut selection) =
+            selects.then(|| self.selection(placement, groups, findings)).flatten()
+        else {
+            return false;
+        };
+        if let Some(literal) =
+            placement.node_selector.as_ref().filter(|_| placement.mode() == Mode::Require)
+        {
+            let allows = |key: &str, value: &str| match &selection {
+                Selection::Selector(labels) => {
+                    labels.value(key).is_none_or(|wanted| wanted == value)
+                }
+                Selection::Terms(terms) => terms
+                    .iter()
+                    .any(|term| term.tests().all(|t| t.key != key || t.passes(Some(value)))),
+            };
+            for (key, value) in literal.pairs().filter(|(key, value)| !allows(key, value)) {
+                let finding =
+                    invalid(format!("`{key}: {value}` conflicts with the target's own selector"));
+                let finding = finding
+                    .at(literal.place_of(&[key]))
+                    .related(placement.target_place(), "the target");
+                findings.push(finding.help("a literal can narrow the target, and never move it"));
+            }
+        }
+        let only_selects = subject.offers(Field::NodeSelector)
+            && !subject.offers(Field::Affinity)
+            && !subject.offers(Field::NodeAffinity);
+        if matches!(selection, Selection::Terms(_))
+            && only_selects
+            && placement.mode() == Mode::Require
+        {
+            // One of the pools is still inside the target, and no selector at all is not.
+            selection = self.selection(placement, &groups[..1], findings).unwrap_or(selection);
+            let (name, first) = (subject.name, &self.inventory.groups[groups[0]].name);
+            let finding = Rule::CannotPlace.finding(format!(
+                "`{name}` takes no affinity, so of its pools it selects only `{first}`"
+            ));
+            findings.push(
+                finding.at(placement.target_place()).help(
+                    "give it one `pool` of its own, or accept any pool with `mode: tolerate`",
+                ),
+            );
+        }
+        let mut affinity = match (placement.mode(), selection) {
+            (Mode::Prefer, selection) => Affinity::preferring(selection.into_terms()),
+            (_, Selection::Terms(terms)) => Affinity::requiring(terms),
+            (_, Selection::Selector(labels)) => {
+                own.node_selector.extend(labels.0);
+                return true;
+            }
+        };
+        narrow(&mut affinity, &own.affinity, findings);
+        own.affinity = affinity;
+        true
+    }
+
+    /// The derived tolerations and then the literal ones.
+    fn tolerations(
+        &self,
+        placement: &Placement,
+        groups: &[usize],
+        own: &Scheduling,
+        defaults: &Scheduling,
+        findings: &mut Findings,
+    ) -> Vec<Toleration> {
+        let is_agent = placement.target().is_some_and(Target::is_cover);
+        let injected = self.inventory.injected(own);
+        let mut derived = Vec::<Toleration>::new();
+        for group in groups.iter().map(|&index| &self.inventory.groups[index]) {
+            let startup = group.startup_taints.iter().filter(|_| is_agent);
+            for taint in group.nodes.taints.iter().chain(&group.partial_taints).chain(startup) {
+                let present = defaults
+                    .tolerations
+                    .iter()
+                    .chain(&own.tolerations)
+                    .chain(&injected)
+                    .chain(&derived);
+                if !taint.is_tolerated_by(present) {
+                    derived.push(taint.toleration());
+                }
+            }
+            if group.nodes.more_taints && !group.is_inferred {
+                let message = format!(
+                    "the taints of `{}` are not all known, so the tolerations may be too few",
+                    group.name
+                );
+                let finding = Rule::UnknownValue
+                    .finding(message)
+                    .at(placement.target_place())
+                    .pools([&group.name]);
+                findings.push(finding.help("import the pool again once it is applied"));
+            }
+        }
+        derived.extend(
+            own.tolerations
+                .iter()
+                .filter(|literal| !defaults.tolerations.contains(literal))
+                .cloned(),
+        );
+        derived
+    }
+}
+
+fn narrow(affinity: &mut Affinity, other: &Affinity, findings: &mut Findings) {
+    if affinity.terms().len() * other.terms().len() > limits::AFFINITY_TERMS {
+        return findings.push(invalid(format!(
+            "the node affinity grows past the limit of {} terms",
+            limits::AFFINITY_TERMS
+        )));
+    }
+    affinity.narrow(other);
+}
+
+/// Adds the constraints that `spread` asks for. Tells whether the pods can take them.
+fn spread(
+    placement: &Placement,
+    subject: &Subject,
+    own: &mut Scheduling,
+    findings: &mut Findings,
+) -> bool {
+    let Some(spread) = placement.spread.as_ref().filter(|spread| !spread.as_slice().is_empty())
+    else {
+        return true;
+    };
+    if subject.is_daemon_set
+        || subject.pod_labels.is_empty()
+        || !subject.offers(Field::TopologySpreadConstraints)
+    {
+        let finding = invalid(format!("`{}` can't be spread", subject.name)).at(spread.place());
+        let help = "`spread` needs a component that is no DaemonSet, offers `topologySpreadConstraints` and has `podLabels`";
+        findings.extend(subject.must_spread.then(|| finding.help(help)));
+        return false;
+    }
+    let filled = Node::of(&subject.pod_labels).map_strings(&|text| fill(text, subject.names));
+    let labels = yaml::decode::<Labels>(&filled, Dialect::AsTyped)
+        .map_err(|faults| faults.or_at(spread.place()));
+    let labels = findings.keep(labels).unwrap_or_default();
+    let literal = std::mem::take(&mut own.topology_spread_constraints.0);
+    let derived =
+        spread.as_slice().iter().map(|over| SpreadConstraint::even(over.label(), labels.clone()));
+    own.topology_spread_constraints.overlay(derived.chain(literal));
+    true
+}
+
+/// Moves a selector into affinity where only that is offered, and drops what has no field.
+/// Tells whether the pods are still steered.
+fn fit_to_fields(
+    placement: &Placement,
+    subject: &Subject,
+    own: &mut Scheduling,
+    findings: &mut Findings,
+) -> bool {
+    if !own.node_selector.is_empty() && !subject.offers(Field::NodeSelector) {
+        let mut affinity =
+            Affinity::requiring(vec![Term::of(&std::mem::take(&mut own.node_selector))]);
+        affinity.narrow(&own.affinity);
+        own.affinity = affinity;
+    }
+    let mut warn = |lacks: &str, help: &str| {
+        let finding = Rule::CannotPlace.finding(format!("`{}` takes no {lacks}", subject.name));
+        let literal = placement.node_selector.as_ref().and_then(Located::place);
+        let literal = literal.or(placement.affinity.as_ref().and_then(Located::place));
+        findings.push(finding.at(placement.target_place().or(literal)).help(help));
+    };
+    let mut is_steered = true;
+    if !subject.offers(Field::Affinity) {
+        if !subject.offers(Field::NodeAffinity)
+            && !is_default(&std::mem::take(&mut own.affinity.node_affinity))
+        {
+            let lacks = if subject.offers(Field::NodeSelector) {
+                "affinity"
+            } else {
+                "selector or affinity"
+            };
+            warn(
+                &format!("{lacks}, so its pods can land elsewhere"),
+                "accept that with `mode: tolerate`",
+            );
+            is_steered = false;
+        }
+        let pod_affinities = [&mut own.affinity.pod_affinity, &mut own.affinity.pod_anti_affinity];
+        if pod_affinities.map(std::mem::take).iter().any(|affinity| !is_default(affinity)) {
+            warn("pod affinity", "set `affinity` only on the components that offer it");
+        }
+    }
+    if !subject.offers(Field::TopologySpreadConstraints)
+        && !is_default(&std::mem::take(&mut own.topology_spread_constraints))
+    {
+        warn(
+            "spread constraints",
+            "set `topologySpreadConstraints` only on the components that offer it",
+        );
+    }
+    is_steered
+}
+
+/// A written field replaces the chart's, so it restates the defaults. Gives the written and the effective fields.
+fn with_defaults(
+    own: Scheduling,
+    defaults: &Defaults,
+    names: &[(&str, &str)],
+    findings: &mut Findings,
+) -> (Scheduling, Scheduling) {
+    let (has_affinity, has_spread) =
+        (!is_default(&own.affinity), !is_default(&own.topology_spread_constraints));
+    let filled =
+        (has_affinity || has_spread).then(|| findings.keep(defaults.filled(names))).flatten();
+    let mut effective = filled.unwrap_or_else(|| defaults.sample.clone());
+    let mut written = Scheduling::default();
+    if !own.node_selector.is_empty() {
+        effective.node_selector.extend(own.node_selector.0);
+        written.node_selector = effective.node_selector.clone();
+    }
+    if !own.tolerations.is_empty() {
+        effective.tolerations.extend(own.tolerations);
+        written.tolerations = effective.tolerations.clone();
+    }
+    if has_affinity {
+        let defaults = std::mem::replace(&mut effective.affinity, own.affinity);
+        narrow(&mut effective.affinity, &defaults, findings);
+        written.affinity = effective.affinity.clone();
+    }
+    if has_spread {
+        effective.topology_spread_constraints.overlay(own.topology_spread_constraints.0);
+        written.topology_spread_constraints = effective.topology_spread_constraints.clone();
+    }
+    (written, effective)
+}

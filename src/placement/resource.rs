@@ -1,0 +1,313 @@
+//! Placing an app's `resources`: whole files, and references to what is defined elsewhere.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::derive::Subject;
+use super::{
+    Claim, Layers, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context,
+};
+use crate::crd::Schema;
+use crate::finding::{Findings, Result, Rule, invalid};
+use crate::k8s::metal;
+use crate::k8s::scheduling::{Field, Scheduling};
+use crate::library::{Component, Profile};
+use crate::manifest::{self, Manifest, Type};
+use crate::text::{Privacy, fill};
+use crate::topology::{Defaults, Name, Placement, Resource, Target};
+use crate::yaml::{self, Dialect, Located};
+
+pub struct PlacedResource {
+    pub entry: Located<Resource>,
+    pub form: Form,
+    /// As the user gave it; for a patch, just its type and name.
+    pub manifest: Manifest,
+    pub kind: Option<Located<Profile>>,
+    pub workings: Workings,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Whole,
+    Patch,
+}
+
+pub enum Workings {
+    /// None for a resource that makes no pods, such as a Service.
+    Pods(Vec<Pods>),
+    Claim(Claim),
+}
+
+/// One group of a resource's pods.
+pub struct Pods {
+    pub part: PlacedComponent,
+    /// Which item, for each list on the component's path.
+    pub indices: Vec<usize>,
+}
+
+impl PlacedResource {
+    pub fn pods(&self) -> &[Pods] {
+        if let Workings::Pods(pods) = &self.workings { pods } else { &[] }
+    }
+
+    /// `Kind/name`, and the component where the kind has several.
+    pub fn name_of(&self, pods: &Pods) -> String {
+        let indices: String = pods.indices.iter().map(|index| format!("[{index}]")).collect();
+        let is_only =
+            indices.is_empty() && self.kind.as_ref().is_some_and(|kind| kind.components.len() == 1);
+        if is_only {
+            self.manifest.id()
+        } else {
+            format!("{}:{}{indices}", self.manifest.id(), pods.part.name)
+        }
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn resources(
+        &self,
+        app: &PlacedApp,
+        findings: &mut Findings,
+    ) -> Vec<PlacedResource> {
+        let (mut placed, mut seen) = (Vec::new(), HashMap::new());
+        for entry in &app.app.resources {
+            for placement in std::iter::once(&entry.placement)
+                .chain(entry.components.values().map(|named| &**named))
+            {
+                findings.keep(placement.check());
+            }
+            let manifests =
+                self.manifests(app, entry).map_err(|faults| faults.or_at(entry.place()));
+            let Some((form, manifests)) = findings.keep(manifests) else { continue };
+            let (first, count) = (placed.len(), manifests.len());
+            for manifest in manifests {
+                let id = manifest.id();
+                let identity = (
+                    manifest.resource_type().group().to_owned(),
+                    manifest.namespace().map(str::to_owned),
+                    id.clone(),
+                );
+                if let Some(first) = seen
+                    .insert(identity, entry.place())
+                    .filter(|_| manifest.dig("metadata.name").is_some())
+                {
+                    findings.push(
+                        invalid(format!("`{id}` is listed twice"))
+                            .at(entry.place())
+                            .related(first, "first listed here"),
+                    );
+                }
+                let mut own = Findings::default();
+                let resource = self.resource(app, entry, form, manifest, &mut own);
+                placed.extend(own.keep(resource));
+                findings.extend(own.or_at(entry.place()).map(|finding| finding.workload(&id)));
+            }
+            if placed.len() == first + count {
+                let kinds = placed[first..].iter().filter_map(|resource| resource.kind.as_ref());
+                findings.extend(super::unknown_components(
+                    &entry.components,
+                    kinds.flat_map(|kind| kind.components.keys()).collect(),
+                ));
+                let parts = placed[first..]
+                    .iter()
+                    .flat_map(PlacedResource::pods)
+                    .map(|pods| &*pods.part.placed);
+                findings.extend(super::ignored_spread(&entry.placement, parts));
+            }
+        }
+        placed
+    }
+
+    fn manifests(&self, app: &PlacedApp, entry: &Resource) -> Result<(Form, Vec<Manifest>)> {
+        let names = app.names(&self.cluster.name);
+        match (&entry.file, &entry.api_version, &entry.kind, &entry.name) {
+            (None, Some(api_version), Some(kind), Some(name)) => {
+                let namespace = entry.namespace.as_ref().map(|namespace| fill(namespace, &names));
+                Ok((
+                    Form::Patch,
+                    vec![Manifest::new(
+                        Type { api_version, kind },
+                        &fill(name, &names),
+                        namespace.as_deref(),
+                    )],
+                ))
+            }
+            (Some(path), None, None, None) if entry.namespace.is_none() => {
+                let filled = fill(path, &names);
+                let Some(mut file) =
+                    self.repository.source.read_if_present(&filled, Privacy::Private)?
+                else {
+                    let finding = invalid(format!("there is no file `{filled}`")).at(path.place());
+                    return Err(finding.help("paths start at the repository's root").into());
+                };
+                if filled.ends_with(".j2") {
+                    file = self
+                        .repository
+                        .library
+                        .render(&file, &template_context(self.cluster, self.inventory, app))?;
+                }
+                let manifests = manifest::all(&file)?;
+                if manifests.is_empty() && !filled.ends_with(".j2") {
+                    return Err(invalid(format!("`{filled}` holds no manifest"))
+                        .at(path.place())
+                        .into());
+                }
+                Ok((Form::Whole, manifests))
+            }
+            _ => Err(invalid(
+                "a resource has either a `file`, or an `apiVersion`, a `kind` and a `name`",
+            )
+            .into()),
+        }
+    }
+
+    fn resource(
+        &self,
+        app: &PlacedApp,
+        entry: &Located<Resource>,
+        form: Form,
+        manifest: Manifest,
+        findings: &mut Findings,
+    ) -> Result<PlacedResource> {
+        let mut resource = PlacedResource {
+            entry: entry.clone(),
+            form,
+            manifest,
+            kind: None,
+            workings: Workings::Pods(Vec::new()),
+        };
+        let resource_type = resource.manifest.resource_type();
+        if resource_type.is(metal::GROUP, "ServerClaim") {
+            let placement = entry.placement.over(&app.app.placement);
+            resource.workings =
+                Workings::Claim(claim::place(self.cluster, &placement, &resource.manifest)?);
+            return Ok(resource);
+        }
+        let schema = findings.keep(self.crds.schema(resource_type)).flatten();
+        let kinds = self.repository.library.kinds()?;
+        let picked = entry.profile.as_ref().map(|name| kinds.named(name)).transpose()?;
+        // In a file of several kinds, the picked one is for those that it describes.
+        let picked = picked.filter(|kind| {
+            form == Form::Patch || kind.kind.as_slice().iter().any(|k| k == resource_type.kind)
+        });
+        let Some(kind) = picked.or_else(|| kinds.of(resource_type)) else {
+            let passes_through =
+                form == Form::Whole && kind_file::makes_no_pods(resource_type, schema);
+            let folder = &self.repository.settings.templates;
+            return if passes_through {
+                Ok(resource)
+            } else {
+                Err(kind_file::unknown(resource_type, schema, kinds, folder).into())
+            };
+        };
+        resource.kind = Some(kind.clone());
+        let mut pods = Vec::new();
+        for (name, component) in &kind.components {
+            let own = Placement::default();
+            let named = entry.components.get(name).or(app.app.components.get(name));
+            // The app, its component, the resource, its component: the later one wins.
+            let inner = (entry.components.get(name).map_or(&own, |named| named)).over(
+                &entry.placement.over(app.app.components.get(name).map_or(&own, |named| named)),
+            );
+            let inner = (named.is_some() || entry.placement.target().is_some())
+                .then(|| Located::from(inner));
+            let outer = entry.placement.over(&app.app.placement);
+            let placement = Layers { outer: &outer, named: inner.as_ref() }
+                .for_component(name, component, kind, findings);
+            if let Some(Target::Servers(_)) = placement.target() {
+                let finding = invalid(format!(
+                    "a {} makes pods, and `serverPool` is for a ServerClaim",
+                    resource_type.kind
+                ));
+                return Err(finding
+                    .at(placement.target_place())
+                    .help("give this resource a `pool` of its own")
+                    .into());
+            }
+            let names = app.names(&self.cluster.name);
+            for indices in instances(&resource, name, component, named.is_some(), findings) {
+                let id = resource.manifest.id();
+                let mut subject =
+                    Subject::component(&id, component, &names, named.map(|named| &**named));
+                read_own(&mut subject, &resource.manifest, component, &indices)?;
+                narrow_to_schema(&mut subject, component, schema);
+                let placed = self.place(placement.clone(), &subject, findings);
+                findings.extend(self.strays(&placed));
+                let part = PlacedComponent {
+                    name: name.clone(),
+                    component: component.clone(),
+                    placed: Arc::new(placed),
+                };
+                pods.push(Pods { part, indices });
+            }
+        }
+        let selects = pods.iter().any(|pods| !pods.part.placed.written.node_selector.is_empty());
+        for path in kind.excludes.iter().filter(|_| selects) {
+            if let Some(node) = resource.manifest.at(path).filter(|node| !node.is_empty()) {
+                let finding = invalid(format!(
+                    "a {} can't have `{path}` beside the selectors of its parts",
+                    resource_type.kind
+                ));
+                findings.push(finding.at(&node.place).help(
+                    "remove it, or move it to the resource's `nodeSelector` in the topology",
+                ));
+            }
+        }
+        resource.workings = Workings::Pods(pods);
+        Ok(resource)
+    }
+}
+
+fn instances(
+    resource: &PlacedResource,
+    name: &Name,
+    component: &Component,
+    is_named: bool,
+    findings: &mut Findings,
+) -> Vec<Vec<usize>> {
+    if resource.form == Form::Whole {
+        return component.instances(&resource.manifest);
+    }
+    // A patch that set an optional part's fields would switch that part on.
+    if component.when.is_some() && !is_named {
+        return Vec::new();
+    }
+    if let Some(path) = component.path.as_ref().filter(|path| path.crosses_list()) {
+        let finding =
+            invalid(format!("`{name}` is at `{path}`, and a patch would replace that list"));
+        findings.push(finding.help("list this resource with `file:`"));
+        return Vec::new();
+    }
+    if let Some(required) = &component.requires {
+        let keys = crate::text::ticked(required.entries().map(|(key, _)| key));
+        let finding = Rule::LeftAlone.finding(format!(
+            "the patch for `{name}` is valid only on a base that has {keys} beside it"
+        ));
+        findings.push(finding.help("`file:` adds what is missing"));
+    }
+    vec![Vec::new()]
+}
+
+/// A resource's own fields are kept, as a chart's defaults are.
+fn read_own(
+    subject: &mut Subject,
+    manifest: &Manifest,
+    component: &Component,
+    indices: &[usize],
+) -> Result<()> {
+    let own: Scheduling = yaml::decode(&component.read(manifest, indices), Dialect::AsTyped)?;
+    if own != Scheduling::default() {
+        subject.defaults = Some(Defaults::from(own).into());
+    }
+    let labels = component.pod_labels_in(manifest, indices);
+    let labels = labels.map(|(key, value)| (key, fill(&value, &[("name", manifest.name())])));
+    subject.pod_labels = std::borrow::Cow::Owned(labels.collect());
+    Ok(())
+}
+
+/// A missing selector falls back to affinity. A missing toleration is reported as it is written.
+fn narrow_to_schema(subject: &mut Subject, component: &Component, schema: Option<Schema>) {
+    let Some(schema) = schema else { return };
+    let is_kept = |field| component.path_of(field).is_some_and(|path| schema.keeps(&path));
+    subject.offers.retain(|field| *field == Field::Tolerations || is_kept(*field));
+}

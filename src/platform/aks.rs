@@ -1,0 +1,23 @@
+//! What AKS adds to agent pools.
+
+use crate::k8s::nodes::{Label, Nodes};
+use crate::k8s::taint::Taint;
+use crate::topology::Pool;
+
+pub const NAME_LABEL: &str = "kubernetes.azure.com/agentpool";
+const SCALE_SET_PRIORITY: &str = "kubernetes.azure.com/scalesetpriority";
+
+pub fn add(nodes: &mut Nodes, pool: &Pool) {
+    nodes.open_domains = &["azure.com"];
+    nodes.imply("agentpool", nodes.label(NAME_LABEL).clone());
+    nodes.imply("kubernetes.azure.com/mode", Label::Present);
+    nodes.imply(SCALE_SET_PRIORITY, if pool.spot { Label::is("spot") } else { Label::Absent });
+    let is_spot = nodes.has(SCALE_SET_PRIORITY, "spot");
+    nodes.imply(
+        "kubernetes.azure.com/priority",
+        Label::is(if is_spot { "spot" } else { "regular" }),
+    );
+    if is_spot && pool.has_platform_taints() {
+        nodes.imply_taint(Taint::no_schedule(SCALE_SET_PRIORITY, "spot"));
+    }
+}

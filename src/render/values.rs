@@ -1,0 +1,72 @@
+//! An app's Helm values.
+
+use crate::finding::{Result, invalid};
+use crate::k8s::scheduling::{Field, Scheduling};
+use crate::library::{Component, Format};
+use crate::placement::{PlacedApp, Plan, template_context};
+use crate::repository::Repository;
+use crate::topology::Mode;
+use crate::yaml::{self, KeyPath, Node};
+
+/// `None` for an app without a profile.
+pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<Option<Node>> {
+    let Some(profile) = &app.profile else { return Ok(None) };
+    let mut values = Node::empty_map();
+    for part in &app.components {
+        for (path, node) in write_fields(&part.component, &part.placed.written) {
+            if values.at(&path).is_some_and(|other| *other != node) {
+                let finding = invalid(format!(
+                    "`{}` shares the value `{path}` with another component",
+                    part.name
+                ));
+                return Err(finding
+                    .at(app.app.place())
+                    .help("place them alike, since the chart can't tell them apart")
+                    .into());
+            }
+            values.set(&path, node);
+        }
+    }
+    let is_by_hand = app.own.placement.mode() == Mode::Verify && values.is_empty();
+    if let Some(name) = profile.template.as_ref().filter(|_| !is_by_hand) {
+        let library = &repository.library;
+        let output = library.render(
+            &library.template(name)?,
+            &template_context(&plan.cluster, &plan.inventory, app),
+        )?;
+        let mut findings = crate::finding::Findings::default();
+        let more = yaml::parse_own(&output, &mut findings);
+        match findings.or(more)? {
+            Some(more) if more.as_map().is_some() => values.merge(&more),
+            Some(more) if !more.is_null() => {
+                return Err(invalid("a profile's template must give a map").at(&more.place).into());
+            }
+            _ => {}
+        }
+    }
+    if !values.is_empty() {
+        values = app
+            .app
+            .values_prefix
+            .iter()
+            .rfold(values, |inner, key| Node::map([(key.as_str(), inner)]));
+    }
+    Ok(Some(values))
+}
+
+/// Each field that has something in it, at its path and in its format.
+pub fn write_fields(component: &Component, written: &Scheduling) -> Vec<(KeyPath, Node)> {
+    let at_its_path = |field| {
+        let mut node = component.offers(field).then(|| written.field(field))??;
+        if field == Field::Affinity && component.offers(Field::NodeAffinity) {
+            node.remove(Field::NodeAffinity.name());
+        }
+        let node = Some(node).filter(|node| !node.is_empty())?;
+        let node = match component.format_of(field) {
+            Format::Yaml => node,
+            Format::String => yaml::emit(&node).as_str().into(),
+        };
+        Some((component.path_of(field)?, node))
+    };
+    Field::ALL.into_iter().filter_map(at_its_path).collect()
+}

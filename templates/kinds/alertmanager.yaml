@@ -1,0 +1,7 @@
+apiVersion: monitoring.coreos.com/v1
+kind: Alertmanager
+components:
+  alertmanager:
+    path: spec
+    replicas: spec.replicas
+    podLabels: {app.kubernetes.io/name: alertmanager, alertmanager: "{name}"}

@@ -1,0 +1,12 @@
+# `spec.affinity` is CloudNativePG's own type, and not a pod's affinity.
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+components:
+  instances:
+    path: spec.affinity
+    fields:
+      affinity: false
+      nodeAffinity: spec.affinity.nodeAffinity
+      topologySpreadConstraints: spec.topologySpreadConstraints
+    replicas: spec.instances
+    podLabels: {cnpg.io/cluster: "{name}", cnpg.io/podRole: instance}

@@ -1,0 +1,8 @@
+apiVersion: [kafka.strimzi.io/v1, kafka.strimzi.io/v1beta2]
+kind: KafkaNodePool
+components:
+  kafka:
+    path: spec.template.pod
+    fields: {nodeSelector: false}
+    replicas: spec.replicas
+    podLabels: {strimzi.io/pool-name: "{name}"}

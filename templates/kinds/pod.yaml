@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Pod
+components:
+  pods: {path: spec}

@@ -1,0 +1,8 @@
+# The only nodeSelector is inside an override that must restate the containers, so affinity is used.
+apiVersion: rabbitmq.com/v1beta1
+kind: RabbitmqCluster
+components:
+  rabbitmq:
+    path: spec
+    fields: {nodeSelector: false, topologySpreadConstraints: false}
+    replicas: spec.replicas

@@ -1,0 +1,7 @@
+apiVersion: monitoring.coreos.com/v1
+kind: ThanosRuler
+components:
+  thanos-ruler:
+    path: spec
+    replicas: spec.replicas
+    podLabels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: "{name}"}
