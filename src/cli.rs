@@ -47,6 +47,7 @@ pub enum Command {
     Init(commands::init::Init),
     Generate(commands::generate::Generate),
     Check(commands::check::Check),
+    Verify(commands::verify::Verify),
     //MORE
     Schema(commands::schema::Schema),
     Completions(commands::shell::Completions),

@@ -79,6 +79,27 @@ impl Crds {
         }
     }
 
+    pub fn has(&self, kind: &str) -> bool {
+        self.0.contains_key(kind)
+    }
+
+    /// What a chart can ask of `.Capabilities.APIVersions`.
+    pub fn api_versions(&self) -> Vec<String> {
+        let mut versions = std::collections::BTreeSet::new();
+        for (kind, crd) in
+            self.0.iter().flat_map(|(kind, crds)| crds.iter().map(move |crd| (kind, crd)))
+        {
+            let group = crd.text_at("spec.group").unwrap_or_default();
+            for version in
+                crd.items_at("spec.versions").iter().filter_map(|version| version.text_at("name"))
+            {
+                versions
+                    .extend([format!("{group}/{version}"), format!("{group}/{version}/{kind}")]);
+            }
+        }
+        versions.into_iter().collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

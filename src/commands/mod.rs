@@ -5,6 +5,7 @@ pub mod generate;
 pub mod init;
 pub mod schema;
 pub mod shell;
+pub mod verify;
 
 use std::path::PathBuf;
 
@@ -23,6 +24,7 @@ pub fn run(command: Command, common: &Common) -> Result<Outcome> {
         Command::Init(command) => command.run(context),
         Command::Generate(command) => command.run(context),
         Command::Check(command) => command.run(context),
+        Command::Verify(command) => command.run(context),
         //MORE
         Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(),
@@ -75,4 +77,18 @@ fn apply(repository: &Repository, edits: Vec<Edit>, writer: Option<&Writer>) -> 
         Some(writer) => writer.save(&changing).map(|()| Section::Written(changes)),
         None => Ok(Section::Diffs(changes)),
     }
+}
+
+/// A filter that matches nothing is a slip, and must not pass for a clean result.
+fn require_known<'a>(
+    noun: &str,
+    wanted: &[String],
+    known: impl Iterator<Item = &'a str>,
+) -> Result<()> {
+    let known: std::collections::BTreeSet<_> = known.collect();
+    let unknown = wanted.iter().filter(|name| !known.contains(name.as_str()));
+    unknown
+        .map(|name| invalid(format!("unknown {noun} `{name}`")).suggest(name, &known))
+        .collect::<crate::finding::Findings>()
+        .or(())
 }

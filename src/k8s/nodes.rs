@@ -114,6 +114,13 @@ impl Nodes {
         }
     }
 
+    /// The part of these nodes that has one of a label's values.
+    pub fn with(&self, key: &str, value: &str) -> Self {
+        let mut part = self.clone();
+        part.labels.insert(key.into(), Label::is(value));
+        part
+    }
+
     pub fn has(&self, key: &str, value: &str) -> bool {
         matches!(self.label(key), Label::OneOf(values) if values.iter().any(|own| own == value))
     }

@@ -174,7 +174,8 @@ impl SpreadConstraint {
         }
     }
 
-    fn identity(&self) -> (&str, WhenUnsatisfiable) {
+    /// What the API server takes two constraints to be the same by.
+    pub fn identity(&self) -> (&str, WhenUnsatisfiable) {
         (&self.topology_key, self.when_unsatisfiable)
     }
 

@@ -84,6 +84,14 @@ pub enum Scope {
     App,
 }
 
+impl Profile {
+    /// What tells one of a resource's groups of pods from the others, where there can be others.
+    pub fn part_name(&self, component: &str, indices: &[usize]) -> Option<String> {
+        let indices: String = indices.iter().map(|index| format!("[{index}]")).collect();
+        (self.components.len() > 1 || !indices.is_empty()).then(|| format!("{component}{indices}"))
+    }
+}
+
 impl Component {
     pub fn offers(&self, field: Field) -> bool {
         let usually = self.path.is_some() && field != Field::NodeAffinity;

@@ -50,16 +50,14 @@ impl PlacedResource {
         if let Workings::Pods(pods) = &self.workings { pods } else { &[] }
     }
 
-    /// `Kind/name`, and the component where the kind has several.
+    pub fn part_name(&self, pods: &Pods) -> Option<String> {
+        self.kind.as_ref()?.part_name(&pods.part.name, &pods.indices)
+    }
+
+    /// `Kind/name`, and the part where the kind has several.
     pub fn name_of(&self, pods: &Pods) -> String {
-        let indices: String = pods.indices.iter().map(|index| format!("[{index}]")).collect();
-        let is_only =
-            indices.is_empty() && self.kind.as_ref().is_some_and(|kind| kind.components.len() == 1);
-        if is_only {
-            self.manifest.id()
-        } else {
-            format!("{}:{}{indices}", self.manifest.id(), pods.part.name)
-        }
+        self.manifest.id()
+            + &self.part_name(pods).map(|part| format!(":{part}")).unwrap_or_default()
     }
 }
 

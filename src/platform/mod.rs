@@ -62,6 +62,10 @@ impl Group {
         }
     }
 
+    pub fn all_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.nodes.taints.iter().chain(&self.partial_taints).chain(&self.startup_taints)
+    }
+
     pub fn runs(&self, os: &str) -> bool {
         !matches!(self.nodes.label(label::OS), Label::OneOf(_)) || self.nodes.has(label::OS, os)
     }
