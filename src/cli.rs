@@ -48,6 +48,8 @@ pub enum Command {
     Generate(commands::generate::Generate),
     Check(commands::check::Check),
     Verify(commands::verify::Verify),
+    Import(commands::import::Import),
+    Impact(commands::impact::Impact),
     //MORE
     Schema(commands::schema::Schema),
     Completions(commands::shell::Completions),

@@ -61,6 +61,7 @@ rules! {
     NeedsPrune "needs-prune" Error "A whole cluster's output would be removed."
     Drift "drift" Error "A committed file differs from what its source gives."
     Stranded "stranded" Error "A change leaves a component with nowhere to run."
+    PoolRemoved "pool-removed" Warning "An import removes a pool that the last one had."
     Unsteerable "unsteerable" Warning "No value of the chart reaches a workload."
     Oddity "oddity" Warning "An adopted block looks wrong, and was kept as it is."
     LeftAlone "left-alone" Note "Something was left as it is, for the reason given."

@@ -13,6 +13,8 @@ mod crd;
 mod drift;
 mod finding;
 mod helm;
+mod impact;
+mod import;
 mod k8s;
 mod library;
 mod limits;

@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod generate;
+pub mod impact;
+pub mod import;
 pub mod init;
 pub mod schema;
 pub mod shell;
@@ -25,6 +27,8 @@ pub fn run(command: Command, common: &Common) -> Result<Outcome> {
         Command::Generate(command) => command.run(context),
         Command::Check(command) => command.run(context),
         Command::Verify(command) => command.run(context),
+        Command::Import(command) => command.run(context),
+        Command::Impact(command) => command.run(context),
         //MORE
         Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(),

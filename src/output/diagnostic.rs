@@ -13,8 +13,9 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
         Severity::Note => Level::NOTE,
     };
     let subject = finding.subject();
-    // A place in a cluster's own file says which cluster and app it is about.
-    let is_obvious = subject.is_empty() || finding.rule.is_fatal() && finding.place.is_some();
+    // A place in a cluster's own file says which cluster it is about.
+    let is_obvious = subject.is_empty()
+        || finding.rule.is_fatal() && finding.place.is_some() && finding.app.is_none();
     let title = if is_obvious {
         finding.message.clone()
     } else {

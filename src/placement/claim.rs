@@ -46,7 +46,12 @@ pub fn check_server_pools(cluster: &Cluster, findings: &mut Findings) {
     }
 }
 
-pub fn place(cluster: &Cluster, placement: &Placement, claim: &Manifest) -> Result<Claim> {
+pub fn place(
+    cluster: &Cluster,
+    placement: &Placement,
+    claim: &Manifest,
+    findings: &mut Findings,
+) -> Result<Claim> {
     let refuse = |message: &str, help: &str| {
         Err(invalid(message).at(placement.target_place()).help(help).into())
     };
@@ -66,9 +71,9 @@ pub fn place(cluster: &Cluster, placement: &Placement, claim: &Manifest) -> Resu
             );
         }
     };
-    let pool = server_pool(cluster, name)?;
     let mut placed =
         Claim { pool: Some(name.to_string()), mode: placement.mode(), ..Claim::default() };
+    let Some(pool) = findings.keep(server_pool(cluster, name)) else { return Ok(placed) };
     match placed.mode {
         Mode::Verify => return Ok(placed),
         Mode::Prefer => {

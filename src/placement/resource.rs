@@ -177,8 +177,12 @@ impl Resolver<'_> {
         let resource_type = resource.manifest.resource_type();
         if resource_type.is(metal::GROUP, "ServerClaim") {
             let placement = entry.placement.over(&app.app.placement);
-            resource.workings =
-                Workings::Claim(claim::place(self.cluster, &placement, &resource.manifest)?);
+            resource.workings = Workings::Claim(claim::place(
+                self.cluster,
+                &placement,
+                &resource.manifest,
+                findings,
+            )?);
             return Ok(resource);
         }
         let schema = findings.keep(self.crds.schema(resource_type)).flatten();

@@ -10,6 +10,10 @@ const SCALE_SET_PRIORITY: &str = "kubernetes.azure.com/scalesetpriority";
 pub fn add(nodes: &mut Nodes, pool: &Pool) {
     nodes.open_domains = &["azure.com"];
     nodes.imply("agentpool", nodes.label(NAME_LABEL).clone());
+    // Older versions set these.
+    ["kubernetes.io/role", "node-role.kubernetes.io/agent"]
+        .iter()
+        .for_each(|key| nodes.imply(key, Label::Unknown));
     nodes.imply("kubernetes.azure.com/mode", Label::Present);
     nodes.imply(SCALE_SET_PRIORITY, if pool.spot { Label::is("spot") } else { Label::Absent });
     let is_spot = nodes.has(SCALE_SET_PRIORITY, "spot");

@@ -12,7 +12,8 @@ use std::borrow::Cow;
 
 pub use compute_class::{CLASS_LABEL, spec_as_manifest};
 pub use gke::{GPU_RESOURCE, is_arm_machine};
-pub use pool::selector_of;
+pub use karpenter::NAME_LABEL as KARPENTER_LABEL;
+pub use pool::{name_label, selector_of};
 
 use crate::finding::{Findings, Result, Rule, invalid};
 use crate::k8s::label::{self, Labels};
@@ -229,11 +230,7 @@ impl Inventory {
     }
 }
 
-/// The platform whose nodes carry this label with their pool's name in it.
-pub fn platform_of_name_label(key: &str) -> Option<Platform> {
-    [Platform::Gke, Platform::Eks, Platform::Aks]
-        .into_iter()
-        .find(|platform| pool::name_label(*platform) == Some(key))
+/// The taints on the nodes of a pool that declares none.
+pub fn added_taints(platform: Platform, pool: &Located<crate::topology::Pool>) -> Vec<Taint> {
+    pool::group(platform, "pool", pool, &mut Findings::default()).nodes.taints
 }
-
-pub use karpenter::NAME_LABEL as KARPENTER_LABEL;

@@ -32,7 +32,10 @@ pub fn group(
         .filter(|_| label::check_value(name).is_ok());
     if let Some(key) = name_label {
         // An inferred pool's name is a guess, so its nodes don't carry it.
-        nodes.imply(key, if pool.inferred { Label::Present } else { Label::is(name) });
+        nodes.imply(
+            key,
+            if pool.inferred || pool.generated_name { Label::Present } else { Label::is(name) },
+        );
     }
     if is_karpenters {
         karpenter::add(&mut nodes, pool);

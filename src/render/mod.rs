@@ -9,7 +9,7 @@ mod values;
 
 pub use infrastructure::health_checks;
 pub use resources::resource;
-pub use values::{values, write_fields};
+pub use values::{from_template, values, write_fields};
 
 use crate::finding::Findings;
 use crate::manifest::Manifest;

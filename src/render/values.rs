@@ -1,6 +1,6 @@
 //! An app's Helm values.
 
-use crate::finding::{Result, invalid};
+use crate::finding::{Findings, Result, invalid};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::library::{Component, Format};
 use crate::placement::{PlacedApp, Plan, template_context};
@@ -10,7 +10,9 @@ use crate::yaml::{self, KeyPath, Node};
 
 /// `None` for an app without a profile.
 pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<Option<Node>> {
-    let Some(profile) = &app.profile else { return Ok(None) };
+    if app.profile.is_none() {
+        return Ok(None);
+    }
     let mut values = Node::empty_map();
     for part in &app.components {
         for (path, node) in write_fields(&part.component, &part.placed.written) {
@@ -28,21 +30,8 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
         }
     }
     let is_by_hand = app.own.placement.mode() == Mode::Verify && values.is_empty();
-    if let Some(name) = profile.template.as_ref().filter(|_| !is_by_hand) {
-        let library = &repository.library;
-        let output = library.render(
-            &library.template(name)?,
-            &template_context(&plan.cluster, &plan.inventory, app),
-        )?;
-        let mut findings = crate::finding::Findings::default();
-        let more = yaml::parse_own(&output, &mut findings);
-        match findings.or(more)? {
-            Some(more) if more.as_map().is_some() => values.merge(&more),
-            Some(more) if !more.is_null() => {
-                return Err(invalid("a profile's template must give a map").at(&more.place).into());
-            }
-            _ => {}
-        }
+    if !is_by_hand && let Some(more) = from_template(repository, plan, app)? {
+        values.merge(&more);
     }
     if !values.is_empty() {
         values = app
@@ -52,6 +41,26 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
             .rfold(values, |inner, key| Node::map([(key.as_str(), inner)]));
     }
     Ok(Some(values))
+}
+
+/// The values that the profile's template gives, if it has one.
+pub fn from_template(
+    repository: &Repository,
+    plan: &Plan,
+    app: &PlacedApp,
+) -> Result<Option<Node>> {
+    let Some(name) = app.profile.as_ref().and_then(|profile| profile.template.as_ref()) else {
+        return Ok(None);
+    };
+    let library = &repository.library;
+    let output = library
+        .render(&library.template(name)?, &template_context(&plan.cluster, &plan.inventory, app))?;
+    let mut findings = Findings::default();
+    let values = yaml::parse_own(&output, &mut findings).filter(|values| !values.is_null());
+    if let Some(values) = values.as_ref().filter(|values| values.as_map().is_none()) {
+        findings.push(invalid("a profile's template must give a map").at(&values.place));
+    }
+    findings.or(values)
 }
 
 /// Each field that has something in it, at its path and in its format.

@@ -25,6 +25,8 @@ pub struct Pool {
     pub selector: OneOrMany<Located<String>>,
     /// A label that holds this pool's name, where the platform's is another or there is none.
     pub name_label: Option<LabelKey>,
+    /// The cloud made the real name up from this one, so no label holds this one.
+    pub generated_name: bool,
     pub zones: OneOrMany<LabelValue>,
     /// The pool's size, over all zones.
     pub nodes: Size,

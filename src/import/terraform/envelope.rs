@@ -1,0 +1,390 @@
+//! The four shapes of Terraform's JSON. Only the resources that matter are parsed; the rest is passed over in place.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::is_wanted;
+use crate::finding::{Findings, Result, invalid};
+use crate::import::draft::{self, known};
+use crate::text::File;
+use crate::yaml::Node;
+
+const OUTPUT: &str = "topogen";
+
+#[derive(Default)]
+pub struct Envelope {
+    pub before: Snapshot,
+    pub after: Snapshot,
+    /// A plan's root module.
+    pub configuration: Node,
+    pub state: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub resources: Vec<Resource>,
+    pub output: Option<Node>,
+}
+
+#[derive(Clone)]
+pub struct Resource {
+    pub address: String,
+    /// `module.a["x"].module.b`; empty at the root.
+    pub module: String,
+    pub resource_type: String,
+    /// Its name in the configuration.
+    pub label: String,
+    pub index: Option<Value>,
+    /// With a marker for each unknown.
+    pub values: Node,
+    /// In a plan, what it was.
+    pub before: Node,
+    /// In a plan, what the configuration sets.
+    pub expressions: Option<Node>,
+}
+
+impl Resource {
+    pub fn name(&self) -> Option<&str> {
+        known(&self.values, "node_group_name").or(known(&self.values, "name"))
+    }
+
+    /// A pool's name. A generated one changes with each replacement, so its prefix stands for it; an unknown one, the resource's key.
+    pub fn pool_name(&self, prefix_key: &str) -> String {
+        let key = self.index.as_ref().map(|index| {
+            index.as_str().map_or_else(|| format!("{}-{index}", self.label), str::to_owned)
+        });
+        let prefix =
+            known(&self.values, prefix_key).map(|prefix| prefix.trim_end_matches(['-', '_']));
+        prefix.or(self.name()).map(str::to_owned).or(key).unwrap_or_else(|| self.label.clone())
+    }
+
+    /// Whether the nodes carry another name than [`Self::pool_name`] gives.
+    pub fn has_generated_name(&self, prefix_key: &str) -> bool {
+        self.name() != Some(&self.pool_name(prefix_key))
+    }
+}
+
+/// A resource of any shape: each has some of these.
+#[derive(Deserialize)]
+struct RawResource<'a> {
+    #[serde(borrow, rename = "type")]
+    resource_type: Cow<'a, str>,
+    #[serde(borrow, default)]
+    mode: Cow<'a, str>,
+    #[serde(borrow, default)]
+    name: Cow<'a, str>,
+    #[serde(alias = "module")]
+    module_address: Option<String>,
+    previous_address: Option<String>,
+    deposed: Option<&'a RawValue>,
+    deposed_key: Option<&'a RawValue>,
+    index: Option<&'a RawValue>,
+    values: Option<&'a RawValue>,
+    change: Option<&'a RawValue>,
+    instances: Option<&'a RawValue>,
+}
+
+/// Keeps only the wanted resources of a list, so that memory does not grow with the others.
+#[derive(Default)]
+struct Wanted<'a>(Vec<RawResource<'a>>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Wanted<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(
+        deserializer: D,
+    ) -> std::result::Result<Self, D::Error> {
+        let mut wanted = Vec::new();
+        for raw in Option::<Vec<&RawValue>>::deserialize(deserializer)?.unwrap_or_default() {
+            let resource: RawResource =
+                serde_json::from_str(raw.get()).map_err(serde::de::Error::custom)?;
+            let is_current = resource.mode != "data"
+                && resource.deposed.is_none()
+                && resource.deposed_key.is_none();
+            wanted.extend((is_current && is_wanted(&resource.resource_type)).then_some(resource));
+        }
+        Ok(Self(wanted))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawModule<'a> {
+    address: Option<String>,
+    #[serde(borrow)]
+    resources: Wanted<'a>,
+    child_modules: Vec<RawModule<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawValues<'a> {
+    #[serde(borrow)]
+    outputs: BTreeMap<String, &'a RawValue>,
+    root_module: RawModule<'a>,
+}
+
+type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+struct Reader<'a>(&'a Arc<File>);
+
+pub fn open(file: &Arc<File>) -> Result<Envelope> {
+    let reader = Reader(file);
+    let text = file.text.trim_start();
+    if text.starts_with('"') {
+        return Ok(only_output(Some(reader.node(text)?)));
+    }
+    let top: Object = reader.parse(&file.text)?;
+    let field = |key: &str| top.get(key).map(|raw| raw.get());
+    if field("planned_values").or(field("resource_changes")).is_some() {
+        return reader.plan(&top);
+    }
+    if field("format_version").is_some() {
+        return Ok(Envelope { after: reader.values(field("values"))?, ..Envelope::default() });
+    }
+    if field("version").is_some() && field("resources").or(field("lineage")).is_some() {
+        return reader.raw_state(&top);
+    }
+    let is_output = |raw: &&RawValue| {
+        reader
+            .parse::<Object>(raw.get())
+            .is_ok_and(|o| o.contains_key("value") || o.contains_key("sensitive"))
+    };
+    // `output -json` lists outputs, and `output -json topogen` gives the bare value.
+    Ok(only_output(if top.values().all(is_output) {
+        reader.output(&top)?
+    } else {
+        Some(reader.node(text)?)
+    }))
+}
+
+fn only_output(output: Option<Node>) -> Envelope {
+    Envelope { after: Snapshot { resources: Vec::new(), output }, ..Envelope::default() }
+}
+
+impl Reader<'_> {
+    /// serde's own messages quote values, and here any value may be a secret.
+    fn parse<'t, T: Deserialize<'t>>(&self, json: &'t str) -> Result<T> {
+        serde_json::from_str(json).map_err(|error| {
+            let file = self.0;
+            let start = json.as_ptr().addr().saturating_sub(file.text.as_ptr().addr());
+            let offset = start
+                + json
+                    .split_inclusive('\n')
+                    .take(error.line().saturating_sub(1))
+                    .map(str::len)
+                    .sum::<usize>();
+            let (problem, help) = match error.classify() {
+                _ if file.text.trim().is_empty() => {
+                    ("is empty", "check the command that should have written it")
+                }
+                serde_json::error::Category::Eof => {
+                    ("is JSON that is cut short", "check the command that should have written it")
+                }
+                serde_json::error::Category::Syntax => {
+                    ("is not valid JSON", "use `terraform show -json` or `terraform output -json`")
+                }
+                _ => (
+                    "is JSON, but not in a shape that Terraform writes",
+                    "use `terraform show -json` or `terraform output -json`",
+                ),
+            };
+            Findings::from(
+                invalid(format!("`{}` {problem}", file.path))
+                    .at(&file.place(offset..offset))
+                    .help(help),
+            )
+        })
+    }
+
+    fn node(&self, json: &str) -> Result<Node> {
+        self.parse::<Value>(json).map(Node::from)
+    }
+
+    fn part(&self, raw: Option<&RawValue>) -> Result<Node> {
+        raw.map_or_else(|| Ok(Node::null()), |raw| self.node(raw.get()))
+    }
+
+    fn output(&self, outputs: &Object) -> Result<Option<Node>> {
+        Ok(self.part(outputs.get(OUTPUT).copied())?.get("value").cloned())
+    }
+
+    fn resource(
+        &self,
+        raw: &RawResource,
+        module: Option<&str>,
+        index: Node,
+        values: Node,
+    ) -> Resource {
+        let module = raw.module_address.as_deref().or(module).unwrap_or_default().to_owned();
+        let index = Some(index.to_json()).filter(|index| !index.is_null());
+        let key = index.as_ref().map(|index| format!("[{index}]")).unwrap_or_default();
+        let address = format!("{module}.{}.{}{key}", raw.resource_type, raw.name)
+            .trim_start_matches('.')
+            .into();
+        let (resource_type, label) = (raw.resource_type.to_string(), raw.name.to_string());
+        Resource {
+            address,
+            module,
+            resource_type,
+            label,
+            index,
+            values,
+            before: Node::null(),
+            expressions: None,
+        }
+    }
+
+    /// The `values` of `show -json`, and a plan's `planned_values`.
+    fn values(&self, json: Option<&str>) -> Result<Snapshot> {
+        let values: RawValues = json.map(|json| self.parse(json)).transpose()?.unwrap_or_default();
+        let (mut resources, mut modules) = (Vec::new(), vec![&values.root_module]);
+        while let Some(module) = modules.pop() {
+            modules.extend(&module.child_modules);
+            for raw in &module.resources.0 {
+                resources.push(self.resource(
+                    raw,
+                    module.address.as_deref(),
+                    self.part(raw.index)?,
+                    self.part(raw.values)?,
+                ));
+            }
+        }
+        Ok(Snapshot { resources, output: self.output(&values.outputs)? })
+    }
+
+    fn raw_state(&self, top: &Object) -> Result<Envelope> {
+        if self.part(top.get("version").copied())?.as_int() != Some(4) {
+            return Err(invalid("this state is not in version 4")
+                .in_file(&self.0.path)
+                .help("use `terraform show -json`")
+                .into());
+        }
+        let mut after =
+            Snapshot { output: self.output(&self.field(top, "outputs")?)?, ..Snapshot::default() };
+        for raw in self.field::<Wanted>(top, "resources")?.0 {
+            for instance in self
+                .part(raw.instances)?
+                .items()
+                .iter()
+                .filter(|instance| instance.get("deposed").is_none())
+            {
+                let field = |key| instance.get(key).cloned().unwrap_or_default();
+                after.resources.push(self.resource(
+                    &raw,
+                    None,
+                    field("index_key"),
+                    field("attributes"),
+                ));
+            }
+        }
+        let lineage = self.part(top.get("lineage").copied())?;
+        let digest = lineage.text().and_then(|lineage| {
+            git2::Oid::hash_object(git2::ObjectType::Blob, lineage.as_bytes()).ok()
+        });
+        Ok(Envelope {
+            after,
+            state: digest.map(|digest| format!("{:.12}", digest.to_string())),
+            ..Envelope::default()
+        })
+    }
+
+    fn field<'t, T: Deserialize<'t> + Default>(&self, object: &Object<'t>, key: &str) -> Result<T> {
+        Ok(object
+            .get(key)
+            .map(|raw| self.parse::<Option<T>>(raw.get()))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default())
+    }
+
+    /// A plan is its prior state with its changes applied: a targeted plan lists no others.
+    fn plan(&self, top: &Object) -> Result<Envelope> {
+        let prior: Object = self.field(top, "prior_state")?;
+        let (prior, planned) = (
+            self.values(prior.get("values").map(|raw| raw.get()))?,
+            self.values(top.get("planned_values").map(|raw| raw.get()))?,
+        );
+        let by_address = |resources: Vec<Resource>| {
+            resources.into_iter().map(|resource| (resource.address.clone(), resource))
+        };
+        let mut before: BTreeMap<_, _> = by_address(prior.resources).collect();
+        let mut after = before.clone();
+        after.extend(by_address(planned.resources));
+        for raw in self.field::<Wanted>(top, "resource_changes")?.0 {
+            let change = self.part(raw.change)?;
+            let mut resource = self.resource(
+                &raw,
+                None,
+                self.part(raw.index)?,
+                change.get("before").cloned().unwrap_or_default(),
+            );
+            raw.previous_address
+                .iter()
+                .for_each(|address| drop((before.remove(address), after.remove(address))));
+            before.extend(
+                (!resource.values.is_null()).then(|| (resource.address.clone(), resource.clone())),
+            );
+            let planned = after.remove(&resource.address).map(|planned| planned.values);
+            let is_gone = change
+                .items_at("actions")
+                .iter()
+                .all(|action| matches!(action.text(), Some("delete" | "forget")));
+            if let Some(values) = change.get("after").cloned().or(planned).filter(|_| !is_gone) {
+                resource.before = std::mem::replace(
+                    &mut resource.values,
+                    with_unknowns(values, change.get("after_unknown")),
+                );
+                after.insert(resource.address.clone(), resource);
+            }
+        }
+        let configuration =
+            self.part(self.field::<Object>(top, "configuration")?.get("root_module").copied())?;
+        after.values_mut().for_each(|resource| {
+            resource.expressions = super::links::expressions(&configuration, resource)
+        });
+        let output =
+            self.part(self.field::<Object>(top, "output_changes")?.get(OUTPUT).copied())?;
+        let planned_output = with_unknowns(
+            output.get("after").cloned().or(planned.output).unwrap_or_default(),
+            output.get("after_unknown"),
+        );
+        // An output that is wholly unknown says less than the resources do.
+        let is_useful =
+            |output: &Node| !output.is_null() && (after.is_empty() || !draft::is_unknown(output));
+        Ok(Envelope {
+            before: Snapshot {
+                resources: before.into_values().collect(),
+                output: output.get("before").cloned().or(prior.output),
+            },
+            after: Snapshot {
+                output: Some(planned_output).filter(is_useful),
+                resources: after.into_values().collect(),
+            },
+            configuration,
+            state: None,
+        })
+    }
+}
+
+/// A plan leaves unknown values out, and only its mask tells them from unset ones.
+fn with_unknowns(mut values: Node, mask: Option<&Node>) -> Node {
+    let Some(mask) = mask else { return values };
+    if mask.as_bool() == Some(true) {
+        return draft::unknown();
+    }
+    if let Some(masks) = mask.as_list().filter(|masks| !masks.is_empty()) {
+        let item = |index: usize| {
+            with_unknowns(values.items().get(index).cloned().unwrap_or_default(), masks.get(index))
+        };
+        return (0..masks.len().max(values.items().len())).map(item).collect();
+    }
+    for (key, inner) in mask.entries().filter(|(_, inner)| inner.as_bool() != Some(false)) {
+        let value = with_unknowns(values.get(key).cloned().unwrap_or_default(), Some(inner));
+        values.set([&**key], value);
+    }
+    values
+}
