@@ -37,6 +37,15 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn finding(&self) -> Finding {
+        let finding =
+            Rule::Drift.finding(format!("{} is {}", self.path, self.status)).in_file(&self.path);
+        Finding {
+            cluster: Some(self.cluster.clone()).filter(|cluster| !cluster.is_empty()),
+            ..finding
+        }
+    }
+
     /// What saving `text` at `path` would change, if anything.
     pub fn to(source: &Source, path: &str, text: &str) -> Result<Option<Self>> {
         let (old, new) = (

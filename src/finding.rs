@@ -63,6 +63,7 @@ rules! {
     Stranded "stranded" Error "A change leaves a component with nowhere to run."
     PoolRemoved "pool-removed" Warning "An import removes a pool that the last one had."
     Unsteerable "unsteerable" Warning "No value of the chart reaches a workload."
+    StaleProfile "stale-profile" Error "A chart has a workload or a path that its profile does not."
     Oddity "oddity" Warning "An adopted block looks wrong, and was kept as it is."
     LeftAlone "left-alone" Note "Something was left as it is, for the reason given."
 }

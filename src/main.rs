@@ -7,15 +7,18 @@
     reason = "a finding is the rare path, and boxing it would only add noise"
 )]
 
+mod adopt;
 mod cli;
 mod commands;
 mod crd;
 mod drift;
 mod finding;
+mod fleet;
 mod helm;
 mod impact;
 mod import;
 mod k8s;
+mod learn;
 mod library;
 mod limits;
 mod manifest;
@@ -25,6 +28,7 @@ mod placement;
 mod platform;
 mod probe;
 mod progress;
+mod rename;
 mod render;
 mod repository;
 mod scaffold;

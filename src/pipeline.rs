@@ -29,13 +29,17 @@ pub fn each_cluster<T: Send>(
     results.into_iter().flatten().collect()
 }
 
-/// The plans of the selected clusters, for commands that only describe them.
-pub fn plans(repository: &Repository, wanted: &[String]) -> Result<Vec<Plan>> {
+/// For commands that only describe the selected clusters: input that can't be read is their one error.
+pub fn describe<T: Send>(
+    repository: &Repository,
+    wanted: &[String],
+    work: impl Fn(Plan) -> T + Sync,
+) -> Result<Vec<T>> {
     let mut findings = Findings::default();
-    let plans =
-        each_cluster(repository, &repository.select(wanted)?, &mut findings, |plan, _| plan);
+    let described =
+        each_cluster(repository, &repository.select(wanted)?, &mut findings, |plan, _| work(plan));
     findings.retain(|finding| finding.rule.is_fatal());
-    findings.or(plans)
+    findings.or(described)
 }
 
 /// How the output folder differs from what the topology gives. Any error in the input stops it here.

@@ -6,7 +6,7 @@ use crate::crd;
 use crate::finding::{Findings, Result, invalid};
 use crate::library::Library;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Edit, Source};
 use crate::topology::{self, Cluster};
 
 pub struct Repository {
@@ -27,8 +27,8 @@ impl Repository {
     }
 
     /// The repository as it would be with these files saved.
-    pub fn with_files(&self, files: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        Self::open(self.source.with_files(files))
+    pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Result<Self> {
+        Self::open(self.source.with_edits(edits))
     }
 
     /// The clusters that `--cluster` names, or else all.

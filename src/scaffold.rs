@@ -4,9 +4,9 @@ use crate::finding::{Finding, Findings, Result, Rule, Severity, invalid};
 use crate::platform::Inventory;
 use crate::repository::Repository;
 use crate::source;
+use crate::source::Edit;
 use crate::text::join;
 use crate::topology::{Cluster, Placement, Target};
-use crate::write::Edit;
 use crate::yaml::{self, Dialect, Node};
 
 pub const SETTINGS: &str = "\

@@ -8,20 +8,13 @@ use rayon::prelude::*;
 
 use crate::drift::{self, TEMPORARY_SUFFIX};
 use crate::finding::{Findings, Result, Rule};
-use crate::source::{Entry, Source};
+use crate::source::{Edit, Entry, Source};
 
 /// Held from load to last write: Terraform fires its hooks in parallel.
 /// It locks the root folder itself, so there is no lock file to commit or to go stale.
 pub struct Writer {
     root: PathBuf,
     _lock: fs::File,
-}
-
-/// A file that a user may go on to edit, and its whole new text.
-#[derive(Clone)]
-pub struct Edit {
-    pub path: String,
-    pub text: String,
 }
 
 impl Writer {

@@ -6,9 +6,9 @@ use crate::import::{self, Imported, Item, Naming, Owner, Purpose, manifests, nod
 use crate::output::{Outcome, Section};
 use crate::pipeline::{self, Prune};
 use crate::repository::Repository;
+use crate::source::Edit;
 use crate::text::{File, Privacy, count};
 use crate::topology::Name;
-use crate::write::Edit;
 use crate::{manifest, source};
 
 /// Write a cluster's pools from Terraform, from its nodes, or from manifests
@@ -99,8 +99,7 @@ impl Import {
             import::prepare(&repository, (&name, topology), &imported, purpose, &mut findings)
         };
         let edits = clusters.into_iter().map(prepare).collect::<Result<Vec<_>>>()?;
-        let after = repository
-            .with_files(edits.iter().map(|edit| (edit.path.clone(), edit.text.clone())))?;
+        let after = repository.with_edits(&edits)?;
         let missing = consequences(&after, &names, &edits)?;
         let files = super::apply(&repository, edits, writer.as_ref())?;
         let differs = matches!(&files, Section::Diffs(changes) if !changes.is_empty());

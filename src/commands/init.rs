@@ -2,9 +2,10 @@ use super::Context;
 use crate::finding::{Findings, Result, invalid};
 use crate::output::{Outcome, Section};
 use crate::repository::Repository;
+use crate::source::Edit;
 use crate::source::{self, Source};
 use crate::topology::Name;
-use crate::write::{Edit, Writer};
+use crate::write::Writer;
 use crate::{scaffold, settings};
 
 /// Start a repository, or a cluster like another one

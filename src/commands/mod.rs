@@ -1,10 +1,16 @@
 //! One file a command. Each returns data, and prints nothing.
 
+pub mod adopt;
 pub mod check;
+pub mod explain;
 pub mod generate;
 pub mod impact;
 pub mod import;
 pub mod init;
+pub mod learn;
+pub mod list;
+pub mod rename_pool;
+pub mod report;
 pub mod schema;
 pub mod shell;
 pub mod verify;
@@ -14,11 +20,12 @@ use std::path::PathBuf;
 use crate::cli::{Command, Common};
 use crate::drift::Change;
 use crate::finding::{Result, invalid};
-use crate::output::{Outcome, Section};
+use crate::output::{Format, Outcome, Section};
 use crate::repository::Repository;
 use crate::settings;
+use crate::source::Edit;
 use crate::source::Source;
-use crate::write::{Edit, Writer};
+use crate::write::Writer;
 
 pub fn run(command: Command, common: &Common) -> Result<Outcome> {
     let context = &Context::new(common)?;
@@ -27,9 +34,14 @@ pub fn run(command: Command, common: &Common) -> Result<Outcome> {
         Command::Generate(command) => command.run(context),
         Command::Check(command) => command.run(context),
         Command::Verify(command) => command.run(context),
+        Command::Learn(command) => command.run(context),
+        Command::Adopt(command) => command.run(context),
         Command::Import(command) => command.run(context),
         Command::Impact(command) => command.run(context),
-        //MORE
+        Command::List(command) => command.run(context),
+        Command::Explain(command) => command.run(context),
+        Command::Report(command) => command.run(context),
+        Command::RenamePool(command) => command.run(context),
         Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
@@ -42,6 +54,7 @@ pub struct Context<'a> {
     root: PathBuf,
     /// The `--cluster` filter.
     clusters: &'a [String],
+    format: Format,
 }
 
 impl<'a> Context<'a> {
@@ -50,7 +63,12 @@ impl<'a> Context<'a> {
         let entered = std::env::set_current_dir(&folder).and_then(|()| std::env::current_dir());
         let folder = entered
             .map_err(|error| invalid(format!("can't work in `{}`: {error}", folder.display())))?;
-        Ok(Self { root: settings::find_root(&folder), folder, clusters: &common.clusters })
+        Ok(Self {
+            root: settings::find_root(&folder),
+            folder,
+            clusters: &common.clusters,
+            format: common.format,
+        })
     }
 
     fn open(&self) -> Result<Repository> {

@@ -36,7 +36,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = Helm::new(self.helm, &context.root);
+        let helm = Helm::new(&self.helm, &context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
         let subject = if self.manifests.is_empty() {

@@ -1,5 +1,6 @@
 //! The user's own Helm, 3 or 4: the only subprocess. Renders stay in memory, since they hold secrets.
 
+mod chart;
 mod process;
 mod release;
 
@@ -8,6 +9,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use chart::Chart;
 pub use release::Release;
 
 use crate::finding::{Findings, Result, Rule, invalid};
@@ -50,17 +52,16 @@ pub enum Pass {
 }
 
 impl Helm {
-    pub fn new(options: Options, root: &Path) -> Self {
+    pub fn new(options: &Options, root: &Path) -> Self {
         if let Some(jobs) = options.jobs {
             // This fails only where work has begun, and then the default stands.
             _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
         }
         let is_on_path = options.helm.components().count() == 1;
-        let program = if is_on_path {
-            options.helm
-        } else {
-            std::path::absolute(&options.helm).unwrap_or(options.helm)
-        };
+        let program = std::path::absolute(&options.helm)
+            .ok()
+            .filter(|_| !is_on_path)
+            .unwrap_or_else(|| options.helm.clone());
         Self { program, timeout: options.timeout, root: root.into(), progress: Progress::new() }
     }
 
@@ -78,40 +79,86 @@ impl Helm {
         pass: Pass,
         last_values: Option<&Node>,
     ) -> Result<Arc<File>> {
-        let mut command = Command::new(&self.program);
-        command.current_dir(&self.root).arg("template").args(release.flags());
-        command.args(match pass {
+        let of_pass = match pass {
             Pass::Install => Some("--include-crds"),
             Pass::Upgrade => Some("--is-upgrade"),
             Pass::Probe => None,
-        });
-        command.args(last_values.map(|_| "--values=-")).args(["--", &release.name, &release.chart]);
-        let input = last_values.map(yaml::emit).unwrap_or_default();
-        let ended = process::run(
-            &mut command,
-            input.as_bytes(),
-            Duration::from_secs(self.timeout.seconds()),
-        );
+        };
+        let flags = release.flags();
+        let flags = flags
+            .iter()
+            .map(String::as_str)
+            .chain(of_pass)
+            .chain(last_values.map(|_| "--values=-"));
+        let words =
+            ["template"].into_iter().chain(flags).chain(["--", &release.name, &release.chart]);
+        let output = self.run(words, &last_values.map(yaml::emit).unwrap_or_default(), release);
         self.progress.step(&release.name);
+        source::as_text(&format!("{RENDER}{}>", release.chart), output?, Privacy::Private)
+    }
+
+    /// The release with its chart on this machine, pulled once if it is not.
+    pub fn fetch(&self, release: &Release) -> Result<Local> {
+        if release.is_local {
+            return Ok(Local { release: release.clone(), _folder: None });
+        }
+        let unusable = |error| invalid(format!("can't use a temporary folder: {error}"));
+        let folder = tempfile::tempdir().map_err(unusable)?;
+        let flags: Vec<_> = release
+            .source_flags()
+            .chain([format!("--destination={}", folder.path().display())])
+            .collect();
+        self.run(
+            ["pull"]
+                .into_iter()
+                .chain(flags.iter().map(String::as_str))
+                .chain(["--", &release.chart]),
+            "",
+            release,
+        )?;
+        let archive = std::fs::read_dir(&folder)
+            .and_then(|mut entries| entries.next().transpose())
+            .map_err(unusable)?;
+        let chart = archive
+            .map(|archive| archive.path().to_string_lossy().into_owned())
+            .unwrap_or_default();
+        Ok(Local {
+            release: Release {
+                chart,
+                is_local: true,
+                repo: None,
+                version: None,
+                ..release.clone()
+            },
+            _folder: Some(folder),
+        })
+    }
+
+    fn run<'a>(
+        &self,
+        words: impl Iterator<Item = &'a str>,
+        input: &str,
+        release: &Release,
+    ) -> Result<Vec<u8>> {
+        let limit = Duration::from_secs(self.timeout.seconds());
+        let ended = process::run(
+            Command::new(&self.program).current_dir(&self.root).args(words),
+            input.as_bytes(),
+            limit,
+        );
         let failed = |why: &str| {
             Rule::RenderFailed.finding(format!("Helm can't render `{}`{why}", release.chart))
         };
         Err(Findings::from(match ended {
-            Ok(ended) if ended.status.success() => {
-                return source::as_text(
-                    &format!("{RENDER}{}>", release.chart),
-                    ended.stdout,
-                    Privacy::Private,
-                );
-            }
+            Ok(ended) if ended.status.success() => return Ok(ended.stdout),
             Ok(ended) => {
                 let message = String::from_utf8_lossy(&ended.stderr);
                 let lines = message
                     .lines()
                     .filter(|line| !line.trim().is_empty() && !line.starts_with("Use --debug"));
-                let finding =
-                    failed("").details(lines.map(|line| format!("{line:.2000}")).take(200));
-                finding.help(remedy(&message, release))
+                failed("")
+                    .details(lines.map(|line| format!("{line:.2000}")).take(500))
+                    .help(remedy(&message, release))
             }
             Err(Stopped::NotStarted(error)) => {
                 invalid(format!("can't run Helm as `{}`: {error}", self.program.display()))
@@ -126,6 +173,12 @@ impl Helm {
             }
         }))
     }
+}
+
+/// A release whose chart is a file or a folder, for as long as this lives.
+pub struct Local {
+    pub release: Release,
+    _folder: Option<tempfile::TempDir>,
 }
 
 const RENDER: &str = "<render of ";

@@ -59,7 +59,7 @@ fn supervise(command: &mut Command, input: &[u8], limit: Duration) -> Result<Fin
     let mut child = command.spawn().map_err(Stopped::NotStarted)?;
     let (group, started) = (Pid::from_child(&child), Instant::now());
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let kill = || drop(kill_process_group(group, Signal::KILL));
+    let kill = || _ = kill_process_group(group, Signal::KILL);
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
         let stderr = scope.spawn(move || drain(stderr, limits::FILE_BYTES));

@@ -70,15 +70,15 @@ impl Release {
         }))
     }
 
+    pub(super) fn source_flags(&self) -> impl Iterator<Item = String> {
+        let repo = self.repo.iter().map(|repo| format!("--repo={repo}"));
+        repo.chain(self.version.iter().map(|version| format!("--version={version}")))
+    }
+
     /// Each flag is one word, so that no value can be taken for a flag.
     pub(super) fn flags(&self) -> Vec<String> {
-        let options = [
-            ("namespace", Some(&self.namespace)),
-            ("repo", self.repo.as_ref()),
-            ("version", self.version.as_ref()),
-        ];
-        let options = options.into_iter().chain([("kube-version", self.kube_version.as_ref())]);
-        (options.filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))))
+        (self.source_flags().chain([format!("--namespace={}", self.namespace)]))
+            .chain(self.kube_version.iter().map(|version| format!("--kube-version={version}")))
             .chain(self.api_versions.iter().map(|version| format!("--api-versions={version}")))
             .chain(self.values_files.iter().map(|path| format!("--values={}", as_csv_field(path))))
             .chain(self.settings.iter().cloned())

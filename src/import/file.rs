@@ -3,9 +3,9 @@
 use crate::finding::{Finding, Findings, Result, Rule, invalid};
 use crate::repository::Repository;
 use crate::source;
+use crate::source::Edit;
 use crate::text::{Privacy, join, ticked};
 use crate::topology::Name;
-use crate::write::Edit;
 use crate::yaml::{self, Node};
 
 const MARK: &str = "# Imported by topogen";

@@ -11,7 +11,9 @@ pub mod terraform;
 
 use std::collections::BTreeMap;
 
+pub use draft::Draft;
 pub use file::{Imported, Purpose, is_imported, prepare};
+pub use nodes::unique_name;
 pub use planned::planned;
 
 use crate::finding::{Findings, Result, invalid};

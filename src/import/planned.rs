@@ -3,7 +3,7 @@
 use super::{Imported, Naming, Purpose, prepare, terraform};
 use crate::finding::{Findings, Result, invalid};
 use crate::repository::Repository;
-use crate::source;
+use crate::source::{self, Edit};
 use crate::text::{Privacy, ticked};
 use crate::topology::Name;
 use crate::yaml::{self, Node};
@@ -64,17 +64,20 @@ pub fn planned(
             if let Some(yielded) = yielding(&written, before.get(&name), &topology) {
                 let stand_in = format!("{name}/{} as planned.yaml", path.replace('/', " "));
                 files.extend([
-                    (path, String::new()),
-                    (source::join(&repository.settings.topology, &stand_in), yaml::emit(&yielded)),
+                    Edit { path, text: String::new() },
+                    Edit {
+                        path: source::join(&repository.settings.topology, &stand_in),
+                        text: yaml::emit(&yielded),
+                    },
                 ]);
             }
         }
-        files.push((edit.path, edit.text));
+        files.push(edit);
     }
     findings.extend(
         read.into_iter().filter(|finding| finding.rule == crate::finding::Rule::UnknownValue),
     );
-    repository.with_files(files)
+    repository.with_edits(&files)
 }
 
 /// A file that has its own copy of the plan's pools, with each copy turned into an amendment, or gone with its pool.

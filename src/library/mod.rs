@@ -1,5 +1,6 @@
 //! Profiles, kinds and templates: the user's, over the built-in ones.
 
+mod naming;
 mod profile;
 mod template;
 
@@ -8,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use include_dir::{Dir, include_dir};
 
+pub use naming::component_names;
 pub use profile::{Component, Format, Profile, Scope};
 
 use crate::finding::{Findings, Result, invalid};
@@ -117,6 +119,10 @@ impl Library {
             .iter()
             .find_map(|name| self.shelf.users(name).transpose())
             .transpose()
+    }
+
+    pub fn is_only_built_in(&self, name: &str) -> bool {
+        is_built_in_profile(name) && self.profile_file(name).is_ok_and(|file| file.is_none())
     }
 
     pub fn new_profile_path(&self, name: &str) -> String {

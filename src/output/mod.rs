@@ -3,6 +3,7 @@
 mod diagnostic;
 mod diff;
 mod github;
+mod html;
 mod json;
 mod markdown;
 mod sarif;
@@ -12,10 +13,11 @@ mod text;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+pub use html::{HTML_MARK, html};
 pub use table::Table;
 
 use crate::drift::Change;
-use crate::finding::{Finding, Findings, Rule, Severity};
+use crate::finding::{Finding, Findings, Severity};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -90,12 +92,7 @@ impl Outcome {
                 Section::Diffs(changes) => &changes[..],
                 _ => &[],
             });
-        let annotation = |change: &Change| {
-            let finding = Rule::Drift
-                .finding(format!("{} is {}", change.path, change.status))
-                .in_file(&change.path);
-            finding.details([diff::unified(change)])
-        };
+        let annotation = |change: &Change| change.finding().details([diff::unified(change)]);
         self.findings.iter().cloned().chain(drifted.map(annotation)).collect()
     }
 }

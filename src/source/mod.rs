@@ -32,6 +32,28 @@ pub struct Source {
     overlay: BTreeMap<String, String>,
 }
 
+/// A file that a user may go on to edit, and its whole new text.
+#[derive(Clone)]
+pub struct Edit {
+    pub path: String,
+    pub text: String,
+}
+
+impl Edit {
+    /// New text for a file that is there, behind whatever byte order mark it has.
+    pub fn of(source: &Source, file: &File, text: &str) -> Result<Self> {
+        let bytes = source.bytes(&file.path, limits::FILE_BYTES)?.unwrap_or_default();
+        match bytes.strip_suffix(file.text.as_bytes()).and_then(|mark| str::from_utf8(mark).ok()) {
+            Some(mark) => Ok(Self { path: file.path.clone(), text: [mark, text].concat() }),
+            None => {
+                Err(invalid(format!("`{}` is not saved as UTF-8, so it is not edited", file.path))
+                    .in_file(&file.path)
+                    .into())
+            }
+        }
+    }
+}
+
 impl Source {
     pub fn working_tree(root: &Path) -> Self {
         Self { root: root.into(), commit: None, overlay: BTreeMap::new() }
@@ -44,9 +66,9 @@ impl Source {
         })
     }
 
-    pub fn with_files(&self, files: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
         let mut source = self.clone();
-        source.overlay.extend(files);
+        source.overlay.extend(edits.into_iter().map(|edit| (edit.path.clone(), edit.text.clone())));
         source
     }
 

@@ -77,6 +77,16 @@ pub enum Target<'a> {
 }
 
 impl Target<'_> {
+    /// The key that gives such a target.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Pools(_) => "pool",
+            Self::Class(_) => "computeClass",
+            Self::Servers(_) => "serverPool",
+            Self::Cover(_) | Self::CoverAll => "cover",
+        }
+    }
+
     pub fn is_cover(self) -> bool {
         matches!(self, Self::Cover(_) | Self::CoverAll)
     }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use crate::k8s::duration::GoDuration;
 use crate::k8s::label::{LabelKey, LabelValue, Labels};
-use crate::k8s::metal::ServerTaint;
-use crate::k8s::selector::Requirement;
+use crate::k8s::metal::{ClaimToleration, ServerTaint};
+use crate::k8s::selector::{LabelSelector, Requirement};
 use crate::k8s::taint::{Taint, Toleration};
 use crate::yaml::{Located, Node, OneOrMany, Shape};
 
@@ -171,6 +171,20 @@ pub struct ServerPool {
     /// Amends a server pool that another file defines.
     #[serde(rename = "extends")]
     _extends: bool,
+}
+
+impl ServerPool {
+    /// Why a claim can't bind these servers, if it can't.
+    pub fn refusal(
+        &self,
+        selector: &LabelSelector,
+        tolerations: &[ClaimToleration],
+    ) -> Option<String> {
+        let unmet = selector.tests().find(|test| !test.passes(self.labels.value(test.key)));
+        let untolerated = self.taints.iter().find(|taint| taint.keeps_out(tolerations));
+        (unmet.map(|test| format!("does not match {test}")))
+            .or(untolerated.map(|taint| format!("has the untolerated taint {taint}")))
+    }
 }
 
 /// What a RuntimeClass adds to the pods that name it.

@@ -122,23 +122,27 @@ fn candidates<'a>(
         return vec![part];
     }
     let Ok(pods) = &workload.pods else { return Vec::new() };
-    let mut open: Vec<_> = app
-        .components
-        .iter()
-        .filter(|part| !part.component.runtime && part.component.workloads.is_empty())
-        .collect();
-    let mut prefer = |test: &dyn Fn(&PlacedComponent) -> bool| {
-        if open.iter().any(|part| test(part)) {
-            open.retain(|part| test(part));
-        }
-    };
-    prefer(&|part| {
+    let has_its_labels = |part: &PlacedComponent| {
         let labels = &part.component.pod_labels;
         !labels.is_empty()
             && labels.iter().all(|(key, value)| {
                 pods.labels.value(key) == Some(&crate::text::fill(value, &names))
             })
-    });
+    };
+    // `fullnameOverride` defeats a pattern, and leaves the labels and the kind.
+    let could_be = |part: &&PlacedComponent| {
+        part.component.workloads.is_empty()
+            || has_its_labels(part)
+            || part.component.daemon_set && pods.is_daemon_set
+    };
+    let mut open: Vec<_> =
+        app.components.iter().filter(|part| !part.component.runtime).filter(could_be).collect();
+    let mut prefer = |test: &dyn Fn(&PlacedComponent) -> bool| {
+        if open.iter().any(|part| test(part)) {
+            open.retain(|part| test(part));
+        }
+    };
+    prefer(&has_its_labels);
     prefer(&|part| part.component.daemon_set == pods.is_daemon_set);
     prefer(&|part| id.ends_with(&*part.name));
     if let Some(pod) = &pods.scheduling {

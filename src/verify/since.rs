@@ -62,7 +62,7 @@ impl<'a> Since<'a> {
         let mut paths: Vec<_> = resources.chain(values).map(|path| fill(path, &names)).collect();
         let uses_templates = paths.iter().any(|path| path.ends_with(".j2"))
             || app.profile.as_ref().is_some_and(|p| p.template.is_some());
-        for profile in &app.app.profile {
+        if let Some(profile) = &app.app.profile {
             paths.extend(
                 EXTENSIONS
                     .iter()

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::contents::{Contents, Reader};
 use super::workload::{Identity, Workload};
-use crate::finding::{Findings, Result};
-use crate::helm::{Helm, Pass, Release};
+use crate::finding::{Findings, Result, Rule};
+use crate::helm::{Chart, Helm, Pass, Release};
 use crate::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
 use crate::repository::Repository;
@@ -34,6 +34,8 @@ pub struct Rendering {
     pub dead: Vec<usize>,
     /// The workloads as they are without the generated file.
     pub baseline: Vec<Workload>,
+    /// Helm's words, where the chart can't be upgraded without a cluster.
+    unrendered_upgrade: Option<String>,
 }
 
 impl<'a> Unit<'a> {
@@ -98,6 +100,14 @@ impl<'a> Unit<'a> {
         {
             unseen.push((id("App", &app.name), "it has no `helm.chart` to render".into()));
         }
+        for said in chart.iter().filter_map(|chart| chart.unrendered_upgrade.as_ref()) {
+            unseen.push((
+                id("Upgrade", &app.release),
+                format!(
+                    "the chart reads the cluster to upgrade, so only its install is checked: {said}"
+                ),
+            ));
+        }
         for part in app.components.iter().filter(|part| part.component.runtime) {
             unseen
                 .push((id("Component", &part.name), "the app makes these pods at run time".into()));
@@ -130,7 +140,20 @@ impl Run<'_> {
             || needs_baseline.then(|| self.baseline(&settings)).flatten(),
         );
         let mut contents = install?;
-        let first_of_upgrade = contents.add_upgrade(upgrade?);
+        let (upgrade, unrendered) = match upgrade {
+            Err(failure)
+                if self.reads_the_cluster()
+                    && failure.iter().all(|fault| fault.rule == Rule::RenderFailed) =>
+            {
+                let said = failure
+                    .iter()
+                    .flat_map(|fault| fault.details.iter().take(2))
+                    .map(|line| line.trim());
+                (Contents::default(), Some(said.collect::<Vec<_>>().join(" ")))
+            }
+            upgrade => (upgrade?, None),
+        };
+        let first_of_upgrade = contents.add_upgrade(upgrade);
         let (baseline, mut dead) = baseline.unwrap_or_default();
         // The baseline is an install, so it can't show what only an upgrade's hook reads.
         let upgrade_text: String = contents.workloads[first_of_upgrade..]
@@ -139,7 +162,13 @@ impl Run<'_> {
             .map(|place| place.text())
             .collect();
         dead.retain(|&index| !shows_in(&settings[index].value, &upgrade_text));
-        Ok((contents, Rendering { settings, dead, baseline }))
+        Ok((contents, Rendering { settings, dead, baseline, unrendered_upgrade: unrendered }))
+    }
+
+    /// On an upgrade, charts that use `lookup` often insist on what the first install stored. Offline it finds nothing.
+    fn reads_the_cluster(&self) -> bool {
+        let chart = self.repository.source.root().join(&self.release.chart);
+        !self.release.is_local || Chart::read(&chart).is_ok_and(|chart| chart.mentions("lookup "))
     }
 
     /// A file that can't be parsed is Helm's to refuse.

@@ -263,7 +263,13 @@ impl<'a> Builder<'a> {
             let key = self.key(start, depth)?;
             let start = self.next()?;
             let sink = sink.take_if(|_| depth == 0 && &*key == "items");
-            let node = self.node(start, depth + 1, sink)?;
+            let mut node = self.node(start, depth + 1, sink)?;
+            if let (Value::Bare(text), Some(key)) = (&node.value, &key.place)
+                && text.is_empty()
+            {
+                // The parser puts a missing value at the next token, which may be lines away.
+                node.place = Some(self.file.place(key.range().end..key.range().end + 1));
+            }
             extend_over(range, &node);
             if key.bare && &*key == "<<" {
                 merged.push(node);

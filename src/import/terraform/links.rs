@@ -156,58 +156,52 @@ impl<'a> Search<'a, '_> {
         let own_key =
             own_key.filter(|_| references.iter().any(|r| matches!(*r, "each.key" | "count.index")));
         // The most exact reference comes first.
-        let mut found =
-            references.iter().filter(|_| depth < DEEPEST).map(|reference| {
-                match &steps(reference)[..] {
-                    [var, name, ..] if var == "var" => {
-                        let argument = module_call(self.configuration, module)
-                            .and_then(|call| call.at(["expressions", keyed(name).0]));
-                        let key = module.last().and_then(|step| keyed(step).1).map(str::to_owned);
-                        self.follow(
-                            &module[..module.len().saturating_sub(2)],
-                            argument,
-                            key,
-                            depth + 1,
-                        )
-                    }
-                    [word, call, rest @ ..] if word == "module" => {
-                        let instance = match (keyed(call), &own_key) {
-                            ((name, None), Some(key)) => format!("{name}[{key}]"),
-                            _ => call.clone(),
-                        };
-                        let inner = [module, &[word.clone(), instance]].concat();
-                        let output = rest.first().and_then(|name| {
-                            module_body(self.configuration, &inner)?.at([
-                                "outputs",
-                                keyed(name).0,
-                                "expression",
-                            ])
-                        });
-                        let found = self.follow(&inner, output, None, depth + 1);
-                        // An output that goes through a local has no references, but the module may hold just one cluster.
-                        let is_inside =
-                            |cluster: &&Resource| steps(&cluster.module).starts_with(&inner);
-                        if found.is_empty() {
-                            self.clusters.iter().copied().filter(is_inside).collect()
-                        } else {
-                            found
-                        }
-                    }
-                    [resource_type, name, ..] => {
-                        let (label, key) = keyed(name);
-                        let key = key.or(own_key.as_deref());
-                        let is_it = |cluster: &&Resource| {
-                            (&cluster.resource_type, &*cluster.label) == (resource_type, label)
-                                && steps(&cluster.module) == module
-                                && key
-                                    .zip(cluster.index.as_ref())
-                                    .is_none_or(|(key, index)| *index.to_string() == *key)
-                        };
-                        self.clusters.iter().copied().filter(is_it).collect()
-                    }
-                    _ => Vec::new(),
+        let mut found = references.iter().filter(|_| depth < DEEPEST).map(|reference| {
+            match &steps(reference)[..] {
+                [var, name, ..] if var == "var" => {
+                    let argument = module_call(self.configuration, module)
+                        .and_then(|call| call.at(["expressions", keyed(name).0]));
+                    let key = module.last().and_then(|step| keyed(step).1).map(str::to_owned);
+                    self.follow(&module[..module.len().saturating_sub(2)], argument, key, depth + 1)
                 }
-            });
+                [word, call, rest @ ..] if word == "module" => {
+                    let instance = match (keyed(call), &own_key) {
+                        ((name, None), Some(key)) => format!("{name}[{key}]"),
+                        _ => call.clone(),
+                    };
+                    let inner = [module, &[word.clone(), instance]].concat();
+                    let output = rest.first().and_then(|name| {
+                        module_body(self.configuration, &inner)?.at([
+                            "outputs",
+                            keyed(name).0,
+                            "expression",
+                        ])
+                    });
+                    let found = self.follow(&inner, output, None, depth + 1);
+                    // An output that goes through a local has no references, but the module may hold just one cluster.
+                    let is_inside =
+                        |cluster: &&Resource| steps(&cluster.module).starts_with(&inner);
+                    if found.is_empty() {
+                        self.clusters.iter().copied().filter(is_inside).collect()
+                    } else {
+                        found
+                    }
+                }
+                [resource_type, name, ..] => {
+                    let (label, key) = keyed(name);
+                    let key = key.or(own_key.as_deref());
+                    let is_it = |cluster: &&Resource| {
+                        (&cluster.resource_type, &*cluster.label) == (resource_type, label)
+                            && steps(&cluster.module) == module
+                            && key
+                                .zip(cluster.index.as_ref())
+                                .is_none_or(|(key, index)| *index.to_string() == *key)
+                    };
+                    self.clusters.iter().copied().filter(is_it).collect()
+                }
+                _ => Vec::new(),
+            }
+        });
         // A local hides its references, but a pool beside one cluster is that cluster's.
         let beside = || {
             self.clusters

@@ -54,21 +54,10 @@ pub fn check(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
         return notes;
     }
     let refusal = |pool: &ServerPool| {
-        (server
-            .filter(|server| !has_server(pool, server))
-            .map(|server| format!("has no server {server}")))
-        .or_else(|| {
-            selector
-                .tests()
-                .find(|test| !test.passes(pool.labels.value(test.key)))
-                .map(|test| format!("does not match {test}"))
-        })
-        .or_else(|| {
-            pool.taints
-                .iter()
-                .find(|taint| taint.keeps_out(&tolerations))
-                .map(|taint| format!("has the untolerated taint {taint}"))
-        })
+        let lacking = server.filter(|server| !has_server(pool, server));
+        lacking
+            .map(|server| format!("has no server {server}"))
+            .or_else(|| pool.refusal(&selector, &tolerations))
     };
     let mut reasons = Vec::new();
     for (name, pool) in pools {
