@@ -233,7 +233,7 @@ impl Findings {
     pub fn distinct(mut self) -> Self {
         let mut seen = std::collections::HashSet::new();
         self.retain(|f| {
-            let scope = (!f.rule.is_fatal() || f.place.is_none())
+            let scope = (f.rule != Rule::InvalidInput || f.place.is_none())
                 .then(|| (f.cluster.clone(), f.app.clone(), f.workload.clone()));
             let place = (f.file.clone(), f.place.as_ref().map(Place::range));
             seen.insert((f.rule, f.full_message(), place, scope))

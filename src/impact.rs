@@ -116,11 +116,12 @@ fn parts<'a>(side: Option<Side<'a>>) -> BTreeMap<(&'a str, Option<String>), Part
     for (plan, app) in
         side.into_iter().flat_map(|side| side.plan.apps.iter().map(move |app| (side.plan, app)))
     {
-        parts.extend(
-            app.parts()
-                .into_iter()
-                .map(|(name, placed)| ((&*app.name, name), Part::Pods(plan, placed))),
-        );
+        // Of hand-written values with no target, nothing is known.
+        let is_known = |placed: &Placed| {
+            placed.placement.mode() != Mode::Verify || placed.placement.target().is_some()
+        };
+        let known = app.parts().into_iter().filter(|(_, placed)| is_known(placed));
+        parts.extend(known.map(|(name, placed)| ((&*app.name, name), Part::Pods(plan, placed))));
         parts.extend(app.claims().map(|(resource, claim)| {
             ((&*app.name, Some(resource.manifest.id())), Part::Claim(plan, claim))
         }));

@@ -89,7 +89,9 @@ impl std::ops::Deref for Manifest {
 pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
     let mut findings = Findings::default();
     let parsed = yaml::parse_stream(file, |node| {
-        findings.keep(Manifest::from_node(node)).into_iter().for_each(&mut take)
+        for node in listed(node) {
+            findings.keep(Manifest::from_node(node)).into_iter().for_each(&mut take);
+        }
     });
     findings.truncate(crate::limits::BAD_VALUES);
     findings.keep(parsed);
@@ -100,4 +102,25 @@ pub fn all(file: &Arc<File>) -> Result<Vec<Manifest>> {
     let mut manifests = Vec::new();
     each(file, |manifest| manifests.push(manifest))?;
     Ok(manifests)
+}
+
+/// The API's own lists, such as a `PodList`, name their items' type just once.
+fn listed(node: Node) -> Vec<Node> {
+    let Some(kind) = node
+        .text_at("kind")
+        .and_then(|kind| kind.strip_suffix("List"))
+        .filter(|kind| !kind.is_empty() && node.get("items").is_some())
+    else {
+        return vec![node];
+    };
+    let of_type = Node::map([
+        ("apiVersion", node.get("apiVersion").cloned().unwrap_or_default()),
+        ("kind", kind.into()),
+    ]);
+    let typed = |item: &Node| {
+        let mut item = item.clone();
+        item.merge(&of_type);
+        item
+    };
+    node.items_at("items").iter().map(typed).collect()
 }

@@ -22,11 +22,10 @@ pub struct Group<'a> {
 
 /// The groups, and the workloads that are in none.
 pub fn group(workloads: &[Learned]) -> (Vec<Group<'_>>, Vec<&Learned>) {
-    // A selector that can't be given its tolerations does harm, unless it is all that the chart has.
+    // Half a placement does harm, unless it is all that the chart has.
     let any_steered = workloads.iter().any(Learned::is_steered);
     let is_usable = |workload: &&Learned| {
-        workload.knobs.contains_key(&Field::Tolerations)
-            || !any_steered && !workload.knobs.is_empty()
+        if any_steered { workload.is_steered() } else { !workload.knobs.is_empty() }
     };
     let (mut usable, mut left): (Vec<_>, Vec<_>) = workloads.iter().partition(is_usable);
     usable.sort_by_key(|workload| {
@@ -39,8 +38,7 @@ pub fn group(workloads: &[Learned]) -> (Vec<Group<'_>>, Vec<&Learned>) {
             workload.knobs.iter().all(|(field, knob)| group.knobs.get(field) == Some(knob))
         };
         match groups.iter_mut().find(is_within) {
-            Some(group) if workload.is_steered() => group.members.push(workload),
-            Some(_) => left.push(workload),
+            Some(group) => group.members.push(workload),
             None => groups.push(Group { members: vec![workload], knobs: &workload.knobs }),
         }
     }

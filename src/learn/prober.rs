@@ -8,7 +8,7 @@ use crate::crd::Crds;
 use crate::finding::{Findings, Result, Rule};
 use crate::helm::{Helm, Pass, Release};
 use crate::library::{Format, Kinds};
-use crate::yaml::Node;
+use crate::yaml::{KeyPath, Node};
 
 /// Past this, keys that are still in doubt are given up.
 const MOST_RENDERS: usize = 80;
@@ -48,7 +48,12 @@ impl Prober<'_> {
     }
 
     /// Tries every knob in as few renders as the chart allows. Also gives the knobs that it refuses.
-    pub fn probe(&self, knobs: Vec<Knob>, declared: &Node) -> Result<(Vec<Trial>, Vec<Knob>)> {
+    pub fn probe(
+        &self,
+        knobs: Vec<Knob>,
+        chart: &str,
+        declared: &Node,
+    ) -> Result<(Vec<Trial>, Vec<Knob>)> {
         let (mut trials, mut refused, mut batches) = (Vec::new(), Vec::new(), vec![knobs]);
         let mut may_switch = true;
         while let Some(mut batch) = batches.pop().filter(|_| self.renders.get() < MOST_RENDERS) {
@@ -64,7 +69,8 @@ impl Prober<'_> {
             };
             let is_open =
                 |knob: &Knob| knob.format == Format::Yaml && declared.at(&knob.path).is_none();
-            let named: Vec<_> = batch.extract_if(.., |knob| is_named(knob, &message)).collect();
+            let named: Vec<_> =
+                batch.extract_if(.., |knob| is_named(knob, &message, chart)).collect();
             if message.contains("expected string")
                 && batch.iter().any(is_open)
                 && std::mem::take(&mut may_switch)
@@ -83,8 +89,10 @@ impl Prober<'_> {
             } else if batch.len() == 1 {
                 refused.extend(batch);
             } else {
-                let mut suspects: Vec<_> =
-                    batch.extract_if(.., |knob| message.contains(knob.field.name())).collect();
+                let letters = message.to_lowercase().replace(' ', "");
+                let mut suspects: Vec<_> = batch
+                    .extract_if(.., |knob| letters.contains(&knob.field.name().to_lowercase()))
+                    .collect();
                 if suspects.is_empty() || batch.is_empty() {
                     batch.append(&mut suspects);
                     suspects = batch.split_off(batch.len() / 2);
@@ -104,41 +112,37 @@ pub fn chart_message(failure: Findings) -> Result<String> {
     Ok(failure.iter().map(|finding| finding.details.join("\n")).collect())
 }
 
-/// Whether an error points at this knob: a template's `<.Values.a.b>`, or a schema's line in either Helm's words.
-fn is_named(knob: &Knob, message: &str) -> bool {
-    let ends_like = |steps: &[String], named: &[&str]| {
-        steps.len() >= named.len() && steps[steps.len() - named.len()..] == *named
-    };
+/// Whether an error points at this knob: a template's `<.Values.a.b>`, or a line from a schema.
+fn is_named(knob: &Knob, message: &str, chart: &str) -> bool {
     let in_template = message
         .split(".Values.")
         .skip(1)
-        .filter_map(|rest| rest.split_once('>'))
-        .any(|(path, _)| *path == knob.path.to_string());
-    let in_schema = message
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("- ")?.split_once(": "))
-        .any(|(at, problem)| {
-            let at: Vec<_> = match at.strip_prefix("at '") {
-                Some(pointer) => pointer
-                    .trim_end_matches('\'')
-                    .split('/')
-                    .filter(|step| !step.is_empty())
-                    .collect(),
-                None => at.split('.').filter(|step| *step != "(root)").collect(),
-            };
-            let names = |key: &str| problem.split([' ', '\'', ',']).any(|word| word == key);
-            // A subchart's schema counts its paths from the subchart.
-            let is_extra = (0..knob.path.len()).any(|depth| {
-                ends_like(&knob.path[..depth], &at)
-                    && (depth <= at.len() + 1)
-                    && names(&knob.path[depth])
-            });
-            let is_inside = (1..=at.len()).any(|length| {
-                at[length - 1] == knob.path.last()
-                    && ends_like(&knob.path, &at[..length])
-                    && knob.path.len() <= length + 1
-            });
-            is_extra || is_inside
-        });
-    in_template || in_schema
+        .filter_map(|rest| rest.split_once('>')?.0.parse::<KeyPath>().ok());
+    let mut schema_of = chart;
+    let mut in_schema = message.lines().filter_map(|line| {
+        schema_of = line.strip_suffix(':').filter(|name| !name.contains(' ')).unwrap_or(schema_of);
+        let (at, problem) = line.trim().strip_prefix("- ")?.split_once(": ")?;
+        // A subchart's schema counts its paths from the subchart.
+        let start = if schema_of == chart {
+            0
+        } else {
+            knob.path.iter().position(|step| step == schema_of)? + 1
+        };
+        Some(is_refused(&knob.path[start..], at, problem))
+    });
+    in_template.into_iter().any(|path| knob.path.starts_with(&path)) || in_schema.any(|is_it| is_it)
+}
+
+/// `at` is `at '/a/b'` from Helm 4, and `a.b` or `(root)` from Helm 3.
+fn is_refused(path: &[String], at: &str, problem: &str) -> bool {
+    let at: Vec<_> = match at.strip_prefix("at '") {
+        Some(pointer) => {
+            pointer.trim_end_matches('\'').split('/').filter(|step| !step.is_empty()).collect()
+        }
+        None => at.split('.').filter(|step| *step != "(root)").collect(),
+    };
+    // Either the fault is in the knob's own value, or a map on the way to it allows no such key.
+    let is_extra = |key: &String| problem.split([' ', '\'', ',']).any(|word| word == key);
+    path.iter().zip(&at).all(|(step, named)| step == named)
+        && path.get(at.len()).is_none_or(is_extra)
 }

@@ -86,13 +86,16 @@ pub fn study(prober: &Prober, chart: &Chart, baseline: &Baseline) -> Result<Stud
         if reach.is_complete() {
             break;
         }
-        let (trials, mut retry) = prober.probe(knobs, &baseline.values)?;
+        let (trials, mut retry) = prober.probe(knobs, chart.name(), &baseline.values)?;
         let mut unplaced: Vec<_> = trials.iter().flat_map(|trial| reach.record(trial)).collect();
         retry.extend(unplaced.iter().cloned());
         // A guess that a schema refuses is refused in any format.
         if !is_guess && !reach.is_complete() {
-            let (trials, _) = prober
-                .probe(retry.iter().map(Knob::in_other_format).collect(), &baseline.values)?;
+            let (trials, _) = prober.probe(
+                retry.iter().map(Knob::in_other_format).collect(),
+                chart.name(),
+                &baseline.values,
+            )?;
             trials.iter().for_each(|trial| drop(reach.record(trial)));
         }
         unplaced.retain(|knob| !is_guess && knob.field <= Field::Tolerations && !reach.has(knob));

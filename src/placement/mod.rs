@@ -41,6 +41,8 @@ pub struct PlacedApp {
     pub profile: Option<Located<Profile>>,
     /// The app's own placement, for the pods that no component describes.
     pub own: Arc<Placed>,
+    /// The same with nothing written, for an app that has no profile to write it by.
+    by_hand: Option<Placed>,
     pub components: Vec<PlacedComponent>,
     pub resources: Vec<PlacedResource>,
 }
@@ -76,7 +78,7 @@ impl PlacedApp {
             );
         }
         if self.components.is_empty() && (self.resources.is_empty() || self.app.helm.is_some()) {
-            parts.insert(0, (None, &self.own));
+            parts.insert(0, (None, self.by_hand.as_ref().unwrap_or(&self.own)));
         }
         parts
     }
@@ -142,9 +144,22 @@ impl Resolver<'_> {
             Some(profile) => self.components(app, profile, &own, &names, findings),
             None => Vec::new(),
         };
+        let by_hand = app.profile.is_none().then(|| {
+            let placement = app.placement.unwritten();
+            self.place(placement, &derive::Subject::anything(&names), &mut Findings::default())
+        });
         let (name, app) = (name.to_owned(), app.clone());
-        let mut placed =
-            PlacedApp { name, app, helm, release, profile, own, components, resources: Vec::new() };
+        let mut placed = PlacedApp {
+            name,
+            app,
+            helm,
+            release,
+            profile,
+            own,
+            by_hand,
+            components,
+            resources: Vec::new(),
+        };
         let mut about_resources = Findings::default();
         placed.resources = self.resources(&placed, &mut about_resources);
         if !about_resources.has_fatal() && placed.profile.is_some() == placed.app.profile.is_some()
@@ -166,13 +181,11 @@ impl Resolver<'_> {
     ) -> Vec<PlacedComponent> {
         let mut placed = Vec::with_capacity(profile.components.len());
         for (name, component) in &profile.components {
-            let layers = Layers { outer: &app.placement, named: app.components.get(name) };
-            let subject = derive::Subject::component(
-                name,
-                component,
-                names,
-                layers.named.map(|named| &**named),
-            );
+            let layers = Layers {
+                outer: &app.placement,
+                named: app.components.get(name).map(|named| &**named),
+            };
+            let subject = derive::Subject::component(name, component, names, layers.named);
             let placement = layers.for_component(name, component, profile, findings);
             // Most components ask for just what their app does.
             let is_like_app = layers.named.is_none()
@@ -199,7 +212,7 @@ impl Resolver<'_> {
 #[derive(Clone, Copy)]
 struct Layers<'a> {
     outer: &'a Placement,
-    named: Option<&'a Located<Placement>>,
+    named: Option<&'a Placement>,
 }
 
 impl Layers<'_> {

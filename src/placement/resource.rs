@@ -205,17 +205,25 @@ impl Resolver<'_> {
         resource.kind = Some(kind.clone());
         let mut pods = Vec::new();
         for (name, component) in &kind.components {
-            let own = Placement::default();
-            let named = entry.components.get(name).or(app.app.components.get(name));
-            // The app, its component, the resource, its component: the later one wins.
-            let inner = (entry.components.get(name).map_or(&own, |named| named)).over(
-                &entry.placement.over(app.app.components.get(name).map_or(&own, |named| named)),
-            );
-            let inner = (named.is_some() || entry.placement.target().is_some())
-                .then(|| Located::from(inner));
-            let outer = entry.placement.over(&app.app.placement);
-            let placement = Layers { outer: &outer, named: inner.as_ref() }
-                .for_component(name, component, kind, findings);
+            let (of_app, of_resource) = (app.app.components.get(name), entry.components.get(name));
+            let named = of_resource.or(of_app).map(|named| &**named);
+            // Inside the app come its component, the resource, and the resource's component.
+            let inner = [
+                of_app.map(|named| &**named),
+                Some(&entry.placement),
+                of_resource.map(|named| &**named),
+            ];
+            let inner = inner
+                .into_iter()
+                .flatten()
+                .fold(Placement::default(), |outer, inner| inner.over(&outer));
+            let whole = inner.over(&app.app.placement);
+            let layers = if named.is_some() || inner.target().is_some() {
+                Layers { outer: &app.app.placement, named: Some(&inner) }
+            } else {
+                Layers { outer: &whole, named: None }
+            };
+            let placement = layers.for_component(name, component, kind, findings);
             if let Some(Target::Servers(_)) = placement.target() {
                 let finding = invalid(format!(
                     "a {} makes pods, and `serverPool` is for a ServerClaim",
@@ -229,8 +237,7 @@ impl Resolver<'_> {
             let names = app.names(&self.cluster.name);
             for indices in instances(&resource, name, component, named.is_some(), findings) {
                 let id = resource.manifest.id();
-                let mut subject =
-                    Subject::component(&id, component, &names, named.map(|named| &**named));
+                let mut subject = Subject::component(&id, component, &names, named);
                 read_own(&mut subject, &resource.manifest, component, &indices)?;
                 narrow_to_schema(&mut subject, component, schema);
                 let placed = self.place(placement.clone(), &subject, findings);

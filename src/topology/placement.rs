@@ -180,6 +180,10 @@ impl Placement {
         }
     }
 
+    pub fn unwritten(&self) -> Self {
+        Self { mode: Some(Mode::Verify), ..self.clone() }
+    }
+
     pub fn cover_all() -> Self {
         Self { cover: Some(Shape::Scalar("all".to_owned().into()).into()), ..Self::default() }
     }

@@ -37,11 +37,11 @@ fn cluster(resource: &Resource, family: &Family) -> Vec<Item> {
             .unwrap_or(&fallback)
             .trim_end_matches('-');
         // Once it exists, a cluster lists every pool, and goes on listing one for a while after it is destroyed.
-        let is_echo = family.pools.iter().any(|pool| pool.name() == Some(name))
-            || family.destroyed.iter().any(|gone| gone == name)
-            || removes_default
-                && (name == DEFAULT_POOL || !family.pools.is_empty() && blocks.is_empty())
-            || name.starts_with("nap-");
+        let is_echo =
+            family.pools.iter().chain(&family.former_pools).any(|pool| pool.name() == Some(name))
+                || removes_default
+                    && (name == DEFAULT_POOL || !family.pools.is_empty() && blocks.is_empty())
+                || name.starts_with("nap-");
         if !is_echo {
             let before = resource
                 .before

@@ -10,13 +10,13 @@ pub fn families<'a>(
     provider: &Provider,
     resources: &'a [Resource],
     configuration: &Node,
-    destroyed: &'a [String],
 ) -> Vec<Family<'a>> {
     let of_type = |wanted: &'static str| {
         resources.iter().filter(move |resource| resource.resource_type == wanted)
     };
     let clusters: Vec<_> = of_type(provider.cluster_type).collect();
-    let family = |owner, cluster| Family { owner, cluster, pools: Vec::new(), destroyed };
+    let family =
+        |owner, cluster| Family { owner, cluster, pools: Vec::new(), former_pools: Vec::new() };
     let mut families: Vec<_> = (clusters.iter())
         .map(|cluster| {
             let place = ["project", "location", "region", "resource_group_name"]

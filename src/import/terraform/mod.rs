@@ -43,8 +43,8 @@ struct Family<'a> {
     owner: Owner,
     cluster: Option<&'a Resource>,
     pools: Vec<&'a Resource>,
-    /// The names of pools that the plan destroys.
-    destroyed: &'a [String],
+    /// Its separate pools before the plan.
+    former_pools: Vec<&'a Resource>,
 }
 
 const PROVIDERS: [Provider; 5] = [
@@ -78,16 +78,8 @@ pub fn refuse_binary_plan(file: Result<Arc<File>>) -> Result<Arc<File>> {
 pub fn read(file: &Arc<File>, findings: &mut Findings) -> Result<Reading> {
     let envelope = envelope::open(file)?;
     let items_before = items(&envelope.before, &Node::null(), &[], &mut Findings::default());
-    let gone = envelope.before.resources.iter().filter(|old| {
-        envelope
-            .after
-            .resources
-            .iter()
-            .all(|new| new.address != old.address || new.name() != old.name())
-    });
-    let destroyed: Vec<_> =
-        gone.filter_map(|resource| resource.name().map(str::to_owned)).collect();
-    let items = items(&envelope.after, &envelope.configuration, &destroyed, findings);
+    let items =
+        items(&envelope.after, &envelope.configuration, &envelope.before.resources, findings);
     Ok(Reading { items, items_before, state: envelope.state })
 }
 
@@ -95,7 +87,7 @@ pub fn read(file: &Arc<File>, findings: &mut Findings) -> Result<Reading> {
 fn items(
     snapshot: &Snapshot,
     configuration: &Node,
-    destroyed: &[String],
+    before: &[Resource],
     findings: &mut Findings,
 ) -> Vec<Item> {
     if let Some(output) = &snapshot.output {
@@ -103,7 +95,10 @@ fn items(
     }
     let mut items = Vec::new();
     for provider in &PROVIDERS {
-        for family in links::families(provider, &snapshot.resources, configuration, destroyed) {
+        let earlier = links::families(provider, before, configuration);
+        for mut family in links::families(provider, &snapshot.resources, configuration) {
+            let same = earlier.iter().filter(|old| old.owner.address == family.owner.address);
+            family.former_pools = same.flat_map(|old| old.pools.iter().copied()).collect();
             items.extend(
                 family.cluster.into_iter().flat_map(|cluster| (provider.cluster)(cluster, &family)),
             );

@@ -1,0 +1,23 @@
+TOPOGEN := cargo run --quiet --locked --
+
+.PHONY: generate check verify test lint bench
+
+generate: ## Build topogen, and regenerate the example fleet
+	$(TOPOGEN) generate
+
+check: ## Fail if the committed output is stale
+	$(TOPOGEN) check
+
+verify: ## Render the example fleet, and schedule it offline
+	scripts/with-tools.sh $(TOPOGEN) verify
+
+test: ## Run every test, installing the programs that they need
+	scripts/with-tools.sh cargo test --locked
+
+lint:
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+
+bench: ## Measure the ratios in docs/figures.md
+	cargo build --locked --release
+	scripts/with-tools.sh scripts/bench.py target/release/topogen

@@ -1,0 +1,2 @@
+web: {replicas: 1, nodeSelector: {}, tolerations: []}
+worker: {replicas: 1, nodeSelector: {}, tolerations: []}

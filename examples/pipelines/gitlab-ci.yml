@@ -1,0 +1,11 @@
+# .gitlab-ci.yml. TOPOGEN_IMAGE is an image of yours that has topogen and Helm.
+placement:
+  image: $TOPOGEN_IMAGE
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0" # --since and --base read the merge base
+  script:
+    - topogen check
+    - topogen verify --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - topogen impact --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"

@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
+
+Usage: scripts/bench.py TOPOGEN [generate|verify|manifests|import]...
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable
+
+PAIRS = 7
+CHARTS = Path(__file__).resolve().parent.parent / "examples/charts"
+Words = list[str | Path]
+Timer = Callable[[], float]
+
+
+def run(words: Words, stdin: Path | None = None) -> tuple[float, float]:
+    """Wall seconds and peak megabytes."""
+    with open(stdin or os.devnull, "rb") as source:
+        start = time.perf_counter()
+        child = subprocess.Popen(list(map(str, words)), stdin=source, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    if status != 0:
+        sys.exit(f"failed: {words}")
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def report(what: str, figure: float, target: float, unit: str = "x", note: str = "") -> None:
+    verdict = "ok" if figure <= target else "MISSED"
+    print(f"{what:<52}{figure:7.2f}{unit:<3} target {target:g}{unit:<3} {verdict}  {note}", flush=True)
+
+
+def compare(what: str, ours: Timer, theirs: Timer, target: float, pairs: int = PAIRS) -> None:
+    """The median ratio of pairs that take turns at going first, after one to warm up."""
+    times = [(ours(), theirs()) if pair % 2 else (theirs(), ours())[::-1] for pair in range(pairs + 1)][1:]
+    ratios = [a / b for a, b in times]
+    note = f"({min(ratios):.2f} to {max(ratios):.2f}; {statistics.median(a for a, _ in times):.2f} s)"
+    report(what, statistics.median(ratios), target, note=note)
+
+
+def pools(count: int) -> str:
+    pool = '  pool-{0}:\n    labels: {{dedicated: pool-{0}}}\n    taints: ["dedicated=pool-{0}:NoSchedule"]\n'
+    return "platform: gke\npools:\n" + "".join(map(pool.format, range(count)))
+
+
+def write_fleet(root: Path, clusters: int, app: Callable[[int], str], apps: int = 50) -> Path:
+    (root / "topology").mkdir(parents=True)
+    for number in range(clusters):
+        entries = "".join(f"  app-{n}: {{pool: pool-{(n + number) % 12}, {app(n)}}}\n" for n in range(apps))
+        (root / f"topology/cluster-{number}.yaml").write_text(pools(12) + "apps:\n" + entries)
+    return root
+
+
+def bench_generate(topogen: str, scratch: Path) -> None:
+    def profile(n: int) -> str:
+        return "profile: " + ["plain", "plain", "contour", "ingress-nginx", "cert-manager"][n % 5]
+
+    fleet, large = write_fleet(scratch / "fleet", 200, profile), write_fleet(scratch / "large", 2000, profile)
+    output, copy = fleet / "generated", scratch / "copy"
+
+    def into_empty(target: Path, words: Words) -> tuple[float, float]:
+        # Moved aside and not deleted: a file system is slow to reuse what was just freed.
+        if target.exists():
+            target.rename(tempfile.mkdtemp(dir=scratch))
+        os.sync()
+        return run(words)
+
+    def generate(root: Path) -> tuple[float, float]:
+        return into_empty(root / "generated", [topogen, "-C", root, "generate"])
+
+    report("generate: peak memory, 10,000 files", generate(fleet)[1], 100, " MB")
+    compare("generate / cp -r", lambda: generate(fleet)[0], lambda: into_empty(copy, ["cp", "-r", output, copy])[0], 1)
+    compare("check / diff -r", lambda: run([topogen, "-C", fleet, "check"])[0], lambda: run(["diff", "-r", output, copy])[0], 1.25)
+    compare("generate: ten times the fleet", lambda: generate(large)[0], lambda: generate(fleet)[0], 12, pairs=3)
+
+
+def bench_verify(topogen: str, scratch: Path) -> None:
+    chart = CHARTS / "kube-prometheus-stack"
+    root = write_fleet(scratch / "fleet", 2, lambda _: f"profile: kube-prometheus-stack, helm: {{chart: '{chart}'}}", apps=12)
+    run([topogen, "-C", root, "generate"])
+    calls: list[Words] = []
+    for values in root.glob("generated/*/*/values.yaml"):
+        bare: Words = ["helm", "template", values.parent.name, chart]
+        calls += [[*bare, "--include-crds", "-f", values], [*bare, "--is-upgrade", "-f", values], bare]
+
+    def helm_alone() -> float:
+        start = time.perf_counter()
+        with ThreadPoolExecutor(2) as workers:
+            list(workers.map(run, calls))
+        return time.perf_counter() - start
+
+    compare("verify / its helm template calls", lambda: run([topogen, "-C", root, "verify", "--jobs=2"])[0], helm_alone, 1.15)
+
+
+WORKLOAD = """---
+apiVersion: apps/v1
+kind: {kind}
+metadata: {{name: app-{n}, namespace: team-{pool}}}
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {{app: app-{n}}}
+  template:
+    metadata:
+      labels: {{app: app-{n}}}
+    spec:
+      nodeSelector: {{dedicated: pool-{pool}}}
+      tolerations:
+        - {{key: dedicated, operator: Equal, value: pool-{pool}, effect: NoSchedule}}
+      containers:
+        - name: app
+          image: registry.example/app:1.{n}
+          ports: [{{name: http, containerPort: 8080}}]
+          env: [{{name: MODE, value: production}}, {{name: SHARD, value: "{n}"}}]
+          resources:
+            requests: {{cpu: 100m, memory: 128Mi}}
+"""
+
+
+def bench_manifests(topogen: str, scratch: Path) -> None:
+    (scratch / "topology").mkdir()
+    (scratch / "topology/c.yaml").write_text(pools(50))
+    # The same bytes under a kind that has no pods are parsed and then passed over.
+    for kind, template in [("Deployment", WORKLOAD), ("Unrelated_", WORKLOAD.replace("template:", "temp1ate:"))]:
+        with open(scratch / kind, "w") as stream:
+            stream.writelines(template.format(kind=kind, n=n, pool=n % 50) for n in range(10_000))
+
+    def verify(kind: str) -> Timer:
+        return lambda: run([topogen, "-C", scratch, "verify", "--manifests", scratch / kind])[0]
+
+    compare("verify --manifests / parsing them", verify("Deployment"), verify("Unrelated_"), 2)
+
+
+def bench_import(topogen: str, scratch: Path) -> None:
+    def resource(kind: str, n: int, attributes: dict[str, object]) -> str:
+        return json.dumps({"mode": "managed", "type": kind, "name": f"r{n}", "instances": [{"attributes": attributes}]})
+
+    state = scratch / "state.json"
+    with open(state, "w") as stream:
+        stream.write('{"version": 4, "lineage": "bench", "resources": [')
+        for n in range(250_000):
+            stream.write(resource("aws_iam_policy", n, {f"key{k}": f"value-{n}-{k}" * 2 for k in range(17)}) + ",\n")
+        stream.write(",".join(resource("aws_eks_node_group", n, {"cluster_name": "c", "node_group_name": f"p{n}"}) for n in range(50)) + "]}")
+    megabytes = state.stat().st_size / 1e6
+    for how, name, stdin in [("a file", state, None), ("stdin", "-", state)]:
+        _, peak = run([topogen, "-C", scratch, "import", "terraform", name], stdin)
+        report(f"import: peak memory / {megabytes:.0f} MB of state, from {how}", peak / megabytes, 3)
+
+
+def main() -> None:
+    benches = {"generate": bench_generate, "verify": bench_verify, "manifests": bench_manifests, "import": bench_import}
+    topogen = str(Path(sys.argv[1]).resolve())
+    for name in sys.argv[2:] or benches:
+        scratch = Path(tempfile.mkdtemp())
+        try:
+            benches[name](topogen, scratch)
+        finally:
+            shutil.rmtree(scratch)
+
+
+if __name__ == "__main__":
+    main()

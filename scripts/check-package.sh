@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Installs topogen from its packaged crate, and uses it outside the checkout.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch/package"
+tar -xzf "$scratch"/package/package/topogen-*.crate -C "$scratch"
+cargo install --quiet --locked --debug --path "$scratch"/topogen-* --root "$scratch" --target-dir target/package-check
+
+mkdir "$scratch/fleet"
+for command in init generate check; do
+  "$scratch/bin/topogen" -C "$scratch/fleet" "$command"
+done

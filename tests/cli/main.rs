@@ -1,0 +1,26 @@
+//! The binary, run in temporary repositories against the real Helm, kustomize, OpenTofu and control plane.
+
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+#[macro_use]
+mod support;
+
+mod adopt;
+mod check;
+mod docs;
+mod errors;
+mod fleet;
+mod generate;
+mod hook;
+mod impact;
+mod import;
+mod learn;
+mod limits;
+mod pipelines;
+mod profiles;
+mod report;
+mod resources;
+mod rules;
+mod safety;
+mod scheduler;
+mod verify;
