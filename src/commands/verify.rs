@@ -39,15 +39,10 @@ impl Verify {
         let helm = Helm::new(&self.helm, &context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
+        let since =
+            self.since.as_ref().map(|revision| Since::new(&repository, revision)).transpose()?;
         let subject = if self.manifests.is_empty() {
-            Subject::Apps {
-                helm: &helm,
-                since: self
-                    .since
-                    .as_ref()
-                    .map(|revision| Since::new(&repository, revision))
-                    .transpose()?,
-            }
+            Subject::Apps { helm: &helm, since: since.as_ref() }
         } else if context.clusters.is_empty() && clusters.len() > 1 || self.apps.len() > 1 {
             let finding =
                 invalid("`--manifests` needs to know their cluster, and belong to at most one app");

@@ -148,7 +148,7 @@ fn placements(plan: &Plan) -> Vec<Placement> {
             target: claim.pool.as_ref().map(|_| "serverPool"),
             mode: claim.mode,
             node_selector: claim.selector.clone(),
-            tolerations: claim.tolerations.iter().map(|toleration| Node::of(toleration)).collect(),
+            tolerations: claim.tolerations.iter().map(Node::of).collect(),
             affinity: None,
             selects: claim.selector.to_string(),
             tolerates: join(&claim.tolerations),

@@ -109,7 +109,7 @@ impl<'a> Learner<'a> {
                     .strip_prefix(&one.prefix[..])
                     .map_or(knob.path.clone(), |rest| KeyPath::new(prefix.iter().chain(rest)));
             }
-            studied.extend((workloads.len() > known).then(|| (local, release, &one.prefix)));
+            studied.extend((workloads.len() > known).then_some((local, release, &one.prefix)));
         }
         // With `valuesPrefix`, the wrapper's own workloads are out of the profile's reach.
         workloads

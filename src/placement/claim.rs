@@ -6,7 +6,7 @@ use crate::finding::{Findings, Result, Rule, invalid};
 use crate::k8s::label::Labels;
 use crate::k8s::metal::ClaimToleration;
 use crate::manifest::Manifest;
-use crate::platform::selector_of;
+use crate::platform::server_selector;
 use crate::topology::{Cluster, Mode, Placement, ServerPool, Target};
 use crate::yaml::{self, Dialect, Located, Node};
 
@@ -85,8 +85,7 @@ pub fn place(
         Mode::Tolerate => {}
         Mode::Require => {
             let keys = placement.select_by.as_deref().unwrap_or(&pool.selector);
-            placed.selector =
-                selector_of(name, pool.place(), (&pool.labels, &pool.taints, keys.as_slice()))?;
+            placed.selector = server_selector(name, pool, keys.as_slice())?;
         }
     }
     let own = claim.dig("spec.tolerations").cloned().unwrap_or_else(Node::null);

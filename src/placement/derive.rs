@@ -157,7 +157,7 @@ impl Resolver<'_> {
             is_selected &= fit_to_fields(&placement, subject, &mut own, findings);
             own.tolerations = self.tolerations(&placement, &groups, &own, &chart.sample, findings);
             if !own.tolerations.is_empty() && !subject.offers(Field::Tolerations) {
-                let needed = crate::text::join(&std::mem::take(&mut own.tolerations));
+                let needed = crate::text::join(std::mem::take(&mut own.tolerations));
                 let finding = Rule::CannotPlace.finding(format!(
                     "`{}` takes no tolerations, and needs {needed}",
                     subject.name

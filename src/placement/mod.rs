@@ -22,7 +22,7 @@ use crate::platform::Inventory;
 use crate::repository::Repository;
 use crate::text::fill;
 use crate::topology::{App, Cluster, Helm, Name, Placement, Target};
-use crate::yaml::Located;
+use crate::yaml::{Located, Node};
 
 /// One cluster, resolved. Where the findings hold an error it is incomplete, and good only for reports.
 pub struct Plan {
@@ -126,11 +126,7 @@ impl Resolver<'_> {
         let names = [("cluster", &*self.cluster.name), ("app", name)];
         let release = fill(helm.release.as_deref().unwrap_or(name), &names);
         let names = [names[0], names[1], ("release", &release)];
-        for placement in std::iter::once(&app.placement)
-            .chain(app.components.values().map(|placement| &**placement))
-        {
-            findings.keep(placement.check());
-        }
+        findings.extend(faults(app.node(), &app.placement, &app.components));
         let profile = app
             .profile
             .as_ref()
@@ -251,6 +247,20 @@ impl Layers<'_> {
         };
         named.map_or_else(|| inherited.clone(), |named| named.over(&inherited))
     }
+}
+
+/// The faults that show in the keys of an app or a resource by themselves.
+fn faults(
+    node: &Node,
+    own: &Placement,
+    components: &BTreeMap<Name, Located<Placement>>,
+) -> Findings {
+    let of_components = components.values().map(|placement| placement.check(placement.node()));
+    std::iter::once(own.check(node))
+        .chain(of_components)
+        .filter_map(Result::err)
+        .flatten()
+        .collect()
 }
 
 fn known_components(app: &PlacedApp) -> Vec<&Name> {

@@ -69,11 +69,7 @@ impl Resolver<'_> {
     ) -> Vec<PlacedResource> {
         let (mut placed, mut seen) = (Vec::new(), HashMap::new());
         for entry in &app.app.resources {
-            for placement in std::iter::once(&entry.placement)
-                .chain(entry.components.values().map(|named| &**named))
-            {
-                findings.keep(placement.check());
-            }
+            findings.extend(super::faults(entry.node(), &entry.placement, &entry.components));
             let manifests =
                 self.manifests(app, entry).map_err(|faults| faults.or_at(entry.place()));
             let Some((form, manifests)) = findings.keep(manifests) else { continue };
@@ -138,14 +134,16 @@ impl Resolver<'_> {
                     let finding = invalid(format!("there is no file `{filled}`")).at(path.place());
                     return Err(finding.help("paths start at the repository's root").into());
                 };
-                if filled.ends_with(".j2") {
+                // A template may choose to give nothing, but an empty file is an accident.
+                let is_template = filled.ends_with(".j2") && !file.text.trim().is_empty();
+                if is_template {
                     file = self
                         .repository
                         .library
                         .render(&file, &template_context(self.cluster, self.inventory, app))?;
                 }
                 let manifests = manifest::all(&file)?;
-                if manifests.is_empty() && !filled.ends_with(".j2") {
+                if manifests.is_empty() && !is_template {
                     return Err(invalid(format!("`{filled}` holds no manifest"))
                         .at(path.place())
                         .into());

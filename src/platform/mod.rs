@@ -13,7 +13,7 @@ use std::borrow::Cow;
 pub use compute_class::{CLASS_LABEL, spec_as_manifest};
 pub use gke::{GPU_RESOURCE, is_arm_machine};
 pub use karpenter::NAME_LABEL as KARPENTER_LABEL;
-pub use pool::{name_label, selector_of};
+pub use pool::{name_label, server_selector};
 
 use crate::finding::{Findings, Result, Rule, invalid};
 use crate::k8s::label::{self, Labels};

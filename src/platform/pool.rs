@@ -4,9 +4,9 @@ use super::{Group, GroupKind, aks, eks, gke, karpenter};
 use crate::finding::{Findings, Result, invalid};
 use crate::k8s::label::{self, LabelValue, Labels};
 use crate::k8s::nodes::{Label, Nodes};
-use crate::k8s::taint::{Effects, Taint};
+use crate::k8s::taint::Taint;
 use crate::text::Place;
-use crate::topology::{Platform, Pool, Unknown};
+use crate::topology::{Platform, Pool, ServerPool, Unknown};
 use crate::yaml::Located;
 
 pub fn name_label(platform: Platform) -> Option<&'static str> {
@@ -187,13 +187,14 @@ impl Group {
 }
 
 /// A server pool's selector, by the same rule as a node pool's.
-pub fn selector_of<E: Effects>(
+pub fn server_selector(
     name: &str,
-    place: Option<&Place>,
-    (labels, taints, keys): (&Labels, &[Located<Taint<E>>], &[Located<String>]),
+    pool: &Located<ServerPool>,
+    keys: &[Located<String>],
 ) -> Result<Labels> {
     match keys {
-        [] => usual_selector(labels, taints).ok_or_else(|| no_selector(name, place)),
-        keys => pick(name, keys, |key| labels.value(key), labels.keys()),
+        [] => usual_selector(&pool.labels, &pool.taints)
+            .ok_or_else(|| no_selector(name, pool.place())),
+        keys => pick(name, keys, |key| pool.labels.value(key), pool.labels.keys()),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::placement::TARGET_KEYS;
 use super::{Cluster, Name};
 use crate::finding::{Findings, Result, Rule, invalid};
 use crate::source::{self, Entry, Source};
@@ -153,9 +154,8 @@ impl Merger<'_> {
 
 /// Maps merge, taints append, a target replaces a target, and anything else overrides.
 fn amend(entry: &mut Node, amendment: &Node) {
-    const TARGETS: [&str; 4] = ["pool", "computeClass", "serverPool", "cover"];
-    if TARGETS.iter().any(|key| amendment.get(key).is_some()) {
-        TARGETS.iter().for_each(|key| drop(entry.remove(key)));
+    if TARGET_KEYS.iter().any(|key| amendment.get(key).is_some()) {
+        TARGET_KEYS.iter().for_each(|key| drop(entry.remove(key)));
     }
     for (key, node) in amendment.entries().filter(|(_, node)| !node.is_null()) {
         let old = entry.map_mut().entry(key.clone()).or_default();

@@ -11,6 +11,8 @@ use crate::k8s::taint::Toleration;
 use crate::text::{Place, fill};
 use crate::yaml::{self, Dialect, Located, Node, OneOrMany, Shape, schema_as};
 
+pub const TARGET_KEYS: [&str; 4] = ["pool", "computeClass", "serverPool", "cover"];
+
 type Names = Located<OneOrMany<Located<String>>>;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -105,13 +107,13 @@ impl Placement {
     }
 
     fn target_keys(&self) -> impl Iterator<Item = (&'static str, Option<&Place>)> {
-        let keys = [
-            ("pool", self.pool.as_ref().map(Located::place)),
-            ("computeClass", self.compute_class.as_ref().map(Located::place)),
-            ("serverPool", self.server_pool.as_ref().map(Located::place)),
-            ("cover", self.cover.as_ref().map(Located::place)),
+        let places = [
+            self.pool.as_ref().map(Located::place),
+            self.compute_class.as_ref().map(Located::place),
+            self.server_pool.as_ref().map(Located::place),
+            self.cover.as_ref().map(Located::place),
         ];
-        keys.into_iter().filter_map(|(key, place)| Some((key, place?)))
+        TARGET_KEYS.into_iter().zip(places).filter_map(|(key, place)| Some((key, place?)))
     }
 
     pub fn target_place(&self) -> Option<&Place> {
@@ -119,7 +121,18 @@ impl Placement {
     }
 
     /// The faults that show in one level's keys by themselves.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, written: &Node) -> Result<()> {
+        // An empty section is ordinary, but a name left blank would leave pods unplaced in silence.
+        let is_blank =
+            |node: &Node| matches!(&node.value, yaml::Value::Bare(text) if text.is_empty());
+        let is_name = |key: &str| key == "profile" || TARGET_KEYS.contains(&key);
+        if let Some((key, _)) = written.entries().find(|(key, node)| is_name(key) && is_blank(node))
+        {
+            return Err(invalid(format!("`{key}` has no value"))
+                .at(&key.place)
+                .help("name one, or remove the key")
+                .into());
+        }
         let mut keys = self.target_keys();
         if let (Some((first, _)), Some((second, place))) = (keys.next(), keys.next()) {
             let message =

@@ -31,7 +31,7 @@ use unit::Unit;
 
 /// What to verify.
 pub enum Subject<'a> {
-    Apps { helm: &'a Helm, since: Option<Since<'a>> },
+    Apps { helm: &'a Helm, since: Option<&'a Since<'a>> },
     Manifests(Arc<Contents>),
 }
 
@@ -58,7 +58,7 @@ impl<'a> Verifier<'a> {
             return Vec::new();
         }
         let units = match &self.subject {
-            Subject::Apps { helm, since } => self.render_apps(plan, helm, since.as_ref(), findings),
+            Subject::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
             Subject::Manifests(contents) => {
                 findings.clear();
                 let app = plan.apps.iter().find(|app| self.apps.contains(&app.name));

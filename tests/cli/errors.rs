@@ -21,6 +21,7 @@ fn each_fault_is_named_at_its_line() {
         ("pools:\n  p:\n    taints: ['k=v:NoBind']\n", 3, "for `serverPools`"),
         ("serverPools:\n  p:\n    taints: ['k=v:NoSchedule']\n", 3, "use `NoBind` or `Evict`"),
         ("pools:\n  p:\n    provisionTime: 1h 30m\n", 3, "invalid duration"),
+        ("apps:\n  x:\n    profile: plain\n    pool:\n", 4, "`pool` has no value"),
         ("apps:\n  ../x: {}\n", 2, "one plain path segment"),
         ("apps:\n  x:\n    profile: ../../etc/passwd\n", 3, "one plain path segment"),
         (

@@ -209,6 +209,11 @@ fn an_unknown_kind_gets_a_kind_file_that_works() {
 
 #[test]
 fn bad_resources_are_refused_with_their_place() {
+    Repo::of("apps: {x: {resources: [{file: r.j2}]}}")
+        .with("r.j2", "\n")
+        .run_read_only("generate")
+        .exits(2)
+        .says("holds no manifest");
     on_a("just: values\n")
         .run_read_only("generate")
         .exits(2)

@@ -22,7 +22,10 @@ use crate::finding::Findings;
 use crate::k8s::scheduling::Field;
 use crate::manifest::Manifest;
 
-const WORKLOAD_RULES: [fn(&Case, &Scene, &mut Notes); 10] = [
+type WorkloadRule = fn(&Case, &Scene, &mut Notes);
+type ReleaseRule = fn(&Unit, &[&Case], &Scene) -> Findings;
+
+const WORKLOAD_RULES: [WorkloadRule; 10] = [
     invalid_scheduling::check,
     platform_rejects::check,
     crd_field_missing::check,
@@ -35,7 +38,7 @@ const WORKLOAD_RULES: [fn(&Case, &Scene, &mut Notes); 10] = [
     lost_default::check,
 ];
 
-const RELEASE_RULES: [fn(&Unit, &[&Case], &Scene) -> Findings; 3] =
+const RELEASE_RULES: [ReleaseRule; 3] =
     [dead_value::check, startup_window::check, wait_timeout::check];
 
 /// The fields by which a pod asks for labels.
