@@ -7,7 +7,7 @@ use crate::import;
 use crate::repository::Repository;
 use crate::source::Edit;
 use crate::text::{File, Privacy};
-use crate::topology::Cluster;
+use crate::topology::{Cluster, references};
 use crate::yaml::edit::Splices;
 use crate::yaml::{self, Key, KeyPath, Node};
 
@@ -105,11 +105,12 @@ impl Renamer<'_> {
             return;
         }
         if includes_labels {
-            pool.entries_at("labels")
-                .for_each(|(key, value)| self.scalar(&["pools", old, "labels", key], value));
+            pool.entries_at("labels").for_each(|(key, value)| {
+                self.scalar(&KeyPath::new(["pools", old, "labels", key]), value)
+            });
             for list in ["taints", "startupTaints"] {
                 pool.items_at(list).iter().enumerate().for_each(|(index, taint)| {
-                    self.taint(&["pools", old, list, &index.to_string()], taint)
+                    self.taint(&KeyPath::new(["pools", old, list, &index.to_string()]), taint)
                 });
             }
         }
@@ -144,12 +145,9 @@ impl Renamer<'_> {
         places
     }
 
-    fn taint(&mut self, path: &[&str], taint: &Node) {
+    fn taint(&mut self, path: &KeyPath, taint: &Node) {
         let Rename { old, new, .. } = *self.rename;
-        taint
-            .get("value")
-            .into_iter()
-            .for_each(|value| self.scalar(&[path, &["value"]].concat(), value));
+        taint.get("value").into_iter().for_each(|value| self.scalar(&path.child("value"), value));
         let (was, is) = (format!("={old}:"), format!("={new}:"));
         if let (Some(text), Some(place)) =
             (taint.text().filter(|text| text.contains(&was)), &taint.place)
@@ -160,31 +158,17 @@ impl Renamer<'_> {
     }
 
     fn references(&mut self, root: &Node) {
-        root.walk(&mut |path, _, node| {
-            let path: Vec<_> = path.iter().map(String::as_str).collect();
-            let is_reference = match path[..] {
-                ["allow", _, "pool"] => true,
-                ["apps", _, ref within @ .., "pool" | "cover"] => {
-                    matches!(
-                        within,
-                        [] | ["components", _]
-                            | ["resources", _]
-                            | ["resources", _, "components", _]
-                    )
-                }
-                _ => false,
-            };
-            if is_reference && !(path.ends_with(&["cover"]) && node.text() == Some("all")) {
-                self.scalar(&path, node);
-                node.items().iter().enumerate().for_each(|(index, item)| {
-                    self.scalar(&[&path[..], &[&index.to_string()]].concat(), item)
-                });
-            }
-            true
-        });
+        for (path, names) in references::to_pools(root) {
+            self.scalar(&path, &names);
+            names
+                .items()
+                .iter()
+                .enumerate()
+                .for_each(|(index, name)| self.scalar(&path.child(&index.to_string()), name));
+        }
     }
 
-    fn scalar(&mut self, path: &[&str], node: &Node) {
+    fn scalar(&mut self, path: &KeyPath, node: &Node) {
         if node.text() == Some(self.rename.old) {
             // An alias changes with its anchor.
             node.place

@@ -74,11 +74,12 @@ pub fn prepare(
             "give each state its own `--name`, or overwrite it with `--replace`",
         );
     }
-    // Only GKE has classes, and a manifest can't say which GKE. Another file may.
-    if topology.get("platform").is_none()
-        && topology.get("computeClasses").is_some()
-        && !sets_platform(repository, cluster, &path)
-    {
+    // Plain Kubernetes only means that no platform showed, and a class only that it is some GKE. Another file may know.
+    if sets_platform(repository, cluster, &path) {
+        topology
+            .map_mut()
+            .retain(|key, value| &**key != "platform" || value.text() != Some("kubernetes"));
+    } else if topology.get("platform").is_none() && topology.get("computeClasses").is_some() {
         topology.set(["platform"], "gke".into());
     }
     let state = if purpose == Purpose::Compare { old_state } else { imported.state.or(old_state) };

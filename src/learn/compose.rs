@@ -123,16 +123,17 @@ impl Group<'_> {
     }
 }
 
-/// Helm's usual naming leaves the chart's name out where the release's holds it, so that gives a second pattern.
+/// Charts leave their own name out of a workload's where the release's holds it, and cut it short where that is long.
 fn patterns(workload: &Learned, chart_name: &str) -> Vec<Node> {
-    let id = workload.seen.id();
-    let mut patterns =
-        vec![id.clone(), id.replace(&format!("/{RELEASE}-{chart_name}"), &format!("/{RELEASE}"))];
-    patterns.dedup();
-    patterns
-        .into_iter()
-        .map(|pattern| pattern.replace(RELEASE, "{release}").as_str().into())
-        .collect()
+    let id = workload.seen.id().replace(RELEASE, "{release}");
+    let patterns = match id.split_once(&format!("/{{release}}-{chart_name}")) {
+        Some((kind, rest)) if rest.starts_with('-') => vec![format!("{kind}/{{release}}*{rest}")],
+        Some((kind, rest)) if rest.is_empty() || rest.starts_with(':') => {
+            vec![id.clone(), format!("{kind}/{{release}}{rest}")]
+        }
+        _ => vec![id],
+    };
+    patterns.iter().map(|pattern| pattern.as_str().into()).collect()
 }
 
 /// The profile, and the name that each group has in it.

@@ -74,7 +74,20 @@ impl<'a> Learner<'a> {
     /// Where `profile` and today's chart differ.
     pub fn check(&self, profile: &Located<Profile>, one: &Use) -> Result<Findings> {
         let names = [("cluster", &*one.cluster), ("app", &one.app), ("release", &one.release.name)];
-        proof::prove(&self.prober(&one.release, Pass::Install)?, profile, &one.prefix, &names)
+        let findings =
+            proof::prove(&self.prober(&one.release, Pass::Install)?, profile, &one.prefix, &names)?;
+        if findings.is_empty() {
+            return Ok(findings);
+        }
+        // A long release name can cut a workload's name anywhere, and that is no change in the chart.
+        let neutral = Release { name: RELEASE.into(), ..one.release.clone() };
+        let again = proof::prove(
+            &self.prober(&neutral, Pass::Install)?,
+            profile,
+            &one.prefix,
+            &[names[0], names[1], ("release", RELEASE)],
+        )?;
+        Ok(if again.is_empty() { again } else { findings })
     }
 
     pub fn learn(

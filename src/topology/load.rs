@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::placement::TARGET_KEYS;
-use super::{Cluster, Name};
+use super::{Cluster, Name, inferred};
 use crate::finding::{Findings, Result, Rule, invalid};
 use crate::source::{self, Entry, Source};
 use crate::text::Privacy;
@@ -54,7 +54,8 @@ pub fn load(
         findings.extend(paths.first().map(|path| invalid(problem).in_file(path)));
         return None;
     }
-    let mut merger = Merger { merged: Node::empty_map(), amendments: Vec::new(), findings };
+    let mut merger =
+        Merger { merged: Node::empty_map(), amendments: Vec::new(), guesses: Vec::new(), findings };
     let mut is_whole = true;
     for path in paths {
         let file = merger.findings.keep(source.read(path, Privacy::Quotable));
@@ -63,9 +64,11 @@ pub fn load(
             None => is_whole = false,
         }
     }
+    let successions = inferred::settle(&mut merger.merged, std::mem::take(&mut merger.guesses));
     if is_whole {
         merger.amend();
     }
+    inferred::redirect(&mut merger.merged, &successions);
     let topology = yaml::decode_leniently(&merger.merged, Dialect::AsTyped, merger.findings)?;
     let is_damaged = findings[before..].iter().any(|finding| finding.rule == Rule::InvalidInput);
     is_whole.then(|| Cluster { name: name.into(), topology, is_damaged })
@@ -74,6 +77,8 @@ pub fn load(
 struct Merger<'a> {
     merged: Node,
     amendments: Vec<((&'static str, &'static str), Key, Node)>,
+    /// Inferred pools.
+    guesses: Vec<(Key, Node)>,
     findings: &'a mut Findings,
 }
 
@@ -120,19 +125,17 @@ impl Merger<'_> {
         if is_set(entry, "extends") {
             return self.amendments.push((section, name.clone(), entry.clone()));
         }
+        if section.0 == "pools" && is_set(entry, "inferred") {
+            return self.guesses.push((name.clone(), entry.clone()));
+        }
         let entries = self.merged.child_mut(section.0).map_mut();
-        match entries.get_key_value(name) {
-            Some(_) if is_set(entry, "inferred") => return,
-            Some((_, first)) if is_set(first, "inferred") => _ = entries.swap_remove(name),
-            Some((first, _)) => {
-                let finding =
-                    invalid(format!("the {} `{name}` is defined twice", section.1)).at(&name.place);
-                let finding = finding.related(first.place.as_ref(), "first defined here");
-                return self
-                    .findings
-                    .push(finding.help("to amend the other definition, add `extends: true`"));
-            }
-            None => {}
+        if let Some((first, _)) = entries.get_key_value(name) {
+            let finding =
+                invalid(format!("the {} `{name}` is defined twice", section.1)).at(&name.place);
+            let finding = finding.related(first.place.as_ref(), "first defined here");
+            return self
+                .findings
+                .push(finding.help("to amend the other definition, add `extends: true`"));
         }
         entries.insert(name.clone(), entry.clone());
     }

@@ -1,10 +1,12 @@
 //! What users write about one cluster, and how its files become one model.
 
 mod app;
+mod inferred;
 mod load;
 mod name;
 mod placement;
 mod pool;
+pub mod references;
 
 use std::collections::BTreeMap;
 

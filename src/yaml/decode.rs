@@ -211,7 +211,9 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Decoded<V::Value> {
-        visitor.visit_bool(self.node.as_bool().ok_or_else(|| self.expected("`true` or `false`"))?)
+        // Terraform turns the booleans of a mixed map into strings.
+        let value = self.node.text().and_then(super::scalar::boolean);
+        visitor.visit_bool(value.ok_or_else(|| self.expected("`true` or `false`"))?)
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Decoded<V::Value> {

@@ -9,9 +9,7 @@ components:
       app.kubernetes.io/name: argo-rollouts
   dashboard:
     path: dashboard
-    workloads:
-      - "Deployment/{release}-argo-rollouts-dashboard"
-      - "Deployment/{release}-dashboard"
+    workloads: ["Deployment/{release}*-dashboard"]
     podLabels:
       app.kubernetes.io/component: rollouts-dashboard
       app.kubernetes.io/instance: "{release}"

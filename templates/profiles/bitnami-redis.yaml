@@ -2,7 +2,7 @@ provenOn: redis 23.1.1
 components:
   master:
     path: master
-    workloads: ["StatefulSet/{release}-redis-master", "StatefulSet/{release}-master"]
+    workloads: ["StatefulSet/{release}*-master"]
     podLabels:
       app.kubernetes.io/component: master
       app.kubernetes.io/instance: "{release}"
@@ -21,7 +21,7 @@ components:
                 topologyKey: kubernetes.io/hostname
   replica:
     path: replica
-    workloads: ["StatefulSet/{release}-redis-replicas", "StatefulSet/{release}-replicas"]
+    workloads: ["StatefulSet/{release}*-replicas"]
     podLabels:
       app.kubernetes.io/component: replica
       app.kubernetes.io/instance: "{release}"

@@ -8,9 +8,7 @@ components:
     scope: cluster
   cluster-agent:
     path: clusterAgent
-    workloads:
-      - "Deployment/{release}-datadog-cluster-agent"
-      - "Deployment/{release}-cluster-agent"
+    workloads: ["Deployment/{release}*-cluster-agent"]
     defaults:
       affinity:
         podAntiAffinity:
@@ -22,9 +20,7 @@ components:
                 topologyKey: kubernetes.io/hostname
   cluster-checks-runner:
     path: clusterChecksRunner
-    workloads:
-      - "Deployment/{release}-datadog-clusterchecks"
-      - "Deployment/{release}-clusterchecks"
+    workloads: ["Deployment/{release}*-clusterchecks"]
     defaults:
       affinity:
         podAntiAffinity:

@@ -8,17 +8,13 @@ components:
       app.kubernetes.io/name: external-secrets
   cert-controller:
     path: certController
-    workloads:
-      - "Deployment/{release}-external-secrets-cert-controller"
-      - "Deployment/{release}-cert-controller"
+    workloads: ["Deployment/{release}*-cert-controller"]
     podLabels:
       app.kubernetes.io/instance: "{release}"
       app.kubernetes.io/name: external-secrets-cert-controller
   webhook:
     path: webhook
-    workloads:
-      - "Deployment/{release}-external-secrets-webhook"
-      - "Deployment/{release}-webhook"
+    workloads: ["Deployment/{release}*-webhook"]
     podLabels:
       app.kubernetes.io/instance: "{release}"
       app.kubernetes.io/name: external-secrets-webhook

@@ -7,9 +7,7 @@ components:
   image-renderer:
     path: imageRenderer
     fields: {topologySpreadConstraints: false}
-    workloads:
-      - "Deployment/{release}-grafana-image-renderer"
-      - "Deployment/{release}-image-renderer"
+    workloads: ["Deployment/{release}*-image-renderer"]
     podLabels:
       app.kubernetes.io/instance: "{release}"
       app.kubernetes.io/name: grafana-image-renderer

@@ -33,7 +33,7 @@ components:
       affinity: false
       nodeAffinity: crds.migration.nodeAffinity
       topologySpreadConstraints: false
-    workloads: ["Job/{release}-kyverno-migrate-resources", "Job/{release}-migrate-resources"]
+    workloads: ["Job/{release}*-migrate-resources"]
     defaults:
       nodeSelector: {kubernetes.io/os: linux}
   reports-controller:
@@ -49,16 +49,11 @@ components:
     path: test
     fields: {affinity: false, topologySpreadConstraints: false}
     workloads:
-      - "Pod/{release}-kyverno-admission-controller-metrics"
-      - "Pod/{release}-admission-controller-metrics"
-      - "Pod/{release}-kyverno-cleanup-controller-liveness"
-      - "Pod/{release}-cleanup-controller-liveness"
-      - "Pod/{release}-kyverno-cleanup-controller-metrics"
-      - "Pod/{release}-cleanup-controller-metrics"
-      - "Pod/{release}-kyverno-cleanup-controller-readiness"
-      - "Pod/{release}-cleanup-controller-readiness"
-      - "Pod/{release}-kyverno-reports-controller-metrics"
-      - "Pod/{release}-reports-controller-metrics"
+      - "Pod/{release}*-admission-controller-metrics"
+      - "Pod/{release}*-cleanup-controller-liveness"
+      - "Pod/{release}*-cleanup-controller-metrics"
+      - "Pod/{release}*-cleanup-controller-readiness"
+      - "Pod/{release}*-reports-controller-metrics"
     defaults:
       nodeSelector: {kubernetes.io/os: linux}
   webhooks-cleanup:
@@ -67,10 +62,6 @@ components:
       affinity: false
       nodeAffinity: webhooksCleanup.nodeAffinity
       topologySpreadConstraints: false
-    workloads:
-      - "Job/{release}-kyverno-rm-webhooks"
-      - "Job/{release}-rm-webhooks"
-      - "Job/{release}-kyverno-scale-to-zero"
-      - "Job/{release}-scale-to-zero"
+    workloads: ["Job/{release}*-rm-webhooks", "Job/{release}*-scale-to-zero"]
     defaults:
       nodeSelector: {kubernetes.io/os: linux}

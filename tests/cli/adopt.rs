@@ -73,8 +73,17 @@ fn inferred_pools_prove_nothing_and_give_way_to_real_ones() {
         json!({"a": {"labels": {"dedicated": "a"}, "taints": ["dedicated=a:NoSchedule"], "inferred": true}})
     );
     repo.run("verify").ok().says("0 ok, 0 failed, 1 unchecked");
-    repo.write("topology/c/nodes.yaml", POOLS.replace("  a:", "  real:"));
-    repo.sh("topogen rename-pool a real && topogen check && topogen verify --strict").ok();
+    // By its own rule the real pool would be selected by another label, and the pods would restart.
+    for name in ["a", "real"] {
+        let pool =
+            "{labels: {dedicated: a, id: x}, selector: [id], taints: ['dedicated=a:NoSchedule']}";
+        repo.write("topology/c/nodes.yaml", format!("pools: {{{name}: {pool}}}"));
+        repo.run("check").ok();
+        assert_eq!(repo.json("verify --strict").ok().column("workloads", "pools"), json!([[name]]));
+    }
+    repo.replace("topology/c/nodes.yaml", "[id]", "[dedicated]");
+    repo.sh("topogen rename-pool a real && topogen check").ok();
+    assert!(!repo.read("topology/c/adopted.yaml").contains("inferred"));
 }
 
 #[test]

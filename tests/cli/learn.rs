@@ -70,7 +70,7 @@ fn components_hooks_and_keys_that_only_templates_mention() {
     assert_eq!(names(&profile), ["agent", "api-server", "hook", "migrate"]);
     assert_eq!(
         profile["components"]["api-server"]["workloads"],
-        json!(["Deployment/{release}-x-api", "Deployment/{release}-api"])
+        json!(["Deployment/{release}*-api"])
     );
     assert_eq!(
         (&profile["components"]["agent"]["daemonSet"], &profile["components"]["agent"]["scope"]),
@@ -216,4 +216,13 @@ fn a_chart_that_does_not_render_gets_helms_message_and_the_remedy() {
         "1.0.0\ndependencies: [{name: gone, version: 1.0.0}]\n",
     );
     repo.run_read_only("learn charts/x --name p").exits(2).says("helm dependency build charts/x");
+}
+
+#[test]
+fn a_name_that_a_long_release_cuts_short_is_no_new_workload() {
+    needs!("helm");
+    let name = "{{ printf \"%s-x-worker\" .Release.Name | trunc 16 }}";
+    let repo = chart(KEYS, &placed("Deployment", name, ".Values"))
+        .with("topology/c.yaml", "apps: {a-long-name: {profile: p, helm: {chart: charts/x}}}");
+    repo.sh("topogen learn && topogen learn --check").ok();
 }
