@@ -61,7 +61,8 @@ pub enum Command {
     Man(commands::shell::Man),
 }
 
-/// Bad usage comes back as a finding where a script asked for JSON; otherwise clap reports it and exits.
+/// Bad usage comes back as a finding where a script asked for JSON; otherwise clap reports it and
+/// exits.
 pub fn parse() -> Result<Cli, (Findings, Format)> {
     let mut cli = Cli::try_parse().map_err(|error| match asked_format() {
         Some(format @ Format::Json) if error.use_stderr() => {

@@ -67,7 +67,10 @@ impl Crds {
             }
             _ => Err(invalid(format!("the CRD `{}` is malformed", crd.name()))
                 .at(&crd.place)
-                .help("it needs `spec.group`, `spec.names.kind`, and `spec.versions` that each have a `name` and a `schema.openAPIV3Schema`")
+                .help(
+                    "it needs `spec.group`, `spec.names.kind`, and `spec.versions` that \
+                 each have a `name` and a `schema.openAPIV3Schema`",
+                )
                 .into()),
         }
     }

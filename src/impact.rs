@@ -139,7 +139,8 @@ fn template_differs(app: &str, before: Side, after: Side) -> bool {
 }
 
 impl<'a> Part<'a> {
-    /// Where the target is gone, the derived fields are empty, and say nothing of where the pods could go.
+    /// Where the target is gone, the derived fields are empty, and say nothing of where the pods
+    /// could go.
     fn groups(self) -> Vec<&'a Group> {
         let Self::Pods(plan, placed) = self else { return Vec::new() };
         let is_bound = matches!(placed.placement.mode(), Mode::Require | Mode::Verify);
@@ -192,7 +193,8 @@ fn compare(old: Option<Part>, new: Option<Part>) -> Change {
         }
         Part::Claim(_, claim) => claim.pool.is_some(),
     };
-    // An agent for an operating system that the cluster lacks was nowhere before either, and loses nothing.
+    // An agent for an operating system that the cluster lacks was nowhere before either, and loses
+    // nothing.
     let is_optional = matches!(new, Some(Part::Pods(_, placed)) if matches!(placed.placement.target(), Some(Target::CoverAll)));
     let stranded = after.is_empty()
         && !is_optional

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::finding::{Findings, Result, invalid};
+use crate::limits;
 use crate::text::File;
 use crate::yaml::{self, Node};
 
@@ -93,7 +94,7 @@ pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
             findings.keep(Manifest::from_node(node)).into_iter().for_each(&mut take);
         }
     });
-    findings.truncate(crate::limits::BAD_VALUES);
+    findings.truncate(limits::BAD_VALUES);
     findings.keep(parsed);
     findings.or(())
 }

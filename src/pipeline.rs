@@ -29,7 +29,8 @@ pub fn each_cluster<T: Send>(
     results.into_iter().flatten().collect()
 }
 
-/// For commands that only describe the selected clusters: input that can't be read is their one error.
+/// For commands that only describe the selected clusters: input that can't be read is their one
+/// error.
 pub fn describe<T: Send>(
     repository: &Repository,
     wanted: &[String],
@@ -42,7 +43,8 @@ pub fn describe<T: Send>(
     findings.or(described)
 }
 
-/// How the output folder differs from what the topology gives. Any error in the input stops it here.
+/// How the output folder differs from what the topology gives. Any error in the input stops it
+/// here.
 pub fn drift(repository: &Repository, wanted: &[String]) -> Result<(Drift, Findings)> {
     let mut findings = Findings::default();
     let files =
@@ -77,8 +79,14 @@ pub fn generate(
     if prune == Prune::SingleFiles {
         drift.changes.retain(|change| !drift.emptied.contains(&change.cluster));
         findings.extend(drift.emptied.iter().map(|cluster| {
-            let message = format!("the topology gives nothing for the cluster `{cluster}` any more, and its output was kept");
-            Rule::NeedsPrune.finding(message).cluster(cluster).help("if that is meant, run `topogen generate --prune`")
+            let message = format!(
+                "the topology gives nothing for the cluster \
+             `{cluster}` any more, and its output was kept"
+            );
+            Rule::NeedsPrune
+                .finding(message)
+                .cluster(cluster)
+                .help("if that is meant, run `topogen generate --prune`")
         }));
     }
     drift.leftovers.iter().try_for_each(|path| writer.delete(path, output))?;

@@ -6,7 +6,7 @@ use crate::finding::{Findings, Result, invalid};
 use crate::import;
 use crate::repository::Repository;
 use crate::source::Edit;
-use crate::text::{File, Privacy};
+use crate::text::{File, Place, Privacy};
 use crate::topology::{Cluster, references};
 use crate::yaml::edit::Splices;
 use crate::yaml::{self, Key, KeyPath, Node};
@@ -42,7 +42,8 @@ impl Rename<'_> {
             Some(pool)
                 if pool.place().is_some_and(|place| import::is_imported(&place.file.text)) =>
             {
-                let help = "rename it at its source and import again; this command then updates the references";
+                let help = "rename it at its source and import again; this \
+                 command then updates the references";
                 return refuse(format!("the pool `{old}` is imported"), help);
             }
             None if !merges => return Ok(Vec::new()),
@@ -77,7 +78,10 @@ impl Rename<'_> {
                         "`{old}` can't be renamed in `{path}` without changing something else"
                     ))
                     .in_file(path);
-                    findings.push(finding.help("an anchor may share the name with other values, or the file is imported: edit it at its source"));
+                    findings.push(finding.help(
+                        "an anchor may share the name with other values, or the \
+                     file is imported: edit it at its source",
+                    ));
                 }
             }
         }
@@ -122,8 +126,9 @@ impl Renamer<'_> {
         _ = self.intended.child_mut("pools").map_mut().replace_index(index, Key::from(new));
     }
 
-    /// TOML repeats a table's name in each header and dotted key under it, and its parser places only one of those.
-    fn toml_headers(&self) -> Vec<crate::text::Place> {
+    /// TOML repeats a table's name in each header and dotted key under it, and its parser places
+    /// only one of those.
+    fn toml_headers(&self) -> Vec<Place> {
         let name = format!(r#"(?<name>{0}|"{0}"|'{0}')"#, regex_lite::escape(self.rename.old));
         let pattern =
             |lead: &str| regex_lite::Regex::new(&format!(r"^\s*{lead}{name}\s*[.\]=]")).ok();

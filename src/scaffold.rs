@@ -1,10 +1,11 @@
 //! The files that a new repository or cluster starts with.
 
 use crate::finding::{Finding, Findings, Result, Rule, Severity, invalid};
+use crate::k8s::nodes::Fit;
+use crate::k8s::taint::Toleration;
 use crate::platform::Inventory;
 use crate::repository::Repository;
-use crate::source;
-use crate::source::Edit;
+use crate::source::{self, Edit};
 use crate::text::join;
 use crate::topology::{Cluster, Placement, Target};
 use crate::yaml::{self, Dialect, Node};
@@ -152,8 +153,8 @@ impl Copier<'_> {
         };
         let nodes = || inventory.groups.iter().map(|group| &group.nodes);
         let is_selected = literals.tests().next().is_none()
-            || nodes().any(|nodes| nodes.fit_labels(&literals) == crate::k8s::nodes::Fit::Yes);
-        let is_of_use = |toleration: &crate::k8s::taint::Toleration| {
+            || nodes().any(|nodes| nodes.fit_labels(&literals) == Fit::Yes);
+        let is_of_use = |toleration: &Toleration| {
             toleration.key().is_empty()
                 || nodes().flat_map(|nodes| &nodes.taints).any(|taint| toleration.tolerates(taint))
         };

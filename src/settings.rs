@@ -52,13 +52,15 @@ impl Settings {
         };
         let mut findings = Findings::default();
         let Some(node) = yaml::parse_own(&file, &mut findings) else { return Err(findings) };
-        // A later format may have keys that this one lacks: its version is the only useful complaint.
+        // A later format may have keys that this one lacks: its version is the only useful
+        // complaint.
         if let Some(version) = node.get("version")
             && let Some(number) = version.text().and_then(|text| text.parse::<i64>().ok())
             && number != VERSION
         {
             let message = format!(
-                "this repository is in format version {number}, and this topogen reads version {VERSION}"
+                "this repository is in format version {number}, and \
+                 this topogen reads version {VERSION}"
             );
             let help = if number > VERSION { "upgrade topogen" } else { "write `version = 1`" };
             return Err(invalid(message).at(&version.place).help(help).into());
@@ -69,7 +71,8 @@ impl Settings {
         };
         if is_in_topology(&settings.output) || is_in_topology(&settings.templates) {
             let finding = invalid(
-                "`output` and `templates` must lie outside `topology`, where every file is a cluster's",
+                "`output` and `templates` must lie outside \
+                 `topology`, where every file is a cluster's",
             );
             return Err(finding.at(settings.place_of(&["output"])).into());
         }
@@ -82,7 +85,8 @@ impl Settings {
     }
 }
 
-/// The nearest folder, from `start` up to the top of its git checkout, that has settings or a topology.
+/// The nearest folder, from `start` up to the top of its git checkout, that has settings or a
+/// topology.
 pub fn find_root(start: &Path) -> PathBuf {
     let depth = start.ancestors().position(|folder| folder.join(".git").exists());
     let mut folders = start.ancestors().take(depth.map_or(usize::MAX, |depth| depth + 1));

@@ -10,7 +10,8 @@ pub fn apply(cluster: &Cluster, findings: &mut Findings) -> Vec<Finding> {
         .collect()
 }
 
-/// A finding for each waiver that matched none of `waived`, though the run covered what it is about.
+/// A finding for each waiver that matched none of `waived`, though the run covered what it is
+/// about.
 pub fn unused(
     cluster: &Cluster,
     waived: &[Finding],

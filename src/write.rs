@@ -47,8 +47,8 @@ impl Writer {
         })
     }
 
-    /// Writes every file beside its place before it renames any: Helm accepts a truncated values file,
-    /// and a full disk must leave the old set whole.
+    /// Writes every file beside its place before it renames any: Helm accepts a truncated values
+    /// file, and a full disk must leave the old set whole.
     fn replace(
         &self,
         files: &[(&str, &str)],

@@ -1,4 +1,5 @@
-//! One hand-written values file, and the scheduling blocks in it that topogen can reproduce exactly.
+//! One hand-written values file, and the scheduling blocks in it that topogen can reproduce
+//! exactly.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,22 +1,24 @@
 //! One cluster's `adopted.yaml`, and the proof that it generates what the hand-written files say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
 use super::pools::{self, Mismatch};
 use super::profile::{Chosen, component_at};
-use crate::finding::{Findings, Result, Rule, Severity};
+use crate::finding::{Finding, Findings, Result, Rule, Severity};
+use crate::k8s::scheduling::Scheduling;
 use crate::placement::{self, Plan};
 use crate::platform::Inventory;
 use crate::repository::Repository;
-use crate::source;
-use crate::source::Edit;
-use crate::text::Privacy;
+use crate::source::{self, Edit};
+use crate::text::{File, Privacy};
 use crate::topology::{Cluster, Name, Platform};
 use crate::yaml::{self, KeyPath, Node};
 use crate::{render, values_file};
 
 const HEADING: &str = "# Written by `topogen adopt`, and yours to edit.\n";
+
+const KEPT: &str = "it is kept as it is, so that no pod changes; correct it next";
 
 pub struct Adopter<'a> {
     /// With the new profiles in place.
@@ -24,7 +26,7 @@ pub struct Adopter<'a> {
     pub profiles: &'a BTreeMap<Name, Chosen>,
     /// Each app's `helm` block, where it has a chart.
     pub helm_blocks: &'a BTreeMap<(Name, Name), Node>,
-    /// Every file, for telling where a block was copied from.
+    /// Every cluster's pools, for telling where a block was copied from.
     pub fleet: &'a [(String, Inventory)],
 }
 
@@ -65,6 +67,7 @@ impl Adopter<'_> {
                 groups,
             );
             inferred.entries().for_each(|(name, pool)| topology.set(["pools", name], pool.clone()));
+            findings.extend(forgotten_tolerations(&new));
         }
         let inventory = draft.plan(&topology)?.0.inventory;
         // What fails its proof as placements is tried as literals, and then left alone.
@@ -82,7 +85,8 @@ impl Adopter<'_> {
                 if is_last_try {
                     entries.remove(&file.app);
                     let message = format!(
-                        "`{}` is left alone: with what the topology says of this app, its blocks would change",
+                        "`{}` is left alone: with what the topology says of \
+                         this app, its blocks would change",
                         file.file.path
                     );
                     findings
@@ -97,12 +101,22 @@ impl Adopter<'_> {
         let (plan, repository) = draft.plan(&topology)?;
         let taken = files.iter().filter_map(|file| {
             let generated = generated(&repository, &plan, file)?;
-            let (same, other): (Vec<_>, Vec<_>) = file.settings().partition(|setting| generated.at(&setting.path) == Some(&setting.value));
+            let (same, other): (Vec<_>, Vec<_>) = file
+                .settings()
+                .partition(|setting| generated.at(&setting.path) == Some(&setting.value));
             for setting in other.into_iter().filter(|_| is_managed(file)) {
-                let message = format!("`{}` stays hand-written: the app has a profile already, which does not write just this", setting.path);
+                let message = format!(
+                    "`{}` stays hand-written: the app has a profile \
+                 already, which does not write just this",
+                    setting.path
+                );
                 findings.push(file.finding(Rule::LeftAlone, message).at(&setting.place));
             }
-            Some(Taken { file, paths: same.into_iter().map(|setting| setting.path.clone()).collect(), generated })
+            Some(Taken {
+                file,
+                paths: same.into_iter().map(|setting| setting.path.clone()).collect(),
+                generated,
+            })
         });
         let taken = taken.filter(|taken| !taken.paths.is_empty()).collect();
         Ok(((!entries.is_empty()).then(|| draft.edit(&topology)).transpose()?, taken))
@@ -134,11 +148,7 @@ impl Adopter<'_> {
                         "the block at `{path}` {}",
                         self.describe(&mismatch, file, &block.scheduling)
                     );
-                    findings.push(
-                        file.finding(Rule::Oddity, message)
-                            .at(block.place())
-                            .help("it is kept as it is, so that no pod changes; correct it next"),
-                    );
+                    findings.push(file.finding(Rule::Oddity, message).at(block.place()).help(KEPT));
                     None
                 });
             let placement = placement.unwrap_or_else(|| pools::literal(&block.scheduling));
@@ -146,7 +156,8 @@ impl Adopter<'_> {
                 .into_iter()
                 .for_each(|name| placements.set([name], placement.clone()));
         }
-        // On the app itself, a placement would also claim any workload that has no block, and any component learned later.
+        // On the app itself, a placement would also claim any workload that has no block, and any
+        // component learned later.
         match placements
             .get("main")
             .filter(|_| chosen.profile.components.len() == 1 && known.is_none())
@@ -164,12 +175,7 @@ impl Adopter<'_> {
         entry
     }
 
-    fn describe(
-        &self,
-        mismatch: &Mismatch,
-        file: &HandWritten,
-        block: &crate::k8s::scheduling::Scheduling,
-    ) -> String {
+    fn describe(&self, mismatch: &Mismatch, file: &HandWritten, block: &Scheduling) -> String {
         if let Mismatch::Untolerated(group, taint) = mismatch {
             return format!("selects `{}`, and does not tolerate its taint {taint}", group.name);
         }
@@ -186,6 +192,29 @@ impl Adopter<'_> {
             home.unwrap_or_default()
         )
     }
+}
+
+/// With no pools to go by, the one sign of a taint is that another block tolerates it.
+fn forgotten_tolerations(files: &[&HandWritten]) -> Vec<Finding> {
+    let blocks = || {
+        files
+            .iter()
+            .flat_map(|file| file.blocks.iter().map(move |(path, block)| (file, path, block)))
+    };
+    let likely: BTreeSet<_> =
+        blocks().flat_map(|(.., block)| pools::own_taints(&block.scheduling)).collect();
+    let oddities = blocks().filter_map(|(file, path, block)| {
+        let Scheduling { node_selector, tolerations, .. } = &block.scheduling;
+        let taint = likely.iter().find(|taint| {
+            node_selector.value(&taint.key) == Some(&taint.value)
+                && !taint.is_tolerated_by(tolerations)
+        })?;
+        let message = format!(
+            "the block at `{path}` does not tolerate {taint}, as others with its selector do"
+        );
+        Some(file.finding(Rule::Oddity, message).at(block.place()).help(KEPT))
+    });
+    oddities.collect()
 }
 
 fn with_apps(topology: &Node, entries: &BTreeMap<&Name, Node>) -> Node {
@@ -211,7 +240,7 @@ struct Draft<'a> {
     repository: &'a Repository,
     cluster: &'a Name,
     path: String,
-    file: Option<std::sync::Arc<crate::text::File>>,
+    file: Option<std::sync::Arc<File>>,
     old: Node,
 }
 

@@ -14,11 +14,13 @@ use serde::Serialize;
 
 pub use pattern::Pattern;
 
+use crate::drift;
 use crate::finding::{Findings, Result, Rule, Severity, invalid};
 use crate::helm::Helm;
 use crate::platform::Inventory;
+use crate::render::mark::{self, LONGEST};
 use crate::repository::{Repository, is_selected};
-use crate::source::Edit;
+use crate::source::{Edit, Entry};
 use crate::topology::Name;
 use crate::yaml::edit::Splices;
 use block::HandWritten;
@@ -164,8 +166,8 @@ fn read(
             named(found.cluster, request.clusters, "cluster")?,
             named(found.app, request.apps, "app")?,
         );
-        if crate::render::mark::read(&String::from_utf8_lossy(
-            &repository.source.head(&found.path, crate::render::mark::LONGEST).unwrap_or_default(),
+        if mark::read(&String::from_utf8_lossy(
+            &repository.source.head(&found.path, LONGEST).unwrap_or_default(),
         ))
         .is_some()
         {
@@ -210,7 +212,8 @@ fn read(
     Ok(files)
 }
 
-/// Compares renders where there is a chart, and gives the stripped file where that is asked for and proven.
+/// Compares renders where there is a chart, and gives the stripped file where that is asked for and
+/// proven.
 fn finish(
     repository: &Repository,
     helm: &Helm,
@@ -233,8 +236,8 @@ fn finish(
     if !strips {
         return Ok((None, findings));
     }
-    let is_link = repository.source.entry(&file.file.path)? == Some(crate::source::Entry::Link)
-        || crate::drift::obstacle_above(&repository.source, &file.file.path)?.is_some();
+    let is_link = repository.source.entry(&file.file.path)? == Some(Entry::Link)
+        || drift::obstacle_above(&repository.source, &file.file.path)?.is_some();
     let edit = match splices.prove(&remaining) {
         _ if is_link => Err("it is reached through a symbolic link"),
         Some(text) => {

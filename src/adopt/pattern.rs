@@ -3,7 +3,9 @@
 use regex_lite::Regex;
 
 use crate::finding::Result;
+use crate::settings::Folder;
 use crate::source::{self, Source};
+use crate::text::fill;
 
 #[derive(Clone)]
 pub struct Pattern {
@@ -35,8 +37,8 @@ impl std::str::FromStr for Pattern {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let text = crate::settings::Folder::try_from(text.to_owned())?.to_string();
-        if crate::text::fill(&text, &[("cluster", ""), ("app", "")]).contains(['{', '}']) {
+        let text = Folder::try_from(text.to_owned())?.to_string();
+        if fill(&text, &[("cluster", ""), ("app", "")]).contains(['{', '}']) {
             return Err("the placeholders are `{cluster}` and `{app}`".into());
         }
         let step = |step: &str| {
@@ -82,7 +84,8 @@ impl Step {
             Self::Literal(literal) => return (literal == name).then_some(found),
             Self::Matching(regex, placeholders) => (regex, placeholders),
         };
-        // A placeholder that an earlier step settled is fixed, which also settles how this name splits.
+        // A placeholder that an earlier step settled is fixed, which also settles how this name
+        // splits.
         let groups = regex.captures(name).filter(|_| !name.starts_with('.'))?;
         let mut values: Vec<_> = groups
             .iter()

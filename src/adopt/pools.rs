@@ -18,7 +18,8 @@ pub fn telling(selector: &Labels) -> Labels {
         .collect()
 }
 
-/// One pool for each selector that no pool of `known` has, tainted with what all its blocks tolerate.
+/// One pool for each selector that no pool of `known` has, tainted with what all its blocks
+/// tolerate.
 pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[Group]) -> Node {
     let mut by_selector = BTreeMap::<Labels, Vec<&Scheduling>>::new();
     blocks.for_each(|block| {
@@ -68,6 +69,12 @@ fn suggested_taint(toleration: &Toleration) -> Option<Taint> {
         value,
         effect: toleration.effect.unwrap_or(Effect::NoSchedule),
     })
+}
+
+/// The taints that a block tolerates, and that repeat one of the labels it selects.
+pub fn own_taints(block: &Scheduling) -> impl Iterator<Item = Taint> {
+    let taints = block.tolerations.iter().filter_map(suggested_taint);
+    taints.filter(|taint| block.node_selector.value(&taint.key) == Some(&taint.value))
 }
 
 /// The block's own fields, as literals.
@@ -143,7 +150,8 @@ pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Nod
         }
     };
     rest.node_selector.retain(|key, _| !derived.contains_key(key));
-    // Derived tolerations come first, so they can stand for the start of the list, and only if nothing later covers them.
+    // Derived tolerations come first, so they can stand for the start of the list, and only if
+    // nothing later covers them.
     let mut taints = Vec::<&Taint>::new();
     for taint in
         targets.iter().flat_map(|group| group.nodes.taints.iter().chain(&group.partial_taints))

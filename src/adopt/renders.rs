@@ -9,7 +9,8 @@ use crate::text::fill;
 use crate::verify::Reader;
 use crate::yaml::Node;
 
-/// The pattern of the chart that a file is for: the one given, the repository's default, or a usual place.
+/// The pattern of the chart that a file is for: the one given, the repository's default, or a usual
+/// place.
 pub fn chart_pattern(
     repository: &Repository,
     given: Option<&str>,

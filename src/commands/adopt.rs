@@ -12,9 +12,9 @@ use crate::write::Writer;
 ///
 /// By default it only prints its plan.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  topogen adopt 'helm-overrides/{cluster}/{app}/custom-values.yaml' --write --strip"
-)]
+#[command(after_help = "Example:\n  topogen adopt \
+     'helm-overrides/{cluster}/{app}/custom-values.yaml' \
+     --write --strip")]
 pub struct Adopt {
     /// The files, from the repository's root, with {cluster} and {app}
     pattern: Pattern,

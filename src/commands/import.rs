@@ -9,6 +9,7 @@ use crate::repository::Repository;
 use crate::source::Edit;
 use crate::text::{File, Privacy, count};
 use crate::topology::Name;
+use crate::write::Writer;
 use crate::{manifest, source};
 
 /// Write a cluster's pools from Terraform, from its nodes, or from manifests
@@ -75,8 +76,7 @@ impl Import {
             .into());
         }
         // The input is read first: a pipe may be slow, and others wait for the lock.
-        let writer =
-            (!self.check).then(|| crate::write::Writer::lock(&context.root)).transpose()?;
+        let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
         let repository = context.open()?;
         let only_known =
             repository.clusters.keys().next().filter(|_| repository.clusters.len() == 1);
@@ -158,7 +158,8 @@ impl Import {
     }
 }
 
-/// An import that would make a cluster unreadable is refused. Apps that it leaves without a pool are warnings.
+/// An import that would make a cluster unreadable is refused. Apps that it leaves without a pool
+/// are warnings.
 fn consequences(after: &Repository, clusters: &[String], edits: &[Edit]) -> Result<Findings> {
     let mut findings = Findings::default();
     pipeline::each_cluster(after, &after.select(clusters)?, &mut findings, |_, _| ());

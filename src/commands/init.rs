@@ -2,8 +2,7 @@ use super::Context;
 use crate::finding::{Findings, Result, invalid};
 use crate::output::{Outcome, Section};
 use crate::repository::Repository;
-use crate::source::Edit;
-use crate::source::{self, Source};
+use crate::source::{self, Edit, Source};
 use crate::topology::Name;
 use crate::write::Writer;
 use crate::{scaffold, settings};
@@ -14,7 +13,8 @@ use crate::{scaffold, settings};
     after_help = "Examples:\n  topogen init\n  topogen init --cluster prod-eu --like prod-us"
 )]
 pub struct Init {
-    /// Copy this cluster's apps, keeping a placement only where the new cluster has that pool or class
+    /// Copy this cluster's apps, keeping a placement only where the new cluster has that pool or
+    /// class
     #[arg(long, value_name = "OLD")]
     like: Option<String>,
 }

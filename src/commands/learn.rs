@@ -8,6 +8,7 @@ use crate::helm::{self, Helm, Release};
 use crate::learn::{Learner, Summary, Use};
 use crate::output::{Outcome, Section, Table};
 use crate::pipeline;
+use crate::placement::PlacedApp;
 use crate::repository::Repository;
 use crate::text::count;
 use crate::topology::Name;
@@ -18,9 +19,8 @@ use crate::write::Writer;
 /// Without a chart, it learns each of your profiles from the apps that use it.
 /// Learning again keeps the names, scopes and comments that you gave.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  topogen learn charts/loki --name loki -f values/loki.yaml\n  topogen learn --check"
-)]
+#[command(after_help = "Examples:\n  topogen learn charts/loki --name loki -f \
+     values/loki.yaml\n  topogen learn --check")]
 pub struct Learn {
     /// A folder, a .tgz, an oci:// reference, or a name in --repo
     #[arg(requires = "name")]
@@ -127,7 +127,7 @@ impl Learn {
             |plan, findings| {
                 // Most of what can be wrong with an app is what its profile has yet to say.
                 findings.retain(|finding| finding.rule.is_fatal() && finding.app.is_none());
-                let one = |app: &crate::placement::PlacedApp| {
+                let one = |app: &PlacedApp| {
                     let name =
                         app.app.profile.as_deref().filter(|name| {
                             self.name.as_ref().is_none_or(|wanted| wanted == *name)

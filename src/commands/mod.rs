@@ -19,12 +19,11 @@ use std::path::PathBuf;
 
 use crate::cli::{Command, Common};
 use crate::drift::Change;
-use crate::finding::{Result, invalid};
+use crate::finding::{Findings, Result, invalid};
 use crate::output::{Format, Outcome, Section};
 use crate::repository::Repository;
 use crate::settings;
-use crate::source::Edit;
-use crate::source::Source;
+use crate::source::{Edit, Source};
 use crate::write::Writer;
 
 pub fn run(command: Command, common: &Common) -> Result<Outcome> {
@@ -111,6 +110,6 @@ fn require_known<'a>(
     let unknown = wanted.iter().filter(|name| !known.contains(name.as_str()));
     unknown
         .map(|name| invalid(format!("unknown {noun} `{name}`")).suggest(name, &known))
-        .collect::<crate::finding::Findings>()
+        .collect::<Findings>()
         .or(())
 }

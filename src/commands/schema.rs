@@ -7,6 +7,7 @@ use crate::library::Profile;
 use crate::output::Outcome;
 use crate::settings::Settings;
 use crate::topology::Topology;
+use crate::yaml;
 
 /// Print a JSON Schema for editors
 #[derive(clap::Args)]
@@ -39,14 +40,15 @@ impl Schema {
             Subject::Profile => generator.into_root_schema_for::<Profile>(),
             Subject::Settings => generator.into_root_schema_for::<Settings>(),
             Subject::Tolerations => {
-                return Ok(Outcome::document(crate::yaml::emit(&tolerations().into())));
+                return Ok(Outcome::document(yaml::emit(&tolerations().into())));
             }
         };
         Ok(Outcome::document(format!("{:#}\n", schema.as_value())))
     }
 }
 
-/// An editor sees `true` and `010` where topogen sees text, and null where it sees an empty section.
+/// An editor sees `true` and `010` where topogen sees text, and null where it sees an empty
+/// section.
 fn as_topogen_reads(schema: &mut schemars::Schema) {
     let Some(declared) = schema
         .get("type")

@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
 use super::Context;
-use crate::finding::{Findings, Result, invalid};
+use crate::finding::{Findings, Result, Severity, invalid};
 use crate::helm::{self, Helm};
 use crate::output::{Outcome, Section};
 use crate::repository::Repository;
+use crate::text::ticked;
 use crate::verify::{Contents, Reader, Since, Status, Subject, Verdict, Verifier};
 use crate::{manifest, pipeline, source};
 
@@ -71,9 +72,7 @@ impl Verify {
                 .help("add `apps` with a `helm` block, or use `--manifests`")
                 .into());
         }
-        let is_unclean = findings
-            .iter()
-            .any(|finding| finding.severity == crate::finding::Severity::Warning)
+        let is_unclean = findings.iter().any(|finding| finding.severity == Severity::Warning)
             || verdicts.iter().any(|verdict| verdict.status == Status::Unchecked && !verdict.test);
         let sections = [Section::Line(summary(&verdicts)), Section::data("workloads", &verdicts)];
         Ok(Outcome::new(findings, sections).failing_if(self.strict && is_unclean))
@@ -93,7 +92,7 @@ fn read_manifests(repository: &Repository, arguments: &[String]) -> Result<Conte
     if contents.manifests == 0 && findings.is_empty() {
         let names =
             arguments.iter().map(|argument| if argument == "-" { "stdin" } else { argument });
-        findings.push(invalid(format!("there are no manifests in {}", crate::text::ticked(names))));
+        findings.push(invalid(format!("there are no manifests in {}", ticked(names))));
     }
     findings.or(contents)
 }

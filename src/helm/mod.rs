@@ -1,4 +1,5 @@
-//! The user's own Helm, 3 or 4: the only subprocess. Renders stay in memory, since they hold secrets.
+//! The user's own Helm, 3 or 4: the only subprocess. Renders stay in memory, since they hold
+//! secrets.
 
 mod chart;
 mod process;
@@ -17,7 +18,7 @@ use crate::k8s::duration::GoDuration;
 use crate::limits;
 use crate::progress::Progress;
 use crate::source;
-use crate::text::{File, Privacy};
+use crate::text::{File, Place, Privacy};
 use crate::yaml::{self, Node};
 use process::Stopped;
 
@@ -65,7 +66,8 @@ impl Helm {
         Self { program, timeout: options.timeout, root: root.into(), progress: Progress::new() }
     }
 
-    /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is missing.
+    /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is
+    /// missing.
     pub fn was_not_interrupted(&self) -> Result<()> {
         if process::is_interrupted() { Err(invalid("interrupted").into()) } else { Ok(()) }
     }
@@ -184,7 +186,7 @@ pub struct Local {
 const RENDER: &str = "<render of ";
 
 /// A line of a render is no place that a user can go to.
-pub fn is_render(place: &crate::text::Place) -> bool {
+pub fn is_render(place: &Place) -> bool {
     place.file.path.starts_with(RENDER)
 }
 
@@ -194,8 +196,12 @@ fn remedy(message: &str, release: &Release) -> String {
     } else if message.contains("kubeVersion") {
         "set the cluster's `kubeVersion`".into()
     } else if release.is_local {
-        "if the chart needs values, name their file in the app's `helm.values`, or with `-f` for `learn`".into()
+        "if the chart needs values, name their file in the app's \
+         `helm.values`, or with `-f` for `learn`"
+            .into()
     } else {
-        "a local chart's path starts at the repository's root; another needs `repo` or an `oci://` name".into()
+        "a local chart's path starts at the repository's root; \
+         another needs `repo` or an `oci://` name"
+            .into()
     }
 }

@@ -95,7 +95,8 @@ fn as_csv_field(path: &str) -> String {
     }
 }
 
-/// `key=value` strings go to Helm as they are. In a map, keys are Helm's paths and values stay what they are.
+/// `key=value` strings go to Helm as they are. In a map, keys are Helm's paths and values stay what
+/// they are.
 fn add_settings(set: &Node, flags: &mut Vec<String>, findings: &mut Findings) {
     for item in set.items().iter().chain(Some(set).filter(|set| set.text().is_some())) {
         match item.text().filter(|text| text.contains('=')) {

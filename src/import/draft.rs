@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::{Item, Owner};
 use crate::k8s::is_default;
 use crate::k8s::taint::Taint;
+use crate::platform::added_taints;
 use crate::topology::{Platform, Unknown};
-use crate::yaml::Node;
+use crate::yaml::{self, Dialect, Node};
 
 /// Stands in a tree for a value that a plan knows only after apply.
 const UNKNOWN: &str = "\0unknown";
@@ -112,8 +113,8 @@ impl Draft {
     pub fn implied_taints(&self, platform: Platform) -> BTreeSet<String> {
         let mut pool = self.to_node();
         pool.remove("taints");
-        let taints = crate::yaml::decode(&pool, crate::yaml::Dialect::AsTyped)
-            .map(|pool| crate::platform::added_taints(platform, &pool));
+        let taints =
+            yaml::decode(&pool, Dialect::AsTyped).map(|pool| added_taints(platform, &pool));
         taints.unwrap_or_default().iter().map(ToString::to_string).collect()
     }
 
@@ -128,8 +129,8 @@ impl Draft {
     }
 }
 
-/// A list of taints, as strings or as maps, in Kubernetes' spelling; and whether all of it was known.
-/// One that is malformed stays so, and is refused with its line when the file is checked.
+/// A list of taints, as strings or as maps, in Kubernetes' spelling; and whether all of it was
+/// known. One that is malformed stays so, and is refused with its line when the file is checked.
 pub fn read_taints(taints: Option<&Node>) -> (BTreeSet<String>, bool) {
     let (mut read, mut is_complete) = (BTreeSet::new(), !taints.is_some_and(is_unknown));
     for taint in taints.into_iter().flat_map(Node::items) {

@@ -2,8 +2,7 @@
 
 use crate::finding::{Finding, Findings, Result, Rule, invalid};
 use crate::repository::Repository;
-use crate::source;
-use crate::source::Edit;
+use crate::source::{self, Edit};
 use crate::text::{Privacy, join, ticked};
 use crate::topology::Name;
 use crate::yaml::{self, Node};
@@ -74,7 +73,8 @@ pub fn prepare(
             "give each state its own `--name`, or overwrite it with `--replace`",
         );
     }
-    // Plain Kubernetes only means that no platform showed, and a class only that it is some GKE. Another file may know.
+    // Plain Kubernetes only means that no platform showed, and a class only that it is some GKE.
+    // Another file may know.
     if sets_platform(repository, cluster, &path) {
         topology
             .map_mut()

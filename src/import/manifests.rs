@@ -7,7 +7,8 @@ use super::nodes::unique_name;
 use super::{Item, Owner};
 use crate::k8s::metal;
 use crate::manifest::Manifest;
-use crate::yaml::Node;
+use crate::topology::Unknown;
+use crate::yaml::{self, Node};
 
 pub fn is_wanted(manifest: &Manifest) -> bool {
     let wanted = [
@@ -59,9 +60,9 @@ fn node_pool(manifest: &Manifest) -> Draft {
         .into_iter()
         .map(|requirement| picked(requirement, &["key", "operator", "values"]))
         .collect();
-    requirements.sort_by_cached_key(crate::yaml::emit_inline);
+    requirements.sort_by_cached_key(yaml::emit_inline);
     pool.requirements = Some(requirements.into_iter().collect());
-    pool.unknown.extend((!open.is_empty()).then_some(crate::topology::Unknown::Labels));
+    pool.unknown.extend((!open.is_empty()).then_some(Unknown::Labels));
     pool
 }
 

@@ -80,7 +80,8 @@ impl Naming {
         by_address.or(by_name).map(|(_, to)| to.as_str()).or(owner.name.as_deref())
     }
 
-    /// Each cluster's part of a topology. `wanted` is `--cluster`: it filters, and names what has no name.
+    /// Each cluster's part of a topology. `wanted` is `--cluster`: it filters, and names what has
+    /// no name.
     pub fn gather(
         &self,
         items: &[Item],

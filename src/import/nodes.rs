@@ -6,10 +6,12 @@ use super::draft::{Draft, read_taints, taint_key};
 use super::{Item, Owner};
 use crate::finding::{Findings, Rule};
 use crate::k8s::label::{self, Labels};
+use crate::k8s::selector::Requirement;
 use crate::manifest::Manifest;
 use crate::platform::{self, KARPENTER_LABEL};
 use crate::text::ticked;
 use crate::topology::{Name, Platform};
+use crate::yaml::Node;
 
 /// The labels that hold a pool's name, by precedence.
 const NAME_LABELS: [&str; 10] = [
@@ -218,10 +220,7 @@ fn pool<'a>(
         draft.set_machine_types(values(label::INSTANCE_TYPE));
     } else if values(label::ARCH).len() > 1 {
         draft.requirements =
-            Some(crate::yaml::Node::of(&[crate::k8s::selector::Requirement::is_in(
-                label::ARCH,
-                values(label::ARCH),
-            )]));
+            Some(Node::of(&[Requirement::is_in(label::ARCH, values(label::ARCH))]));
     }
     // The nodes show whether the platform really added the taints that it is assumed to.
     let implied = draft.implied_taints(platform);

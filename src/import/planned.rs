@@ -1,7 +1,7 @@
 //! The repository as it would be once a Terraform plan is applied and imported.
 
 use super::{Imported, Naming, Purpose, prepare, terraform};
-use crate::finding::{Findings, Result, invalid};
+use crate::finding::{Findings, Result, Rule, invalid};
 use crate::repository::Repository;
 use crate::source::{self, Edit};
 use crate::text::{Privacy, ticked};
@@ -74,13 +74,12 @@ pub fn planned(
         }
         files.push(edit);
     }
-    findings.extend(
-        read.into_iter().filter(|finding| finding.rule == crate::finding::Rule::UnknownValue),
-    );
+    findings.extend(read.into_iter().filter(|finding| finding.rule == Rule::UnknownValue));
     repository.with_edits(&files)
 }
 
-/// A file that has its own copy of the plan's pools, with each copy turned into an amendment, or gone with its pool.
+/// A file that has its own copy of the plan's pools, with each copy turned into an amendment, or
+/// gone with its pool.
 fn yielding(written: &Node, before: Option<&Node>, after: &Node) -> Option<Node> {
     let mut yielded = written.clone();
     for (name, copy) in written.entries_at("pools").filter(|(_, pool)| !pool.is_true_at("extends"))

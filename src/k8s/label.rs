@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Validity;
+use crate::text::join;
 
 pub const OS: &str = "kubernetes.io/os";
 pub const ARCH: &str = "kubernetes.io/arch";
@@ -150,6 +151,6 @@ impl std::ops::DerefMut for Labels {
 
 impl std::fmt::Display for Labels {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&crate::text::join(self.pairs().map(|(key, value)| format!("{key}={value}"))))
+        f.write_str(&join(self.pairs().map(|(key, value)| format!("{key}={value}"))))
     }
 }

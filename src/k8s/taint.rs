@@ -5,6 +5,7 @@ use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Validity, label, require, validated};
+use crate::finding::nearest;
 use crate::yaml::{Shape, schema_as};
 
 #[derive(
@@ -34,7 +35,7 @@ impl Effects for Effect {
             "NoBind" | "Evict" => {
                 Err(format!("`{text}` is an effect for `serverPools`; on nodes {advice}"))
             }
-            _ => Err(match crate::finding::nearest(text, KNOWN) {
+            _ => Err(match nearest(text, KNOWN) {
                 Some(effect) => format!("unknown effect `{text}`; did you mean `{effect}`?"),
                 None => format!("unknown effect `{text}`; {advice}"),
             }),

@@ -153,7 +153,8 @@ fn mentioned(chart: &Chart, prefix: &KeyPath, knobs: &mut Knobs) {
         .for_each(|(key, subchart)| mentioned(subchart, &prefix.child(key), knobs));
 }
 
-/// Keys that nothing mentions, in maps that look as if they describe pods. These are what break renders.
+/// Keys that nothing mentions, in maps that look as if they describe pods. These are what break
+/// renders.
 pub fn guessed(values: &Node) -> Vec<Knob> {
     const OF_PODS: [&str; 11] = [
         "resources",

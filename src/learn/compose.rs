@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::RELEASE;
 use super::candidate::Knob;
 use super::study::Learned;
+use crate::k8s::affinity::append_new;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
 use crate::library::{Format, Profile, component_names};
@@ -110,12 +111,9 @@ impl Group<'_> {
             component.set(["daemonSet"], Node::bare(true));
         }
         let mut defaults = lead.defaults.clone();
-        self.members.iter().for_each(|member| {
-            crate::k8s::affinity::append_new(
-                &mut defaults.tolerations,
-                &member.defaults.tolerations,
-            )
-        });
+        self.members
+            .iter()
+            .for_each(|member| append_new(&mut defaults.tolerations, &member.defaults.tolerations));
         if !is_default(&defaults) {
             component.set(["defaults"], Node::of(&defaults));
         }
@@ -123,7 +121,8 @@ impl Group<'_> {
     }
 }
 
-/// Charts leave their own name out of a workload's where the release's holds it, and cut it short where that is long.
+/// Charts leave their own name out of a workload's where the release's holds it, and cut it short
+/// where that is long.
 fn patterns(workload: &Learned, chart_name: &str) -> Vec<Node> {
     let id = workload.seen.id().replace(RELEASE, "{release}");
     let patterns = match id.split_once(&format!("/{{release}}-{chart_name}")) {

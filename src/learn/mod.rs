@@ -11,8 +11,9 @@ use std::cell::Cell;
 
 use serde::Serialize;
 
-use crate::finding::{Findings, Result, Rule, Severity};
+use crate::finding::{Finding, Findings, Result, Rule, Severity};
 use crate::helm::{Chart, Helm, Pass, Release};
+use crate::k8s::affinity::append_new;
 use crate::library::Profile;
 use crate::repository::Repository;
 use crate::source::Edit;
@@ -22,7 +23,8 @@ use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 use prober::Prober;
 use study::{Baseline, Learned};
 
-/// A release name that no chart has in it by chance, so that it can be turned back into `{release}`.
+/// A release name that no chart has in it by chance, so that it can be turned back into
+/// `{release}`.
 const RELEASE: &str = "tpgn";
 
 /// One use of a chart.
@@ -79,7 +81,8 @@ impl<'a> Learner<'a> {
         if findings.is_empty() {
             return Ok(findings);
         }
-        // A long release name can cut a workload's name anywhere, and that is no change in the chart.
+        // A long release name can cut a workload's name anywhere, and that is no change in the
+        // chart.
         let neutral = Release { name: RELEASE.into(), ..one.release.clone() };
         let again = proof::prove(
             &self.prober(&neutral, Pass::Install)?,
@@ -104,7 +107,7 @@ impl<'a> Learner<'a> {
             let release = Release { name: RELEASE.into(), ..local.release.clone() };
             let chart = Chart::read(&self.repository.source.root().join(&release.chart))?;
             chart_name = chart.name().into();
-            crate::k8s::affinity::append_new(
+            append_new(
                 &mut proven_on,
                 &[format!(
                     "{chart_name} {}",
@@ -173,7 +176,8 @@ impl<'a> Learner<'a> {
         ))
     }
 
-    /// Adds the workloads of a release that are not known yet: those of an install, then any that only an upgrade has.
+    /// Adds the workloads of a release that are not known yet: those of an install, then any that
+    /// only an upgrade has.
     fn study(
         &self,
         release: &Release,
@@ -226,7 +230,7 @@ impl<'a> Learner<'a> {
     }
 }
 
-fn unsteerable(workload: &Learned) -> crate::finding::Finding {
+fn unsteerable(workload: &Learned) -> Finding {
     let partly = ticked(workload.knobs.values().map(|knob| &knob.path));
     let message = if partly.is_empty() {
         "no value can reach it".into()
@@ -239,7 +243,7 @@ fn unsteerable(workload: &Learned) -> crate::finding::Finding {
 }
 
 /// What the user has yet to know or to decide.
-fn remarks(components: &[ComponentSummary], profile: &Profile) -> Vec<crate::finding::Finding> {
+fn remarks(components: &[ComponentSummary], profile: &Profile) -> Vec<Finding> {
     let mut remarks = Vec::new();
     for ComponentSummary { name, path, workloads } in components {
         if workloads.len() > 1 {
@@ -255,7 +259,10 @@ fn remarks(components: &[ComponentSummary], profile: &Profile) -> Vec<crate::fin
         {
             let finding = Rule::LeftAlone
                 .finding(format!("`{name}` is a DaemonSet, and its `scope` is yours to choose"));
-            remarks.push(finding.help("`scope: cluster` for a node agent that runs everywhere, `scope: app` where it runs with its app"));
+            remarks.push(finding.help(
+                "`scope: cluster` for a node agent that runs everywhere, \
+             `scope: app` where it runs with its app",
+            ));
         }
     }
     remarks

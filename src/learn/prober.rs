@@ -47,7 +47,8 @@ impl Prober<'_> {
         self.look(&values)
     }
 
-    /// Tries every knob in as few renders as the chart allows. Also gives the knobs that it refuses.
+    /// Tries every knob in as few renders as the chart allows. Also gives the knobs that it
+    /// refuses.
     pub fn probe(
         &self,
         knobs: Vec<Knob>,
@@ -75,7 +76,8 @@ impl Prober<'_> {
                 && batch.iter().any(is_open)
                 && std::mem::take(&mut may_switch)
             {
-                // A chart that wants one string usually wants them all, and a null default does not say so.
+                // A chart that wants one string usually wants them all, and a null default does not
+                // say so.
                 batch.extend(named);
                 batches.push(
                     batch

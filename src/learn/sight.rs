@@ -11,7 +11,7 @@ use crate::library::Kinds;
 use crate::manifest::Manifest;
 use crate::probe;
 use crate::text::File;
-use crate::verify::{Contents, Reader};
+use crate::verify::{Contents, Reader, Workload};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
 /// One group of pods.
@@ -101,7 +101,7 @@ fn of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<Seen> {
         .collect();
     let mut contents = Contents::default();
     Reader { kinds, namespace: "" }.add(manifest, &mut contents);
-    let seen = |workload: crate::verify::Workload| {
+    let seen = |workload: Workload| {
         let pods = workload.pods.ok()?;
         let is_operators =
             !workload.api_version.starts_with("batch/") && workload.api_version.contains('.');

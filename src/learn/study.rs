@@ -1,4 +1,5 @@
-//! Finds, for each workload of one release, the values that steer it and the defaults that they displace.
+//! Finds, for each workload of one release, the values that steer it and the defaults that they
+//! displace.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +11,7 @@ use crate::helm::Chart;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::values_file::{self, Setting};
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub struct Learned {
     /// As it is without sentinels. A name that differs from render to render ends in `*`.
@@ -106,7 +107,8 @@ pub fn study(prober: &Prober, chart: &Chart, baseline: &Baseline) -> Result<Stud
     Ok(Study { workloads, strays })
 }
 
-/// The pods of `sight` that are `known`. One whose name is random is told by its kind and the start of its name.
+/// The pods of `sight` that are `known`. One whose name is random is told by its kind and the start
+/// of its name.
 pub fn find<'a>(
     known: &Seen,
     sight: &'a Sight,
@@ -176,7 +178,8 @@ impl Reach {
         unplaced.into_iter().filter_map(|number| knobs.get(number).cloned()).collect()
     }
 
-    /// For each field, the knob that reaches the fewest workloads, beside the selector if it can be.
+    /// For each field, the knob that reaches the fewest workloads, beside the selector if it can
+    /// be.
     fn choose(&self) -> Vec<Learned> {
         let breadth = |knob: &Knob| {
             self.workloads
@@ -259,9 +262,8 @@ fn displaced(before: &Scheduling, after: &Scheduling, users: &[Setting]) -> Sche
     let by_user = |field: Field| {
         users.iter().filter(move |setting| setting.field == field).map(|setting| &setting.value)
     };
-    let is_users = |field: Field, word: &str| {
-        by_user(field).any(|value| crate::yaml::emit(value).contains(word))
-    };
+    let is_users =
+        |field: Field, word: &str| by_user(field).any(|value| yaml::emit(value).contains(word));
     let mut lost = before.clone();
     lost.node_selector.retain(|key, _| {
         !after.node_selector.contains_key(key) && !is_users(Field::NodeSelector, key)

@@ -12,7 +12,7 @@ use include_dir::{Dir, include_dir};
 pub use naming::component_names;
 pub use profile::{Component, Format, Profile, Scope};
 
-use crate::finding::{Findings, Result, invalid};
+use crate::finding::{Findings, Result, invalid, nearest};
 use crate::manifest::{self, Type};
 use crate::source::{self, Source};
 use crate::text::{File, Privacy, ticked};
@@ -103,7 +103,7 @@ impl Library {
         }
         let finding = invalid(format!("unknown profile `{name}`")).at(name.place());
         let known = self.shelf.names("profiles")?;
-        Err(match crate::finding::nearest(name, known.iter().map(String::as_str)) {
+        Err(match nearest(name, known.iter().map(String::as_str)) {
             Some(_) => finding.suggest(name, known),
             None => finding.help(format!(
                 "`topogen learn CHART --name {name}` writes it; there are {}",

@@ -23,10 +23,13 @@ pub fn component_names(paths: &[KeyPath], taken: &[String]) -> Vec<String> {
         |words: &[String], length: usize| words[words.len().saturating_sub(length)..].join("-");
     let mut names = Vec::<String>::new();
     for own in &words {
+        let shortest = 1 + usize::from(
+            own.last().is_some_and(|word| ["patch", "job", "internal"].contains(&word.as_str())),
+        );
         let is_unique = |length: &usize| {
             words.iter().all(|other| other == own || tail(other, *length) != tail(own, *length))
         };
-        let stem = tail(own, (1..own.len()).find(is_unique).unwrap_or(own.len()));
+        let stem = tail(own, (shortest..own.len()).find(is_unique).unwrap_or(own.len()));
         let stem = format!("{:.100}", if stem.is_empty() { "main" } else { &stem });
         let mut numbered =
             std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));

@@ -10,7 +10,7 @@ use crate::finding::{Finding, invalid};
 use crate::k8s::scheduling::Field;
 use crate::text::fill;
 use crate::topology::{Defaults, Name};
-use crate::yaml::{KeyPath, Located, Node, OneOrMany};
+use crate::yaml::{self, KeyPath, Located, Node, OneOrMany};
 
 /// A profile; with `apiVersion` and `kind`, a kind file.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -34,7 +34,8 @@ pub struct Profile {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Component {
-    /// The map that holds `nodeSelector`, `tolerations`, `affinity` and `topologySpreadConstraints`.
+    /// The map that holds `nodeSelector`, `tolerations`, `affinity` and
+    /// `topologySpreadConstraints`.
     pub path: Option<KeyPath>,
     /// The whole path of a field that is elsewhere, or `false` for one that is not offered.
     #[schemars(with = "BTreeMap<Field, crate::yaml::Shape<bool, KeyPath>>")]
@@ -55,7 +56,8 @@ pub struct Component {
     pub runtime: bool,
     /// Kinds: the resource has these pods only where this path is set.
     pub when: Option<KeyPath>,
-    /// Kinds: keys that the schema requires beside the scheduling fields, with values for a resource that lacks them.
+    /// Kinds: keys that the schema requires beside the scheduling fields, with values for a
+    /// resource that lacks them.
     pub requires: Option<Node>,
     /// Kinds: the path of the number of pods.
     pub replicas: Option<KeyPath>,
@@ -126,7 +128,8 @@ impl Component {
             .max()
     }
 
-    /// The list indices of each group of these pods in `resource`: one empty choice where no path crosses a list.
+    /// The list indices of each group of these pods in `resource`: one empty choice where no path
+    /// crosses a list.
     pub fn instances(&self, resource: &Node) -> Vec<Vec<usize>> {
         let path = self
             .path
@@ -163,7 +166,7 @@ impl Component {
             let Some(node) = resource.at(&path.with_indices(indices)) else { continue };
             let node = match (self.format_of(field), node.as_string()) {
                 (Format::String, Some(text)) => {
-                    crate::yaml::parse_text(text).unwrap_or_else(|| node.clone())
+                    yaml::parse_text(text).unwrap_or_else(|| node.clone())
                 }
                 _ => node.clone(),
             };

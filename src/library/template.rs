@@ -9,7 +9,8 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Va
 use super::{Library, Shelf};
 use crate::finding::{Findings, Result, invalid};
 use crate::limits;
-use crate::text::{File, Privacy};
+use crate::source;
+use crate::text::{File, Privacy, join};
 use crate::yaml::{self, Located, Node};
 
 impl Library {
@@ -29,7 +30,7 @@ impl Library {
             .template_from_named_str(&template.path, &template.text)
             .and_then(|compiled| compiled.render_captured_to(Serde(context), &mut output).map(drop))
             .map_err(|error| self.describe(template, &error))?;
-        crate::source::as_text(
+        source::as_text(
             &format!("{} (rendered)", template.path),
             output.0.into_inner(),
             template.privacy,
@@ -79,7 +80,8 @@ fn engine(shelf: Shelf) -> Environment<'static> {
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
     engine.set_fuel(Some(limits::TEMPLATE_STEPS));
     engine.set_recursion_limit(limits::NESTING);
-    // By default a `.yaml` name makes every expression print as JSON, and booleans print as in Python.
+    // By default a `.yaml` name makes every expression print as JSON, and booleans print as in
+    // Python.
     engine.set_auto_escape_callback(|_| AutoEscape::None);
     engine.set_formatter(|out, state, value| match value.kind() {
         ValueKind::Bool | ValueKind::None => Ok(out.write_str(&to_yaml(value.clone())?)?),
@@ -91,10 +93,9 @@ fn engine(shelf: Shelf) -> Environment<'static> {
     });
     engine.set_loader(move |name| match find(&shelf, name) {
         Ok(file) => Ok(file.map(|file| file.text.clone())),
-        Err(faults) => Err(Error::new(
-            ErrorKind::TemplateNotFound,
-            crate::text::join(faults.iter().map(|f| &f.message)),
-        )),
+        Err(faults) => {
+            Err(Error::new(ErrorKind::TemplateNotFound, join(faults.iter().map(|f| &f.message))))
+        }
     });
     engine
 }

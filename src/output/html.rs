@@ -1,10 +1,12 @@
-//! The report: one page, with its data in it. Its script sets users' text as text, and never as markup.
+//! The report: one page, with its data in it. Its script sets users' text as text, and never as
+//! markup.
 
 use serde_json::{Value, json};
 
 use super::json::JsonFinding;
 use crate::finding::Findings;
 use crate::fleet::{self, Overview};
+use crate::text::fill;
 
 pub const HTML_MARK: &str = r#"<meta name="generator" content="topogen">"#;
 
@@ -21,14 +23,17 @@ pub fn html(clusters: &[Overview], findings: &Findings) -> String {
         ("script", include_str!("report/script.js")),
         ("data", &data),
     ];
-    crate::text::fill(include_str!("report/page.html"), &parts)
+    fill(include_str!("report/page.html"), &parts)
 }
 
 fn cluster(cluster: &Overview) -> Value {
     let app = |placements: &[fleet::Placement]| {
         let group = |(placement, components): (&fleet::Placement, Vec<&str>)| {
             let fleet::Placement { pools, target, mode, selects, tolerates, .. } = placement;
-            json!({"components": components, "pools": pools, "target": target, "mode": mode, "selects": selects, "tolerates": tolerates})
+            json!({
+                "components": components, "pools": pools, "target": target, "mode": mode,
+                "selects": selects, "tolerates": tolerates,
+            })
         };
         json!({"name": placements[0].app, "groups": fleet::alike(placements).into_iter().map(group).collect::<Value>()})
     };

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde::ser::{SerializeMap, Serializer};
+use serde_json::json;
 
 use super::{Outcome, Section};
 use crate::drift::Change;
@@ -27,7 +28,7 @@ pub struct JsonFinding<'a> {
 
 impl<'a> From<&'a Finding> for JsonFinding<'a> {
     fn from(finding: &'a Finding) -> Self {
-        let related = |(place, caption): &(Place, _)| serde_json::json!({"message": caption, "file": place.file.path, "line": place.line()});
+        let related = |(place, caption): &(Place, _)| json!({"message": caption, "file": place.file.path, "line": place.line()});
         Self {
             rule: finding.rule,
             severity: finding.severity,

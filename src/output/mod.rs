@@ -18,6 +18,8 @@ pub use table::Table;
 
 use crate::drift::Change;
 use crate::finding::{Finding, Findings, Severity};
+use crate::settings;
+use crate::source::join;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -184,7 +186,7 @@ impl Finding {
 
 /// Code hosts want paths from the top of the checkout, of which topogen's root may be a subfolder.
 fn checkout_prefix() -> String {
-    let root = crate::settings::find_root(&std::env::current_dir().unwrap_or_default());
+    let root = settings::find_root(&std::env::current_dir().unwrap_or_default());
     let top = root.ancestors().find(|folder| folder.join(".git").exists());
     top.and_then(|top| root.strip_prefix(top).ok())
         .map(|prefix| prefix.to_string_lossy().into_owned())
@@ -194,7 +196,7 @@ fn checkout_prefix() -> String {
 /// `None` for what is no file in the checkout, such as `<stdin>`.
 fn checkout_path(prefix: &str, finding: &Finding) -> Option<String> {
     let file = finding.file.as_ref().filter(|file| !file.starts_with('<'))?;
-    Some(if file.starts_with('/') { file.clone() } else { crate::source::join(prefix, file) })
+    Some(if file.starts_with('/') { file.clone() } else { join(prefix, file) })
 }
 
 /// Text from an input can't move the cursor or start a line of its own.

@@ -19,7 +19,8 @@ pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedAp
         "platform": cluster.platform,
         "app": app.name,
         "release": app.release,
-        "namespace": app.namespace(&cluster.name),
+        // `namespace` is one of minijinja's own functions.
+        "releaseNamespace": app.namespace(&cluster.name),
         "placement": placement(&app.own, inventory),
         "components": components.collect::<Map<_, _>>(),
         "pools": pools.map(|group| (group.name.clone(), pool(group, cluster))).collect::<Map<_, _>>(),

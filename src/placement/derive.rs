@@ -1,132 +1,18 @@
 //! From one placement to the fields that one component gets.
 
-use std::collections::BTreeMap;
-
-use super::Resolver;
 use super::aim::Selection;
+use super::subject::Subject;
+use super::{Placed, Resolver};
 use crate::finding::{Findings, Rule, Severity, invalid};
 use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::is_default;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Field, Scheduling, SpreadConstraint};
 use crate::k8s::taint::Toleration;
-use crate::library::Component;
 use crate::limits;
-use crate::platform::{Group, Inventory};
-use crate::text::fill;
+use crate::text::{fill, join};
 use crate::topology::{Defaults, Mode, Placement, Target};
 use crate::yaml::{self, Dialect, Located, Node};
-
-pub struct Placed {
-    /// The keys that apply, from every level.
-    pub placement: Placement,
-    /// The groups that the target names, as indices into the inventory.
-    pub groups: Vec<usize>,
-    /// What topogen writes. An empty field is not written.
-    pub written: Scheduling,
-    /// What the pods get: the written fields, the defaults, and what the platform injects.
-    pub effective: Scheduling,
-    /// The groups that can take pods with the effective fields.
-    pub admitted: Vec<usize>,
-    pub defaults: Option<Located<Defaults>>,
-    /// The written fields hold the target's selector.
-    pub is_selected: bool,
-    pub passed_over_spread: bool,
-}
-
-impl Placed {
-    pub fn targets<'a>(
-        &'a self,
-        inventory: &'a Inventory,
-    ) -> impl Iterator<Item = &'a Group> + Clone {
-        self.groups.iter().map(|&index| &inventory.groups[index])
-    }
-
-    /// Where the pods can run, as far as the topology tells.
-    pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a Group> {
-        let is_by_hand = self.placement.mode() == Mode::Verify && self.placement.target().is_some();
-        let indices = if is_by_hand { &self.groups } else { &self.admitted };
-        indices.iter().map(|&index| &inventory.groups[index]).collect()
-    }
-
-    /// The pools that the target names; without one, those that the pods can run on.
-    pub fn pools<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a str> {
-        let groups = if self.placement.target().is_some() {
-            self.targets(inventory).collect()
-        } else {
-            self.landing(inventory)
-        };
-        groups.into_iter().map(|group| group.name.as_str()).collect()
-    }
-}
-
-/// The pods being placed.
-pub struct Subject<'a> {
-    pub name: &'a str,
-    pub names: &'a [(&'a str, &'a str)],
-    /// The fields that the chart or the CRD takes.
-    pub offers: Vec<Field>,
-    pub defaults: Option<Located<Defaults>>,
-    pub pod_labels: std::borrow::Cow<'a, BTreeMap<String, String>>,
-    pub is_daemon_set: bool,
-    /// `spread` is said of this very component, so it can't be passed over.
-    pub must_spread: bool,
-}
-
-impl<'a> Subject<'a> {
-    /// Pods that take every field, and have no defaults.
-    pub fn anything(names: &'a [(&'a str, &'a str)]) -> Self {
-        let (offers, pod_labels) = (Field::ALL.to_vec(), Default::default());
-        Self {
-            name: "app",
-            names,
-            offers,
-            defaults: None,
-            pod_labels,
-            is_daemon_set: false,
-            must_spread: false,
-        }
-    }
-
-    pub fn component(
-        name: &'a str,
-        component: &'a Component,
-        names: &'a [(&'a str, &'a str)],
-        named: Option<&Placement>,
-    ) -> Self {
-        // A component with no paths at all is placed by the profile's template.
-        let is_templated = !Field::ALL.into_iter().any(|field| component.offers(field))
-            && component.path.is_none();
-        Self {
-            name,
-            names,
-            offers: Field::ALL
-                .into_iter()
-                .filter(|field| is_templated || component.offers(*field))
-                .collect(),
-            defaults: component.defaults.clone(),
-            pod_labels: std::borrow::Cow::Borrowed(&component.pod_labels),
-            is_daemon_set: component.daemon_set,
-            must_spread: named.is_some_and(|named| named.spread.is_some()),
-        }
-    }
-
-    fn offers(&self, field: Field) -> bool {
-        self.offers.contains(&field)
-    }
-
-    /// Whether the same placement, derived for [`Self::anything`], is right for these pods too.
-    pub fn takes(&self, general: &Placed) -> bool {
-        let (written, placement) = (&general.written, &general.placement);
-        let defaults = self.defaults.as_ref().map(|defaults| &defaults.sample);
-        defaults.is_none_or(|d| d.tolerations.is_empty() && d.tests().next().is_none())
-            && is_default(&written.affinity)
-            && is_default(&written.topology_spread_constraints)
-            && placement.spread.is_none()
-            && self.offers(Field::NodeSelector)
-            && self.offers(Field::Tolerations)
-    }
-}
 
 impl Resolver<'_> {
     pub(super) fn place(
@@ -157,7 +43,7 @@ impl Resolver<'_> {
             is_selected &= fit_to_fields(&placement, subject, &mut own, findings);
             own.tolerations = self.tolerations(&placement, &groups, &own, &chart.sample, findings);
             if !own.tolerations.is_empty() && !subject.offers(Field::Tolerations) {
-                let needed = crate::text::join(std::mem::take(&mut own.tolerations));
+                let needed = join(std::mem::take(&mut own.tolerations));
                 let finding = Rule::CannotPlace.finding(format!(
                     "`{}` takes no tolerations, and needs {needed}",
                     subject.name
@@ -326,7 +212,8 @@ fn spread(
         || !subject.offers(Field::TopologySpreadConstraints)
     {
         let finding = invalid(format!("`{}` can't be spread", subject.name)).at(spread.place());
-        let help = "`spread` needs a component that is no DaemonSet, offers `topologySpreadConstraints` and has `podLabels`";
+        let help = "`spread` needs a component that is no DaemonSet, offers \
+         `topologySpreadConstraints` and has `podLabels`";
         findings.extend(subject.must_spread.then(|| finding.help(help)));
         return false;
     }
@@ -393,7 +280,8 @@ fn fit_to_fields(
     is_steered
 }
 
-/// A written field replaces the chart's, so it restates the defaults. Gives the written and the effective fields.
+/// A written field replaces the chart's, so it restates the defaults. Gives the written and the
+/// effective fields.
 fn with_defaults(
     own: Scheduling,
     defaults: &Defaults,

@@ -8,7 +8,8 @@ use crate::manifest::Type;
 use crate::source;
 use crate::yaml::{self, Node};
 
-/// Custom resources that often share a file with a workload, and make no pods that a placement could steer.
+/// Custom resources that often share a file with a workload, and make no pods that a placement
+/// could steer.
 const COMPANIONS: [(&str, &[&str]); 6] = [
     ("cert-manager.io", &["Certificate"]),
     ("external-secrets.io", &["ExternalSecret", "SecretStore"]),

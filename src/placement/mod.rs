@@ -1,30 +1,33 @@
 //! From a cluster's topology to what each component of each app gets.
 
 mod aim;
+mod app;
 mod claim;
 mod context;
 mod derive;
 mod kind_file;
+mod placed;
 mod resource;
+mod subject;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use claim::Claim;
 pub use context::template_context;
-pub use derive::Placed;
+pub use placed::Placed;
 pub use resource::{Form, PlacedResource, Pods, Workings};
 
 use crate::crd::Crds;
-use crate::finding::{Finding, Findings, Rule, invalid};
-use crate::library::{Component, Profile, Scope};
+use crate::finding::Findings;
+use crate::library::{Component, Profile};
 use crate::platform::Inventory;
 use crate::repository::Repository;
 use crate::text::fill;
-use crate::topology::{App, Cluster, Helm, Name, Placement, Target};
-use crate::yaml::{Located, Node};
+use crate::topology::{App, Cluster, Helm, Name};
+use crate::yaml::Located;
 
-/// One cluster, resolved. Where the findings hold an error it is incomplete, and good only for reports.
+/// One cluster, resolved. Where the findings hold an error it is incomplete, and good only for
+/// reports.
 pub struct Plan {
     pub cluster: Cluster,
     pub inventory: Inventory,
@@ -64,7 +67,8 @@ impl PlacedApp {
         fill(self.helm.namespace.as_deref().unwrap_or("default"), &self.names(cluster))
     }
 
-    /// Every placement of pods, by the name that reports give it. An app with no parts has just its own.
+    /// Every placement of pods, by the name that reports give it. An app with no parts has just its
+    /// own.
     pub fn parts(&self) -> Vec<(Option<String>, &Placed)> {
         let components =
             self.components.iter().map(|part| (Some(part.name.to_string()), &*part.placed));
@@ -117,199 +121,4 @@ pub fn resolve(repository: &Repository, cluster: Cluster, findings: &mut Finding
     own.retain(|finding| !cluster.is_damaged || finding.rule.is_fatal());
     findings.extend(own.map(|finding| finding.cluster(&cluster.name)));
     Plan { cluster, inventory, crds, apps }
-}
-
-impl Resolver<'_> {
-    fn app(&self, name: &str, app: &Located<App>, findings: &mut Findings) -> PlacedApp {
-        let helm =
-            app.helm.as_deref().unwrap_or(&Helm::default()).over(&self.repository.settings.helm);
-        let names = [("cluster", &*self.cluster.name), ("app", name)];
-        let release = fill(helm.release.as_deref().unwrap_or(name), &names);
-        let names = [names[0], names[1], ("release", &release)];
-        findings.extend(faults(app.node(), &app.placement, &app.components));
-        let profile = app
-            .profile
-            .as_ref()
-            .and_then(|name| findings.keep(self.repository.library.profile(name)));
-        let own = Arc::new(self.place(
-            app.placement.clone(),
-            &derive::Subject::anything(&names),
-            findings,
-        ));
-        let components = match &profile {
-            Some(profile) => self.components(app, profile, &own, &names, findings),
-            None => Vec::new(),
-        };
-        let by_hand = app.profile.is_none().then(|| {
-            let placement = app.placement.unwritten();
-            self.place(placement, &derive::Subject::anything(&names), &mut Findings::default())
-        });
-        let (name, app) = (name.to_owned(), app.clone());
-        let mut placed = PlacedApp {
-            name,
-            app,
-            helm,
-            release,
-            profile,
-            own,
-            by_hand,
-            components,
-            resources: Vec::new(),
-        };
-        let mut about_resources = Findings::default();
-        placed.resources = self.resources(&placed, &mut about_resources);
-        if !about_resources.has_fatal() && placed.profile.is_some() == placed.app.profile.is_some()
-        {
-            findings.extend(unknown_components(&placed.app.components, known_components(&placed)));
-        }
-        findings.extend(about_resources);
-        findings.extend(ignored_target(&placed));
-        placed
-    }
-
-    fn components(
-        &self,
-        app: &Located<App>,
-        profile: &Profile,
-        own: &Arc<Placed>,
-        names: &[(&str, &str)],
-        findings: &mut Findings,
-    ) -> Vec<PlacedComponent> {
-        let mut placed = Vec::with_capacity(profile.components.len());
-        for (name, component) in &profile.components {
-            let layers = Layers {
-                outer: &app.placement,
-                named: app.components.get(name).map(|named| &**named),
-            };
-            let subject = derive::Subject::component(name, component, names, layers.named);
-            let placement = layers.for_component(name, component, profile, findings);
-            // Most components ask for just what their app does.
-            let is_like_app = layers.named.is_none()
-                && component.scope != Some(Scope::Cluster)
-                && subject.takes(own);
-            let one = if is_like_app {
-                Arc::clone(own)
-            } else {
-                Arc::new(self.place(placement, &subject, findings))
-            };
-            findings.extend(self.strays(&one));
-            placed.push(PlacedComponent {
-                name: name.clone(),
-                component: component.clone(),
-                placed: one,
-            });
-        }
-        findings.extend(ignored_spread(&app.placement, placed.iter().map(|part| &*part.placed)));
-        placed
-    }
-}
-
-/// A component's own keys, and the placement around it.
-#[derive(Clone, Copy)]
-struct Layers<'a> {
-    outer: &'a Placement,
-    named: Option<&'a Placement>,
-}
-
-impl Layers<'_> {
-    fn for_component(
-        self,
-        name: &str,
-        component: &Component,
-        profile: &Profile,
-        findings: &mut Findings,
-    ) -> Placement {
-        let Self { outer, named } = self;
-        let is_aimed = named.is_some_and(|named| named.target().is_some());
-        let inherited = match component.scope {
-            Some(Scope::Cluster) if is_aimed || outer.target().is_some_and(Target::is_cover) => {
-                outer.clone()
-            }
-            Some(Scope::Cluster) if outer.target().is_none() && profile.components.len() == 1 => {
-                outer.over(&Placement::cover_all())
-            }
-            Some(Scope::Cluster) => outer.for_agent(),
-            None if component.daemon_set
-                && profile.components.len() > 1
-                && named.is_none()
-                && outer.target().is_some() =>
-            {
-                let message = format!(
-                    "the DaemonSet `{name}` must be placed by name: it may belong with its app, or everywhere"
-                );
-                let help = format!(
-                    "add `components: {{{name}: {{cover: all}}}}` or give it a `pool`; or set its `scope` in the profile to `cluster` or `app`"
-                );
-                findings.push(invalid(message).at(outer.target_place()).help(help));
-                outer.clone()
-            }
-            _ => outer.clone(),
-        };
-        named.map_or_else(|| inherited.clone(), |named| named.over(&inherited))
-    }
-}
-
-/// The faults that show in the keys of an app or a resource by themselves.
-fn faults(
-    node: &Node,
-    own: &Placement,
-    components: &BTreeMap<Name, Located<Placement>>,
-) -> Findings {
-    let of_components = components.values().map(|placement| placement.check(placement.node()));
-    std::iter::once(own.check(node))
-        .chain(of_components)
-        .filter_map(Result::err)
-        .flatten()
-        .collect()
-}
-
-fn known_components(app: &PlacedApp) -> Vec<&Name> {
-    let kinds = app.resources.iter().filter_map(|resource| resource.kind.as_ref());
-    app.profile.iter().chain(kinds).flat_map(|profile| profile.components.keys()).collect()
-}
-
-fn unknown_components(
-    named: &BTreeMap<Name, Located<Placement>>,
-    known: Vec<&Name>,
-) -> Vec<Finding> {
-    let unknown = named.iter().filter(|(name, _)| !known.contains(name));
-    unknown
-        .map(|(name, placement)| {
-            let finding = invalid(format!("unknown component `{name}`")).at(placement.place());
-            finding
-                .help("components come from the app's `profile`, and it has none")
-                .suggest(name, &known)
-        })
-        .collect()
-}
-
-/// `spread` passes over agents and hooks, but it must reach something.
-fn ignored_spread<'a>(
-    placement: &Placement,
-    parts: impl Iterator<Item = &'a Placed>,
-) -> Option<Finding> {
-    let spread = placement.spread.as_ref()?;
-    let mut parts = parts.peekable();
-    (parts.peek().is_some() && parts.all(|part| part.passed_over_spread)).then(|| {
-        let finding = invalid("`spread` reaches no component").at(spread.place());
-        finding.help(
-            "it needs a component that offers `topologySpreadConstraints` and has `podLabels`",
-        )
-    })
-}
-
-/// An app's pool never reaches a node agent, which surprises where the app is nothing else.
-fn ignored_target(app: &PlacedApp) -> Option<Finding> {
-    let is_agent =
-        |part: &PlacedComponent| part.placed.placement.target().is_some_and(Target::is_cover);
-    let is_ignored = app.app.placement.target().is_some_and(|target| !target.is_cover())
-        && app.app.components.is_empty()
-        && app.resources.is_empty()
-        && app.components.iter().all(is_agent);
-    let agent = app.components.first().filter(|_| is_ignored)?;
-    let finding =
-        Rule::CannotPlace.finding("this app is a node agent, which its app's target never reaches");
-    let help =
-        format!("use `cover`, or put the target under `components: {{{}: ...}}`", agent.name);
-    Some(finding.at(app.app.placement.target_place()).help(help))
 }

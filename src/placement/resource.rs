@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::derive::Subject;
-use super::{
-    Claim, Layers, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context,
-};
+use super::app::{self, Layers};
+use super::subject::Subject;
+use super::{Claim, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context};
 use crate::crd::Schema;
 use crate::finding::{Findings, Result, Rule, invalid};
 use crate::k8s::metal;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::library::{Component, Profile};
 use crate::manifest::{self, Manifest, Type};
-use crate::text::{Privacy, fill};
+use crate::text::{Privacy, fill, ticked};
 use crate::topology::{Defaults, Name, Placement, Resource, Target};
 use crate::yaml::{self, Dialect, Located};
 
@@ -69,7 +68,7 @@ impl Resolver<'_> {
     ) -> Vec<PlacedResource> {
         let (mut placed, mut seen) = (Vec::new(), HashMap::new());
         for entry in &app.app.resources {
-            findings.extend(super::faults(entry.node(), &entry.placement, &entry.components));
+            findings.extend(app::faults(entry.node(), &entry.placement, &entry.components));
             let manifests =
                 self.manifests(app, entry).map_err(|faults| faults.or_at(entry.place()));
             let Some((form, manifests)) = findings.keep(manifests) else { continue };
@@ -98,7 +97,7 @@ impl Resolver<'_> {
             }
             if placed.len() == first + count {
                 let kinds = placed[first..].iter().filter_map(|resource| resource.kind.as_ref());
-                findings.extend(super::unknown_components(
+                findings.extend(app::unknown_components(
                     &entry.components,
                     kinds.flat_map(|kind| kind.components.keys()).collect(),
                 ));
@@ -106,7 +105,7 @@ impl Resolver<'_> {
                     .iter()
                     .flat_map(PlacedResource::pods)
                     .map(|pods| &*pods.part.placed);
-                findings.extend(super::ignored_spread(&entry.placement, parts));
+                findings.extend(app::ignored_spread(&entry.placement, parts));
             }
         }
         placed
@@ -286,7 +285,7 @@ fn instances(
         return Vec::new();
     }
     if let Some(required) = &component.requires {
-        let keys = crate::text::ticked(required.entries().map(|(key, _)| key));
+        let keys = ticked(required.entries().map(|(key, _)| key));
         let finding = Rule::LeftAlone.finding(format!(
             "the patch for `{name}` is valid only on a base that has {keys} beside it"
         ));

@@ -72,7 +72,8 @@ pub fn groups(cluster: &Cluster, inventory: &Inventory, findings: &mut Findings)
         {
             let finding =
                 invalid(format!("a custom class can't be called `{name}`")).at(class.place());
-            let help = "use lower case, and don't start with `gke` or `autopilot`; a built-in class takes no `spec`";
+            let help = "use lower case, and don't start with `gke` or \
+             `autopilot`; a built-in class takes no `spec`";
             findings.push(finding.help(help));
         }
         findings.extend(
@@ -148,7 +149,8 @@ fn add_spec(group: &mut Group, spec: &Node, findings: &mut Findings) {
     }
 }
 
-/// A class's `spec` as its CRD takes it: label values as strings, and taints in Kubernetes' spelling.
+/// A class's `spec` as its CRD takes it: label values as strings, and taints in Kubernetes'
+/// spelling.
 pub fn spec_as_manifest(spec: &Node) -> Node {
     let priorities = (0..spec.items_at("priorities").len())
         .map(|index| vec!["priorities".into(), index.to_string()]);

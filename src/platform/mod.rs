@@ -21,7 +21,7 @@ use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Taint, Toleration};
 use crate::text::{Place, ticked};
-use crate::topology::{Cluster, Platform, RuntimeClass};
+use crate::topology::{Cluster, Platform, Pool, RuntimeClass};
 use crate::yaml::Located;
 
 /// Nodes that a placement can name.
@@ -30,7 +30,8 @@ pub struct Group {
     pub name: String,
     pub kind: GroupKind,
     pub nodes: Nodes,
-    /// Taints that only some of a class's nodes carry. Placements tolerate them; they rule nothing out.
+    /// Taints that only some of a class's nodes carry. Placements tolerate them; they rule nothing
+    /// out.
     pub partial_taints: Vec<Taint>,
     pub startup_taints: Vec<Taint>,
     /// What selects these nodes, or why nothing does.
@@ -185,7 +186,12 @@ impl Inventory {
         }
         let finding =
             invalid(format!("`{name}` can't be a pool: GKE Autopilot has no node pools")).at(place);
-        Err(finding.help("place apps with `computeClass`, such as `Balanced` or one declared under `computeClasses`").into())
+        Err(finding
+            .help(
+                "place apps with `computeClass`, such as `Balanced` \
+         or one declared under `computeClasses`",
+            )
+            .into())
     }
 
     fn refuse_class(&self, name: &str, place: Option<&Place>) -> Result<()> {
@@ -231,6 +237,6 @@ impl Inventory {
 }
 
 /// The taints on the nodes of a pool that declares none.
-pub fn added_taints(platform: Platform, pool: &Located<crate::topology::Pool>) -> Vec<Taint> {
+pub fn added_taints(platform: Platform, pool: &Located<Pool>) -> Vec<Taint> {
     pool::group(platform, "pool", pool, &mut Findings::default()).nodes.taints
 }

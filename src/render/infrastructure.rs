@@ -91,7 +91,8 @@ pub fn health_checks(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
             && window.seconds() > 0
         {
             let message = format!(
-                "the startup window of {window} ends before a machine of `{name}` can be ready, which takes up to {time}"
+                "the startup window of {window} ends before a machine of \
+                 `{name}` can be ready, which takes up to {time}"
             );
             let finding = Rule::StartupWindow
                 .finding(message)

@@ -97,9 +97,13 @@ pub fn changed_since(root: &Path, revision: &str) -> Result<BTreeSet<PathBuf>> {
 fn open(root: &Path, revision: &str) -> Result<(Repository, Oid, PathBuf)> {
     let repository = Repository::discover(root).map_err(|error| -> Findings {
         match error.code() {
-            ErrorCode::NotFound => invalid(format!("`{revision}` needs a git repository, and this folder is in none")),
-            _ => invalid(format!("libgit2 can't open this repository: {}", error.message()))
-                .help("reftable and SHA-256 repositories are not supported; commands without a revision still work"),
+            ErrorCode::NotFound => {
+                invalid(format!("`{revision}` needs a git repository, and this folder is in none"))
+            }
+            _ => invalid(format!("libgit2 can't open this repository: {}", error.message())).help(
+                "reftable and SHA-256 repositories are not supported; \
+                 commands without a revision still work",
+            ),
         }
         .into()
     })?;

@@ -21,7 +21,8 @@ impl TryFrom<String> for Name {
             return Ok(Self(name));
         }
         Err(format!(
-            "`{name:.250}` can't be a name: it must be one plain path segment of up to 200 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
+            "`{name:.250}` can't be a name: it must be one plain path segment of up to 200 \
+             letters, digits, `-`, `_` and `.`, starting with a letter or digit"
         ))
     }
 }

@@ -183,7 +183,8 @@ impl Placement {
         }
     }
 
-    /// What a node agent takes from its app's placement: `cover: all`, and nothing that would narrow it.
+    /// What a node agent takes from its app's placement: `cover: all`, and nothing that would
+    /// narrow it.
     pub fn for_agent(&self) -> Self {
         Self {
             mode: self.mode.filter(|mode| *mode == Mode::Verify),

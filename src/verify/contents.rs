@@ -1,4 +1,5 @@
-//! What a stream of manifests holds that bears on scheduling. The rest, Secrets included, is dropped as it is read.
+//! What a stream of manifests holds that bears on scheduling. The rest, Secrets included, is
+//! dropped as it is read.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,6 +7,7 @@ use std::sync::Arc;
 use super::workload::{Identity, Pods, Workload};
 use crate::crd::{self, Crds};
 use crate::finding::Result;
+use crate::k8s::affinity::append_new;
 use crate::k8s::metal;
 use crate::k8s::scheduling::Field;
 use crate::library::Kinds;
@@ -36,7 +38,8 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Helm's output, which may start with a line about a pulled chart. `patches` apply as kustomize would apply them.
+    /// Helm's output, which may start with a line about a pulled chart. `patches` apply as
+    /// kustomize would apply them.
     pub fn render(self, file: &Arc<File>, patches: &[Manifest]) -> Result<Contents> {
         let mut contents = Contents::default();
         yaml::parse_stream(file, |node| {
@@ -124,7 +127,8 @@ fn may_make_pods(manifest: &Manifest) -> bool {
 }
 
 impl Contents {
-    /// Adds what only the upgrade has, or has differently. Gives the index of the first such workload.
+    /// Adds what only the upgrade has, or has differently. Gives the index of the first such
+    /// workload.
     pub fn add_upgrade(&mut self, upgrade: Self) -> usize {
         let first = self.workloads.len();
         let mut by_id = HashMap::<_, Vec<_>>::new();
@@ -139,9 +143,9 @@ impl Contents {
         let added: Vec<_> = upgrade.workloads.into_iter().filter(is_new).collect();
         self.workloads.extend(added);
         for claim in upgrade.claims {
-            crate::k8s::affinity::append_new(&mut self.claims, &[claim]);
+            append_new(&mut self.claims, &[claim]);
         }
-        crate::k8s::affinity::append_new(&mut self.machines, &upgrade.machines);
+        append_new(&mut self.machines, &upgrade.machines);
         first
     }
 }

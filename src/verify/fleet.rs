@@ -1,4 +1,5 @@
-//! The other clusters' pools, to tell where a copied block came from. Read only once there is a suspect.
+//! The other clusters' pools, to tell where a copied block came from. Read only once there is a
+//! suspect.
 
 use std::sync::OnceLock;
 
@@ -16,7 +17,8 @@ impl<'a> Fleet<'a> {
         Self { repository, inventories: OnceLock::new() }
     }
 
-    /// Each group outside `cluster`, with its cluster's name. Faults there are not this run's concern.
+    /// Each group outside `cluster`, with its cluster's name. Faults there are not this run's
+    /// concern.
     pub fn outside<'s>(&'s self, cluster: &'s str) -> impl Iterator<Item = (&'s str, &'s Group)> {
         let inventories = self.inventories.get_or_init(|| {
             let ignored = &mut Findings::default();

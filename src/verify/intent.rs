@@ -2,7 +2,8 @@
 
 use super::workload::Workload;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::placement::{Placed, PlacedApp, PlacedComponent};
+use crate::placement::{Placed, PlacedApp, PlacedComponent, Pods};
+use crate::text::fill;
 use crate::topology::{Mode, Target};
 
 #[derive(Default)]
@@ -16,17 +17,15 @@ pub struct Intent<'a> {
 impl<'a> Intent<'a> {
     pub fn of(workload: &Workload, app: &'a PlacedApp, cluster: &str) -> Self {
         let id = workload.id.to_string();
-        let of_resource = app
-            .resources
-            .iter()
-            .filter(|resource| resource.manifest.id() == id)
-            .find_map(|resource| {
-                let part =
-                    |pods: &&crate::placement::Pods| resource.part_name(pods) == workload.id.part;
-                resource.pods().iter().find(part).filter(|_| {
-                    resource.manifest.namespace().is_none_or(|n| n == workload.id.namespace)
-                })
-            });
+        let of_resource =
+            app.resources.iter().filter(|resource| resource.manifest.id() == id).find_map(
+                |resource| {
+                    let part = |pods: &&Pods| resource.part_name(pods) == workload.id.part;
+                    resource.pods().iter().find(part).filter(|_| {
+                        resource.manifest.namespace().is_none_or(|n| n == workload.id.namespace)
+                    })
+                },
+            );
         if let Some(pods) = of_resource {
             return Self { placements: vec![&pods.part.placed], component: None };
         }
@@ -125,9 +124,9 @@ fn candidates<'a>(
     let has_its_labels = |part: &PlacedComponent| {
         let labels = &part.component.pod_labels;
         !labels.is_empty()
-            && labels.iter().all(|(key, value)| {
-                pods.labels.value(key) == Some(&crate::text::fill(value, &names))
-            })
+            && labels
+                .iter()
+                .all(|(key, value)| pods.labels.value(key) == Some(&fill(value, &names)))
     };
     // `fullnameOverride` defeats a pattern, and leaves the labels and the kind.
     let could_be = |part: &&PlacedComponent| {

@@ -24,6 +24,7 @@ use crate::finding::{Finding, Findings, Rule};
 use crate::helm::Helm;
 use crate::placement::{PlacedApp, Plan};
 use crate::repository::{Repository, is_selected};
+use crate::topology::Waiver;
 use crate::{render, waiver};
 use fleet::Fleet;
 use scene::Scene;
@@ -68,7 +69,8 @@ impl<'a> Verifier<'a> {
         let judged = |app: &str| {
             units.iter().find(|unit| unit.is_judged && unit.app.is_some_and(|own| own.name == app))
         };
-        // Where there are pods to look at, the rules say with proof what resolving could only foresee.
+        // Where there are pods to look at, the rules say with proof what resolving could only
+        // foresee.
         findings.retain(|finding| {
             match finding.app.as_deref().filter(|_| !finding.rule.is_fatal()).map(judged) {
                 None => true,
@@ -87,7 +89,7 @@ impl<'a> Verifier<'a> {
             verdict::judge(&Scene::new(plan, &self.fleet, &units), &units, findings, &mut waived);
         if matches!(self.subject, Subject::Apps { .. }) {
             let is_covered = |app: &PlacedApp| judged(&app.name).is_some();
-            let covers = |waiver: &crate::topology::Waiver| {
+            let covers = |waiver: &Waiver| {
                 plan.apps
                     .iter()
                     .filter(|app| waiver.app.as_ref().is_none_or(|name| *name == app.name))

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use super::admit::{self, Fate, Offer};
 use super::fleet::Fleet;
 use super::intent::Intent;
@@ -9,6 +11,7 @@ use super::unit::Unit;
 use super::workload::{Pods, Workload};
 use crate::crd::Crds;
 use crate::finding::Finding;
+use crate::helm;
 use crate::k8s::scheduling::Field;
 use crate::placement::Plan;
 use crate::platform::Group;
@@ -53,7 +56,7 @@ impl<'a> Scene<'a> {
         let workloads = units
             .iter()
             .flat_map(|unit| unit.contents.workloads.iter().map(move |workload| (unit, workload)));
-        let cases: Vec<_> = (workloads.enumerate())
+        let cases: Vec<_> = (workloads.collect::<Vec<_>>().into_par_iter().enumerate())
             .map(|(index, (unit, workload))| Case {
                 index,
                 unit,
@@ -100,7 +103,8 @@ impl<'a> Case<'a> {
         own.max(scaled).unwrap_or(1)
     }
 
-    /// Where to point when nothing in particular is to blame: the placement, else the app, else the manifest.
+    /// Where to point when nothing in particular is to blame: the placement, else the app, else the
+    /// manifest.
     pub fn home(&self) -> Option<&'a Place> {
         let Some(app) =
             self.unit.app.filter(|app| self.unit.chart.is_some() || !app.resources.is_empty())
@@ -114,7 +118,8 @@ impl<'a> Case<'a> {
             .or(app.app.place())
     }
 
-    /// Places `finding` on the line that gives the pod `key`: in a values file, the topology or a manifest.
+    /// Places `finding` on the line that gives the pod `key`: in a values file, the topology or a
+    /// manifest.
     pub fn blame(&self, finding: Finding, fields: &[Field], key: &str) -> Finding {
         let own = self.workload.pods.as_ref().ok().map(|pods| &pods.fields);
         let in_pod = own
@@ -142,7 +147,7 @@ impl<'a> Case<'a> {
                 },
             );
         let in_topology = || literals.flatten().find_map(|literal| mention(literal, key));
-        let in_manifest = in_pod.filter(|place| !crate::helm::is_render(place));
+        let in_manifest = in_pod.filter(|place| !helm::is_render(place));
         finding.at(in_values().or_else(in_topology).or(in_manifest))
     }
 

@@ -7,6 +7,7 @@ use crate::finding::{Findings, Result};
 use crate::helm::Release;
 use crate::placement::{PlacedApp, Plan};
 use crate::repository::Repository;
+use crate::settings::FILE;
 use crate::source::{self, Source};
 use crate::text::{Privacy, fill};
 use crate::topology::EXTENSIONS;
@@ -36,7 +37,7 @@ impl<'a> Since<'a> {
             rest
         };
         let crds = plan.cluster.crds.as_slice().iter().map(|path| fill(path, &[("cluster", name)]));
-        let mut shared = crds.chain([crate::settings::FILE.into(), self.in_templates("kinds")]);
+        let mut shared = crds.chain([FILE.into(), self.in_templates("kinds")]);
         let old = old.filter(|old| {
             is_same_as_typed(
                 &without_apps(old.topology.node()),

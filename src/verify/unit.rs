@@ -7,6 +7,7 @@ use super::contents::{Contents, Reader};
 use super::workload::{Identity, Workload};
 use crate::finding::{Findings, Result, Rule};
 use crate::helm::{Chart, Helm, Pass, Release};
+use crate::k8s::scheduling::Field;
 use crate::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
 use crate::repository::Repository;
@@ -130,7 +131,8 @@ impl Run<'_> {
         self.reader.render(&self.helm.template(self.release, pass, self.values)?, self.patches)
     }
 
-    /// An install, an upgrade, and where there is anything to compare, the release without the generated file.
+    /// An install, an upgrade, and where there is anything to compare, the release without the
+    /// generated file.
     fn thoroughly(&self) -> Result<(Contents, Rendering)> {
         let settings = self.settings();
         let needs_baseline = self.values.is_some() || !settings.is_empty();
@@ -165,7 +167,8 @@ impl Run<'_> {
         Ok((contents, Rendering { settings, dead, baseline, unrendered_upgrade: unrendered }))
     }
 
-    /// On an upgrade, charts that use `lookup` often insist on what the first install stored. Offline it finds nothing.
+    /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
+    /// Offline it finds nothing.
     fn reads_the_cluster(&self) -> bool {
         let chart = self.repository.source.root().join(&self.release.chart);
         !self.release.is_local || Chart::read(&chart).is_ok_and(|chart| chart.mentions("lookup "))
@@ -188,8 +191,8 @@ impl Run<'_> {
             .collect()
     }
 
-    /// Renders without the generated file, and with a sentinel beside each of the user's own settings.
-    /// A chart that can't be rendered so has no baseline.
+    /// Renders without the generated file, and with a sentinel beside each of the user's own
+    /// settings. A chart that can't be rendered so has no baseline.
     fn baseline(&self, settings: &[Setting]) -> Option<(Vec<Workload>, Vec<usize>)> {
         let (mut probes, mut probed) = (Node::empty_map(), BTreeSet::new());
         let is_last = |index: usize| {
@@ -217,8 +220,8 @@ impl Run<'_> {
         let seen = probe::found_in(&file.text);
         let is_dead = |index: &usize| {
             // Some charts read only parts of an affinity, so its sentinel alone proves nothing.
-            let is_decisive = probed.contains(index)
-                && settings[*index].field <= crate::k8s::scheduling::Field::Tolerations;
+            let is_decisive =
+                probed.contains(index) && settings[*index].field <= Field::Tolerations;
             !seen.contains(index) && (is_decisive || !shows_in(&settings[*index].value, &file.text))
         };
         Some((

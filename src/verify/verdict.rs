@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::rules::{self, Notes};
@@ -63,8 +64,8 @@ pub fn judge(
             continue;
         }
         let mut seen = HashMap::<&Identity, usize>::new();
-        for case in &own {
-            let notes = rules::for_workload(case, scene);
+        let notes: Vec<_> = own.par_iter().map(|case| rules::for_workload(case, scene)).collect();
+        for (case, notes) in own.iter().zip(notes) {
             let verdict = judge.verdict(unit, &case.workload.id, notes, case.workload.is_test);
             // An upgrade may render a workload otherwise than an install, and both must hold.
             match unit

@@ -1,11 +1,12 @@
 //! One group of identical pods, as a manifest describes it.
 
-use crate::finding::{Findings, Severity};
+use crate::finding::{Finding, Findings, Severity, invalid};
 use crate::k8s::label::Labels;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::library::Component;
 use crate::manifest::Manifest;
 use crate::text::Place;
+use crate::values_file;
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -185,13 +186,12 @@ impl Pods {
 }
 
 /// The API server drops `nodeselector` with a warning, and the pod then schedules anywhere.
-fn misspelt_fields(spec: &Node) -> impl Iterator<Item = crate::finding::Finding> {
+fn misspelt_fields(spec: &Node) -> impl Iterator<Item = Finding> {
     spec.entries().filter(|(_, node)| !node.is_empty()).filter_map(|(key, _)| {
-        let field = crate::values_file::field_of(key)
+        let field = values_file::field_of(key)
             .filter(|field| field.name() != &*key.text && *field != Field::NodeAffinity)?;
-        let finding = crate::finding::invalid(format!("unknown key `{key}`"))
-            .at(&key.place)
-            .severity(Severity::Warning);
+        let finding =
+            invalid(format!("unknown key `{key}`")).at(&key.place).severity(Severity::Warning);
         Some(finding.help(format!("did you mean `{field}`?")))
     })
 }

@@ -1,8 +1,8 @@
 //! Trees to models, through serde, with every fault found and placed in one call.
 //!
-//! serde stops at the first bad value. The decoder records it, leaves that node out, and reads again.
-//! A struct with a field named `..` hands it the keys that the struct lacks: this is `flatten`,
-//! without the buffering that loses places and turns `1.10` into `1.1`.
+//! serde stops at the first bad value. The decoder records it, leaves that node out, and reads
+//! again. A struct with a field named `..` hands it the keys that the struct lacks: this is
+//! `flatten`, without the buffering that loses places and turns `1.10` into `1.1`.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -13,12 +13,14 @@ use super::located::{HANDED, WITH_NODE};
 use super::{Key, Node, Value};
 use crate::finding::{Finding, Findings, Result, Severity, invalid};
 use crate::limits;
+use crate::text::Place;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     /// topogen's files: a scalar is the text that was typed, and an unknown key is an error.
     AsTyped,
-    /// The API server's view: a bare `true` is no string, and an unknown key is dropped with a warning.
+    /// The API server's view: a bare `true` is no string, and an unknown key is dropped with a
+    /// warning.
     Kubernetes,
 }
 
@@ -126,7 +128,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// A scalar is best shown by itself, and a collection by its key.
-    fn place(&self) -> Option<&crate::text::Place> {
+    fn place(&self) -> Option<&Place> {
         let key = self.key.filter(|_| self.node.text().is_none());
         key.and_then(|key| key.place.as_ref()).or(self.node.place.as_ref())
     }

@@ -1,4 +1,5 @@
-//! Edits that keep every other byte of a user's file. Each result is parsed again and compared with what was meant.
+//! Edits that keep every other byte of a user's file. Each result is parsed again and compared with
+//! what was meant.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,7 +19,8 @@ impl<'a> Splices<'a> {
         Self { file, splices: Vec::new() }
     }
 
-    /// The new text, if it reads as `intended`. An anchor or an unusual layout can make it read otherwise.
+    /// The new text, if it reads as `intended`. An anchor or an unusual layout can make it read
+    /// otherwise.
     pub fn prove(mut self, intended: &Node) -> Option<String> {
         self.splices.sort_by_key(|(range, _)| (range.start, range.end));
         // An alias leads to the same place twice.
@@ -192,7 +194,8 @@ fn extent(key: &Key, value: &Node) -> Option<Range<usize>> {
     )
 }
 
-/// `file` with its data changed to `new`. Where that can't be done in place, its comments are gathered at the top.
+/// `file` with its data changed to `new`. Where that can't be done in place, its comments are
+/// gathered at the top.
 pub fn updated(file: &Arc<File>, old: &Node, new: &Node) -> String {
     let mut splices = Splices::new(file);
     splices.update(old, new);

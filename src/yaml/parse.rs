@@ -9,7 +9,7 @@ use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, StrInput,
 use super::{Key, Map, Node, Value};
 use crate::finding::{Finding, Findings, Result, invalid};
 use crate::limits;
-use crate::text::File;
+use crate::text::{File, Privacy};
 
 /// A file of one document in somebody else's format. As in Helm, a repeated key's last value wins.
 pub fn parse(file: &Arc<File>) -> Result<Node> {
@@ -18,7 +18,7 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
 
 /// YAML that stood inside a string.
 pub fn parse_text(text: &str) -> Option<Node> {
-    parse(&File::new("<string>", text.into(), crate::text::Privacy::Private)).ok()
+    parse(&File::new("<string>", text.into(), Privacy::Private)).ok()
 }
 
 /// A file in one of topogen's formats, as YAML or TOML by its name. A repeated key is a finding.

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{Node, Shape};
+use crate::limits;
 
-/// `a.b`, or `[a, b.c]` where a key holds a dot. `.` is the top level, and `a[]` each item of a list.
+/// `a.b`, or `[a, b.c]` where a key holds a dot. `.` is the top level, and `a[]` each item of a
+/// list.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KeyPath(Vec<String>);
 
@@ -63,8 +65,8 @@ impl KeyPath {
     }
 
     fn from_steps(steps: Vec<String>) -> Result<Self, String> {
-        if steps.len() > crate::limits::NESTING {
-            return Err(format!("a path has at most {} steps", crate::limits::NESTING));
+        if steps.len() > limits::NESTING {
+            return Err(format!("a path has at most {} steps", limits::NESTING));
         }
         if steps.iter().any(String::is_empty) {
             return Err("a path has an empty step; write `.` for the top level".into());

@@ -189,3 +189,14 @@ fn generated_repositories_make_the_round_trip_in_any_steps() {
         }
     }
 }
+
+#[test]
+fn a_forgotten_toleration_is_listed_even_where_no_pools_are_known() {
+    let repo = Repo::new()
+        .with(
+            "o/c/x/v.yaml",
+            "nodeSelector: {dedicated: a}\ntolerations: [{key: dedicated, value: a}]\n",
+        )
+        .with("o/c/y/v.yaml", "nodeSelector: {dedicated: a}\n");
+    round_trip(&repo, "").says("c/y: the block at `.` does not tolerate dedicated=a:NoSchedule");
+}

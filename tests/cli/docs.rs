@@ -1,5 +1,6 @@
-//! The docs, run. A page is one session in one folder: a block that starts with `# PATH` is saved as that file,
-//! and in a `console` block each `$` line is run and its output compared, with `...` for any text.
+//! The docs, run. A page runs in one folder: a block that starts with `# PATH` is saved as that
+//! file, and in a `console` block each `$` line is run and its output compared, with `...` for any
+//! text.
 
 use crate::support::*;
 

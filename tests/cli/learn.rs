@@ -1,4 +1,5 @@
-//! One small chart for each shape. A learned profile must put every pod on its pool, by Helm's own render.
+//! One small chart for each shape. A learned profile must put every pod on its pool, by Helm's own
+//! render.
 
 use crate::support::*;
 

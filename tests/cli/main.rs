@@ -1,4 +1,5 @@
-//! The binary, run in temporary repositories against the real Helm, kustomize, OpenTofu and control plane.
+//! The binary, run in temporary repositories against the real Helm, kustomize, OpenTofu and control
+//! plane.
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 

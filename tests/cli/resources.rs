@@ -101,7 +101,8 @@ fn each_built_in_kind_gets_its_fields_where_its_operator_reads_them() {
             );
             assert!(written.pointer(&format!("/spec/{path}{steering}")).is_some(), "{written}");
         }
-        // Nothing else is touched, so no optional part is switched on; and verify reads the same fields.
+        // Nothing else is touched, so no optional part is switched on; and verify reads the same
+        // fields.
         let groups = paths.split(' ').count();
         assert_eq!(written.to_string().matches("tolerations").count(), groups, "{written}");
         assert_eq!(

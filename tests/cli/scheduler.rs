@@ -179,7 +179,8 @@ fn a_live_scheduler_agrees_on_random_cases() {
     );
 }
 
-/// Nodes as the platform would make them. Labels come from the topology's text, and not from topogen.
+/// Nodes as the platform would make them. Labels come from the topology's text, and not from
+/// topogen.
 fn example_nodes(repo: &Repo, cluster: &str) -> Vec<(String, Value, Value)> {
     let topology = match cluster {
         "gke-asia" => repo.yaml("topology/gke-asia/pools.yaml"),

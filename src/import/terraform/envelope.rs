@@ -1,4 +1,5 @@
-//! The four shapes of Terraform's JSON. Only the resources that matter are parsed; the rest is passed over in place.
+//! The four shapes of Terraform's JSON. Only the resources that matter are parsed; the rest is
+//! passed over in place.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -10,11 +11,11 @@ use serde_json::value::RawValue;
 
 use super::is_wanted;
 use crate::finding::{Findings, Result, invalid};
-use crate::import::draft::{self, known};
+use crate::import::draft::known;
 use crate::text::File;
 use crate::yaml::Node;
 
-const OUTPUT: &str = "topogen";
+pub const OUTPUT: &str = "topogen";
 
 #[derive(Default)]
 pub struct Envelope {
@@ -53,7 +54,8 @@ impl Resource {
         known(&self.values, "node_group_name").or(known(&self.values, "name"))
     }
 
-    /// A pool's name. A generated one changes with each replacement, so its prefix stands for it; an unknown one, the resource's key.
+    /// A pool's name. A generated one changes with each replacement, so its prefix stands for it;
+    /// an unknown one, the resource's key.
     pub fn pool_name(&self, prefix_key: &str) -> String {
         let key = self.index.as_ref().map(|index| {
             index.as_str().map_or_else(|| format!("{}-{index}", self.label), str::to_owned)
@@ -71,7 +73,7 @@ impl Resource {
 
 /// A resource of any shape: each has some of these.
 #[derive(Deserialize)]
-struct RawResource<'a> {
+pub struct RawResource<'a> {
     #[serde(borrow, rename = "type")]
     resource_type: Cow<'a, str>,
     #[serde(borrow, default)]
@@ -80,18 +82,18 @@ struct RawResource<'a> {
     name: Cow<'a, str>,
     #[serde(alias = "module")]
     module_address: Option<String>,
-    previous_address: Option<String>,
+    pub previous_address: Option<String>,
     deposed: Option<&'a RawValue>,
     deposed_key: Option<&'a RawValue>,
-    index: Option<&'a RawValue>,
+    pub index: Option<&'a RawValue>,
     values: Option<&'a RawValue>,
-    change: Option<&'a RawValue>,
+    pub change: Option<&'a RawValue>,
     instances: Option<&'a RawValue>,
 }
 
 /// Keeps only the wanted resources of a list, so that memory does not grow with the others.
 #[derive(Default)]
-struct Wanted<'a>(Vec<RawResource<'a>>);
+pub struct Wanted<'a>(pub Vec<RawResource<'a>>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Wanted<'a> {
     fn deserialize<D: serde::Deserializer<'de>>(
@@ -127,9 +129,9 @@ struct RawValues<'a> {
     root_module: RawModule<'a>,
 }
 
-type Object<'a> = BTreeMap<String, &'a RawValue>;
+pub type Object<'a> = BTreeMap<String, &'a RawValue>;
 
-struct Reader<'a>(&'a Arc<File>);
+pub struct Reader<'a>(&'a Arc<File>);
 
 pub fn open(file: &Arc<File>) -> Result<Envelope> {
     let reader = Reader(file);
@@ -204,7 +206,7 @@ impl Reader<'_> {
         self.parse::<Value>(json).map(Node::from)
     }
 
-    fn part(&self, raw: Option<&RawValue>) -> Result<Node> {
+    pub fn part(&self, raw: Option<&RawValue>) -> Result<Node> {
         raw.map_or_else(|| Ok(Node::null()), |raw| self.node(raw.get()))
     }
 
@@ -212,7 +214,7 @@ impl Reader<'_> {
         Ok(self.part(outputs.get(OUTPUT).copied())?.get("value").cloned())
     }
 
-    fn resource(
+    pub fn resource(
         &self,
         raw: &RawResource,
         module: Option<&str>,
@@ -239,7 +241,7 @@ impl Reader<'_> {
     }
 
     /// The `values` of `show -json`, and a plan's `planned_values`.
-    fn values(&self, json: Option<&str>) -> Result<Snapshot> {
+    pub fn values(&self, json: Option<&str>) -> Result<Snapshot> {
         let values: RawValues = json.map(|json| self.parse(json)).transpose()?.unwrap_or_default();
         let (mut resources, mut modules) = (Vec::new(), vec![&values.root_module]);
         while let Some(module) = modules.pop() {
@@ -292,7 +294,11 @@ impl Reader<'_> {
         })
     }
 
-    fn field<'t, T: Deserialize<'t> + Default>(&self, object: &Object<'t>, key: &str) -> Result<T> {
+    pub fn field<'t, T: Deserialize<'t> + Default>(
+        &self,
+        object: &Object<'t>,
+        key: &str,
+    ) -> Result<T> {
         Ok(object
             .get(key)
             .map(|raw| self.parse::<Option<T>>(raw.get()))
@@ -300,91 +306,4 @@ impl Reader<'_> {
             .flatten()
             .unwrap_or_default())
     }
-
-    /// A plan is its prior state with its changes applied: a targeted plan lists no others.
-    fn plan(&self, top: &Object) -> Result<Envelope> {
-        let prior: Object = self.field(top, "prior_state")?;
-        let (prior, planned) = (
-            self.values(prior.get("values").map(|raw| raw.get()))?,
-            self.values(top.get("planned_values").map(|raw| raw.get()))?,
-        );
-        let by_address = |resources: Vec<Resource>| {
-            resources.into_iter().map(|resource| (resource.address.clone(), resource))
-        };
-        let mut before: BTreeMap<_, _> = by_address(prior.resources).collect();
-        let mut after = before.clone();
-        after.extend(by_address(planned.resources));
-        for raw in self.field::<Wanted>(top, "resource_changes")?.0 {
-            let change = self.part(raw.change)?;
-            let mut resource = self.resource(
-                &raw,
-                None,
-                self.part(raw.index)?,
-                change.get("before").cloned().unwrap_or_default(),
-            );
-            raw.previous_address
-                .iter()
-                .for_each(|address| drop((before.remove(address), after.remove(address))));
-            before.extend(
-                (!resource.values.is_null()).then(|| (resource.address.clone(), resource.clone())),
-            );
-            let planned = after.remove(&resource.address).map(|planned| planned.values);
-            let is_gone = change
-                .items_at("actions")
-                .iter()
-                .all(|action| matches!(action.text(), Some("delete" | "forget")));
-            if let Some(values) = change.get("after").cloned().or(planned).filter(|_| !is_gone) {
-                resource.before = std::mem::replace(
-                    &mut resource.values,
-                    with_unknowns(values, change.get("after_unknown")),
-                );
-                after.insert(resource.address.clone(), resource);
-            }
-        }
-        let configuration =
-            self.part(self.field::<Object>(top, "configuration")?.get("root_module").copied())?;
-        after.values_mut().for_each(|resource| {
-            resource.expressions = super::links::expressions(&configuration, resource)
-        });
-        let output =
-            self.part(self.field::<Object>(top, "output_changes")?.get(OUTPUT).copied())?;
-        let planned_output = with_unknowns(
-            output.get("after").cloned().or(planned.output).unwrap_or_default(),
-            output.get("after_unknown"),
-        );
-        // An output that is wholly unknown says less than the resources do.
-        let is_useful =
-            |output: &Node| !output.is_null() && (after.is_empty() || !draft::is_unknown(output));
-        Ok(Envelope {
-            before: Snapshot {
-                resources: before.into_values().collect(),
-                output: output.get("before").cloned().or(prior.output),
-            },
-            after: Snapshot {
-                output: Some(planned_output).filter(is_useful),
-                resources: after.into_values().collect(),
-            },
-            configuration,
-            state: None,
-        })
-    }
-}
-
-/// A plan leaves unknown values out, and only its mask tells them from unset ones.
-fn with_unknowns(mut values: Node, mask: Option<&Node>) -> Node {
-    let Some(mask) = mask else { return values };
-    if mask.as_bool() == Some(true) {
-        return draft::unknown();
-    }
-    if let Some(masks) = mask.as_list().filter(|masks| !masks.is_empty()) {
-        let item = |index: usize| {
-            with_unknowns(values.items().get(index).cloned().unwrap_or_default(), masks.get(index))
-        };
-        return (0..masks.len().max(values.items().len())).map(item).collect();
-    }
-    for (key, inner) in mask.entries().filter(|(_, inner)| inner.as_bool() != Some(false)) {
-        let value = with_unknowns(values.get(key).cloned().unwrap_or_default(), Some(inner));
-        values.set([&**key], value);
-    }
-    values
 }

@@ -4,6 +4,7 @@ use super::envelope::Resource;
 use super::{Family, Provider};
 use crate::import::Item;
 use crate::import::draft::{self, Draft, known, known_list, read_taints, taint_key};
+use crate::k8s::label::ARCH;
 use crate::platform::is_arm_machine;
 use crate::topology::{Platform, Unknown};
 use crate::yaml::Node;
@@ -36,7 +37,8 @@ fn cluster(resource: &Resource, family: &Family) -> Vec<Item> {
             .or(known(inline, "name_prefix"))
             .unwrap_or(&fallback)
             .trim_end_matches('-');
-        // Once it exists, a cluster lists every pool, and goes on listing one for a while after it is destroyed.
+        // Once it exists, a cluster lists every pool, and goes on listing one for a while after it
+        // is destroyed.
         let is_echo =
             family.pools.iter().chain(&family.former_pools).any(|pool| pool.name() == Some(name))
                 || removes_default
@@ -141,7 +143,8 @@ fn draft(pool: &Node, before: Option<&Node>, block: Option<&Node>, family: &Fami
     draft
 }
 
-/// `effective_taints` has those that were set outside Terraform. It is stale for any key that Terraform manages or managed.
+/// `effective_taints` has those that were set outside Terraform. It is stale for any key that
+/// Terraform manages or managed.
 fn add_other_taints(draft: &mut Draft, config: &Node, before: Option<&Node>) {
     let mut implied = draft.implied_taints(Platform::Gke);
     if known(config, "taint_config.0.architecture_taint_behavior") == Some("NONE")
@@ -149,9 +152,7 @@ fn add_other_taints(draft: &mut Draft, config: &Node, before: Option<&Node>) {
     {
         draft.platform_taints = Some(false);
         draft.taints.extend(
-            std::mem::take(&mut implied)
-                .into_iter()
-                .filter(|taint| taint_key(taint) != crate::k8s::label::ARCH),
+            std::mem::take(&mut implied).into_iter().filter(|taint| taint_key(taint) != ARCH),
         );
     }
     let lists = [config.get("taint"), before.and_then(|before| before.dig("node_config.0.taint"))];

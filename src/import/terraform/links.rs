@@ -50,7 +50,8 @@ pub fn families<'a>(
                 .filter(|family| family.owner.address == cluster.address)
                 .for_each(|family| family.pools.push(pool)),
             _ => {
-                // An id that ends in the cluster's name gives that name, and an opaque one gives none.
+                // An id that ends in the cluster's name gives that name, and an opaque one gives
+                // none.
                 let name = link
                     .filter(|_| provider.link != "cluster_id" && candidates.is_empty())
                     .and_then(|link| link.rsplit('/').next());
@@ -139,7 +140,8 @@ struct Search<'a, 'c> {
 }
 
 impl<'a> Search<'a, '_> {
-    /// The clusters that an expression in `module` refers to. `own_key` is what `each.key` or `count.index` is there.
+    /// The clusters that an expression in `module` refers to. `own_key` is what `each.key` or
+    /// `count.index` is there.
     fn follow(
         &self,
         module: &[String],
@@ -178,7 +180,8 @@ impl<'a> Search<'a, '_> {
                         ])
                     });
                     let found = self.follow(&inner, output, None, depth + 1);
-                    // An output that goes through a local has no references, but the module may hold just one cluster.
+                    // An output that goes through a local has no references, but the module may
+                    // hold just one cluster.
                     let is_inside =
                         |cluster: &&Resource| steps(&cluster.module).starts_with(&inner);
                     if found.is_empty() {

@@ -6,6 +6,7 @@ mod envelope;
 mod google;
 mod links;
 mod output;
+mod plan;
 mod small_clouds;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ pub use small_clouds::{DIGITALOCEAN_LABEL, SCALEWAY_LABEL};
 
 use super::draft::known;
 use super::{Item, Owner, manifests};
-use crate::finding::{Findings, Result, Rule};
+use crate::finding::{Findings, Result, Rule, invalid};
 use crate::manifest::{self, Manifest};
 use crate::text::{File, Privacy};
 use crate::yaml::Node;
@@ -67,8 +68,7 @@ pub fn refuse_binary_plan(file: Result<Arc<File>>) -> Result<Arc<File>> {
         file.as_ref().ok().or_else(|| Some(&file.as_ref().err()?.first()?.place.as_ref()?.file));
     match text.filter(|file| file.text.starts_with("PK\u{3}\u{4}")) {
         Some(plan) => {
-            let finding = crate::finding::invalid(format!("`{}` is a binary plan", plan.path))
-                .in_file(&plan.path);
+            let finding = invalid(format!("`{}` is a binary plan", plan.path)).in_file(&plan.path);
             Err(finding.help("run `terraform show -json PLAN`, and import what that prints").into())
         }
         None => file,

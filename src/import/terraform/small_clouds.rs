@@ -1,9 +1,12 @@
-//! Scaleway and DigitalOcean. They add no taints, so they are plain Kubernetes with a label for the pool's name.
+//! Scaleway and DigitalOcean. They add no taints, so they are plain Kubernetes with a label for the
+//! pool's name.
 
 use super::envelope::Resource;
 use super::{Family, Provider};
 use crate::import::Item;
 use crate::import::draft::{self, Draft, known, read_taints};
+use crate::k8s::label;
+use crate::k8s::taint::Taint;
 use crate::topology::{Platform, Unknown};
 use crate::yaml::Node;
 
@@ -80,18 +83,17 @@ fn scaleway_pool(resource: &Resource, family: &Family) -> Vec<Item> {
     vec![draft.into_item(&family.owner, &resource.pool_name("name"))]
 }
 
-/// The cloud controller turns tags into labels and taints, and passes over those that would be invalid.
+/// The cloud controller turns tags into labels and taints, and passes over those that would be
+/// invalid.
 fn add_tag(draft: &mut Draft, tag: &str) {
     let prefixed = |text: &str| {
         text.strip_prefix("noprefix=")
             .map_or_else(|| format!("k8s.scaleway.com/{text}"), str::to_owned)
     };
     if let Some(taint) = tag.strip_prefix("taint=") {
-        draft.taints.extend(
-            prefixed(taint).parse::<crate::k8s::taint::Taint>().map(|taint| taint.to_string()),
-        );
+        draft.taints.extend(prefixed(taint).parse::<Taint>().map(|taint| taint.to_string()));
     } else if let Some((key, value)) = prefixed(tag).split_once('=')
-        && crate::k8s::label::check_key(key).and(crate::k8s::label::check_value(value)).is_ok()
+        && label::check_key(key).and(label::check_value(value)).is_ok()
     {
         draft.labels.insert(key.into(), value.into());
     }

@@ -15,7 +15,8 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
     else {
         return;
     };
-    // With no pod at all it is `unschedulable`; and of several placements, none is known to be this one's.
+    // With no pod at all it is `unschedulable`; and of several placements, none is known to be this
+    // one's.
     if offer.sure().chain(offer.unsure()).next().is_none()
         || case.intent.placements.iter().any(|other| other.groups != placed.groups)
     {
@@ -51,7 +52,8 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
     }
     let names = gaps.iter().map(|(name, _)| name);
     let is_unreached = pods.scheduling.as_ref().is_some_and(|own| case.intent.is_ignored_by(own));
-    let help = "tolerate those taints and loosen the selector, or list the pools that it is meant for under `cover`";
+    let help = "tolerate those taints and loosen the selector, or list \
+     the pools that it is meant for under `cover`";
     let finding = Rule::DaemonsetGap
         .finding(format!("the DaemonSet misses {}", ticked(names.clone())))
         .pools(names);

@@ -5,7 +5,7 @@ use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::Operator;
 use crate::k8s::taint::Toleration;
-use crate::platform::{GPU_RESOURCE, Group, GroupKind};
+use crate::platform::{CLASS_LABEL, GPU_RESOURCE, Group, GroupKind};
 use crate::text::ticked;
 
 pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
@@ -22,9 +22,8 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
         test.operator == Operator::In && ![label::OS, label::ARCH].contains(&test.key)
     });
     let by_selector = selectors.find_map(|test| {
-        let is_built_in = |value: &String| {
-            test.key == crate::platform::CLASS_LABEL && scene.plan.inventory.has_class(value)
-        };
+        let is_built_in =
+            |value: &String| test.key == CLASS_LABEL && scene.plan.inventory.has_class(value);
         if !test.values.iter().all(|value| is_unknown_here(test.key, value) && !is_built_in(value))
         {
             return None;

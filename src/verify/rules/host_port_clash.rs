@@ -1,6 +1,7 @@
 use super::pool_too_small::capacity;
 use super::{Case, Notes, Scene};
 use crate::finding::{Finding, Rule};
+use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::Group;
@@ -64,16 +65,15 @@ fn shared<'a>(offer: &'a Offer, other: &Case) -> Vec<&'a Group> {
         };
         both.affinity.narrow(&theirs.pod.affinity);
         if !theirs.pod.node_selector.is_empty() {
-            both.affinity.narrow(&crate::k8s::affinity::Affinity::requiring(vec![
-                crate::k8s::affinity::Term::of(&theirs.pod.node_selector),
-            ]));
+            both.affinity.narrow(&Affinity::requiring(vec![Term::of(&theirs.pod.node_selector)]));
         }
         shared.retain(|group| group.nodes.fit_labels(&both) == Fit::Yes);
     }
     shared
 }
 
-/// Two DaemonSets clash on any node that both want. An agent that is being judged alone also answers for the pods that it shuts out.
+/// Two DaemonSets clash on any node that both want. An agent that is being judged alone also
+/// answers for the pods that it shuts out.
 fn among_agents<'a>(
     case: &Case,
     offer: &Offer,

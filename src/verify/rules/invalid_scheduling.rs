@@ -1,6 +1,8 @@
 use super::{Case, Fate, Notes, Scene};
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Findings, Rule, Severity};
+use crate::helm;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::text::Place;
 use crate::yaml::{self, Dialect, Node};
 
 pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
@@ -12,7 +14,7 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
         let outcome =
             if fault.severity == Severity::Error { "refuses the pod" } else { "drops a field" };
         let message = format!("the API server {outcome}: {}", fault.message);
-        let own = fault.place.as_ref().filter(|place| !crate::helm::is_render(place));
+        let own = fault.place.as_ref().filter(|place| !helm::is_render(place));
         let finding = Finding {
             rule: Rule::InvalidScheduling,
             message,
@@ -34,8 +36,8 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
 }
 
 /// The line of a values file that has the same fault, or else any fault.
-fn in_values(case: &Case, fault: &Finding) -> Option<crate::text::Place> {
-    let mut found = crate::finding::Findings::default();
+fn in_values(case: &Case, fault: &Finding) -> Option<Place> {
+    let mut found = Findings::default();
     for setting in case.settings(&Field::OF_POD).filter(|setting| setting.value.text().is_none()) {
         let fields = Node::map([(setting.field.name(), setting.value.clone())]);
         yaml::decode_leniently::<Scheduling>(&fields, Dialect::Kubernetes, &mut found);

@@ -3,6 +3,7 @@ use crate::finding::Rule;
 use crate::k8s::affinity::PodAffinity;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::probe::is_sentinel;
+use crate::text::join;
 
 pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
     let Some(chart) = &case.unit.chart else { return };
@@ -18,11 +19,10 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
     }
     let lost = lost(before, now);
     let Some((key, _)) = lost.first() else { return };
-    let message = format!(
-        "the generated values remove {}",
-        crate::text::join(lost.iter().map(|(_, what)| what))
-    );
-    let help = "to keep it, record it under `defaults` in the profile; to drop it, remove it at its source or write `defaults: {}` in the topology";
+    let message =
+        format!("the generated values remove {}", join(lost.iter().map(|(_, what)| what)));
+    let help = "to keep it, record it under `defaults` in the profile; to drop it, remove \
+     it at its source or write `defaults: {}` in the topology";
     notes.findings.push(case.blame(
         Rule::LostDefault.finding(message).help(help),
         &Field::ALL,

@@ -19,8 +19,10 @@ use super::admit::Fate;
 use super::scene::{Case, Scene};
 use super::unit::Unit;
 use crate::finding::Findings;
+use crate::helm;
 use crate::k8s::scheduling::Field;
 use crate::manifest::Manifest;
+use crate::text::Place;
 
 type WorkloadRule = fn(&Case, &Scene, &mut Notes);
 type ReleaseRule = fn(&Unit, &[&Case], &Scene) -> Findings;
@@ -81,10 +83,10 @@ pub fn for_release(unit: &Unit, cases: &[&Case], scene: &Scene) -> Findings {
 }
 
 /// A manifest's own line, or its app's where Helm made it.
-fn home<'a>(unit: &'a Unit, manifest: &'a Manifest) -> Option<&'a crate::text::Place> {
+fn home<'a>(unit: &'a Unit, manifest: &'a Manifest) -> Option<&'a Place> {
     manifest
         .place
         .as_ref()
-        .filter(|place| !crate::helm::is_render(place))
+        .filter(|place| !helm::is_render(place))
         .or(unit.app.and_then(|app| app.app.place()))
 }

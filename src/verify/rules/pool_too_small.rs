@@ -43,16 +43,19 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
     let replicas = case.replicas();
     let surges = replicas > 0
         && pods.rollout.as_ref().is_some_and(|rollout| rollout.needs_a_spare_node(replicas));
-    let finding = limits(case, pods, offer).into_iter().find_map(|Limit { cause, unit, available, holds_across_revisions }| {
-        let (needed, when, help) = match replicas.cmp(&available) {
-            std::cmp::Ordering::Greater => (replicas, "", "lower the replicas, raise `nodes.max`, or add a pool to the placement"),
-            std::cmp::Ordering::Equal if surges && holds_across_revisions => {
-                (replicas + 1, " during a rollout", "allow `maxUnavailable: 1` with `maxSurge: 0`, use `Recreate`, or raise `nodes.max`")
-            }
-            _ => return None,
+    let finding = limits(case, pods, offer).into_iter().find_map(|limit| {
+        let Limit { cause, unit, available, holds_across_revisions } = limit;
+        let (needed, when, help) = if replicas > available {
+            (replicas, "", "lower the replicas, raise `nodes.max`, or add a pool to the placement")
+        } else if replicas == available && surges && holds_across_revisions {
+            let help = "set `maxUnavailable: 1` and `maxSurge: 0`, or raise `nodes.max`";
+            (replicas + 1, " during a rollout", help)
+        } else {
+            return None;
         };
         let (needed, pools) = (count(needed as usize, &unit), ticked(pools.clone()));
-        Some(report(format!("because of {cause} it needs {needed}{when}, and can have {available} in {pools}"), help))
+        let needs = format!("because of {cause} it needs {needed}{when}");
+        Some(report(format!("{needs}, and can have {available} in {pools}"), help))
     });
     notes.findings.extend(finding);
 }

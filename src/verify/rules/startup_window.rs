@@ -20,14 +20,18 @@ pub fn check(unit: &Unit, _: &[&Case], scene: &Scene) -> Findings {
                 continue;
             };
             let message = format!(
-                "it gives up on a new machine after {window}, but one of `{name}` takes up to {time}, and is reinstalled for ever"
+                "it gives up on a new machine after {window}, but one of `{name}` \
+                 takes up to {time}, and is reinstalled for ever"
             );
             let finding = Rule::StartupWindow
                 .finding(message)
                 .workload(check.id())
                 .pools([name])
                 .at(home(unit, check));
-            findings.push(finding.help(format!("allow {enough}; a profile's template can read that as `pools[\"{name}\"].startupWindow`")));
+            findings.push(finding.help(format!(
+                "allow {enough}; a profile's template can read that \
+             as `pools[\"{name}\"].startupWindow`"
+            )));
         }
     }
     findings

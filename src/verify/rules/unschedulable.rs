@@ -46,7 +46,8 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
         .map(|(group, refusal)| format!("{} {}", group.name, group.nodes.explain(*refusal)));
     let finding = Rule::Unschedulable.finding(message).details(details);
 
-    // The pool that was meant: the target, else one that the selector picks, else one that lets the pod in.
+    // The pool that was meant: the target, else one that the selector picks, else one that lets the
+    // pod in.
     let targets = scene.targets(case);
     let is_target = |group: &Group| {
         !case.intent.covers() && targets.iter().any(|target| group.belongs_to(target))
@@ -65,7 +66,8 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
     let finding = match (meant.nodes.fit_labels(&offer.pod), refusal) {
         (Fit::No(Refusal::Label(test)), _) => {
             let help = format!(
-                "remove or correct {test}; Helm merges selectors, so a later values file can't undo it"
+                "remove or correct {test}; Helm merges selectors, \
+                 so a later values file can't undo it"
             );
             let help = if is_target(meant) {
                 help
@@ -85,7 +87,8 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
         }
         (_, Refusal::Taint(taint)) => {
             let help = format!(
-                "tolerate {taint}; `{key}: {}` in the topology writes the selector and its tolerations together",
+                "tolerate {taint}; `{key}: {}` in the topology writes \
+                 the selector and its tolerations together",
                 meant.name
             );
             let help =
@@ -102,7 +105,8 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
     if is_unreached { finding.help(UNREACHED) } else { finding }
 }
 
-/// The API server lets these into a preferred term, and the scheduler then fails as it ranks the nodes.
+/// The API server lets these into a preferred term, and the scheduler then fails as it ranks the
+/// nodes.
 fn scoring_error(case: &Case, offer: &Offer) -> Option<Finding> {
     let is_unusable = |requirement: &&Requirement| {
         requirement.check_values().is_err()

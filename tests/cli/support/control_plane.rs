@@ -1,4 +1,5 @@
-//! A real etcd, kube-apiserver and kube-scheduler on loopback. There is no kubelet, so no container runs.
+//! A real etcd, kube-apiserver and kube-scheduler on loopback. There is no kubelet, so no container
+//! runs.
 
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
@@ -128,7 +129,8 @@ impl ControlPlane {
         self.request("POST", "/api/v1/namespaces", Some(&json!({"metadata": {"name": name}})));
     }
 
-    /// A node with a resource of its own, so that a pod can be offered to it alone without a selector.
+    /// A node with a resource of its own, so that a pod can be offered to it alone without a
+    /// selector.
     pub fn add_node(&self, name: &str, labels: &Value, taints: &Value) {
         let room = json!({"cpu": "64", "memory": "64Gi", "pods": "5000", format!("node.test/{name}"): "5000"});
         let status = json!({"capacity": room, "allocatable": room});

@@ -120,7 +120,8 @@ impl Repo {
         self
     }
 
-    /// A chart in `charts/NAME`. Its template may use `include "place" VALUES` for the four fields at one path.
+    /// A chart in `charts/NAME`. Its template may use `include "place" VALUES` for the four fields
+    /// at one path.
     pub fn with_chart(self, name: &str, values: &str, template: &str) -> Self {
         let helper = std::fs::read_to_string(format!(
             "{PROJECT}/examples/charts/web/templates/_scheduling.tpl"
@@ -145,7 +146,8 @@ impl Repo {
 
     pub fn script(&self, path: &str, body: &str) {
         self.write("script.tmp", format!("#!/bin/sh\n{body}\n"));
-        // Installed by a child, since a file that this process has had open for writing may refuse to run.
+        // Installed by a child, since a file that this process has had open for writing may refuse
+        // to run.
         self.sh(&format!("install -m 755 script.tmp '{path}' && rm script.tmp")).ok();
     }
 
