@@ -6,7 +6,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch/package"
-tar -xzf "$scratch"/package/package/topogen-*.crate -C "$scratch"
+# With today's times on the files: by their packaged ones, cargo would reuse an earlier build.
+tar -xzmf "$scratch"/package/package/topogen-*.crate -C "$scratch"
 cargo install --quiet --locked --debug --path "$scratch"/topogen-* --root "$scratch" --target-dir target/package-check
 
 mkdir "$scratch/fleet"

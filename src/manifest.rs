@@ -72,6 +72,13 @@ impl Manifest {
         self.text_at("metadata.namespace").filter(|namespace| !namespace.is_empty())
     }
 
+    /// Whatever its kind, and also where that is misspelt.
+    pub fn has_pod_template(&self) -> bool {
+        let specs = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
+        specs.iter().any(|spec| self.dig(spec).is_some_and(|spec| spec.get("containers").is_some()))
+            || self.dig("spec.podTemplate.spec").is_some()
+    }
+
     /// `Kind/name`.
     pub fn id(&self) -> String {
         format!("{}/{}", self.resource_type().kind, self.name())

@@ -4,7 +4,7 @@ use crate::crd::Schema;
 use crate::finding::{Finding, invalid, nearest};
 use crate::k8s::scheduling::Field;
 use crate::library::Kinds;
-use crate::manifest::Type;
+use crate::manifest::{Manifest, Type};
 use crate::source;
 use crate::yaml::{self, Node};
 
@@ -19,8 +19,9 @@ const COMPANIONS: [(&str, &[&str]); 6] = [
     ("cluster.x-k8s.io", &["MachineDeployment", "MachineHealthCheck"]),
 ];
 
-pub fn makes_no_pods(resource: Type, schema: Option<Schema>) -> bool {
-    resource.is_built_in()
+pub fn makes_no_pods(manifest: &Manifest, schema: Option<Schema>) -> bool {
+    let resource = manifest.resource_type();
+    resource.is_built_in() && !manifest.has_pod_template()
         || COMPANIONS
             .iter()
             .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))

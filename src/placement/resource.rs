@@ -7,7 +7,7 @@ use super::app::{self, Layers};
 use super::subject::Subject;
 use super::{Claim, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context};
 use crate::crd::Schema;
-use crate::finding::{Findings, Result, Rule, invalid};
+use crate::finding::{Finding, Findings, Result, Rule, invalid};
 use crate::k8s::metal;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::library::{Component, Profile};
@@ -174,46 +174,61 @@ impl Resolver<'_> {
         let resource_type = resource.manifest.resource_type();
         if resource_type.is(metal::GROUP, "ServerClaim") {
             let placement = entry.placement.over(&app.app.placement);
-            resource.workings = Workings::Claim(claim::place(
-                self.cluster,
-                &placement,
-                &resource.manifest,
-                findings,
-            )?);
+            let claim = claim::place(self.cluster, &placement, &resource.manifest, findings)?;
+            resource.workings = Workings::Claim(claim);
             return Ok(resource);
         }
         let schema = findings.keep(self.crds.schema(resource_type)).flatten();
-        let kinds = self.repository.library.kinds()?;
+        resource.kind = self.kind_of(&resource, schema)?;
+        if let Some(kind) = &resource.kind {
+            let pods = self.pods_of(app, &resource, kind, schema, findings)?;
+            findings.extend(excluded(&resource.manifest, kind, &pods));
+            resource.workings = Workings::Pods(pods);
+        }
+        Ok(resource)
+    }
+
+    /// `None` for a manifest that makes no pods, and passes through.
+    fn kind_of(
+        &self,
+        resource: &PlacedResource,
+        schema: Option<Schema>,
+    ) -> Result<Option<Located<Profile>>> {
+        let PlacedResource { entry, form, manifest, .. } = resource;
+        let (kinds, resource_type) = (self.repository.library.kinds()?, manifest.resource_type());
         let picked = entry.profile.as_ref().map(|name| kinds.named(name)).transpose()?;
         // In a file of several kinds, the picked one is for those that it describes.
         let picked = picked.filter(|kind| {
-            form == Form::Patch || kind.kind.as_slice().iter().any(|k| k == resource_type.kind)
+            *form == Form::Patch || kind.kind.as_slice().iter().any(|k| k == resource_type.kind)
         });
-        let Some(kind) = picked.or_else(|| kinds.of(resource_type)) else {
-            let passes_through =
-                form == Form::Whole && kind_file::makes_no_pods(resource_type, schema);
-            let folder = &self.repository.settings.templates;
-            return if passes_through {
-                Ok(resource)
-            } else {
+        match picked.or_else(|| kinds.of(resource_type)) {
+            Some(kind) => Ok(Some(kind.clone())),
+            None if *form == Form::Whole && kind_file::makes_no_pods(manifest, schema) => Ok(None),
+            None => {
+                let folder = &self.repository.settings.templates;
                 Err(kind_file::unknown(resource_type, schema, kinds, folder).into())
-            };
-        };
-        resource.kind = Some(kind.clone());
+            }
+        }
+    }
+
+    fn pods_of(
+        &self,
+        app: &PlacedApp,
+        resource: &PlacedResource,
+        kind: &Profile,
+        schema: Option<Schema>,
+        findings: &mut Findings,
+    ) -> Result<Vec<Pods>> {
+        let PlacedResource { entry, manifest, .. } = resource;
+        let (id, names) = (manifest.id(), app.names(&self.cluster.name));
         let mut pods = Vec::new();
         for (name, component) in &kind.components {
-            let (of_app, of_resource) = (app.app.components.get(name), entry.components.get(name));
-            let named = of_resource.or(of_app).map(|named| &**named);
+            let [of_app, of_resource] = [&app.app.components, &entry.components]
+                .map(|named| named.get(name).map(|named| &**named));
+            let named = of_resource.or(of_app);
             // Inside the app come its component, the resource, and the resource's component.
-            let inner = [
-                of_app.map(|named| &**named),
-                Some(&entry.placement),
-                of_resource.map(|named| &**named),
-            ];
-            let inner = inner
-                .into_iter()
-                .flatten()
-                .fold(Placement::default(), |outer, inner| inner.over(&outer));
+            let levels = [of_app, Some(&entry.placement), of_resource].into_iter().flatten();
+            let inner = levels.fold(Placement::default(), |outer, inner| inner.over(&outer));
             let whole = inner.over(&app.app.placement);
             let layers = if named.is_some() || inner.target().is_some() {
                 Layers { outer: &app.app.placement, named: Some(&inner) }
@@ -222,46 +237,35 @@ impl Resolver<'_> {
             };
             let placement = layers.for_component(name, component, kind, findings);
             if let Some(Target::Servers(_)) = placement.target() {
-                let finding = invalid(format!(
-                    "a {} makes pods, and `serverPool` is for a ServerClaim",
-                    resource_type.kind
-                ));
-                return Err(finding
-                    .at(placement.target_place())
-                    .help("give this resource a `pool` of its own")
-                    .into());
+                let finding =
+                    invalid(format!("`{id}` makes pods, and `serverPool` is for a ServerClaim"));
+                let finding = finding.at(placement.target_place());
+                return Err(finding.help("give this resource a `pool` of its own").into());
             }
-            let names = app.names(&self.cluster.name);
-            for indices in instances(&resource, name, component, named.is_some(), findings) {
-                let id = resource.manifest.id();
+            for indices in instances(resource, name, component, named.is_some(), findings) {
                 let mut subject = Subject::component(&id, component, &names, named);
-                read_own(&mut subject, &resource.manifest, component, &indices)?;
+                read_own(&mut subject, manifest, component, &indices)?;
                 narrow_to_schema(&mut subject, component, schema);
-                let placed = self.place(placement.clone(), &subject, findings);
+                let placed = Arc::new(self.place(placement.clone(), &subject, findings));
                 findings.extend(self.strays(&placed));
-                let part = PlacedComponent {
-                    name: name.clone(),
-                    component: component.clone(),
-                    placed: Arc::new(placed),
-                };
+                let part =
+                    PlacedComponent { name: name.clone(), component: component.clone(), placed };
                 pods.push(Pods { part, indices });
             }
         }
-        let selects = pods.iter().any(|pods| !pods.part.placed.written.node_selector.is_empty());
-        for path in kind.excludes.iter().filter(|_| selects) {
-            if let Some(node) = resource.manifest.at(path).filter(|node| !node.is_empty()) {
-                let finding = invalid(format!(
-                    "a {} can't have `{path}` beside the selectors of its parts",
-                    resource_type.kind
-                ));
-                findings.push(finding.at(&node.place).help(
-                    "remove it, or move it to the resource's `nodeSelector` in the topology",
-                ));
-            }
-        }
-        resource.workings = Workings::Pods(pods);
-        Ok(resource)
+        Ok(pods)
     }
+}
+
+fn excluded(manifest: &Manifest, kind: &Profile, pods: &[Pods]) -> Option<Finding> {
+    let selects = pods.iter().any(|pods| !pods.part.placed.written.node_selector.is_empty());
+    kind.excludes.iter().filter(|_| selects).find_map(|path| {
+        let node = manifest.at(path).filter(|node| !node.is_empty())?;
+        let message =
+            format!("`{}` can't have `{path}` beside its parts' selectors", manifest.id());
+        let help = "remove it, or move it to the resource's `nodeSelector` in the topology";
+        Some(invalid(message).at(&node.place).help(help))
+    })
 }
 
 fn instances(

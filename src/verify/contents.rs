@@ -118,12 +118,9 @@ fn carried(manifest: &Manifest) -> Vec<(KeyPath, Node)> {
 }
 
 fn may_make_pods(manifest: &Manifest) -> bool {
-    let has_template = ["spec.template.spec.containers", "spec.podTemplate.spec"]
-        .iter()
-        .any(|path| manifest.dig(path).is_some());
     // A StorageClass or a PersistentVolume has node affinity too, and no pods.
     let is_core = manifest.resource_type().is_built_in();
-    has_template || !is_core && !carried(manifest).is_empty()
+    manifest.has_pod_template() || !is_core && !carried(manifest).is_empty()
 }
 
 impl Contents {

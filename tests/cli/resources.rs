@@ -215,6 +215,10 @@ fn bad_resources_are_refused_with_their_place() {
         .run_read_only("generate")
         .exits(2)
         .says("holds no manifest");
+    on_a(&workload("Deploymnet", "d", ""))
+        .run_read_only("generate")
+        .exits(2)
+        .says("did you mean `Deployment`?");
     on_a("just: values\n")
         .run_read_only("generate")
         .exits(2)
