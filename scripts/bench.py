@@ -6,7 +6,6 @@ Usage: scripts/bench.py TOPOGEN [generate|verify|manifests|import]...
 
 import json
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -157,14 +156,15 @@ def bench_import(topogen: str, scratch: Path) -> None:
 
 
 def main() -> None:
-    benches = {"generate": bench_generate, "verify": bench_verify, "manifests": bench_manifests, "import": bench_import}
+    # `generate` goes last, since clearing away its files keeps the disk busy.
+    benches = {"verify": bench_verify, "manifests": bench_manifests, "import": bench_import, "generate": bench_generate}
     topogen = str(Path(sys.argv[1]).resolve())
     for name in sys.argv[2:] or benches:
         scratch = Path(tempfile.mkdtemp())
         try:
             benches[name](topogen, scratch)
         finally:
-            shutil.rmtree(scratch)
+            run(["rm", "-rf", scratch])
 
 
 if __name__ == "__main__":

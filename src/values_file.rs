@@ -23,13 +23,18 @@ impl Setting {
 
 /// The field that a key is, or is a slip for: `nodeselector`, `node_selector`, `toleration`.
 pub fn field_of(key: &str) -> Option<Field> {
-    let letters = |text: &str| {
-        text.to_ascii_lowercase().replace(['_', '-'], "").trim_end_matches('s').to_owned()
+    fn letters(text: &str) -> impl Iterator<Item = char> + Clone {
+        let text = text.trim_end_matches(['s', 'S']);
+        text.chars().filter(|c| !matches!(c, '_' | '-')).map(|c| c.to_ascii_lowercase())
+    }
+    // This runs on every key of every pod, so most are ruled out before any distance is taken.
+    let is_slip_for = |field: &Field| {
+        let (typed, meant) = (letters(key), letters(field.name()));
+        typed.clone().next() == meant.clone().next()
+            && typed.clone().count().abs_diff(meant.clone().count()) <= 1
+            && strsim::osa_distance(&String::from_iter(typed), &String::from_iter(meant)) <= 1
     };
-    Field::named(key).or_else(|| {
-        let key = Some(key).filter(|key| (8..32).contains(&key.len())).map(letters)?;
-        Field::ALL.into_iter().find(|field| strsim::osa_distance(&key, &letters(field.name())) <= 1)
-    })
+    Field::named(key).or_else(|| Field::ALL.into_iter().find(is_slip_for))
 }
 
 pub fn settings(values: &Node) -> Vec<Setting> {
