@@ -74,9 +74,12 @@ impl Manifest {
 
     /// Whatever its kind, and also where that is misspelt.
     pub fn has_pod_template(&self) -> bool {
-        let specs = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
-        specs.iter().any(|spec| self.dig(spec).is_some_and(|spec| spec.get("containers").is_some()))
-            || self.dig("spec.podTemplate.spec").is_some()
+        let mut found = false;
+        self.walk(&mut |path, key, node| {
+            found |= &**key == "podTemplate" || &**key == "containers" && node.as_list().is_some();
+            path[0] == "spec" && !found
+        });
+        found
     }
 
     /// `Kind/name`.

@@ -109,6 +109,7 @@ fn a_verdict_that_hangs_on_an_unknown_is_unchecked() {
         ("pools: {p: {labels: {k: v}, inferred: true}}", pod("nodeSelector: {k: v}\ntolerations: [{operator: Exists}]")),
         ("pools: {p: {}}", pod("nodeSelector: {kubernetes.io/hostname: n1}")),
         ("pools: {p: {}}", pod("nodeName: n1")),
+        ("pools: {p: {}}", "apiVersion: example.com/v1\nkind: Widget\nspec: {groups: [{containers: [{}]}]}".into()),
         ("pools: {p: {}}", pod("runtimeClassName: kata")),
         ("pools: {p: {}}", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {deep: {tolerations: [{key: k}]}}".into()),
     ] {
