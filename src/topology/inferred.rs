@@ -62,7 +62,7 @@ pub fn redirect(topology: &mut Node, successions: &[Succession]) {
                 .collect(),
             None => vec![name.clone()],
         };
-        let listed = names.as_list().unwrap_or(std::slice::from_ref(&names));
+        let listed = names.one_or_many();
         if listed.iter().any(|name| succession(name).is_some()) {
             topology.set(&path, listed.iter().flat_map(heirs).collect());
         }

@@ -177,9 +177,5 @@ fn amend(entry: &mut Node, amendment: &Node) {
 }
 
 fn concatenated(first: &Node, second: &Node) -> Node {
-    [first, second]
-        .into_iter()
-        .flat_map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)))
-        .cloned()
-        .collect()
+    [first, second].into_iter().flat_map(Node::one_or_many).cloned().collect()
 }

@@ -101,6 +101,11 @@ impl Node {
         if let Value::List(items) = &self.value { Some(items) } else { None }
     }
 
+    /// The items of a list; anything else stands for a list of itself.
+    pub fn one_or_many(&self) -> &[Node] {
+        self.as_list().unwrap_or(std::slice::from_ref(self))
+    }
+
     /// The items of a list; none for anything else.
     pub fn items(&self) -> &[Node] {
         self.as_list().unwrap_or_default()

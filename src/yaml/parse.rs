@@ -284,9 +284,7 @@ impl<'a> Builder<'a> {
             }
             map.insert(key, node);
         }
-        for source in
-            merged.iter().flat_map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)))
-        {
+        for source in merged.iter().flat_map(|node| node.one_or_many()) {
             let entries = source
                 .as_map()
                 .ok_or_else(|| invalid("`<<` takes a map or a list of maps").at(&source.place))?;

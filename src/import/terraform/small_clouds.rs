@@ -61,11 +61,7 @@ fn scaleway_pool(resource: &Resource, family: &Family) -> Vec<Item> {
     draft.add_labels(pool.get("labels"));
     draft.add_taints(pool.get("taints"));
     draft.startup_taints = read_taints(pool.get("startup_taints")).0;
-    for tag in pool
-        .get("tags")
-        .into_iter()
-        .flat_map(|tags| tags.as_list().unwrap_or(std::slice::from_ref(tags)))
-    {
+    for tag in pool.get("tags").into_iter().flat_map(Node::one_or_many) {
         if draft::is_unknown(tag) {
             draft.unknown.extend([Unknown::Labels, Unknown::Taints]);
         } else {
