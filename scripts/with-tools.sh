@@ -17,6 +17,7 @@ needs=(
   "kube-apiserver kubernetes-server scheduler,resources"
   "kube-scheduler kubernetes-server scheduler"
   "openssl openssl scheduler,resources"
+  "curl curl scheduler,resources"
 )
 
 missing() {

@@ -1,10 +1,10 @@
-//! YAML and JSON text to trees, from the events of serde-saphyr's parser.
+//! YAML and JSON text to trees, from the events of a YAML parser.
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, StructureStyle};
+use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, StructureStyle};
 
 use super::{Key, Map, Node, Value};
 use crate::finding::{Finding, Findings, Result, invalid};

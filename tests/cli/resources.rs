@@ -376,7 +376,7 @@ fn install(plane: &ControlPlane, path: &Path) -> Value {
 
 #[test]
 fn a_real_api_server_accepts_every_generated_manifest_and_drops_no_field() {
-    needs!("etcd", "kube-apiserver", "openssl", "kustomize");
+    needs!("etcd", "kube-apiserver", "openssl", "curl", "kustomize");
     let data = folder_from!("TOPOGEN_DATA").join("crds");
     let repo = Repo::example()
         .with("proxy.yaml", resource("tailscale.com/v1alpha1", "ProxyClass", "{}"))

@@ -136,7 +136,7 @@ fn random_pod(rng: &mut fastrand::Rng) -> Value {
 
 #[test]
 fn a_live_scheduler_agrees_on_random_cases() {
-    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl");
+    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "curl");
     let plane = ControlPlane::start().with_scheduler();
     let (mut rng, mut outcomes) = (rng(8), BTreeSet::new());
     for round in 0..8 {
@@ -268,7 +268,7 @@ fn example_pods(repo: &Repo, cluster: &str, all: &[String]) -> Vec<(String, Valu
 
 #[test]
 fn the_example_fleets_pods_bind_to_their_pools_and_to_no_others() {
-    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "helm");
+    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "curl", "helm");
     let (repo, plane) = (Repo::example(), ControlPlane::start().with_scheduler());
     let mut count = 0;
     for cluster in ["gke-asia", "gke-europe", "autopilot", "bare-metal"] {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use sha1::{Digest, Sha1};
 
 use super::is_wanted;
 use crate::finding::{Findings, Result, invalid};
@@ -284,14 +285,7 @@ impl Reader<'_> {
             }
         }
         let lineage = self.part(top.get("lineage").copied())?;
-        let digest = lineage.text().and_then(|lineage| {
-            git2::Oid::hash_object(git2::ObjectType::Blob, lineage.as_bytes()).ok()
-        });
-        Ok(Envelope {
-            after,
-            state: digest.map(|digest| format!("{:.12}", digest.to_string())),
-            ..Envelope::default()
-        })
+        Ok(Envelope { after, state: lineage.text().map(state_id), ..Envelope::default() })
     }
 
     pub fn field<'t, T: Deserialize<'t> + Default>(
@@ -306,4 +300,11 @@ impl Reader<'_> {
             .flatten()
             .unwrap_or_default())
     }
+}
+
+/// What an imported file records of its state: the start of `git hash-object` of the lineage.
+/// Users' files hold these, so the method must not change.
+fn state_id(lineage: &str) -> String {
+    let digest = Sha1::digest(format!("blob {}\0{lineage}", lineage.len()));
+    digest[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,6 +1,7 @@
 //! A real etcd, kube-apiserver and kube-scheduler on loopback. There is no kubelet, so no container
 //! runs.
 
+use std::io::Write;
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -13,7 +14,6 @@ pub struct ControlPlane {
     folder: Repo,
     address: String,
     token: String,
-    agent: ureq::Agent,
 }
 
 impl ControlPlane {
@@ -24,17 +24,11 @@ impl ControlPlane {
         let folder =
             Repo::new().with("tokens.csv", format!("{token},admin,admin,system:masters\n"));
         folder.exec("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
-        // The server makes its own certificate, and only this process knows its port and token.
-        let tls = ureq::tls::TlsConfig::builder().disable_verification(true).build();
-        let config =
-            ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
-        let agent = config.timeout_global(Some(Duration::from_secs(60))).build().into();
         let mut plane = Self {
             children: Vec::new(),
             folder,
             address: format!("https://127.0.0.1:{port}"),
             token,
-            agent,
         };
         let (client, peer) =
             (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
@@ -101,20 +95,20 @@ impl ControlPlane {
 
     /// The status and the body; status 0 where there is no answer.
     pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
-        let request =
-            ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.address));
-        let request = request
-            .header("Authorization", format!("Bearer {}", self.token))
-            .header("Content-Type", "application/json");
-        let Ok(mut response) =
-            self.agent.run(request.body(body.map(Value::to_string).unwrap_or_default()).unwrap())
-        else {
-            return (0, Value::Null);
-        };
-        (
-            response.status().as_u16(),
-            serde_json::from_reader(response.body_mut().as_reader()).unwrap_or_default(),
-        )
+        let mut curl = self.folder.command("curl");
+        curl.args(["--disable", "--silent", "--noproxy", "*", "--max-time", "60"])
+            .args(["--cacert", "certs/apiserver.crt", "--oauth2-bearer", &self.token])
+            .args(["--request", method, "--header", "Content-Type: application/json"])
+            .args(["--data-binary", "@-", "--write-out", "\n%{http_code}", "--globoff"])
+            .arg(format!("{}{path}", self.address));
+        let mut curl = curl.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+
+        let body = body.map(Value::to_string).unwrap_or_default();
+        curl.stdin.take().unwrap().write_all(body.as_bytes()).unwrap();
+
+        let answer = String::from_utf8(curl.wait_with_output().unwrap().stdout).unwrap();
+        let (body, status) = answer.rsplit_once('\n').unwrap_or(("", "0"));
+        (status.parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
     }
 
     #[track_caller]
