@@ -7,44 +7,23 @@
     reason = "a finding is the rare path, and boxing it would only add noise"
 )]
 
-mod adopt;
 mod cli;
-mod commands;
-mod crd;
-mod drift;
-mod finding;
-mod fleet;
-mod helm;
-mod impact;
-mod import;
+mod config;
+mod diagnostic;
+mod features;
+mod generate;
 mod k8s;
-mod learn;
-mod library;
-mod limits;
-mod manifest;
-mod output;
-mod pipeline;
 mod placement;
 mod platform;
-mod probe;
-mod progress;
-mod rename;
-mod render;
-mod repository;
-mod scaffold;
-mod settings;
+mod release;
 mod source;
-mod text;
-mod topology;
-mod values_file;
-mod verify;
-mod waiver;
-mod write;
+mod workload;
 mod yaml;
 
 use std::process::ExitCode;
 
-use output::{Outcome, Printer};
+use cli::commands;
+use cli::output::{Outcome, Printer};
 
 fn main() -> ExitCode {
     let (outcome, printer) = match cli::parse() {

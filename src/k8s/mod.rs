@@ -3,8 +3,10 @@
 //! A value of these types has passed the API server's validation: decoding checks it.
 
 pub mod affinity;
+pub mod crd;
 pub mod duration;
 pub mod label;
+pub mod manifest;
 pub mod metal;
 pub mod nodes;
 pub mod scheduling;

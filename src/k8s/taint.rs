@@ -5,7 +5,7 @@ use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Validity, label, require, validated};
-use crate::finding::nearest;
+use crate::diagnostic::nearest;
 use crate::yaml::{Shape, schema_as};
 
 #[derive(

@@ -1,14 +1,15 @@
 //! Placing an app, and the components of its profile.
 
-use super::subject::Subject;
-use super::{Placed, PlacedApp, PlacedComponent, Resolver};
-use crate::finding::{Finding, Findings, Rule, invalid};
-use crate::library::{Component, Profile, Scope};
-use crate::text::fill;
-use crate::topology::{App, Helm, Name, Placement, Target};
-use crate::yaml::{Located, Node};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use super::slot::Subject;
+use super::{Placed, PlacedApp, PlacedComponent, Resolver};
+use crate::config::library::{Component, Profile, Scope};
+use crate::config::placeholders::fill;
+use crate::config::topology::{App, Helm, Name, Placement, Target};
+use crate::diagnostic::{Finding, Findings, Rule, invalid};
+use crate::yaml::{Located, Node};
 
 impl Resolver<'_> {
     pub(super) fn app(&self, name: &str, app: &Located<App>, findings: &mut Findings) -> PlacedApp {

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::finding::{Findings, Result, Rule, invalid};
+use crate::config::topology::{Cluster, Mode, Placement, ServerPool, Target};
+use crate::diagnostic::{Findings, Result, Rule, invalid};
 use crate::k8s::label::Labels;
+use crate::k8s::manifest::Manifest;
 use crate::k8s::metal::ClaimToleration;
-use crate::manifest::Manifest;
 use crate::platform::server_selector;
-use crate::topology::{Cluster, Mode, Placement, ServerPool, Target};
 use crate::yaml::{self, Dialect, Located, Node};
 
 /// What a claim gets. An empty field is not written.

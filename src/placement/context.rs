@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::{Placed, PlacedApp};
+use crate::config::topology::Cluster;
 use crate::k8s::duration::GoDuration;
 use crate::k8s::taint::Taint;
 use crate::platform::{Group, GroupKind, Inventory};
-use crate::topology::Cluster;
 
 pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedApp) -> Value {
     let pools = inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool);

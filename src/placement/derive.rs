@@ -1,17 +1,17 @@
 //! From one placement to the fields that one component gets.
 
-use super::aim::Selection;
-use super::subject::Subject;
+use super::selection::Selection;
+use super::slot::Subject;
 use super::{Placed, Resolver};
-use crate::finding::{Findings, Rule, Severity, invalid};
+use crate::config::placeholders::fill;
+use crate::config::topology::{Defaults, Mode, Placement, Target};
+use crate::diagnostic::words::join;
+use crate::diagnostic::{Findings, Rule, Severity, invalid, limits};
 use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::is_default;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Field, Scheduling, SpreadConstraint};
 use crate::k8s::taint::Toleration;
-use crate::limits;
-use crate::text::{fill, join};
-use crate::topology::{Defaults, Mode, Placement, Target};
 use crate::yaml::{self, Dialect, Located, Node};
 
 impl Resolver<'_> {

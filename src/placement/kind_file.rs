@@ -1,10 +1,10 @@
 //! What to do with a resource that no kind file describes.
 
-use crate::crd::Schema;
-use crate::finding::{Finding, invalid, nearest};
+use crate::config::library::Kinds;
+use crate::diagnostic::{Finding, invalid, nearest};
+use crate::k8s::crd::Schema;
+use crate::k8s::manifest::{Manifest, Type};
 use crate::k8s::scheduling::Field;
-use crate::library::Kinds;
-use crate::manifest::{Manifest, Type};
 use crate::source;
 use crate::yaml::{self, Node};
 

@@ -1,6 +1,5 @@
 //! From a cluster's topology to what each component of each app gets.
 
-mod aim;
 mod app;
 mod claim;
 mod context;
@@ -8,7 +7,8 @@ mod derive;
 mod kind_file;
 mod placed;
 mod resource;
-mod subject;
+mod selection;
+mod slot;
 
 use std::sync::Arc;
 
@@ -17,13 +17,13 @@ pub use context::template_context;
 pub use placed::Placed;
 pub use resource::{Form, PlacedResource, Pods, Workings};
 
-use crate::crd::Crds;
-use crate::finding::Findings;
-use crate::library::{Component, Profile};
+use crate::config::library::{Component, Profile};
+use crate::config::placeholders::fill;
+use crate::config::repository::Repository;
+use crate::config::topology::{App, Cluster, Helm, Name};
+use crate::diagnostic::Findings;
+use crate::k8s::crd::Crds;
 use crate::platform::Inventory;
-use crate::repository::Repository;
-use crate::text::fill;
-use crate::topology::{App, Cluster, Helm, Name};
 use crate::yaml::Located;
 
 /// One cluster, resolved. Where the findings hold an error it is incomplete, and good only for

@@ -1,8 +1,8 @@
 //! What one placement comes to, for one component.
 
+use crate::config::topology::{Defaults, Mode, Placement};
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::{Group, Inventory};
-use crate::topology::{Defaults, Mode, Placement};
 use crate::yaml::Located;
 
 pub struct Placed {

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::app::{self, Layers};
-use super::subject::Subject;
+use super::slot::Subject;
 use super::{Claim, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context};
-use crate::crd::Schema;
-use crate::finding::{Finding, Findings, Result, Rule, invalid};
+use crate::config::library::{Component, Profile};
+use crate::config::placeholders::fill;
+use crate::config::topology::{Defaults, Name, Placement, Resource, Target};
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, invalid};
+use crate::k8s::crd::Schema;
+use crate::k8s::manifest::{self, Manifest, Type};
 use crate::k8s::metal;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::library::{Component, Profile};
-use crate::manifest::{self, Manifest, Type};
-use crate::text::{Privacy, fill, ticked};
-use crate::topology::{Defaults, Name, Placement, Resource, Target};
 use crate::yaml::{self, Dialect, Located};
 
 pub struct PlacedResource {

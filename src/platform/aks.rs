@@ -1,8 +1,8 @@
 //! What AKS adds to agent pools.
 
+use crate::config::topology::Pool;
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::taint::Taint;
-use crate::topology::Pool;
 
 pub const NAME_LABEL: &str = "kubernetes.azure.com/agentpool";
 const SCALE_SET_PRIORITY: &str = "kubernetes.azure.com/scalesetpriority";

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::{Admission, CLASS_LABEL, Group, GroupKind, compute_class, gke, pool};
+use crate::config::topology::Platform;
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, NODE_NAME, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::selector::Operator;
 use crate::k8s::taint::Taint;
-use crate::topology::Platform;
 
 const REFUSED: [&str; 4] =
     [gke::NAME_LABEL, "beta.kubernetes.io/os", "beta.kubernetes.io/arch", label::HOSTNAME];

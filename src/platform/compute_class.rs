@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::{Admission, Group, GroupKind, Inventory, autopilot, gke};
-use crate::finding::{Findings, invalid};
+use crate::config::topology::{Cluster, Platform};
+use crate::diagnostic::{Findings, invalid};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::Taint;
-use crate::topology::{Cluster, Platform};
 use crate::yaml::{self, Dialect, Node};
 
 pub const CLASS_LABEL: &str = "cloud.google.com/compute-class";

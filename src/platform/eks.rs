@@ -1,7 +1,7 @@
 //! What EKS adds to managed node groups: labels, and no taints.
 
+use crate::config::topology::Pool;
 use crate::k8s::nodes::{Label, Nodes};
-use crate::topology::Pool;
 
 pub const NAME_LABEL: &str = "eks.amazonaws.com/nodegroup";
 

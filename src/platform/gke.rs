@@ -1,11 +1,11 @@
 //! What GKE adds to node pools and to pods.
 
 use super::CLASS_LABEL;
+use crate::config::topology::Pool;
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Taint, Toleration};
-use crate::topology::Pool;
 
 pub const NAME_LABEL: &str = "cloud.google.com/gke-nodepool";
 pub const GPU_RESOURCE: &str = "nvidia.com/gpu";

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::config::topology::Pool;
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::selector::{Operator, Requirement};
-use crate::topology::Pool;
 
 pub const NAME_LABEL: &str = "karpenter.sh/nodepool";
 const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";

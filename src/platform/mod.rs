@@ -15,13 +15,13 @@ pub use gke::{GPU_RESOURCE, is_arm_machine};
 pub use karpenter::NAME_LABEL as KARPENTER_LABEL;
 pub use pool::{name_label, server_selector};
 
-use crate::finding::{Findings, Result, Rule, invalid};
+use crate::config::topology::{Cluster, Platform, Pool, RuntimeClass};
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{Findings, Place, Result, Rule, invalid};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Taint, Toleration};
-use crate::text::{Place, ticked};
-use crate::topology::{Cluster, Platform, Pool, RuntimeClass};
 use crate::yaml::Located;
 
 /// Nodes that a placement can name.

@@ -1,12 +1,11 @@
 //! One declared pool as a group of nodes.
 
 use super::{Group, GroupKind, aks, eks, gke, karpenter};
-use crate::finding::{Findings, Result, invalid};
+use crate::config::topology::{Platform, Pool, ServerPool, Unknown};
+use crate::diagnostic::{Findings, Place, Result, invalid};
 use crate::k8s::label::{self, LabelValue, Labels};
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::taint::Taint;
-use crate::text::Place;
-use crate::topology::{Platform, Pool, ServerPool, Unknown};
 use crate::yaml::Located;
 
 pub fn name_label(platform: Platform) -> Option<&'static str> {

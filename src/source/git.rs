@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use git2::{DiffOptions, ErrorCode, FileMode, Oid, Repository};
 
 use super::Entry;
-use crate::finding::{Findings, Result, invalid};
+use crate::diagnostic::{Findings, Result, invalid};
 
 pub struct Commit {
     repository: Mutex<Repository>,

@@ -7,11 +7,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::finding::{Finding, Findings, Result, invalid};
-use crate::limits;
-use crate::text::{File, Privacy};
-
 pub use git::changed_since;
+
+use crate::diagnostic::{File, Finding, Findings, Privacy, Result, invalid, limits};
 
 /// What a folder holds under one name. Links are not followed.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,9 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 
 use super::located::{HANDED, WITH_NODE};
 use super::{Key, Node, Value};
-use crate::finding::{Finding, Findings, Result, Severity, invalid};
-use crate::limits;
-use crate::text::Place;
+use crate::diagnostic::{Finding, Findings, Place, Result, Severity, invalid, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {

@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Key, KeyPath, Node, emit_compact, emit_inline};
-use crate::finding::Findings;
-use crate::text::{File, Place};
+use crate::diagnostic::{File, Findings, Place};
 
 /// Ranges of one file, each with the text that takes its place.
 pub struct Splices<'a> {
@@ -210,7 +209,7 @@ pub fn updated(file: &Arc<File>, old: &Node, new: &Node) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::Privacy;
+    use crate::diagnostic::Privacy;
 
     fn file(text: &str) -> (Arc<File>, Node) {
         let file = File::new("t.yaml", text.into(), Privacy::Quotable);

@@ -154,7 +154,7 @@ fn string(out: &mut String, text: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::{File, Privacy};
+    use crate::diagnostic::{File, Privacy};
 
     fn random_node(rng: &mut fastrand::Rng, depth: u8) -> Node {
         const PIECES: [&str; 22] = [

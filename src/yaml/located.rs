@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Deserialize, Deserializer, Visitor};
 
 use super::Node;
-use crate::text::Place;
+use crate::diagnostic::Place;
 
 /// The newtype name by which a model asks the decoder for the node that it is reading.
 pub(super) const WITH_NODE: &str = "$node";

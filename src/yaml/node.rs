@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::scalar;
-use crate::text::Place;
+use crate::diagnostic::Place;
 
 #[derive(Clone, Debug)]
 pub struct Node {

@@ -7,9 +7,7 @@ use std::sync::Arc;
 use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, StructureStyle};
 
 use super::{Key, Map, Node, Value};
-use crate::finding::{Finding, Findings, Result, invalid};
-use crate::limits;
-use crate::text::{File, Privacy};
+use crate::diagnostic::{File, Finding, Findings, Privacy, Result, invalid, limits};
 
 /// A file of one document in somebody else's format. As in Helm, a repeated key's last value wins.
 pub fn parse(file: &Arc<File>) -> Result<Node> {

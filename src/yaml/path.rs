@@ -1,9 +1,10 @@
 //! Paths into values and manifests, as profiles write them.
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use super::{Node, Shape};
-use crate::limits;
+use crate::diagnostic::limits;
 
 /// `a.b`, or `[a, b.c]` where a key holds a dot. `.` is the top level, and `a[]` each item of a
 /// list.

@@ -6,8 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Key, Node, Value};
-use crate::finding::{Findings, Result, invalid};
-use crate::text::File;
+use crate::diagnostic::{File, Findings, Result, invalid};
 
 pub fn parse(file: &Arc<File>) -> Result<Node> {
     let (root, errors) = DeTable::parse_recoverable(&file.text);

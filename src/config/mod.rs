@@ -1,0 +1,9 @@
+//! What users write: settings, topologies, profiles, kinds and waivers.
+
+pub mod crds;
+pub mod library;
+pub mod placeholders;
+pub mod repository;
+pub mod settings;
+pub mod topology;
+pub mod waiver;

@@ -1,0 +1,89 @@
+//! Files as text, and spans of them.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// Whether a report may show lines of a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Privacy {
+    Quotable,
+    /// Values, manifests, renders and state may hold secrets: reports give the line number alone.
+    Private,
+}
+
+#[derive(Debug)]
+pub struct File {
+    pub path: String,
+    pub text: String,
+    pub privacy: Privacy,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl File {
+    pub fn new(path: impl Into<String>, text: String, privacy: Privacy) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text, privacy, line_starts: OnceLock::new() })
+    }
+
+    pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
+        // Every input is limited to far less than 4 GiB.
+        let offset = |at: usize| self.text.floor_char_boundary(at) as u32;
+        let start = offset(range.start);
+        Place { file: Arc::clone(self), start, end: offset(range.end).max(start) }
+    }
+
+    /// The line, counted from 1, that holds `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        starts.partition_point(|&start| start <= offset)
+    }
+
+    pub fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind('\n').map_or(0, |at| at + 1)
+    }
+
+    /// The offset after the line break that ends the line at `offset`.
+    pub fn line_end(&self, offset: usize) -> usize {
+        self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at + 1)
+    }
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub file: Arc<File>,
+    start: u32,
+    end: u32,
+}
+
+impl Place {
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn line(&self) -> usize {
+        self.file.line_of(self.start as usize)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text[self.range()]
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.range() == other.range() && self.file.path == other.file.path
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file.path, self.line())
+    }
+}
+
+impl std::fmt::Debug for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

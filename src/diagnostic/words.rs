@@ -1,0 +1,21 @@
+//! Numbers and lists, as messages word them.
+
+/// "1 pool", "2 pools".
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// "`a`, `b`", cut short where a whole list would bury the message.
+pub fn ticked<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 24;
+    let mut items = items.into_iter();
+    let shown = join(items.by_ref().take(SHOWN).map(|item| format!("`{item}`")));
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

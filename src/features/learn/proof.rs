@@ -1,0 +1,95 @@
+//! Renders a chart with a profile's own paths, and says where the two no longer fit.
+
+use super::prober::Prober;
+use super::sight::Seen;
+use crate::config::library::{Component, Profile};
+use crate::config::placeholders::fill;
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{Findings, Result, Rule};
+use crate::generate::files;
+use crate::k8s::scheduling::{Field, Scheduling};
+use crate::release::probe;
+use crate::yaml::{self, Dialect, KeyPath, Located, Node};
+
+pub fn prove(
+    prober: &Prober,
+    profile: &Located<Profile>,
+    prefix: &KeyPath,
+    names: &[(&str, &str)],
+) -> Result<Findings> {
+    let components: Vec<_> =
+        profile.components.iter().filter(|(_, component)| !component.runtime).collect();
+    // Components that share a path share its sentinel.
+    let paths: Vec<_> = components
+        .iter()
+        .flat_map(|(_, component)| component.paths().map(|(_, path)| path))
+        .collect();
+    let number = |component: &Component, field| {
+        paths.iter().position(|path| Some(path) == component.path_of(field).as_ref())
+    };
+    let mut values = Node::empty_map();
+    for (_, component) in &components {
+        let fields = proven_fields(component).filter_map(|field| {
+            let as_pods = if field == Field::NodeAffinity { Field::Affinity } else { field };
+            Some((as_pods.name(), probe::sentinel(as_pods, number(component, field)?)))
+        });
+        let written: Scheduling = yaml::decode(&Node::map(fields), Dialect::AsTyped)?;
+        files::write_fields(component, &written)
+            .into_iter()
+            .for_each(|(path, node)| values.set(prefix.iter().chain(&path), node));
+    }
+    let unreached = |component: &Component, seen: &Seen| -> Vec<KeyPath> {
+        let is_missing = |field: &Field| {
+            number(component, *field)
+                .is_some_and(|number| !seen.sentinels(*field).contains(&number))
+        };
+        proven_fields(component)
+            .filter(is_missing)
+            .filter_map(|field| component.path_of(field))
+            .collect()
+    };
+    let mut findings = Findings::default();
+    for seen in prober.look(&values)?.pods.iter().filter(|seen| !seen.is_test) {
+        let id = seen.id();
+        let closeness = |component: &Component| {
+            component.lists(&id, names).max(component.lists(&seen.resource, names))
+        };
+        let lister = components
+            .iter()
+            .rev()
+            .filter(|(_, component)| closeness(component).is_some())
+            .max_by_key(|(_, component)| closeness(component));
+        let is_known_lost = profile
+            .unsteerable
+            .iter()
+            .any(|pattern| wildmatch::WildMatch::new(&fill(pattern, names)).matches(&id));
+        let is_reached = components.iter().any(|(_, component)| {
+            component.workloads.is_empty() && unreached(component, seen).is_empty()
+        });
+        let finding =
+            match lister.map(|(name, component)| (name, component, unreached(component, seen))) {
+                _ if is_known_lost => continue,
+                Some((_, _, paths)) if paths.is_empty() => continue,
+                Some((name, component, paths)) => Rule::StaleProfile
+                    .finding(format!(
+                        "the component `{name}` no longer reaches it through {}",
+                        ticked(paths)
+                    ))
+                    .at(component.place()),
+                None if is_reached => continue,
+                None => Rule::StaleProfile
+                    .finding("the profile has no component for this workload")
+                    .at(profile.place_of(&["components"])),
+            };
+        findings.push(finding.workload(id).help("run `topogen learn` for this chart again"));
+    }
+    Ok(findings)
+}
+
+/// What a placement on one pool writes.
+fn proven_fields(component: &Component) -> impl Iterator<Item = Field> {
+    let selecting = [Field::NodeSelector, Field::NodeAffinity, Field::Affinity]
+        .into_iter()
+        .find(|field| component.offers(*field));
+    selecting.into_iter().chain(component.offers(Field::Tolerations).then_some(Field::Tolerations))
+}

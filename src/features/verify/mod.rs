@@ -1,0 +1,170 @@
+//! Documents to workloads; workloads and pools to verdicts.
+
+mod admit;
+
+mod intent;
+mod other_clusters;
+mod rules;
+mod scene;
+mod since;
+mod unit;
+mod verdict;
+
+use std::sync::Arc;
+
+use other_clusters::Fleet;
+use rayon::prelude::*;
+use scene::Scene;
+pub use since::Since;
+use unit::Unit;
+pub use verdict::{Status, Verdict};
+
+use crate::config::repository::{Repository, is_selected};
+use crate::config::topology::Waiver;
+use crate::config::waiver;
+use crate::diagnostic::{Finding, Findings, Rule};
+use crate::generate::files;
+use crate::placement::{PlacedApp, Plan};
+use crate::release::helm::Helm;
+use crate::workload::{Contents, Workload};
+
+/// What to verify.
+pub enum Subject<'a> {
+    Apps { helm: &'a Helm, since: Option<&'a Since<'a>> },
+    Manifests(Arc<Contents>),
+}
+
+pub struct Verifier<'a> {
+    repository: &'a Repository,
+    subject: Subject<'a>,
+    /// The `--app` filter.
+    apps: &'a [String],
+    fleet: Fleet<'a>,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(repository: &'a Repository, subject: Subject<'a>, apps: &'a [String]) -> Self {
+        Self { repository, subject, apps, fleet: Fleet::new(repository) }
+    }
+
+    /// `findings` come in as those of resolving the cluster.
+    pub fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
+        if matches!(self.subject, Subject::Apps { .. }) {
+            files::render(self.repository, plan, findings);
+        }
+        if findings.has_fatal() {
+            findings.retain(|finding| finding.rule.is_fatal());
+            return Vec::new();
+        }
+        let units = match &self.subject {
+            Subject::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
+            Subject::Manifests(contents) => {
+                findings.clear();
+                let app = plan.apps.iter().find(|app| self.apps.contains(&app.name));
+                vec![Unit::of_manifests(Arc::clone(contents), app)]
+            }
+        };
+        let judged = |app: &str| {
+            units.iter().find(|unit| unit.is_judged && unit.app.is_some_and(|own| own.name == app))
+        };
+        // Where there are pods to look at, the rules say with proof what resolving could only
+        // foresee.
+        findings.retain(|finding| {
+            match finding.app.as_deref().filter(|_| !finding.rule.is_fatal()).map(judged) {
+                None => true,
+                Some(None) => false,
+                Some(Some(unit)) => match finding.rule {
+                    Rule::CrdFieldMissing => false,
+                    Rule::WrongPool | Rule::Unschedulable => {
+                        unit.chart.is_none() && finding.workload.is_none()
+                    }
+                    _ => true,
+                },
+            }
+        });
+        let mut waived = waiver::apply(&plan.cluster, findings);
+        let verdicts =
+            verdict::judge(&Scene::new(plan, &self.fleet, &units), &units, findings, &mut waived);
+        if matches!(self.subject, Subject::Apps { .. }) {
+            let is_covered = |app: &PlacedApp| judged(&app.name).is_some();
+            let covers = |waiver: &Waiver| {
+                plan.apps
+                    .iter()
+                    .filter(|app| waiver.app.as_ref().is_none_or(|name| *name == app.name))
+                    .all(is_covered)
+            };
+            findings.extend(waiver::unused(&plan.cluster, &waived, covers));
+        }
+        verdicts
+    }
+
+    fn render_apps<'p>(
+        &self,
+        plan: &'p Plan,
+        helm: &Helm,
+        since: Option<&Since>,
+        findings: &mut Findings,
+    ) -> Vec<Unit<'p>> {
+        let changed = since.map(|since| since.changed_apps(plan));
+        let is_judged = |app: &&PlacedApp| {
+            is_selected(self.apps, &app.name)
+                && changed.as_ref().is_none_or(|changed| changed.contains(&*app.name))
+        };
+        let (judged, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_judged);
+        let render = |apps: Vec<&'p PlacedApp>, is_judged| -> Vec<_> {
+            let one = |app: &'p PlacedApp| {
+                Unit::of_app(self.repository, helm, plan, app, is_judged)
+                    .map_err(|faults| faults.map(|fault| about(fault, plan, app)))
+            };
+            apps.into_par_iter().map(one).collect()
+        };
+        let mut units: Vec<_> =
+            render(judged, true).into_iter().filter_map(|unit| findings.keep(unit)).collect();
+        if units.iter().any(|unit| depends_on_others(unit, plan)) {
+            let defined: Vec<_> = units.iter().map(|unit| Arc::clone(&unit.contents)).collect();
+            for mut unit in render(others, false).into_iter().filter_map(|unit| findings.keep(unit))
+            {
+                // A changed CRD or RuntimeClass changes the verdicts of its users.
+                unit.is_judged = since.is_some()
+                    && self.apps.is_empty()
+                    && defined.iter().any(|by| uses(&unit.contents, by));
+                units.push(unit);
+            }
+        }
+        units
+    }
+}
+
+/// A missing Helm is one fault, and not one for each app.
+fn about(fault: Finding, plan: &Plan, app: &PlacedApp) -> Finding {
+    if fault.rule != Rule::RenderFailed && fault.file.is_none() {
+        return fault;
+    }
+    let chart = app.app.helm.as_ref().and_then(|helm| helm.place()).or(app.app.place());
+    let fault = if fault.file.is_none() { fault.at(chart) } else { fault };
+    fault.cluster(&plan.cluster.name).app(&app.name)
+}
+
+/// Whether cluster-wide rules link this unit to apps that were not asked for.
+fn depends_on_others(unit: &Unit, plan: &Plan) -> bool {
+    let contents = &unit.contents;
+    let is_linked = |workload: &Workload| {
+        let needs_crd = !workload.carried.is_empty() && !plan.crds.has(&workload.id.kind);
+        needs_crd
+            || workload
+                .pods
+                .as_ref()
+                .is_ok_and(|pods| !pods.host_ports.is_empty() || pods.runtime_class.is_some())
+    };
+    !contents.crds.is_empty()
+        || !contents.runtime_classes.is_empty()
+        || contents.workloads.iter().any(is_linked)
+}
+
+fn uses(user: &Contents, definer: &Contents) -> bool {
+    user.workloads.iter().any(|workload| {
+        let class = workload.pods.as_ref().ok().and_then(|pods| pods.runtime_class.as_ref());
+        definer.crds.has(&workload.id.kind)
+            || class.is_some_and(|class| definer.runtime_classes.contains_key(class))
+    })
+}

@@ -1,0 +1,52 @@
+//! A resource, or its patch, with its scheduling filled in.
+
+use super::write_fields;
+use crate::diagnostic::Findings;
+use crate::k8s::manifest::Manifest;
+use crate::placement::{Form, PlacedResource, Plan, Workings};
+use crate::yaml::{KeyPath, Node};
+
+pub fn resource(plan: &Plan, placed: &PlacedResource, findings: &mut Findings) -> Manifest {
+    let mut manifest = placed.manifest.clone();
+    let mut own = Findings::default();
+    let schema = own.keep(plan.crds.schema(placed.manifest.resource_type())).flatten();
+    for (path, node) in fields(placed) {
+        own.extend(schema.into_iter().flat_map(|schema| schema.check(&path, &node)));
+        manifest.0.set(&path, node);
+    }
+    for pods in placed.pods().iter().filter(|_| placed.form == Form::Whole) {
+        let component = &pods.part.component;
+        let Some(path) = component.path.as_ref().map(|path| path.with_indices(&pods.indices))
+        else {
+            continue;
+        };
+        for (key, filler) in component.requires.iter().flat_map(Node::entries) {
+            if manifest.at(&path).is_some_and(|spec| spec.get(key).is_none()) {
+                manifest.0.set(&path.child(key), filler.clone());
+            }
+        }
+    }
+    findings.extend(
+        own.or_at(placed.entry.place()).map(|finding| finding.workload(placed.manifest.id())),
+    );
+    manifest
+}
+
+fn fields(placed: &PlacedResource) -> Vec<(KeyPath, Node)> {
+    match &placed.workings {
+        Workings::Pods(groups) => groups
+            .iter()
+            .flat_map(|pods| {
+                let fields = write_fields(&pods.part.component, &pods.part.placed.written);
+                fields.into_iter().map(|(path, node)| (path.with_indices(&pods.indices), node))
+            })
+            .collect(),
+        Workings::Claim(claim) => {
+            let labels = KeyPath::new(["spec", "serverSelector", "matchLabels"]);
+            let selector =
+                claim.selector.pairs().map(|(key, value)| (labels.child(key), value.into()));
+            let tolerations = (KeyPath::new(["spec", "tolerations"]), Node::of(&claim.tolerations));
+            selector.chain((!claim.tolerations.is_empty()).then_some(tolerations)).collect()
+        }
+    }
+}
