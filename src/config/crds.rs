@@ -28,7 +28,7 @@ impl Cache {
             );
             match slot.get_or_init(|| read(source, &path)) {
                 Ok(more) => crds.extend(more),
-                Err(faults) => findings.extend(faults.clone().or_at(entry.place())),
+                Err(faults) => findings.extend(faults.clone().or_at(entry.span())),
             }
         }
         crds
@@ -39,12 +39,12 @@ fn read(source: &Source, path: &str) -> Result<Crds> {
     let (mut crds, mut findings) = (Crds::default(), Findings::default());
     for path in source.files_under(path, MANIFEST_EXTENSIONS)? {
         let manifests = source.read_stream(&path).and_then(|file| manifest::all(&file));
-        for manifest in findings.keep(manifests).into_iter().flatten().filter(is_crd) {
-            findings.keep(crds.add(manifest));
+        for manifest in findings.record(manifests).into_iter().flatten().filter(is_crd) {
+            findings.record(crds.add(manifest));
         }
     }
     if findings.is_empty() && crds.is_empty() {
         findings.push(invalid(format!("`{path}` holds no CustomResourceDefinition")));
     }
-    findings.or(crds)
+    findings.into_result(crds)
 }

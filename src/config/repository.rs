@@ -45,12 +45,13 @@ impl Repository {
                 invalid(format!("unknown cluster `{name}`")).suggest(name, self.clusters.keys())
             })
             .collect();
-        unknown.or(self
-            .clusters
-            .keys()
-            .filter(|name| is_selected(wanted, name))
-            .map(String::as_str)
-            .collect())
+        unknown.into_result(
+            self.clusters
+                .keys()
+                .filter(|name| is_selected(wanted, name))
+                .map(String::as_str)
+                .collect(),
+        )
     }
 
     pub fn load(&self, name: &str, findings: &mut Findings) -> Option<Cluster> {

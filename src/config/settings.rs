@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::config::placeholders::fill;
-use crate::config::topology::Helm;
+use crate::config::topology::HelmSpec;
 use crate::diagnostic::{Findings, Privacy, Result, invalid};
 use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, Located};
@@ -29,7 +29,7 @@ pub struct Settings {
     /// Where an app's values go, under `output`.
     values_file: ValuesFile,
     /// Defaults for each app's `helm` block.
-    pub helm: Helm,
+    pub helm: HelmSpec,
 }
 
 impl Default for Settings {
@@ -40,7 +40,7 @@ impl Default for Settings {
             templates: Folder("templates".into()),
             output: Folder("generated".into()),
             values_file: ValuesFile("{cluster}/{app}/values.yaml".into()),
-            helm: Helm::default(),
+            helm: HelmSpec::default(),
         }
     }
 }
@@ -63,7 +63,7 @@ impl Settings {
                  this topogen reads version {VERSION}"
             );
             let help = if number > VERSION { "upgrade topogen" } else { "write `version = 1`" };
-            return Err(invalid(message).at(&version.place).help(help).into());
+            return Err(invalid(message).at(&version.span).help(help).into());
         }
         let settings: Located<Self> = yaml::decode(&node, Dialect::AsTyped)?;
         let is_in_topology = |folder: &str| {
@@ -74,7 +74,7 @@ impl Settings {
                 "`output` and `templates` must lie outside \
                  `topology`, where every file is a cluster's",
             );
-            return Err(finding.at(settings.place_of(&["output"])).into());
+            return Err(finding.at(settings.span_of(&["output"])).into());
         }
         Ok(Self::clone(&settings))
     }

@@ -26,7 +26,7 @@ pub fn unused(
                 .finding(format!("this waiver of `{}` matches no finding", waiver.rule.id()));
             Finding {
                 app: waiver.app.clone(),
-                ..finding.at(waiver.place()).cluster(&cluster.name).help("remove it")
+                ..finding.at(waiver.span()).cluster(&cluster.name).help("remove it")
             }
         })
         .collect()

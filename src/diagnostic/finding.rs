@@ -1,6 +1,6 @@
 //! Everything that topogen has to say about an input, as data.
 
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 use crate::diagnostic::words::ticked;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -90,7 +90,7 @@ impl Rule {
             workload: None,
             pools: Vec::new(),
             file: None,
-            place: None,
+            span: None,
             related: None,
         }
     }
@@ -109,9 +109,9 @@ pub struct Finding {
     pub workload: Option<String>,
     pub pools: Vec<String>,
     pub file: Option<String>,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
     /// A second place and its caption, such as the first of two definitions.
-    pub related: Option<(Place, &'static str)>,
+    pub related: Option<(Span, &'static str)>,
 }
 
 pub fn invalid(message: impl Into<String>) -> Finding {
@@ -119,10 +119,10 @@ pub fn invalid(message: impl Into<String>) -> Finding {
 }
 
 impl Finding {
-    pub fn at<'a>(self, place: impl Into<Option<&'a Place>>) -> Self {
-        match place.into() {
-            Some(place) => {
-                Self { file: Some(place.file.path.clone()), place: Some(place.clone()), ..self }
+    pub fn at<'a>(self, span: impl Into<Option<&'a Span>>) -> Self {
+        match span.into() {
+            Some(span) => {
+                Self { file: Some(span.file.path.clone()), span: Some(span.clone()), ..self }
             }
             None => self,
         }
@@ -132,8 +132,8 @@ impl Finding {
         Self { file: Some(path.into()), ..self }
     }
 
-    pub fn related(self, place: Option<&Place>, caption: &'static str) -> Self {
-        Self { related: place.map(|place| (place.clone(), caption)), ..self }
+    pub fn related(self, span: Option<&Span>, caption: &'static str) -> Self {
+        Self { related: span.map(|span| (span.clone(), caption)), ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -204,7 +204,7 @@ pub struct Findings(Vec<Finding>);
 
 impl Findings {
     /// The value, or `None` once its failure is recorded.
-    pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub fn record<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|failure| self.extend(failure)).ok()
     }
 
@@ -217,7 +217,7 @@ impl Findings {
     }
 
     /// `value`, unless anything was found.
-    pub fn or<T>(self, value: T) -> Result<T> {
+    pub fn into_result<T>(self, value: T) -> Result<T> {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }
 
@@ -226,18 +226,18 @@ impl Findings {
     }
 
     /// Places the findings that have no line of their own.
-    pub fn or_at(self, place: Option<&Place>) -> Self {
-        self.map(|finding| if finding.place.is_none() { finding.at(place) } else { finding })
+    pub fn or_at(self, span: Option<&Span>) -> Self {
+        self.map(|finding| if finding.span.is_none() { finding.at(span) } else { finding })
     }
 
     /// Drops repeats: a fault in a shared profile shows up once for each user of it.
     pub fn distinct(mut self) -> Self {
         let mut seen = std::collections::HashSet::new();
         self.retain(|f| {
-            let scope = (f.rule != Rule::InvalidInput || f.place.is_none())
+            let scope = (f.rule != Rule::InvalidInput || f.span.is_none())
                 .then(|| (f.cluster.clone(), f.app.clone(), f.workload.clone()));
-            let place = (f.file.clone(), f.place.as_ref().map(Place::range));
-            seen.insert((f.rule, f.full_message(), place, scope))
+            let span = (f.file.clone(), f.span.as_ref().map(Span::range));
+            seen.insert((f.rule, f.full_message(), span, scope))
         });
         self
     }

@@ -6,4 +6,4 @@ mod span;
 pub mod words;
 
 pub use finding::{Finding, Findings, Result, Rule, Severity, invalid, nearest};
-pub use span::{File, Place, Privacy};
+pub use span::{File, Privacy, Span};

@@ -24,11 +24,11 @@ impl File {
         Arc::new(Self { path: path.into(), text, privacy, line_starts: OnceLock::new() })
     }
 
-    pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
+    pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
         // Every input is limited to far less than 4 GiB.
         let offset = |at: usize| self.text.floor_char_boundary(at) as u32;
         let start = offset(range.start);
-        Place { file: Arc::clone(self), start, end: offset(range.end).max(start) }
+        Span { file: Arc::clone(self), start, end: offset(range.end).max(start) }
     }
 
     /// The line, counted from 1, that holds `offset`.
@@ -50,13 +50,13 @@ impl File {
 }
 
 #[derive(Clone)]
-pub struct Place {
+pub struct Span {
     pub file: Arc<File>,
     start: u32,
     end: u32,
 }
 
-impl Place {
+impl Span {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -70,19 +70,19 @@ impl Place {
     }
 }
 
-impl PartialEq for Place {
+impl PartialEq for Span {
     fn eq(&self, other: &Self) -> bool {
         self.range() == other.range() && self.file.path == other.file.path
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file.path, self.line())
     }
 }
 
-impl std::fmt::Debug for Place {
+impl std::fmt::Debug for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
     }

@@ -12,7 +12,7 @@ use crate::k8s::label;
 use crate::k8s::nodes::Label;
 use crate::k8s::taint::Effect;
 use crate::placement::{Claim, Placed, PlacedApp, Plan};
-use crate::platform::Group;
+use crate::platform::NodeGroup;
 
 /// What happens to one component.
 #[derive(Default, Serialize)]
@@ -141,7 +141,7 @@ fn template_differs(app: &str, before: Side, after: Side) -> bool {
 impl<'a> Part<'a> {
     /// Where the target is gone, the derived fields are empty, and say nothing of where the pods
     /// could go.
-    fn groups(self) -> Vec<&'a Group> {
+    fn groups(self) -> Vec<&'a NodeGroup> {
         let Self::Pods(plan, placed) = self else { return Vec::new() };
         let is_bound = matches!(placed.placement.mode(), Mode::Require | Mode::Verify);
         let groups = placed.landing(&plan.inventory).into_iter();
@@ -217,7 +217,7 @@ fn compare(old: Option<Part>, new: Option<Part>) -> Change {
         }
         (Part::Pods(_, was), Part::Pods(plan, is)) => {
             change.restarts = !stranded && was.written != is.written;
-            let now = |group: &Group| {
+            let now = |group: &NodeGroup| {
                 plan.inventory
                     .groups
                     .iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::config::repository::Repository;
 use crate::config::topology::{Cluster, references};
-use crate::diagnostic::{File, Findings, Place, Privacy, Result, invalid};
+use crate::diagnostic::{File, Findings, Privacy, Result, Span, invalid};
 use crate::features::import;
 use crate::source::Edit;
 use crate::yaml::edit::Splices;
@@ -24,7 +24,7 @@ impl Rename<'_> {
         let definition = cluster.pools.get(old);
         let refuse = |message: String, help: &str| {
             Err(invalid(message)
-                .at(definition.and_then(|pool| pool.place()))
+                .at(definition.and_then(|pool| pool.span()))
                 .cluster(&cluster.name)
                 .help(help)
                 .into())
@@ -38,9 +38,7 @@ impl Rename<'_> {
                     "to move apps there, change their `pool`",
                 );
             }
-            Some(pool)
-                if pool.place().is_some_and(|place| import::is_imported(&place.file.text)) =>
-            {
+            Some(pool) if pool.span().is_some_and(|span| import::is_imported(&span.file.text)) => {
                 let help = "rename it at its source and import again; this \
                  command then updates the references";
                 return refuse(format!("the pool `{old}` is imported"), help);
@@ -70,7 +68,7 @@ impl Rename<'_> {
                 .filter(|_| !import::is_imported(&file.text))
             {
                 Some(text) => {
-                    edits.extend(findings.keep(Edit::of(&repository.source, &file, &text)))
+                    edits.extend(findings.record(Edit::of(&repository.source, &file, &text)))
                 }
                 None => {
                     let finding = invalid(format!(
@@ -84,7 +82,7 @@ impl Rename<'_> {
                 }
             }
         }
-        findings.or(edits)
+        findings.into_result(edits)
     }
 }
 
@@ -117,46 +115,46 @@ impl Renamer<'_> {
                 });
             }
         }
-        key.place
+        key.span
             .iter()
             .cloned()
             .chain(self.toml_headers())
-            .for_each(|place| self.splices.rename(&place, old, new));
+            .for_each(|span| self.splices.rename(&span, old, new));
         _ = self.intended.child_mut("pools").map_mut().replace_index(index, Key::from(new));
     }
 
     /// TOML repeats a table's name in each header and dotted key under it, and its parser places
     /// only one of those.
-    fn toml_headers(&self) -> Vec<Place> {
+    fn toml_headers(&self) -> Vec<Span> {
         let name = format!(r#"(?<name>{0}|"{0}"|'{0}')"#, regex_lite::escape(self.rename.old));
         let pattern =
             |lead: &str| regex_lite::Regex::new(&format!(r"^\s*{lead}{name}\s*[.\]=]")).ok();
         let (whole, under_pools) = (pattern(r"\[*\s*pools\s*\.\s*"), pattern(""));
-        let (mut places, mut offset, mut is_in_pools) = (Vec::new(), 0, false);
+        let (mut spans, mut offset, mut is_in_pools) = (Vec::new(), 0, false);
         for line in
             self.file.text.split_inclusive('\n').filter(|_| self.file.path.ends_with(".toml"))
         {
             let mut patterns = whole.iter().chain(under_pools.iter().filter(|_| is_in_pools));
             let found = patterns.find_map(|pattern| pattern.captures(line)?.name("name"));
-            places.extend(
-                found.map(|found| self.file.place(offset + found.start()..offset + found.end())),
+            spans.extend(
+                found.map(|found| self.file.span(offset + found.start()..offset + found.end())),
             );
             if line.trim_start().starts_with('[') {
                 is_in_pools = line.replace(' ', "").starts_with("[pools]");
             }
             offset += line.len();
         }
-        places
+        spans
     }
 
     fn taint(&mut self, path: &KeyPath, taint: &Node) {
         let Rename { old, new, .. } = *self.rename;
         taint.get("value").into_iter().for_each(|value| self.scalar(&path.child("value"), value));
         let (was, is) = (format!("={old}:"), format!("={new}:"));
-        if let (Some(text), Some(place)) =
-            (taint.text().filter(|text| text.contains(&was)), &taint.place)
+        if let (Some(text), Some(span)) =
+            (taint.text().filter(|text| text.contains(&was)), &taint.span)
         {
-            self.splices.rename(place, &was, &is);
+            self.splices.rename(span, &was, &is);
             self.intended.set(path, text.replace(&was, &is).as_str().into());
         }
     }
@@ -175,10 +173,10 @@ impl Renamer<'_> {
     fn scalar(&mut self, path: &KeyPath, node: &Node) {
         if node.text() == Some(self.rename.old) {
             // An alias changes with its anchor.
-            node.place
+            node.span
                 .iter()
-                .filter(|place| !place.text().starts_with('*'))
-                .for_each(|place| self.splices.rename(place, self.rename.old, self.rename.new));
+                .filter(|span| !span.text().starts_with('*'))
+                .for_each(|span| self.splices.rename(span, self.rename.old, self.rename.new));
             self.intended.set(path, self.rename.new.into());
         }
     }

@@ -152,7 +152,7 @@ impl Copier<'_> {
             Some(Target::CoverAll) | None => true,
         };
         let nodes = || inventory.groups.iter().map(|group| &group.nodes);
-        let is_selected = literals.tests().next().is_none()
+        let is_selected = literals.requirements().next().is_none()
             || nodes().any(|nodes| nodes.fit_labels(&literals) == Fit::Yes);
         let is_of_use = |toleration: &Toleration| {
             toleration.key().is_empty()

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::config::repository::{Repository, is_selected};
 use crate::diagnostic::{Finding, Findings, Result, Rule, invalid, limits};
-use crate::generate::files::{Rendered, mark};
+use crate::generate::files::{GeneratedFile, mark};
 use crate::source::{self, Entry, Source};
 
 /// The end of the name of a file that is being written.
@@ -15,7 +15,7 @@ pub const TEMPORARY_SUFFIX: &str = ".topogen-tmp";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum FileStatus {
     Stale,
     Missing,
     Orphaned,
@@ -23,10 +23,10 @@ pub enum Status {
 
 /// One file that differs from what it should be.
 #[derive(Serialize)]
-pub struct Change {
+pub struct FileChange {
     /// From the repository's root.
     pub path: String,
-    pub status: Status,
+    pub status: FileStatus,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub cluster: String,
     #[serde(skip)]
@@ -35,7 +35,7 @@ pub struct Change {
     pub new: String,
 }
 
-impl Change {
+impl FileChange {
     pub fn finding(&self) -> Finding {
         let finding =
             Rule::Drift.finding(format!("{} is {}", self.path, self.status)).in_file(&self.path);
@@ -51,7 +51,7 @@ impl Change {
             source.bytes(path, limits::FILE_BYTES)?.as_deref().map(comparable),
             comparable(text.as_bytes()),
         );
-        let status = if old.is_some() { Status::Stale } else { Status::Missing };
+        let status = if old.is_some() { FileStatus::Stale } else { FileStatus::Missing };
         let is_same = old.as_ref() == Some(&new);
         Ok((!is_same).then(|| Self {
             path: path.into(),
@@ -71,7 +71,7 @@ fn comparable(bytes: &[u8]) -> String {
 #[derive(Default)]
 pub struct Drift {
     /// By path.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FileChange>,
     pub unchanged: usize,
     /// Clusters that have orphans and nothing else.
     pub emptied: Vec<String>,
@@ -83,7 +83,7 @@ pub struct Drift {
 pub fn compare(
     repository: &Repository,
     wanted: &[String],
-    files: Vec<Rendered>,
+    files: Vec<GeneratedFile>,
     findings: &mut Findings,
 ) -> Result<Drift> {
     let output = Output::scan(repository)?;
@@ -111,9 +111,9 @@ pub fn compare(
             drift.emptied.push(mark.cluster.clone());
         }
         let old = output.read(path)?;
-        drift.changes.push(Change {
+        drift.changes.push(FileChange {
             path: whole_path,
-            status: Status::Orphaned,
+            status: FileStatus::Orphaned,
             cluster: mark.cluster,
             old,
             new: String::new(),
@@ -121,13 +121,13 @@ pub fn compare(
     }
     let mut faults = Findings::default();
     for compared in files.into_par_iter().map(|file| output.compare(file)).collect::<Vec<_>>() {
-        match faults.keep(compared) {
+        match faults.record(compared) {
             Some(Some(change)) => drift.changes.push(change),
             _ => drift.unchanged += 1,
         }
     }
     drift.changes.sort_by(|a, b| a.path.cmp(&b.path));
-    faults.or(drift)
+    faults.into_result(drift)
 }
 
 /// Everything under the output folder, by its path there.
@@ -159,7 +159,11 @@ impl<'a> Output<'a> {
     }
 
     /// The start of each file that is not planned.
-    fn unplanned(&self, files: &[Rendered], leftovers: &mut Vec<String>) -> Vec<(&str, String)> {
+    fn unplanned(
+        &self,
+        files: &[GeneratedFile],
+        leftovers: &mut Vec<String>,
+    ) -> Vec<(&str, String)> {
         let planned: HashSet<_> = files.iter().map(|file| file.path.as_str()).collect();
         let others = self
             .entries
@@ -173,7 +177,7 @@ impl<'a> Output<'a> {
         others.into_par_iter().filter_map(|path| Some((path, comparable(&head(path)?)))).collect()
     }
 
-    fn check_paths(&self, files: &[Rendered]) -> Result<()> {
+    fn check_paths(&self, files: &[GeneratedFile]) -> Result<()> {
         let mut findings = Findings::default();
         let mut planned = HashMap::<String, (&str, Entry)>::with_capacity(files.len() * 2);
         for file in files {
@@ -209,7 +213,7 @@ impl<'a> Output<'a> {
                 planned.get(&path.to_ascii_lowercase()).filter(|(planned, _)| planned != path);
             findings.extend(twin.map(|(planned, _)| self.same_but_for_case(planned, path)));
         }
-        findings.distinct().or(())
+        findings.distinct().into_result(())
     }
 
     fn same_but_for_case(&self, path: &str, other: &str) -> Finding {
@@ -219,11 +223,11 @@ impl<'a> Output<'a> {
         finding.help("on macOS and Windows they are one path: rename or delete one of them")
     }
 
-    fn compare(&self, file: Rendered) -> Result<Option<Change>> {
-        let Rendered { path, cluster, text: new } = file;
+    fn compare(&self, file: GeneratedFile) -> Result<Option<FileChange>> {
+        let GeneratedFile { path, cluster, text: new } = file;
         let (status, old) = match self.entries.get(&path) {
-            None => (Status::Missing, String::new()),
-            Some(_) => (Status::Stale, self.read(&path)?),
+            None => (FileStatus::Missing, String::new()),
+            Some(_) => (FileStatus::Stale, self.read(&path)?),
         };
         if old == new {
             return Ok(None);
@@ -233,7 +237,7 @@ impl<'a> Output<'a> {
             Err(invalid(problem).in_file(&whole_path).cluster(&cluster).help(help).into())
         };
         match mark::read(&old) {
-            _ if status == Status::Missing => {}
+            _ if status == FileStatus::Missing => {}
             None => {
                 let problem =
                     format!("`{whole_path}` was not written by topogen, and would be overwritten");
@@ -254,7 +258,7 @@ impl<'a> Output<'a> {
             }
             Some(_) => {}
         }
-        Ok(Some(Change { path: whole_path, status, cluster, old, new }))
+        Ok(Some(FileChange { path: whole_path, status, cluster, old, new }))
     }
 }
 
@@ -294,7 +298,7 @@ pub fn obstacle(path: &str, found: Entry, needed: Entry) -> Option<Finding> {
     Some(invalid(format!("`{path}` {problem}")).in_file(path).help("move it out of the way"))
 }
 
-impl std::fmt::Display for Status {
+impl std::fmt::Display for FileStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }

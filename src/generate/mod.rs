@@ -4,7 +4,7 @@ pub mod drift;
 pub mod files;
 pub mod write;
 
-use drift::{Change, Drift, Status};
+use drift::{Drift, FileChange, FileStatus};
 use rayon::prelude::*;
 
 use crate::config::repository::Repository;
@@ -43,7 +43,7 @@ pub fn describe<T: Send>(
     let described =
         each_cluster(repository, &repository.select(wanted)?, &mut findings, |plan, _| work(plan));
     findings.retain(|finding| finding.rule.is_fatal());
-    findings.or(described)
+    findings.into_result(described)
 }
 
 /// How the output folder differs from what the topology gives. Any error in the input stops it
@@ -93,7 +93,7 @@ pub fn generate(
         }));
     }
     drift.leftovers.iter().try_for_each(|path| writer.delete(path, output))?;
-    let is_orphan = |change: &Change| change.status == Status::Orphaned;
+    let is_orphan = |change: &FileChange| change.status == FileStatus::Orphaned;
     let files: Vec<_> = drift
         .changes
         .iter()
@@ -102,7 +102,7 @@ pub fn generate(
         .collect();
     writer.write_generated(&files)?;
     drift.changes.retain(|change| {
-        !is_orphan(change) || findings.keep(writer.delete(&change.path, output)).is_some()
+        !is_orphan(change) || findings.record(writer.delete(&change.path, output)).is_some()
     });
     Ok((drift, findings))
 }

@@ -39,7 +39,7 @@ impl Writer {
                 source.entry(path)?.and_then(|found| drift::obstacle(path, found, Entry::File)),
             );
         }
-        obstacles.or(())?;
+        obstacles.into_result(())?;
         let files: Vec<_> = edits.iter().map(|edit| (&*edit.path, &*edit.text)).collect();
         self.replace(&files, |file, target| {
             fs::metadata(target).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::label::{self, Labels};
-use super::selector::{LabelSelector, Operator, Requirement, Test};
+use super::selector::{LabelSelector, Operator, Requirement, RequirementRef};
 use super::{Validity, is_default, require, validated};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -134,8 +134,8 @@ impl Term {
     }
 
     /// Requirements on the node's name count as ones on a label `metadata.name`.
-    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> + Clone {
-        self.match_expressions.iter().chain(&self.match_fields).map(Requirement::test)
+    pub fn requirements(&self) -> impl Iterator<Item = RequirementRef<'_>> + Clone {
+        self.match_expressions.iter().chain(&self.match_fields).map(Requirement::as_ref)
     }
 
     fn and(&self, other: &Self) -> Self {
@@ -149,9 +149,10 @@ impl Term {
     }
 
     fn validate(&self) -> Validity {
-        let is_karpenters = |test: Test| matches!(test.operator, Operator::Gte | Operator::Lte);
+        let is_karpenters =
+            |test: RequirementRef| matches!(test.operator, Operator::Gte | Operator::Lte);
         require(
-            !self.tests().any(is_karpenters),
+            !self.requirements().any(is_karpenters),
             "`Gte` and `Lte` are Karpenter's; a pod takes `Gt` and `Lt`",
         )?;
         let names_one_node = |field: &Requirement| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Result, Rule, invalid};
-use crate::k8s::manifest::{Manifest, Type};
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node};
 
@@ -24,7 +24,7 @@ impl Crds {
                 Ok(())
             }
             _ => Err(invalid(format!("the CRD `{}` is malformed", crd.name()))
-                .at(&crd.place)
+                .at(&crd.span)
                 .help(
                     "it needs `spec.group`, `spec.names.kind`, and `spec.versions` that \
                  each have a `name` and a `schema.openAPIV3Schema`",
@@ -66,7 +66,7 @@ impl Crds {
     }
 
     /// `None` where the CRD is not at hand; an error where it does not serve this version.
-    pub fn schema(&self, resource: Type) -> Result<Option<Schema<'_>>> {
+    pub fn schema(&self, resource: ResourceType) -> Result<Option<Schema<'_>>> {
         let mut crds = self.0.get(resource.kind).into_iter().flatten();
         let Some(crd) = crds.find(|crd| crd.text_at("spec.group") == Some(resource.group())) else {
             return Ok(None);
@@ -168,7 +168,7 @@ impl Schema<'_> {
             .finding(format!(
                 "this cluster's {kind} CRD has no `{path}`, so the API server drops or refuses it"
             ))
-            .related(self.crd.place.as_ref(), "the CRD")
+            .related(self.crd.span.as_ref(), "the CRD")
             .help(format!("upgrade the CRD{fragment}"))
     }
 

@@ -6,7 +6,7 @@ use crate::diagnostic::{File, Findings, Result, invalid, limits};
 use crate::yaml::{self, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Type<'a> {
+pub struct ResourceType<'a> {
     pub api_version: &'a str,
     pub kind: &'a str,
 }
@@ -15,7 +15,7 @@ pub fn group(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
-impl<'a> Type<'a> {
+impl<'a> ResourceType<'a> {
     pub fn group(self) -> &'a str {
         group(self.api_version)
     }
@@ -39,7 +39,7 @@ impl<'a> Type<'a> {
 pub struct Manifest(pub Node);
 
 impl Manifest {
-    pub fn new(resource: Type, name: &str, namespace: Option<&str>) -> Self {
+    pub fn new(resource: ResourceType, name: &str, namespace: Option<&str>) -> Self {
         let namespace = namespace.map(|namespace| ("namespace", namespace.into()));
         let metadata = Node::map([("name", name.into())].into_iter().chain(namespace));
         let (version, kind) = (resource.api_version.into(), resource.kind.into());
@@ -50,16 +50,16 @@ impl Manifest {
         match ["apiVersion", "kind"].into_iter().find(|key| node.text_at(key).is_none()) {
             Some(key) => {
                 Err(invalid(format!("this is not a Kubernetes manifest: it has no `{key}`"))
-                    .at(&node.place)
+                    .at(&node.span)
                     .into())
             }
             None => Ok(Self(node)),
         }
     }
 
-    pub fn resource_type(&self) -> Type<'_> {
+    pub fn resource_type(&self) -> ResourceType<'_> {
         let text = |key| self.get(key).and_then(Node::text).unwrap_or_default();
-        Type { api_version: text("apiVersion"), kind: text("kind") }
+        ResourceType { api_version: text("apiVersion"), kind: text("kind") }
     }
 
     pub fn name(&self) -> &str {
@@ -99,12 +99,12 @@ pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
     let mut findings = Findings::default();
     let parsed = yaml::parse_stream(file, |node| {
         for node in listed(node) {
-            findings.keep(Manifest::from_node(node)).into_iter().for_each(&mut take);
+            findings.record(Manifest::from_node(node)).into_iter().for_each(&mut take);
         }
     });
     findings.truncate(limits::BAD_VALUES);
-    findings.keep(parsed);
-    findings.or(())
+    findings.record(parsed);
+    findings.into_result(())
 }
 
 pub fn all(file: &Arc<File>) -> Result<Vec<Manifest>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::label;
 use super::scheduling::Scheduling;
-use super::selector::{Operator, Requirement, Test};
+use super::selector::{Operator, Requirement, RequirementRef};
 use super::taint::Taint;
 
 /// The one field that `matchFields` can name.
@@ -60,7 +60,7 @@ pub enum Fit<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Refusal<'a> {
     Taint(&'a Taint),
-    Label(Test<'a>),
+    Label(RequirementRef<'a>),
     EmptyTerm,
     Spread(&'a str),
 }
@@ -152,16 +152,16 @@ impl Nodes {
 
     /// The selector and required affinity alone.
     pub fn fit_labels<'a>(&self, pod: &'a Scheduling) -> Fit<'a> {
-        let selector = Test::all_of(&pod.node_selector);
-        let by_term = pod.affinity.terms().iter().map(|term| match term.tests().next() {
-            Some(_) => self.meet(selector.clone().chain(term.tests())),
+        let selector = RequirementRef::all_of(&pod.node_selector);
+        let by_term = pod.affinity.terms().iter().map(|term| match term.requirements().next() {
+            Some(_) => self.meet(selector.clone().chain(term.requirements())),
             None => Fit::No(Refusal::EmptyTerm),
         });
         by_term.reduce(Fit::or).unwrap_or_else(|| self.meet(selector))
     }
 
     /// Whether one node can pass all of `tests`.
-    pub fn meet<'a>(&self, tests: impl Iterator<Item = Test<'a>> + Clone) -> Fit<'a> {
+    pub fn meet<'a>(&self, tests: impl Iterator<Item = RequirementRef<'a>> + Clone) -> Fit<'a> {
         tests.clone().fold(Fit::Yes, |fit, test| {
             fit.and(|| {
                 // Tests on one key must be passed by one value.
@@ -174,7 +174,7 @@ impl Nodes {
                     Label::OneOf(values) if values.len() == 1 => test.passes(Some(&values[0])),
                     Label::OneOf(values) => values.iter().any(|value| passes(Some(value))),
                     Label::OnDemand(limits) => {
-                        let limits = limits.iter().map(Requirement::test);
+                        let limits = limits.iter().map(Requirement::as_ref);
                         let mut values = telling_values(peers())
                             .into_iter()
                             .chain(telling_values(limits.clone()));
@@ -217,7 +217,7 @@ impl Nodes {
 }
 
 /// One value from each class of values that `tests` tell apart, and no value.
-fn telling_values<'a>(tests: impl Iterator<Item = Test<'a>>) -> Vec<Option<String>> {
+fn telling_values<'a>(tests: impl Iterator<Item = RequirementRef<'a>>) -> Vec<Option<String>> {
     let mut values = vec![None, Some("none of these".to_owned())];
     for test in tests {
         values.extend(test.values.iter().cloned().map(Some));

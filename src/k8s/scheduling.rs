@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::affinity::Affinity;
 use super::label::{LabelKey, Labels};
-use super::selector::{LabelSelector, Operator, Test};
+use super::selector::{LabelSelector, Operator, RequirementRef};
 use super::taint::Toleration;
 use super::{Validity, is_default, require, validated};
 use crate::yaml::Node;
@@ -84,15 +84,16 @@ impl Scheduling {
     }
 
     /// Every requirement of the selector and of the required terms.
-    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> {
-        Test::all_of(&self.node_selector)
-            .chain(self.affinity.terms().iter().flat_map(|term| term.tests()))
+    pub fn requirements(&self) -> impl Iterator<Item = RequirementRef<'_>> {
+        RequirementRef::all_of(&self.node_selector)
+            .chain(self.affinity.terms().iter().flat_map(|term| term.requirements()))
     }
 
     /// The values that the pod asks for under `key`.
     pub fn asked_for<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        let asking =
-            self.tests().filter(move |test| test.key == key && test.operator == Operator::In);
+        let asking = self
+            .requirements()
+            .filter(move |test| test.key == key && test.operator == Operator::In);
         asking.flat_map(|test| test.values).map(String::as_str)
     }
 }

@@ -43,8 +43,8 @@ impl Requirement {
         }
     }
 
-    pub fn test(&self) -> Test<'_> {
-        Test { key: &self.key, operator: self.operator, values: &self.values }
+    pub fn as_ref(&self) -> RequirementRef<'_> {
+        RequirementRef { key: &self.key, operator: self.operator, values: &self.values }
     }
 
     pub fn check_values(&self) -> Validity {
@@ -68,13 +68,13 @@ impl Requirement {
 
 /// A borrowed requirement, which a `nodeSelector` entry is too.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Test<'a> {
+pub struct RequirementRef<'a> {
     pub key: &'a str,
     pub operator: Operator,
     pub values: &'a [String],
 }
 
-impl<'a> Test<'a> {
+impl<'a> RequirementRef<'a> {
     pub fn all_of(labels: &'a Labels) -> impl Iterator<Item = Self> + Clone {
         labels.iter().map(|(key, value)| Self {
             key,
@@ -101,7 +101,7 @@ impl<'a> Test<'a> {
     }
 }
 
-impl std::fmt::Display for Test<'_> {
+impl std::fmt::Display for RequirementRef<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (self.operator, self.values) {
             (Operator::In, [value]) => write!(f, "{}={value}", self.key),
@@ -123,12 +123,13 @@ pub struct LabelSelector {
 }
 
 impl LabelSelector {
-    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> + Clone {
-        Test::all_of(&self.match_labels).chain(self.match_expressions.iter().map(Requirement::test))
+    pub fn requirements(&self) -> impl Iterator<Item = RequirementRef<'_>> + Clone {
+        RequirementRef::all_of(&self.match_labels)
+            .chain(self.match_expressions.iter().map(Requirement::as_ref))
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.tests().all(|test| test.passes(labels.value(test.key)))
+        self.requirements().all(|test| test.passes(labels.value(test.key)))
     }
 
     fn validate(&self) -> Validity {

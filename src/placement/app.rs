@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::slot::Subject;
+use super::slot::PodSlot;
 use super::{Placed, PlacedApp, PlacedComponent, Resolver};
 use crate::config::library::{Component, Profile, Scope};
 use crate::config::placeholders::fill;
-use crate::config::topology::{App, Helm, Name, Placement, Target};
+use crate::config::topology::{App, HelmSpec, Name, Placement, Target};
 use crate::diagnostic::{Finding, Findings, Rule, invalid};
 use crate::yaml::{Located, Node};
 
 impl Resolver<'_> {
     pub(super) fn app(&self, name: &str, app: &Located<App>, findings: &mut Findings) -> PlacedApp {
-        let helm =
-            app.helm.as_deref().unwrap_or(&Helm::default()).over(&self.repository.settings.helm);
+        let helm = app
+            .helm
+            .as_deref()
+            .unwrap_or(&HelmSpec::default())
+            .over(&self.repository.settings.helm);
         let names = [("cluster", &*self.cluster.name), ("app", name)];
         let release = fill(helm.release.as_deref().unwrap_or(name), &names);
         let names = [names[0], names[1], ("release", &release)];
@@ -22,15 +25,15 @@ impl Resolver<'_> {
         let profile = app
             .profile
             .as_ref()
-            .and_then(|name| findings.keep(self.repository.library.profile(name)));
-        let own = Arc::new(self.place(app.placement.clone(), &Subject::anything(&names), findings));
+            .and_then(|name| findings.record(self.repository.library.profile(name)));
+        let own = Arc::new(self.place(app.placement.clone(), &PodSlot::anything(&names), findings));
         let components = match &profile {
             Some(profile) => self.components(app, profile, &own, &names, findings),
             None => Vec::new(),
         };
         let by_hand = app.profile.is_none().then(|| {
             let placement = app.placement.unwritten();
-            self.place(placement, &Subject::anything(&names), &mut Findings::default())
+            self.place(placement, &PodSlot::anything(&names), &mut Findings::default())
         });
         let (name, app) = (name.to_owned(), app.clone());
         let mut placed = PlacedApp {
@@ -69,16 +72,16 @@ impl Resolver<'_> {
                 outer: &app.placement,
                 named: app.components.get(name).map(|named| &**named),
             };
-            let subject = Subject::component(name, component, names, layers.named);
+            let slot = PodSlot::component(name, component, names, layers.named);
             let placement = layers.for_component(name, component, profile, findings);
             // Most components ask for just what their app does.
             let is_like_app = layers.named.is_none()
                 && component.scope != Some(Scope::Cluster)
-                && subject.takes(own);
+                && slot.takes(own);
             let one = if is_like_app {
                 Arc::clone(own)
             } else {
-                Arc::new(self.place(placement, &subject, findings))
+                Arc::new(self.place(placement, &slot, findings))
             };
             findings.extend(self.strays(&one));
             placed.push(PlacedComponent {
@@ -130,7 +133,7 @@ impl Layers<'_> {
                     "add `components: {{{name}: {{cover: all}}}}` or give it a `pool`; or \
                      set its `scope` in the profile to `cluster` or `app`"
                 );
-                findings.push(invalid(message).at(outer.target_place()).help(help));
+                findings.push(invalid(message).at(outer.target_span()).help(help));
                 outer.clone()
             }
             _ => outer.clone(),
@@ -165,7 +168,7 @@ pub(super) fn unknown_components(
     let unknown = named.iter().filter(|(name, _)| !known.contains(name));
     unknown
         .map(|(name, placement)| {
-            let finding = invalid(format!("unknown component `{name}`")).at(placement.place());
+            let finding = invalid(format!("unknown component `{name}`")).at(placement.span());
             finding
                 .help("components come from the app's `profile`, and it has none")
                 .suggest(name, &known)
@@ -181,7 +184,7 @@ pub(super) fn ignored_spread<'a>(
     let spread = placement.spread.as_ref()?;
     let mut parts = parts.peekable();
     (parts.peek().is_some() && parts.all(|part| part.passed_over_spread)).then(|| {
-        let finding = invalid("`spread` reaches no component").at(spread.place());
+        let finding = invalid("`spread` reaches no component").at(spread.span());
         finding.help(
             "it needs a component that offers `topologySpreadConstraints` and has `podLabels`",
         )
@@ -201,5 +204,5 @@ fn ignored_target(app: &PlacedApp) -> Option<Finding> {
         Rule::CannotPlace.finding("this app is a node agent, which its app's target never reaches");
     let help =
         format!("use `cover`, or put the target under `components: {{{}: ...}}`", agent.name);
-    Some(finding.at(app.app.placement.target_place()).help(help))
+    Some(finding.at(app.app.placement.target_span()).help(help))
 }

@@ -26,7 +26,7 @@ pub fn server_pool<'a>(
     cluster.server_pools.get(name.as_str()).ok_or_else(|| {
         let finding = Rule::UnknownPool
             .finding(format!("unknown server pool `{name}`"))
-            .at(name.place())
+            .at(name.span())
             .pools([name]);
         finding
             .help("declare it under `serverPools`")
@@ -38,9 +38,9 @@ pub fn server_pool<'a>(
 pub fn check_server_pools(cluster: &Cluster, findings: &mut Findings) {
     let mut owners = HashMap::new();
     for server in cluster.server_pools.values().flat_map(|pool| &pool.servers) {
-        if let Some(first) = owners.insert(&**server, server.place()) {
+        if let Some(first) = owners.insert(&**server, server.span()) {
             let finding =
-                invalid(format!("the server `{server}` is listed twice")).at(server.place());
+                invalid(format!("the server `{server}` is listed twice")).at(server.span());
             findings.push(finding.related(first, "first listed here"));
         }
     }
@@ -53,7 +53,7 @@ pub fn place(
     findings: &mut Findings,
 ) -> Result<Claim> {
     let refuse = |message: &str, help: &str| {
-        Err(invalid(message).at(placement.target_place()).help(help).into())
+        Err(invalid(message).at(placement.target_span()).help(help).into())
     };
     if placement.literals() != Default::default() {
         return refuse(
@@ -73,7 +73,7 @@ pub fn place(
     };
     let mut placed =
         Claim { pool: Some(name.to_string()), mode: placement.mode(), ..Claim::default() };
-    let Some(pool) = findings.keep(server_pool(cluster, name)) else { return Ok(placed) };
+    let Some(pool) = findings.record(server_pool(cluster, name)) else { return Ok(placed) };
     match placed.mode {
         Mode::Verify => return Ok(placed),
         Mode::Prefer => {

@@ -6,7 +6,7 @@ use super::{Placed, PlacedApp};
 use crate::config::topology::Cluster;
 use crate::k8s::duration::GoDuration;
 use crate::k8s::taint::Taint;
-use crate::platform::{Group, GroupKind, Inventory};
+use crate::platform::{GroupKind, Inventory, NodeGroup};
 
 pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedApp) -> Value {
     let pools = inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool);
@@ -42,7 +42,7 @@ fn placement(placed: &Placed, inventory: &Inventory) -> Value {
 }
 
 /// What a pool does not have is left out, so that a template that needs it fails.
-fn pool(group: &Group, cluster: &Cluster) -> Value {
+fn pool(group: &NodeGroup, cluster: &Cluster) -> Value {
     let declared = cluster.pools.get(group.name.as_str()).filter(|_| group.kind == GroupKind::Pool);
     let window = declared.and_then(|pool| pool.startup_window());
     let mut pool = json!({

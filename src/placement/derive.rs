@@ -1,7 +1,7 @@
 //! From one placement to the fields that one component gets.
 
 use super::selection::Selection;
-use super::slot::Subject;
+use super::slot::PodSlot;
 use super::{Placed, Resolver};
 use crate::config::placeholders::fill;
 use crate::config::topology::{Defaults, Mode, Placement, Target};
@@ -18,10 +18,10 @@ impl Resolver<'_> {
     pub(super) fn place(
         &self,
         placement: Placement,
-        subject: &Subject,
+        slot: &PodSlot,
         findings: &mut Findings,
     ) -> Placed {
-        let defaults = placement.defaults.clone().or_else(|| subject.defaults.clone());
+        let defaults = placement.defaults.clone().or_else(|| slot.defaults.clone());
         let no_defaults = Defaults::default();
         let chart = defaults.as_deref().unwrap_or(&no_defaults);
         let mut own = placement.literals();
@@ -38,23 +38,20 @@ impl Resolver<'_> {
         if placement.mode() == Mode::Verify {
             own = Scheduling::default();
         } else {
-            is_selected = self.steer(&placement, subject, &groups, &mut own, findings);
-            passed_over_spread = !spread(&placement, subject, &mut own, findings);
-            is_selected &= fit_to_fields(&placement, subject, &mut own, findings);
+            is_selected = self.steer(&placement, slot, &groups, &mut own, findings);
+            passed_over_spread = !spread(&placement, slot, &mut own, findings);
+            is_selected &= fit_to_fields(&placement, slot, &mut own, findings);
             own.tolerations = self.tolerations(&placement, &groups, &own, &chart.sample, findings);
-            if !own.tolerations.is_empty() && !subject.offers(Field::Tolerations) {
+            if !own.tolerations.is_empty() && !slot.offers(Field::Tolerations) {
                 let needed = join(std::mem::take(&mut own.tolerations));
-                let finding = Rule::CannotPlace.finding(format!(
-                    "`{}` takes no tolerations, and needs {needed}",
-                    subject.name
-                ));
+                let finding = Rule::CannotPlace
+                    .finding(format!("`{}` takes no tolerations, and needs {needed}", slot.name));
                 let help = "place it on a pool without taints";
-                findings.push(
-                    finding.severity(Severity::Error).at(placement.target_place()).help(help),
-                );
+                findings
+                    .push(finding.severity(Severity::Error).at(placement.target_span()).help(help));
             }
         }
-        let (written, mut effective) = with_defaults(own, chart, subject.names, findings);
+        let (written, mut effective) = with_defaults(own, chart, slot.names, findings);
         effective.tolerations.extend(self.inventory.injected(&effective));
         let fits =
             |index: &usize| self.inventory.groups[*index].nodes.fit(&effective).is_possible();
@@ -75,7 +72,7 @@ impl Resolver<'_> {
     fn steer(
         &self,
         placement: &Placement,
-        subject: &Subject,
+        slot: &PodSlot,
         groups: &[usize],
         own: &mut Scheduling,
         findings: &mut Findings,
@@ -96,32 +93,32 @@ impl Resolver<'_> {
                 }
                 Selection::Terms(terms) => terms
                     .iter()
-                    .any(|term| term.tests().all(|t| t.key != key || t.passes(Some(value)))),
+                    .any(|term| term.requirements().all(|t| t.key != key || t.passes(Some(value)))),
             };
             for (key, value) in literal.pairs().filter(|(key, value)| !allows(key, value)) {
                 let finding =
                     invalid(format!("`{key}: {value}` conflicts with the target's own selector"));
                 let finding = finding
-                    .at(literal.place_of(&[key]))
-                    .related(placement.target_place(), "the target");
+                    .at(literal.span_of(&[key]))
+                    .related(placement.target_span(), "the target");
                 findings.push(finding.help("a literal can narrow the target, and never move it"));
             }
         }
-        let only_selects = subject.offers(Field::NodeSelector)
-            && !subject.offers(Field::Affinity)
-            && !subject.offers(Field::NodeAffinity);
+        let only_selects = slot.offers(Field::NodeSelector)
+            && !slot.offers(Field::Affinity)
+            && !slot.offers(Field::NodeAffinity);
         if matches!(selection, Selection::Terms(_))
             && only_selects
             && placement.mode() == Mode::Require
         {
             // One of the pools is still inside the target, and no selector at all is not.
             selection = self.selection(placement, &groups[..1], findings).unwrap_or(selection);
-            let (name, first) = (subject.name, &self.inventory.groups[groups[0]].name);
+            let (name, first) = (slot.name, &self.inventory.groups[groups[0]].name);
             let finding = Rule::CannotPlace.finding(format!(
                 "`{name}` takes no affinity, so of its pools it selects only `{first}`"
             ));
             findings.push(
-                finding.at(placement.target_place()).help(
+                finding.at(placement.target_span()).help(
                     "give it one `pool` of its own, or accept any pool with `mode: tolerate`",
                 ),
             );
@@ -171,7 +168,7 @@ impl Resolver<'_> {
                 );
                 let finding = Rule::UnknownValue
                     .finding(message)
-                    .at(placement.target_place())
+                    .at(placement.target_span())
                     .pools([&group.name]);
                 findings.push(finding.help("import the pool again once it is applied"));
             }
@@ -199,7 +196,7 @@ fn narrow(affinity: &mut Affinity, other: &Affinity, findings: &mut Findings) {
 /// Adds the constraints that `spread` asks for. Tells whether the pods can take them.
 fn spread(
     placement: &Placement,
-    subject: &Subject,
+    slot: &PodSlot,
     own: &mut Scheduling,
     findings: &mut Findings,
 ) -> bool {
@@ -207,20 +204,20 @@ fn spread(
     else {
         return true;
     };
-    if subject.is_daemon_set
-        || subject.pod_labels.is_empty()
-        || !subject.offers(Field::TopologySpreadConstraints)
+    if slot.is_daemon_set
+        || slot.pod_labels.is_empty()
+        || !slot.offers(Field::TopologySpreadConstraints)
     {
-        let finding = invalid(format!("`{}` can't be spread", subject.name)).at(spread.place());
+        let finding = invalid(format!("`{}` can't be spread", slot.name)).at(spread.span());
         let help = "`spread` needs a component that is no DaemonSet, offers \
          `topologySpreadConstraints` and has `podLabels`";
-        findings.extend(subject.must_spread.then(|| finding.help(help)));
+        findings.extend(slot.must_spread.then(|| finding.help(help)));
         return false;
     }
-    let filled = Node::of(&subject.pod_labels).map_strings(&|text| fill(text, subject.names));
+    let filled = Node::of(&slot.pod_labels).map_strings(&|text| fill(text, slot.names));
     let labels = yaml::decode::<Labels>(&filled, Dialect::AsTyped)
-        .map_err(|faults| faults.or_at(spread.place()));
-    let labels = findings.keep(labels).unwrap_or_default();
+        .map_err(|faults| faults.or_at(spread.span()));
+    let labels = findings.record(labels).unwrap_or_default();
     let literal = std::mem::take(&mut own.topology_spread_constraints.0);
     let derived =
         spread.as_slice().iter().map(|over| SpreadConstraint::even(over.label(), labels.clone()));
@@ -232,32 +229,29 @@ fn spread(
 /// Tells whether the pods are still steered.
 fn fit_to_fields(
     placement: &Placement,
-    subject: &Subject,
+    slot: &PodSlot,
     own: &mut Scheduling,
     findings: &mut Findings,
 ) -> bool {
-    if !own.node_selector.is_empty() && !subject.offers(Field::NodeSelector) {
+    if !own.node_selector.is_empty() && !slot.offers(Field::NodeSelector) {
         let mut affinity =
             Affinity::requiring(vec![Term::of(&std::mem::take(&mut own.node_selector))]);
         affinity.narrow(&own.affinity);
         own.affinity = affinity;
     }
     let mut warn = |lacks: &str, help: &str| {
-        let finding = Rule::CannotPlace.finding(format!("`{}` takes no {lacks}", subject.name));
-        let literal = placement.node_selector.as_ref().and_then(Located::place);
-        let literal = literal.or(placement.affinity.as_ref().and_then(Located::place));
-        findings.push(finding.at(placement.target_place().or(literal)).help(help));
+        let finding = Rule::CannotPlace.finding(format!("`{}` takes no {lacks}", slot.name));
+        let literal = placement.node_selector.as_ref().and_then(Located::span);
+        let literal = literal.or(placement.affinity.as_ref().and_then(Located::span));
+        findings.push(finding.at(placement.target_span().or(literal)).help(help));
     };
     let mut is_steered = true;
-    if !subject.offers(Field::Affinity) {
-        if !subject.offers(Field::NodeAffinity)
+    if !slot.offers(Field::Affinity) {
+        if !slot.offers(Field::NodeAffinity)
             && !is_default(&std::mem::take(&mut own.affinity.node_affinity))
         {
-            let lacks = if subject.offers(Field::NodeSelector) {
-                "affinity"
-            } else {
-                "selector or affinity"
-            };
+            let lacks =
+                if slot.offers(Field::NodeSelector) { "affinity" } else { "selector or affinity" };
             warn(
                 &format!("{lacks}, so its pods can land elsewhere"),
                 "accept that with `mode: tolerate`",
@@ -269,7 +263,7 @@ fn fit_to_fields(
             warn("pod affinity", "set `affinity` only on the components that offer it");
         }
     }
-    if !subject.offers(Field::TopologySpreadConstraints)
+    if !slot.offers(Field::TopologySpreadConstraints)
         && !is_default(&std::mem::take(&mut own.topology_spread_constraints))
     {
         warn(
@@ -291,7 +285,7 @@ fn with_defaults(
     let (has_affinity, has_spread) =
         (!is_default(&own.affinity), !is_default(&own.topology_spread_constraints));
     let filled =
-        (has_affinity || has_spread).then(|| findings.keep(defaults.filled(names))).flatten();
+        (has_affinity || has_spread).then(|| findings.record(defaults.filled(names))).flatten();
     let mut effective = filled.unwrap_or_else(|| defaults.sample.clone());
     let mut written = Scheduling::default();
     if !own.node_selector.is_empty() {

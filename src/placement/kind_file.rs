@@ -3,7 +3,7 @@
 use crate::config::library::Kinds;
 use crate::diagnostic::{Finding, invalid, nearest};
 use crate::k8s::crd::Schema;
-use crate::k8s::manifest::{Manifest, Type};
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Field;
 use crate::source;
 use crate::yaml::{self, Node};
@@ -31,7 +31,12 @@ pub fn makes_no_pods(manifest: &Manifest, schema: Option<Schema>) -> bool {
 }
 
 /// The error, with a kind file to start from.
-pub fn unknown(resource: Type, schema: Option<Schema>, kinds: &Kinds, templates: &str) -> Finding {
+pub fn unknown(
+    resource: ResourceType,
+    schema: Option<Schema>,
+    kinds: &Kinds,
+    templates: &str,
+) -> Finding {
     let finding =
         invalid(format!("unknown kind `{}` of `{}`", resource.kind, resource.api_version));
     let groups = schema.map(Schema::pod_groups).unwrap_or_default();

@@ -15,12 +15,12 @@ use std::sync::Arc;
 pub use claim::Claim;
 pub use context::template_context;
 pub use placed::Placed;
-pub use resource::{Form, PlacedResource, Pods, Workings};
+pub use resource::{Form, PlacedResource, ResourcePlacement, ResourcePods};
 
 use crate::config::library::{Component, Profile};
 use crate::config::placeholders::fill;
 use crate::config::repository::Repository;
-use crate::config::topology::{App, Cluster, Helm, Name};
+use crate::config::topology::{App, Cluster, HelmSpec, Name};
 use crate::diagnostic::Findings;
 use crate::k8s::crd::Crds;
 use crate::platform::Inventory;
@@ -39,7 +39,7 @@ pub struct PlacedApp {
     pub name: String,
     pub app: Located<App>,
     /// The app's block over the repository's defaults.
-    pub helm: Helm,
+    pub helm: HelmSpec,
     pub release: String,
     pub profile: Option<Located<Profile>>,
     /// The app's own placement, for the pods that no component describes.
@@ -88,8 +88,8 @@ impl PlacedApp {
     }
 
     pub fn claims(&self) -> impl Iterator<Item = (&PlacedResource, &Claim)> {
-        self.resources.iter().filter_map(|resource| match &resource.workings {
-            Workings::Claim(claim) => Some((resource, claim)),
+        self.resources.iter().filter_map(|resource| match &resource.placement {
+            ResourcePlacement::Claim(claim) => Some((resource, claim)),
             _ => None,
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::config::topology::{Defaults, Mode, Placement};
 use crate::k8s::scheduling::Scheduling;
-use crate::platform::{Group, Inventory};
+use crate::platform::{Inventory, NodeGroup};
 use crate::yaml::Located;
 
 pub struct Placed {
@@ -26,12 +26,12 @@ impl Placed {
     pub fn targets<'a>(
         &'a self,
         inventory: &'a Inventory,
-    ) -> impl Iterator<Item = &'a Group> + Clone {
+    ) -> impl Iterator<Item = &'a NodeGroup> + Clone {
         self.groups.iter().map(|&index| &inventory.groups[index])
     }
 
     /// Where the pods can run, as far as the topology tells.
-    pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a Group> {
+    pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a NodeGroup> {
         let is_by_hand = self.placement.mode() == Mode::Verify && self.placement.target().is_some();
         let indices = if is_by_hand { &self.groups } else { &self.admitted };
         indices.iter().map(|&index| &inventory.groups[index]).collect()

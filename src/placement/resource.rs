@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::app::{self, Layers};
-use super::slot::Subject;
+use super::slot::PodSlot;
 use super::{Claim, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context};
 use crate::config::library::{Component, Profile};
 use crate::config::placeholders::fill;
@@ -12,7 +12,7 @@ use crate::config::topology::{Defaults, Name, Placement, Resource, Target};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, invalid};
 use crate::k8s::crd::Schema;
-use crate::k8s::manifest::{self, Manifest, Type};
+use crate::k8s::manifest::{self, Manifest, ResourceType};
 use crate::k8s::metal;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::yaml::{self, Dialect, Located};
@@ -23,7 +23,7 @@ pub struct PlacedResource {
     /// As the user gave it; for a patch, just its type and name.
     pub manifest: Manifest,
     pub kind: Option<Located<Profile>>,
-    pub workings: Workings,
+    pub placement: ResourcePlacement,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,30 +32,30 @@ pub enum Form {
     Patch,
 }
 
-pub enum Workings {
+pub enum ResourcePlacement {
     /// None for a resource that makes no pods, such as a Service.
-    Pods(Vec<Pods>),
+    Pods(Vec<ResourcePods>),
     Claim(Claim),
 }
 
 /// One group of a resource's pods.
-pub struct Pods {
+pub struct ResourcePods {
     pub part: PlacedComponent,
     /// Which item, for each list on the component's path.
     pub indices: Vec<usize>,
 }
 
 impl PlacedResource {
-    pub fn pods(&self) -> &[Pods] {
-        if let Workings::Pods(pods) = &self.workings { pods } else { &[] }
+    pub fn pods(&self) -> &[ResourcePods] {
+        if let ResourcePlacement::Pods(pods) = &self.placement { pods } else { &[] }
     }
 
-    pub fn part_name(&self, pods: &Pods) -> Option<String> {
+    pub fn part_name(&self, pods: &ResourcePods) -> Option<String> {
         self.kind.as_ref()?.part_name(&pods.part.name, &pods.indices)
     }
 
     /// `Kind/name`, and the part where the kind has several.
-    pub fn name_of(&self, pods: &Pods) -> String {
+    pub fn name_of(&self, pods: &ResourcePods) -> String {
         self.manifest.id()
             + &self.part_name(pods).map(|part| format!(":{part}")).unwrap_or_default()
     }
@@ -70,9 +70,8 @@ impl Resolver<'_> {
         let (mut placed, mut seen) = (Vec::new(), HashMap::new());
         for entry in &app.app.resources {
             findings.extend(app::faults(entry.node(), &entry.placement, &entry.components));
-            let manifests =
-                self.manifests(app, entry).map_err(|faults| faults.or_at(entry.place()));
-            let Some((form, manifests)) = findings.keep(manifests) else { continue };
+            let manifests = self.manifests(app, entry).map_err(|faults| faults.or_at(entry.span()));
+            let Some((form, manifests)) = findings.record(manifests) else { continue };
             let (first, count) = (placed.len(), manifests.len());
             for manifest in manifests {
                 let id = manifest.id();
@@ -82,19 +81,19 @@ impl Resolver<'_> {
                     id.clone(),
                 );
                 if let Some(first) = seen
-                    .insert(identity, entry.place())
+                    .insert(identity, entry.span())
                     .filter(|_| manifest.dig("metadata.name").is_some())
                 {
                     findings.push(
                         invalid(format!("`{id}` is listed twice"))
-                            .at(entry.place())
+                            .at(entry.span())
                             .related(first, "first listed here"),
                     );
                 }
                 let mut own = Findings::default();
                 let resource = self.resource(app, entry, form, manifest, &mut own);
-                placed.extend(own.keep(resource));
-                findings.extend(own.or_at(entry.place()).map(|finding| finding.workload(&id)));
+                placed.extend(own.record(resource));
+                findings.extend(own.or_at(entry.span()).map(|finding| finding.workload(&id)));
             }
             if placed.len() == first + count {
                 let kinds = placed[first..].iter().filter_map(|resource| resource.kind.as_ref());
@@ -120,7 +119,7 @@ impl Resolver<'_> {
                 Ok((
                     Form::Patch,
                     vec![Manifest::new(
-                        Type { api_version, kind },
+                        ResourceType { api_version, kind },
                         &fill(name, &names),
                         namespace.as_deref(),
                     )],
@@ -131,7 +130,7 @@ impl Resolver<'_> {
                 let Some(mut file) =
                     self.repository.source.read_if_present(&filled, Privacy::Private)?
                 else {
-                    let finding = invalid(format!("there is no file `{filled}`")).at(path.place());
+                    let finding = invalid(format!("there is no file `{filled}`")).at(path.span());
                     return Err(finding.help("paths start at the repository's root").into());
                 };
                 // A template may choose to give nothing, but an empty file is an accident.
@@ -145,7 +144,7 @@ impl Resolver<'_> {
                 let manifests = manifest::all(&file)?;
                 if manifests.is_empty() && !is_template {
                     return Err(invalid(format!("`{filled}` holds no manifest"))
-                        .at(path.place())
+                        .at(path.span())
                         .into());
                 }
                 Ok((Form::Whole, manifests))
@@ -170,21 +169,21 @@ impl Resolver<'_> {
             form,
             manifest,
             kind: None,
-            workings: Workings::Pods(Vec::new()),
+            placement: ResourcePlacement::Pods(Vec::new()),
         };
         let resource_type = resource.manifest.resource_type();
         if resource_type.is(metal::GROUP, "ServerClaim") {
             let placement = entry.placement.over(&app.app.placement);
             let claim = claim::place(self.cluster, &placement, &resource.manifest, findings)?;
-            resource.workings = Workings::Claim(claim);
+            resource.placement = ResourcePlacement::Claim(claim);
             return Ok(resource);
         }
-        let schema = findings.keep(self.crds.schema(resource_type)).flatten();
+        let schema = findings.record(self.crds.schema(resource_type)).flatten();
         resource.kind = self.kind_of(&resource, schema)?;
         if let Some(kind) = &resource.kind {
             let pods = self.pods_of(app, &resource, kind, schema, findings)?;
             findings.extend(excluded(&resource.manifest, kind, &pods));
-            resource.workings = Workings::Pods(pods);
+            resource.placement = ResourcePlacement::Pods(pods);
         }
         Ok(resource)
     }
@@ -219,7 +218,7 @@ impl Resolver<'_> {
         kind: &Profile,
         schema: Option<Schema>,
         findings: &mut Findings,
-    ) -> Result<Vec<Pods>> {
+    ) -> Result<Vec<ResourcePods>> {
         let PlacedResource { entry, manifest, .. } = resource;
         let (id, names) = (manifest.id(), app.names(&self.cluster.name));
         let mut pods = Vec::new();
@@ -240,32 +239,32 @@ impl Resolver<'_> {
             if let Some(Target::Servers(_)) = placement.target() {
                 let finding =
                     invalid(format!("`{id}` makes pods, and `serverPool` is for a ServerClaim"));
-                let finding = finding.at(placement.target_place());
+                let finding = finding.at(placement.target_span());
                 return Err(finding.help("give this resource a `pool` of its own").into());
             }
             for indices in instances(resource, name, component, named.is_some(), findings) {
-                let mut subject = Subject::component(&id, component, &names, named);
-                read_own(&mut subject, manifest, component, &indices)?;
-                narrow_to_schema(&mut subject, component, schema);
-                let placed = Arc::new(self.place(placement.clone(), &subject, findings));
+                let mut slot = PodSlot::component(&id, component, &names, named);
+                read_own(&mut slot, manifest, component, &indices)?;
+                narrow_to_schema(&mut slot, component, schema);
+                let placed = Arc::new(self.place(placement.clone(), &slot, findings));
                 findings.extend(self.strays(&placed));
                 let part =
                     PlacedComponent { name: name.clone(), component: component.clone(), placed };
-                pods.push(Pods { part, indices });
+                pods.push(ResourcePods { part, indices });
             }
         }
         Ok(pods)
     }
 }
 
-fn excluded(manifest: &Manifest, kind: &Profile, pods: &[Pods]) -> Option<Finding> {
+fn excluded(manifest: &Manifest, kind: &Profile, pods: &[ResourcePods]) -> Option<Finding> {
     let selects = pods.iter().any(|pods| !pods.part.placed.written.node_selector.is_empty());
     kind.excludes.iter().filter(|_| selects).find_map(|path| {
         let node = manifest.at(path).filter(|node| !node.is_empty())?;
         let message =
             format!("`{}` can't have `{path}` beside its parts' selectors", manifest.id());
         let help = "remove it, or move it to the resource's `nodeSelector` in the topology";
-        Some(invalid(message).at(&node.place).help(help))
+        Some(invalid(message).at(&node.span).help(help))
     })
 }
 
@@ -301,24 +300,24 @@ fn instances(
 
 /// A resource's own fields are kept, as a chart's defaults are.
 fn read_own(
-    subject: &mut Subject,
+    slot: &mut PodSlot,
     manifest: &Manifest,
     component: &Component,
     indices: &[usize],
 ) -> Result<()> {
     let own: Scheduling = yaml::decode(&component.read(manifest, indices), Dialect::AsTyped)?;
     if own != Scheduling::default() {
-        subject.defaults = Some(Defaults::from(own).into());
+        slot.defaults = Some(Defaults::from(own).into());
     }
     let labels = component.pod_labels_in(manifest, indices);
     let labels = labels.map(|(key, value)| (key, fill(&value, &[("name", manifest.name())])));
-    subject.pod_labels = std::borrow::Cow::Owned(labels.collect());
+    slot.pod_labels = std::borrow::Cow::Owned(labels.collect());
     Ok(())
 }
 
 /// A missing selector falls back to affinity. A missing toleration is reported as it is written.
-fn narrow_to_schema(subject: &mut Subject, component: &Component, schema: Option<Schema>) {
+fn narrow_to_schema(slot: &mut PodSlot, component: &Component, schema: Option<Schema>) {
     let Some(schema) = schema else { return };
     let is_kept = |field| component.path_of(field).is_some_and(|path| schema.keeps(&path));
-    subject.offers.retain(|field| *field == Field::Tolerations || is_kept(*field));
+    slot.offers.retain(|field| *field == Field::Tolerations || is_kept(*field));
 }

@@ -58,19 +58,19 @@ impl Resolver<'_> {
         let inventory = self.inventory;
         let found: BTreeSet<usize> = match target {
             Target::Pools(names) => {
-                names.iter().filter_map(|name| findings.keep(inventory.pool(name))).collect()
+                names.iter().filter_map(|name| findings.record(inventory.pool(name))).collect()
             }
-            Target::Class(name) => findings.keep(inventory.class(name)).into_iter().collect(),
+            Target::Class(name) => findings.record(inventory.class(name)).into_iter().collect(),
             Target::Cover(names) => names
                 .iter()
-                .filter_map(|name| findings.keep(inventory.named(name)))
+                .filter_map(|name| findings.record(inventory.named(name)))
                 .flatten()
                 .collect(),
             Target::CoverAll => (0..inventory.groups.len())
                 .filter(|&index| inventory.groups[index].runs(os))
                 .collect(),
             Target::Servers(name) => {
-                findings.keep(super::claim::server_pool(self.cluster, name));
+                findings.record(super::claim::server_pool(self.cluster, name));
                 BTreeSet::new()
             }
         };
@@ -89,7 +89,7 @@ impl Resolver<'_> {
                 Some(keys) => group.selector_by(keys.as_slice()),
                 None => group.selector.clone(),
             };
-            if self.cluster.is_damaged { selector.ok() } else { findings.keep(selector) }
+            if self.cluster.is_damaged { selector.ok() } else { findings.record(selector) }
         };
         let selectors: Vec<_> = groups.iter().map(selector).collect();
         Selection::of(selectors.into_iter().collect::<Option<_>>()?)
@@ -101,7 +101,7 @@ impl Resolver<'_> {
             return Vec::new();
         }
         let warn = |rule: Rule, message| {
-            rule.finding(message).severity(Severity::Warning).at(placed.placement.target_place())
+            rule.finding(message).severity(Severity::Warning).at(placed.placement.target_span())
         };
         let groups = &self.inventory.groups;
         let targets = || placed.groups.iter().map(|&index| &groups[index]);

@@ -9,7 +9,7 @@ use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
 use crate::yaml::Located;
 
-pub struct Subject<'a> {
+pub struct PodSlot<'a> {
     pub name: &'a str,
     pub names: &'a [(&'a str, &'a str)],
     /// The fields that the chart or the CRD takes.
@@ -21,7 +21,7 @@ pub struct Subject<'a> {
     pub must_spread: bool,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> PodSlot<'a> {
     /// Pods that take every field, and have no defaults.
     pub fn anything(names: &'a [(&'a str, &'a str)]) -> Self {
         let (offers, pod_labels) = (Field::ALL.to_vec(), Default::default());
@@ -67,7 +67,7 @@ impl<'a> Subject<'a> {
     pub fn takes(&self, general: &Placed) -> bool {
         let (written, placement) = (&general.written, &general.placement);
         let defaults = self.defaults.as_ref().map(|defaults| &defaults.sample);
-        defaults.is_none_or(|d| d.tolerations.is_empty() && d.tests().next().is_none())
+        defaults.is_none_or(|d| d.tolerations.is_empty() && d.requirements().next().is_none())
             && is_default(&written.affinity)
             && is_default(&written.topology_spread_constraints)
             && placement.spread.is_none()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Admission, CLASS_LABEL, Group, GroupKind, compute_class, gke, pool};
+use super::{Admission, CLASS_LABEL, GroupKind, NodeGroup, compute_class, gke, pool};
 use crate::config::topology::Platform;
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, NODE_NAME, Nodes};
@@ -37,14 +37,14 @@ pub fn nodes_on_demand() -> Nodes {
     nodes
 }
 
-pub fn general_group() -> Group {
+pub fn general_group() -> NodeGroup {
     let mut nodes = nodes_on_demand();
     nodes.imply(CLASS_LABEL, Label::Absent);
-    Group::new(compute_class::DEFAULT, GroupKind::General, nodes)
+    NodeGroup::new(compute_class::DEFAULT, GroupKind::General, nodes)
 }
 
 pub fn admit<'a>(
-    mut groups: Cow<'a, [Group]>,
+    mut groups: Cow<'a, [NodeGroup]>,
     pod: &Scheduling,
     requests_gpu: bool,
 ) -> Admission<'a> {
@@ -65,7 +65,7 @@ pub fn admit<'a>(
     let use_a_class = "place the app with `computeClass`";
     let class = pod.asked_for(CLASS_LABEL).next();
     let mut separations = Vec::new();
-    for test in pod.tests().filter(|test| test.key != NODE_NAME) {
+    for test in pod.requirements().filter(|test| test.key != NODE_NAME) {
         let key = test.key;
         if REFUSED.contains(&key) {
             return reject(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::{Admission, Group, GroupKind, Inventory, autopilot, gke};
+use super::{Admission, GroupKind, Inventory, NodeGroup, autopilot, gke};
 use crate::config::topology::{Cluster, Platform};
 use crate::diagnostic::{Findings, invalid};
 use crate::k8s::label::{self, Labels};
@@ -61,26 +61,26 @@ pub fn built_in_names<'a>(inventory: &Inventory) -> impl Iterator<Item = &'a str
 }
 
 /// The declared classes, and the built-in ones that the topology uses.
-pub fn groups(cluster: &Cluster, inventory: &Inventory, findings: &mut Findings) -> Vec<Group> {
+pub fn groups(cluster: &Cluster, inventory: &Inventory, findings: &mut Findings) -> Vec<NodeGroup> {
     let mut groups = Vec::new();
     for (name, class) in &cluster.compute_classes {
-        findings.keep(inventory.refuse_class(name, class.place()));
+        findings.record(inventory.refuse_class(name, class.span()));
         let is_reserved = ["gke", "autopilot"].iter().any(|prefix| name.starts_with(prefix));
         if class.spec.is_some()
             && !class.external
             && (is_reserved || !label::is_dns_subdomain(name))
         {
             let finding =
-                invalid(format!("a custom class can't be called `{name}`")).at(class.place());
+                invalid(format!("a custom class can't be called `{name}`")).at(class.span());
             let help = "use lower case, and don't start with `gke` or \
              `autopilot`; a built-in class takes no `spec`";
             findings.push(finding.help(help));
         }
         findings.extend(
-            label::check_value(name).err().map(|problem| invalid(problem).at(class.place())),
+            label::check_value(name).err().map(|problem| invalid(problem).at(class.span())),
         );
         let mut group = group(name);
-        group.place = class.place().cloned();
+        group.span = class.span().cloned();
         if let Some(spec) = &class.spec {
             add_spec(&mut group, spec, findings);
         }
@@ -100,7 +100,7 @@ pub fn groups(cluster: &Cluster, inventory: &Inventory, findings: &mut Findings)
     groups
 }
 
-fn group(name: &str) -> Group {
+fn group(name: &str) -> NodeGroup {
     let mut nodes = autopilot::nodes_on_demand();
     nodes.labels.insert(CLASS_LABEL.into(), Label::is(name));
     if is_built_in(name) && name != "Scale-Out" && name != "Performance" {
@@ -110,23 +110,23 @@ fn group(name: &str) -> Group {
         );
     }
     nodes.taints.extend((name != DEFAULT).then(|| Taint::no_schedule(CLASS_LABEL, name)));
-    Group {
+    NodeGroup {
         selector: Ok(Labels::one(CLASS_LABEL, name)),
-        ..Group::new(name, GroupKind::Class, nodes)
+        ..NodeGroup::new(name, GroupKind::Class, nodes)
     }
 }
 
 fn labels_and_taints(config: &Node, findings: &mut Findings) -> (Labels, Vec<Taint>) {
     let field = |key| config.get(key).cloned().unwrap_or_default();
     (
-        findings.keep(yaml::decode(&field("nodeLabels"), Dialect::AsTyped)).unwrap_or_default(),
-        findings.keep(yaml::decode(&field("taints"), Dialect::AsTyped)).unwrap_or_default(),
+        findings.record(yaml::decode(&field("nodeLabels"), Dialect::AsTyped)).unwrap_or_default(),
+        findings.record(yaml::decode(&field("taints"), Dialect::AsTyped)).unwrap_or_default(),
     )
 }
 
-fn add_spec(group: &mut Group, spec: &Node, findings: &mut Findings) {
+fn add_spec(group: &mut NodeGroup, spec: &Node, findings: &mut Findings) {
     if spec.as_map().is_none() {
-        return findings.push(invalid("a class's `spec` is a map").at(&spec.place));
+        return findings.push(invalid("a class's `spec` is a map").at(&spec.span));
     }
     let (labels, taints) =
         labels_and_taints(&spec.get("nodePoolConfig").cloned().unwrap_or_default(), findings);

@@ -23,7 +23,7 @@ pub fn add(nodes: &mut Nodes, pool: &Pool) {
     }
     for (key, requirements) in by_key {
         let allows = |value: &&String| {
-            requirements.iter().all(|requirement| requirement.test().passes(Some(value)))
+            requirements.iter().all(|requirement| requirement.as_ref().passes(Some(value)))
         };
         let label = match requirements
             .iter()

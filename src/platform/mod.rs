@@ -17,7 +17,7 @@ pub use pool::{name_label, server_selector};
 
 use crate::config::topology::{Cluster, Platform, Pool, RuntimeClass};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Place, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Result, Rule, Span, invalid};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::scheduling::Scheduling;
@@ -26,7 +26,7 @@ use crate::yaml::Located;
 
 /// Nodes that a placement can name.
 #[derive(Clone)]
-pub struct Group {
+pub struct NodeGroup {
     pub name: String,
     pub kind: GroupKind,
     pub nodes: Nodes,
@@ -38,7 +38,7 @@ pub struct Group {
     pub selector: Result<Labels>,
     pub max_nodes: Option<u32>,
     pub is_inferred: bool,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +49,7 @@ pub enum GroupKind {
     General,
 }
 
-impl Group {
+impl NodeGroup {
     fn new(name: &str, kind: GroupKind, nodes: Nodes) -> Self {
         Self {
             name: name.into(),
@@ -60,7 +60,7 @@ impl Group {
             selector: Ok(Labels::default()),
             max_nodes: None,
             is_inferred: false,
-            place: None,
+            span: None,
         }
     }
 
@@ -82,14 +82,14 @@ impl Group {
 pub struct Inventory {
     pub platform: Platform,
     /// Pools by name, then classes by name.
-    pub groups: Vec<Group>,
+    pub groups: Vec<NodeGroup>,
     kube_minor: Option<u32>,
 }
 
 /// What admission does with a pod.
 pub enum Admission<'a> {
     /// The groups that the pod can be offered, with any that the platform would make for it.
-    Admitted(Cow<'a, [Group]>),
+    Admitted(Cow<'a, [NodeGroup]>),
     Rejected {
         reason: String,
         key: String,
@@ -104,7 +104,7 @@ impl Inventory {
         let kube_minor = cluster.kube_version.as_ref().map(|version| version.minor);
         let mut inventory = Self { platform, groups: Vec::new(), kube_minor };
         for (name, pool) in &cluster.pools {
-            findings.extend(inventory.refuse_pool(name, pool.place()).err().into_iter().flatten());
+            findings.extend(inventory.refuse_pool(name, pool.span()).err().into_iter().flatten());
             inventory.groups.push(pool::group(platform, name, pool, findings));
         }
         inventory.groups.extend(compute_class::groups(cluster, &inventory, findings));
@@ -116,18 +116,18 @@ impl Inventory {
         for class in
             cluster.namespaces.values().filter_map(|namespace| namespace.compute_class.as_ref())
         {
-            findings.keep(inventory.class(class));
+            findings.record(inventory.class(class));
         }
         inventory
     }
 
     pub fn pool(&self, name: &Located<String>) -> Result<usize> {
-        self.refuse_pool(name, name.place())?;
+        self.refuse_pool(name, name.span())?;
         self.find(name, GroupKind::Pool)
     }
 
     pub fn class(&self, name: &Located<String>) -> Result<usize> {
-        self.refuse_class(name, name.place())?;
+        self.refuse_class(name, name.span())?;
         self.find(name, GroupKind::Class)
     }
 
@@ -165,7 +165,7 @@ impl Inventory {
         };
         let finding = Rule::UnknownPool
             .finding(format!("unknown {noun} `{name}`"))
-            .at(name.place())
+            .at(name.span())
             .pools([name]);
         let finding = finding.help(format!("declare it under `{section}`"));
         Err(if self.groups.iter().any(|group| group.name == **name) {
@@ -180,12 +180,12 @@ impl Inventory {
         .into())
     }
 
-    fn refuse_pool(&self, name: &str, place: Option<&Place>) -> Result<()> {
+    fn refuse_pool(&self, name: &str, span: Option<&Span>) -> Result<()> {
         if self.platform != Platform::GkeAutopilot {
             return Ok(());
         }
         let finding =
-            invalid(format!("`{name}` can't be a pool: GKE Autopilot has no node pools")).at(place);
+            invalid(format!("`{name}` can't be a pool: GKE Autopilot has no node pools")).at(span);
         Err(finding
             .help(
                 "place apps with `computeClass`, such as `Balanced` \
@@ -194,7 +194,7 @@ impl Inventory {
             .into())
     }
 
-    fn refuse_class(&self, name: &str, place: Option<&Place>) -> Result<()> {
+    fn refuse_class(&self, name: &str, span: Option<&Span>) -> Result<()> {
         if self.platform.is_gke() {
             return Ok(());
         }
@@ -203,7 +203,7 @@ impl Inventory {
         let pools = ticked(self.names(GroupKind::Pool));
         let here = if pools.is_empty() { pools } else { format!(" ({pools})") };
         Err(invalid(message)
-            .at(place)
+            .at(span)
             .help(format!("place apps with `pool`{here}, or set `platform: gke`"))
             .into())
     }

@@ -1,8 +1,8 @@
 //! One declared pool as a group of nodes.
 
-use super::{Group, GroupKind, aks, eks, gke, karpenter};
+use super::{GroupKind, NodeGroup, aks, eks, gke, karpenter};
 use crate::config::topology::{Platform, Pool, ServerPool, Unknown};
-use crate::diagnostic::{Findings, Place, Result, invalid};
+use crate::diagnostic::{Findings, Result, Span, invalid};
 use crate::k8s::label::{self, LabelValue, Labels};
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::taint::Taint;
@@ -22,7 +22,7 @@ pub fn group(
     name: &str,
     pool: &Located<Pool>,
     findings: &mut Findings,
-) -> Group {
+) -> NodeGroup {
     let mut nodes = declared(pool, findings);
     let is_karpenters = karpenter::manages(pool);
     let name_label = (pool.name_label.as_ref().map(|key| key.0.as_str()))
@@ -56,19 +56,19 @@ pub fn group(
     let selector = match pool.selector.as_slice() {
         [] => usual_selector(&pool.labels, &pool.taints)
             .or(fallback)
-            .ok_or_else(|| no_selector(name, pool.place())),
+            .ok_or_else(|| no_selector(name, pool.span())),
         keys => pick(name, keys, |key| nodes.label(key).single(), nodes.labels.keys()),
     };
     if let (Err(faults), [_, ..]) = (&selector, pool.selector.as_slice()) {
         findings.extend(faults.clone());
     }
-    Group {
+    NodeGroup {
         startup_taints: pool.startup_taints.iter().map(|taint| Taint::clone(taint)).collect(),
         selector,
         max_nodes: pool.nodes.max,
         is_inferred: pool.inferred,
-        place: pool.place().cloned(),
-        ..Group::new(name, GroupKind::Pool, nodes)
+        span: pool.span().cloned(),
+        ..NodeGroup::new(name, GroupKind::Pool, nodes)
     }
 }
 
@@ -92,7 +92,7 @@ fn declared(pool: &Located<Pool>, findings: &mut Findings) -> Nodes {
         {
             findings.push(
                 invalid(format!("`{field}` disagrees with the label `{key}`"))
-                    .at(pool.place_of(&[field])),
+                    .at(pool.span_of(&[field])),
             );
         }
     }
@@ -101,7 +101,7 @@ fn declared(pool: &Located<Pool>, findings: &mut Findings) -> Nodes {
         if !nodes.taints.contains(taint) {
             let message =
                 format!("a node can't carry two `{}` taints with the same effect", taint.key);
-            findings.push(invalid(message).at(taint.place()));
+            findings.push(invalid(message).at(taint.span()));
         }
     }
     if let (Some(min), Some(max)) = (pool.nodes.min, pool.nodes.max)
@@ -109,7 +109,7 @@ fn declared(pool: &Located<Pool>, findings: &mut Findings) -> Nodes {
     {
         findings.push(
             invalid(format!("`nodes.min` ({min}) is above `nodes.max` ({max})"))
-                .at(pool.place_of(&["nodes"])),
+                .at(pool.span_of(&["nodes"])),
         );
     }
     nodes
@@ -152,9 +152,9 @@ fn usual_selector<E>(labels: &Labels, taints: &[Located<Taint<E>>]) -> Option<La
     if shared.is_empty() { (labels.len() == 1).then(|| labels.clone()) } else { Some(shared) }
 }
 
-fn no_selector(name: &str, place: Option<&Place>) -> Findings {
+fn no_selector(name: &str, span: Option<&Span>) -> Findings {
     let finding =
-        invalid(format!("topogen can't tell which labels select the pool `{name}`")).at(place);
+        invalid(format!("topogen can't tell which labels select the pool `{name}`")).at(span);
     finding
         .help("give the pool `selector: [KEY]`, with the keys of the labels that set it apart")
         .into()
@@ -170,7 +170,7 @@ fn pick<'a>(
         Some(value) => Ok((key.to_string(), value)),
         None => {
             Err(invalid(format!("the pool `{pool}` has no single value for the label `{key}`"))
-                .at(key.place())
+                .at(key.span())
                 .suggest(key, known.clone().filter(|key| value_of(key).is_some()))
                 .into())
         }
@@ -178,7 +178,7 @@ fn pick<'a>(
     keys.iter().map(pair).collect()
 }
 
-impl Group {
+impl NodeGroup {
     /// The selector that uses these keys of the group's labels.
     pub fn selector_by(&self, keys: &[Located<String>]) -> Result<Labels> {
         pick(&self.name, keys, |key| self.nodes.label(key).single(), self.nodes.labels.keys())
@@ -192,8 +192,9 @@ pub fn server_selector(
     keys: &[Located<String>],
 ) -> Result<Labels> {
     match keys {
-        [] => usual_selector(&pool.labels, &pool.taints)
-            .ok_or_else(|| no_selector(name, pool.place())),
+        [] => {
+            usual_selector(&pool.labels, &pool.taints).ok_or_else(|| no_selector(name, pool.span()))
+        }
         keys => pick(name, keys, |key| pool.labels.value(key), pool.labels.keys()),
     }
 }

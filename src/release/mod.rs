@@ -50,7 +50,7 @@ impl Release {
                 path if exists(&path) => values_files.push(path),
                 _ if own.is_none_or(|own| own.values.is_none()) => {}
                 path => findings
-                    .push(invalid(format!("there is no values file `{path}`")).at(entry.place())),
+                    .push(invalid(format!("there is no values file `{path}`")).at(entry.span())),
             }
         }
         let mut settings = Vec::new();
@@ -61,7 +61,7 @@ impl Release {
                 &mut findings,
             );
         }
-        findings.or(Some(Self {
+        findings.into_result(Some(Self {
             name: app.release.clone(),
             namespace: app.namespace(&plan.cluster.name),
             chart,
@@ -107,7 +107,7 @@ fn add_settings(set: &Node, flags: &mut Vec<String>, findings: &mut Findings) {
         match item.text().filter(|text| text.contains('=')) {
             Some(assignment) => flags.push(format!("--set={assignment}")),
             None => {
-                findings.push(invalid("`set` is a map, or a list of `key=value`").at(&item.place))
+                findings.push(invalid("`set` is a map, or a list of `key=value`").at(&item.span))
             }
         }
     }

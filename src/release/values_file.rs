@@ -1,6 +1,6 @@
 //! The scheduling keys in a hand-written values file.
 
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node};
 
@@ -10,7 +10,7 @@ pub struct Setting {
     pub path: KeyPath,
     pub field: Field,
     pub value: Node,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
     /// Helm replaces lists whole, so no later file can reach this key.
     pub is_in_list: bool,
 }
@@ -58,7 +58,7 @@ pub fn settings(values: &Node) -> Vec<Setting> {
             path: KeyPath::new(path),
             field,
             value: value.clone(),
-            place: key.place.clone(),
+            span: key.span.clone(),
             is_in_list,
         });
         false

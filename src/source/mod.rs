@@ -197,7 +197,7 @@ pub fn as_text(path: &str, bytes: Vec<u8>, privacy: Privacy) -> Result<Arc<File>
     let file = File::new(path, text.into_owned(), privacy);
     match file.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
         Some(at) => Err(invalid("not UTF-8 text")
-            .at(&file.place(at..at))
+            .at(&file.span(at..at))
             .help("save the file as UTF-8")
             .into()),
         None => Ok(file),

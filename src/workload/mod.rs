@@ -5,7 +5,7 @@ mod contents;
 pub use contents::{Contents, Reader};
 
 use crate::config::library::Component;
-use crate::diagnostic::{Finding, Findings, Place, Severity, invalid};
+use crate::diagnostic::{Finding, Findings, Severity, Span, invalid};
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
@@ -39,7 +39,7 @@ pub struct Workload {
     pub api_version: String,
     pub is_test: bool,
     pub is_hook: bool,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
     /// The scheduling keys of a custom resource, at their own paths, for its CRD to judge.
     pub carried: Vec<(KeyPath, Node)>,
     /// Or why nothing can be said of its pods.
@@ -127,7 +127,7 @@ impl Workload {
             is_test: hooks
                 .is_some_and(|hooks| hooks.split(',').all(|hook| hook.trim().starts_with("test"))),
             is_hook: hooks.is_some(),
-            place: manifest.place.clone(),
+            span: manifest.span.clone(),
             carried: Vec::new(),
             pods,
         }
@@ -194,7 +194,7 @@ fn misspelt_fields(spec: &Node) -> impl Iterator<Item = Finding> {
         let field = values_file::field_of(key)
             .filter(|field| field.name() != &*key.text && *field != Field::NodeAffinity)?;
         let finding =
-            invalid(format!("unknown key `{key}`")).at(&key.place).severity(Severity::Warning);
+            invalid(format!("unknown key `{key}`")).at(&key.span).severity(Severity::Warning);
         Some(finding.help(format!("did you mean `{field}`?")))
     })
 }

@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 
 use super::located::{HANDED, WITH_NODE};
 use super::{Key, Node, Value};
-use crate::diagnostic::{Finding, Findings, Place, Result, Severity, invalid, limits};
+use crate::diagnostic::{Finding, Findings, Result, Severity, Span, invalid, limits};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -126,9 +126,9 @@ impl<'a> Decoder<'a> {
     }
 
     /// A scalar is best shown by itself, and a collection by its key.
-    fn place(&self) -> Option<&Place> {
+    fn span(&self) -> Option<&Span> {
         let key = self.key.filter(|_| self.node.text().is_none());
-        key.and_then(|key| key.place.as_ref()).or(self.node.place.as_ref())
+        key.and_then(|key| key.span.as_ref()).or(self.node.span.as_ref())
     }
 
     /// Blames this node for a fault that no node inside it has taken.
@@ -142,7 +142,7 @@ impl<'a> Decoder<'a> {
             Fault {
                 is_echo: self.run.dialect == Dialect::AsTyped
                     && children.any(|child| self.child(None, child).is_none()),
-                finding: Box::new(fault.finding.at(self.place())),
+                finding: Box::new(fault.finding.at(self.span())),
                 node: Some(identity(self.node)),
             }
         })
@@ -188,7 +188,7 @@ impl<'a> Decoder<'a> {
             Dialect::AsTyped => Severity::Error,
             Dialect::Kubernetes => Severity::Warning,
         };
-        let finding = invalid(format!("unknown key `{key}`")).at(&key.place).suggest(key, known);
+        let finding = invalid(format!("unknown key `{key}`")).at(&key.span).suggest(key, known);
         self.run.findings.borrow_mut().push(finding.severity(severity));
         self.run.left_out.borrow_mut().insert(identity(value));
     }
@@ -241,7 +241,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
         visitor: V,
     ) -> Decoded<V::Value> {
         if name == WITH_NODE {
-            HANDED.set(Some((self.node.clone(), self.place().cloned())));
+            HANDED.set(Some((self.node.clone(), self.span().cloned())));
         }
         visitor.visit_newtype_struct(self)
     }
@@ -320,7 +320,7 @@ impl<'de, 'a, I: Iterator<Item = (&'a str, Decoder<'a>)>> de::MapAccess<'de> for
         let Some((key, value)) = self.entries.next() else { return Ok(None) };
         self.value = Some(value);
         seed.deserialize(key.into_deserializer()).map(Some).map_err(|fault: Fault| Fault {
-            finding: Box::new(fault.finding.at(value.key.and_then(|key| key.place.as_ref()))),
+            finding: Box::new(fault.finding.at(value.key.and_then(|key| key.span.as_ref()))),
             node: Some(identity(value.node)),
             is_echo: false,
         })

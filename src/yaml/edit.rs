@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Key, KeyPath, Node, emit_compact, emit_inline};
-use crate::diagnostic::{File, Findings, Place};
+use crate::diagnostic::{File, Findings, Span};
 
 /// Ranges of one file, each with the text that takes its place.
 pub struct Splices<'a> {
@@ -41,12 +41,12 @@ impl<'a> Splices<'a> {
     }
 
     /// Swaps `old` for `new` inside a scalar or a key, within whatever quotes it has.
-    pub fn rename(&mut self, place: &Place, old: &str, new: &str) {
-        let Some(at) = place.text().rfind(old) else { return };
+    pub fn rename(&mut self, span: &Span, old: &str, new: &str) {
+        let Some(at) = span.text().rfind(old) else { return };
         let is_toml = self.file.path.ends_with(".toml");
-        let needs_quotes = place.text() == old
+        let needs_quotes = span.text() == old
             && if is_toml { new.contains('.') } else { !super::scalar::is_string(new) };
-        let start = place.range().start + at;
+        let start = span.range().start + at;
         self.splices.push((
             start..start + old.len(),
             if needs_quotes { format!("\"{new}\"") } else { new.into() },
@@ -114,10 +114,10 @@ impl<'a> Splices<'a> {
     }
 
     fn mark_empty(&mut self, root: &Node, path: &KeyPath) {
-        let Some(map) = root.at(path).and_then(|map| map.place.as_ref()) else { return };
+        let Some(map) = root.at(path).and_then(|map| map.span.as_ref()) else { return };
         let Some(key) = root
             .at(&path.parent())
-            .and_then(|above| above.key(path.last())?.place.as_ref())
+            .and_then(|above| above.key(path.last())?.span.as_ref())
             .filter(|_| !path.is_empty())
         else {
             let start = self.file.line_start(map.range().start);
@@ -146,9 +146,9 @@ impl<'a> Splices<'a> {
                 }
                 (Some(is), Some(entry))
                     if was
-                        .place
+                        .span
                         .as_ref()
-                        .is_some_and(|place| place.text().starts_with(['{', '['])) =>
+                        .is_some_and(|span| span.text().starts_with(['{', '['])) =>
                 {
                     self.splices.push((
                         entry,
@@ -181,12 +181,12 @@ impl<'a> Splices<'a> {
 
 fn is_block_map(node: &Node) -> bool {
     node.as_map().is_some()
-        && node.place.as_ref().is_some_and(|place| !place.text().starts_with(['{', '*']))
+        && node.span.as_ref().is_some_and(|span| !span.text().starts_with(['{', '*']))
 }
 
 /// From the start of a key to the end of its value.
 fn extent(key: &Key, value: &Node) -> Option<Range<usize>> {
-    let (key, value) = (key.place.as_ref()?, value.place.as_ref()?);
+    let (key, value) = (key.span.as_ref()?, value.span.as_ref()?);
     Some(
         key.range().start
             ..(value.range().start + value.text().trim_end().len()).max(key.range().end),

@@ -9,21 +9,21 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Deserialize, Deserializer, Visitor};
 
 use super::Node;
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 
 /// The newtype name by which a model asks the decoder for the node that it is reading.
 pub(super) const WITH_NODE: &str = "$node";
 
 thread_local! {
     /// serde has no channel for foreign data, so the decoder leaves its answer here.
-    pub(super) static HANDED: Cell<Option<(Node, Option<Place>)>> = const { Cell::new(None) };
+    pub(super) static HANDED: Cell<Option<(Node, Option<Span>)>> = const { Cell::new(None) };
 }
 
 /// Reads a value with the tree behind it in view.
 trait FromNode<'de>: Sized {
     fn read<D: Deserializer<'de>>(
         node: Node,
-        place: Option<Place>,
+        span: Option<Span>,
         rest: D,
     ) -> Result<Self, D::Error>;
 }
@@ -38,8 +38,8 @@ impl<'de, T: FromNode<'de>> Visitor<'de> for NodeVisitor<T> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, rest: D) -> Result<T, D::Error> {
-        let (node, place) = HANDED.take().unwrap_or_default();
-        T::read(node, place, rest)
+        let (node, span) = HANDED.take().unwrap_or_default();
+        T::read(node, span, rest)
     }
 }
 
@@ -49,21 +49,21 @@ fn with_node<'de, T: FromNode<'de>, D: Deserializer<'de>>(deserializer: D) -> Re
 
 /// A value, the tree it was read from, and the place that a report should point at. Cheap to clone.
 #[derive(Debug)]
-pub struct Located<T>(Arc<(T, Node, Option<Place>)>);
+pub struct Located<T>(Arc<(T, Node, Option<Span>)>);
 
 impl<T> Located<T> {
     pub fn node(&self) -> &Node {
         &self.0.1
     }
 
-    pub fn place(&self) -> Option<&Place> {
+    pub fn span(&self) -> Option<&Span> {
         self.0.2.as_ref()
     }
 
     /// The place of the key that `steps` lead to, or of the nearest one above it.
-    pub fn place_of(&self, steps: &[&str]) -> Option<&Place> {
-        let key = |depth: usize| self.node().at(&steps[..depth])?.key(steps[depth])?.place.as_ref();
-        (0..steps.len()).rev().find_map(key).or(self.place())
+    pub fn span_of(&self, steps: &[&str]) -> Option<&Span> {
+        let key = |depth: usize| self.node().at(&steps[..depth])?.key(steps[depth])?.span.as_ref();
+        (0..steps.len()).rev().find_map(key).or(self.span())
     }
 }
 
@@ -96,10 +96,10 @@ impl<T: std::fmt::Display> std::fmt::Display for Located<T> {
 impl<'de, T: Deserialize<'de>> FromNode<'de> for Located<T> {
     fn read<D: Deserializer<'de>>(
         node: Node,
-        place: Option<Place>,
+        span: Option<Span>,
         rest: D,
     ) -> Result<Self, D::Error> {
-        Ok(Self(Arc::new((T::deserialize(rest)?, node, place))))
+        Ok(Self(Arc::new((T::deserialize(rest)?, node, span))))
     }
 }
 
@@ -110,7 +110,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
 }
 
 impl<'de> FromNode<'de> for Node {
-    fn read<D: Deserializer<'de>>(node: Node, _: Option<Place>, _: D) -> Result<Self, D::Error> {
+    fn read<D: Deserializer<'de>>(node: Node, _: Option<Span>, _: D) -> Result<Self, D::Error> {
         Ok(node)
     }
 }
@@ -129,7 +129,7 @@ pub enum Shape<S, C> {
 }
 
 impl<'de, S: Deserialize<'de>, C: Deserialize<'de>> FromNode<'de> for Shape<S, C> {
-    fn read<D: Deserializer<'de>>(node: Node, _: Option<Place>, rest: D) -> Result<Self, D::Error> {
+    fn read<D: Deserializer<'de>>(node: Node, _: Option<Span>, rest: D) -> Result<Self, D::Error> {
         if node.as_map().is_some() || node.as_list().is_some() {
             C::deserialize(rest).map(Self::Collection)
         } else {

@@ -6,13 +6,13 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::scalar;
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
     /// `None` for a node that topogen made.
-    pub place: Option<Place>,
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ pub type Map = IndexMap<Key, Node>;
 pub struct Key {
     pub text: Arc<str>,
     pub bare: bool,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
 }
 
 impl Node {
@@ -238,7 +238,7 @@ impl Node {
                 self.as_string().map_or_else(|| other.clone(), |s| Value::Text(change(s).into()))
             }
         };
-        Node { value, place: self.place.clone() }
+        Node { value, span: self.span.clone() }
     }
 
     /// What Helm makes of this tree.
@@ -275,7 +275,7 @@ impl Default for Node {
 
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
-        Self { value, place: None }
+        Self { value, span: None }
     }
 }
 
@@ -318,7 +318,7 @@ impl serde::Serialize for Node {
 
 impl From<&str> for Key {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), bare: false, place: None }
+        Self { text: text.into(), bare: false, span: None }
     }
 }
 

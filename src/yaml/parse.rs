@@ -22,13 +22,13 @@ pub fn parse_text(text: &str) -> Option<Node> {
 /// A file in one of topogen's formats, as YAML or TOML by its name. A repeated key is a finding.
 pub fn parse_own(file: &Arc<File>, findings: &mut Findings) -> Option<Node> {
     if file.path.ends_with(".toml") {
-        return findings.keep(super::toml::parse(file));
+        return findings.record(super::toml::parse(file));
     }
     let mut builder = Builder::new(file, 0..file.text.len());
     builder.repeated_keys = Some(Vec::new());
     let node = builder.only_document();
     findings.extend(builder.repeated_keys.unwrap_or_default());
-    findings.keep(node)
+    findings.record(node)
 }
 
 /// Hands over each manifest of a stream as it is parsed, so that memory holds one at a time.
@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
     }
 
     fn error(&self, message: impl Into<String>, range: Range<usize>) -> Findings {
-        invalid(message).at(&self.file.place(range)).into()
+        invalid(message).at(&self.file.span(range)).into()
     }
 
     fn next(&mut self) -> Result<Spanned<'a>> {
@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
     }
 
     fn only_document(&mut self) -> Result<Node> {
-        let mut only = Node { place: Some(self.file.place(0..0)), ..Node::null() };
+        let mut only = Node { span: Some(self.file.span(0..0)), ..Node::null() };
         while let Some(start) = self.next_document()? {
             let range = start.1.clone();
             match self.node(start, 0, None)? {
@@ -180,7 +180,7 @@ impl<'a> Builder<'a> {
             Event::MappingStart { style, .. } => self.map(style, &mut range, depth, sink)?,
             other => self.alias(other.alias_id(), &range, depth)?,
         };
-        let node = Node { value, place: Some(self.file.place(range)) };
+        let node = Node { value, span: Some(self.file.span(range)) };
         if let Some(id) = anchor {
             let (weight, height) = (self.weight - weight_before, self.deepest - depth);
             self.anchors.insert(id, Anchored { node: node.clone(), weight, height });
@@ -262,11 +262,11 @@ impl<'a> Builder<'a> {
             let start = self.next()?;
             let sink = sink.take_if(|_| depth == 0 && &*key == "items");
             let mut node = self.node(start, depth + 1, sink)?;
-            if let (Value::Bare(text), Some(key)) = (&node.value, &key.place)
+            if let (Value::Bare(text), Some(key)) = (&node.value, &key.span)
                 && text.is_empty()
             {
                 // The parser puts a missing value at the next token, which may be lines away.
-                node.place = Some(self.file.place(key.range().end..key.range().end + 1));
+                node.span = Some(self.file.span(key.range().end..key.range().end + 1));
             }
             extend_over(range, &node);
             if key.bare && &*key == "<<" {
@@ -276,8 +276,8 @@ impl<'a> Builder<'a> {
             if let Some(repeated) = &mut self.repeated_keys
                 && let Some((first, _)) = map.get_key_value(&key)
             {
-                let finding = invalid(format!("duplicate key `{key}`")).at(&key.place);
-                repeated.push(finding.related(first.place.as_ref(), "first used here"));
+                let finding = invalid(format!("duplicate key `{key}`")).at(&key.span);
+                repeated.push(finding.related(first.span.as_ref(), "first used here"));
                 continue;
             }
             map.insert(key, node);
@@ -285,7 +285,7 @@ impl<'a> Builder<'a> {
         for source in merged.iter().flat_map(|node| node.one_or_many()) {
             let entries = source
                 .as_map()
-                .ok_or_else(|| invalid("`<<` takes a map or a list of maps").at(&source.place))?;
+                .ok_or_else(|| invalid("`<<` takes a map or a list of maps").at(&source.span))?;
             for (key, node) in entries {
                 map.entry(key.clone()).or_insert_with(|| node.clone());
             }
@@ -294,12 +294,12 @@ impl<'a> Builder<'a> {
     }
 
     fn key(&mut self, start: Spanned<'a>, depth: usize) -> Result<Key> {
-        let Node { value, place } = self.node(start, depth + 1, None)?;
+        let Node { value, span } = self.node(start, depth + 1, None)?;
         match value {
-            Value::Bare(text) => Ok(Key { text, bare: true, place }),
-            Value::Text(text) => Ok(Key { text, bare: false, place }),
+            Value::Bare(text) => Ok(Key { text, bare: true, span }),
+            Value::Text(text) => Ok(Key { text, bare: false, span }),
             _ => Err(invalid("a key must be text")
-                .at(&place)
+                .at(&span)
                 .help("quote a value that starts with `{` or `[`")
                 .into()),
         }
@@ -308,7 +308,7 @@ impl<'a> Builder<'a> {
 
 /// A block collection ends with its last member, before any comment that follows.
 fn extend_over(range: &mut Range<usize>, member: &Node) {
-    if let Some(place) = &member.place {
-        range.end = range.end.max(place.range().end);
+    if let Some(span) = &member.span {
+        range.end = range.end.max(span.range().end);
     }
 }

@@ -13,37 +13,37 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
     let mut findings: Findings = errors
         .iter()
         .map(|error| {
-            let place = file.place(error.span().unwrap_or_default());
+            let span = file.span(error.span().unwrap_or_default());
             let message = match error.message() {
-                "duplicate key" => format!("duplicate key `{}`", place.text()),
+                "duplicate key" => format!("duplicate key `{}`", span.text()),
                 other => format!("not valid TOML: {other}"),
             };
-            invalid(message).at(&place)
+            invalid(message).at(&span)
         })
         .collect();
     // One slip can fail in several ways.
-    findings.sort_by_key(|finding| finding.place.as_ref().map(|place| place.line()));
-    findings.dedup_by_key(|finding| finding.place.as_ref().map(|place| place.line()));
-    findings.or(Node { value: table(file, root.get_ref()), place: Some(file.place(0..0)) })
+    findings.sort_by_key(|finding| finding.span.as_ref().map(|span| span.line()));
+    findings.dedup_by_key(|finding| finding.span.as_ref().map(|span| span.line()));
+    findings.into_result(Node { value: table(file, root.get_ref()), span: Some(file.span(0..0)) })
 }
 
 fn table(file: &Arc<File>, table: &DeTable) -> Value {
     let entries = table.iter().map(|(key, value)| {
-        let place = Some(file.place(key.span()));
-        (Key { place, ..Key::from(key.get_ref().as_ref()) }, node(file, value))
+        let span = Some(file.span(key.span()));
+        (Key { span, ..Key::from(key.get_ref().as_ref()) }, node(file, value))
     });
     Value::Map(Arc::new(entries.collect()))
 }
 
 fn node(file: &Arc<File>, spanned: &Spanned<DeValue>) -> Node {
-    let place = file.place(spanned.span());
+    let span = file.span(spanned.span());
     let value = match spanned.get_ref() {
         DeValue::String(text) => Value::Text(text.as_ref().into()),
         DeValue::Array(items) => {
             Value::List(Arc::new(items.iter().map(|item| node(file, item)).collect()))
         }
         DeValue::Table(entries) => table(file, entries),
-        _ => Value::Bare(place.text().into()),
+        _ => Value::Bare(span.text().into()),
     };
-    Node { value, place: Some(place) }
+    Node { value, span: Some(span) }
 }

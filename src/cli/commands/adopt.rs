@@ -5,7 +5,7 @@ use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
 use crate::features::adopt::{self, Pattern, Request};
 use crate::generate::write::Writer;
-use crate::release::helm::{self, Helm};
+use crate::release::helm::{self, HelmCli};
 use crate::source;
 
 /// Take over hand-written values files, without changing a pod
@@ -36,7 +36,7 @@ pub struct Adopt {
 
 impl Adopt {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = Helm::new(&self.helm, &context.root);
+        let helm = HelmCli::new(&self.helm, &context.root);
         let writer = self.write.then(|| Writer::lock(&context.root)).transpose()?;
         let (repository, mut findings) = (context.open()?, Findings::default());
         let request = Request {

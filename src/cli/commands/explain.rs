@@ -60,13 +60,13 @@ impl Explain {
 
 fn rows(explanation: &Explanation) -> Vec<Vec<String>> {
     let settings = explanation.settings.iter().map(|origin| {
-        let place =
+        let span =
             origin.file.as_ref().zip(origin.line).map(|(file, line)| format!("{file}:{line}"));
         vec![
             origin.field.into(),
             origin.value.clone(),
             origin.from.clone(),
-            place.unwrap_or_default(),
+            span.unwrap_or_default(),
         ]
     });
     let ruled_out = explanation.ruled_out.iter().map(|other| {

@@ -2,7 +2,7 @@ use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
-use crate::generate::drift::{Drift, Status};
+use crate::generate::drift::{Drift, FileStatus};
 use crate::generate::{self, Prune};
 
 /// Write the files that changed, and remove orphans
@@ -25,7 +25,8 @@ impl Generate {
 }
 
 pub fn outcome((drift, findings): (Drift, Findings)) -> Outcome {
-    let deleted = drift.changes.iter().filter(|change| change.status == Status::Orphaned).count();
+    let deleted =
+        drift.changes.iter().filter(|change| change.status == FileStatus::Orphaned).count();
     let written = count(drift.changes.len() - deleted, "file");
     let summary = format!("{written} written, {deleted} deleted, {} unchanged", drift.unchanged);
     Outcome::new(findings, [Section::Written(drift.changes), Section::Line(summary)])

@@ -105,7 +105,7 @@ pub fn between(
         }
         changes.extend(own);
     }
-    faults.or(changes)
+    faults.into_result(changes)
 }
 
 pub fn sections(changes: &[Change]) -> Vec<Section> {

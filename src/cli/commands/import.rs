@@ -167,9 +167,9 @@ fn consequences(after: &Repository, clusters: &[String], edits: &[Edit]) -> Resu
     let mut findings = Findings::default();
     generate::each_cluster(after, &after.select(clusters)?, &mut findings, |_, _| ());
     let is_ours = |finding: &Finding| {
-        let mut places = finding.place.iter().chain(finding.related.iter().map(|(place, _)| place));
+        let mut spans = finding.span.iter().chain(finding.related.iter().map(|(span, _)| span));
         finding.rule == Rule::InvalidInput
-            && places.any(|place| edits.iter().any(|edit| edit.path == place.file.path))
+            && spans.any(|span| edits.iter().any(|edit| edit.path == span.file.path))
     };
     // A pool that is hard to select is for whoever places something there to settle.
     let refusals: Findings = findings
@@ -178,7 +178,9 @@ fn consequences(after: &Repository, clusters: &[String], edits: &[Edit]) -> Resu
         .cloned()
         .collect();
     let missing = findings.into_iter().filter(|finding| finding.rule == Rule::UnknownPool);
-    refusals.or(missing
-        .map(|finding| Finding { rule: Rule::Stranded, ..finding.severity(Severity::Warning) })
-        .collect())
+    refusals.into_result(
+        missing
+            .map(|finding| Finding { rule: Rule::Stranded, ..finding.severity(Severity::Warning) })
+            .collect(),
+    )
 }

@@ -8,12 +8,12 @@ use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result, Rule, invalid};
-use crate::features::learn::{Learner, Summary, Use};
+use crate::features::learn::{ChartUse, Learner, Summary};
 use crate::generate;
 use crate::generate::write::Writer;
 use crate::placement::PlacedApp;
 use crate::release::Release;
-use crate::release::helm::{self, Helm};
+use crate::release::helm::{self, HelmCli};
 
 /// Probe a chart with Helm, and write its profile
 ///
@@ -50,7 +50,7 @@ pub struct Learn {
 
 impl Learn {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = Helm::new(&self.helm, &context.root);
+        let helm = HelmCli::new(&self.helm, &context.root);
         let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
         let (repository, mut findings) = (context.open()?, Findings::default());
         let mut uses = match (&self.chart, &self.name) {
@@ -72,10 +72,10 @@ impl Learn {
                     .help(format!("`--name {name}` writes your own in its place")),
             );
         }
-        let learn = |(name, uses): (&Name, &Vec<Use>)| {
+        let learn = |(name, uses): (&Name, &Vec<ChartUse>)| {
             let mut own = Findings::default();
             let learned = Learner::new(&repository, &helm).learn(name, uses, &mut own);
-            (own.keep(learned), own)
+            (own.record(learned), own)
         };
         let (learned, found): (Vec<_>, Vec<_>) = uses.par_iter().map(learn).unzip();
         helm.was_not_interrupted()?;
@@ -92,7 +92,7 @@ impl Learn {
     }
 
     /// Paths on the command line start where the command was started, and Helm runs at the root.
-    fn given(&self, chart: &str, context: &Context) -> Use {
+    fn given(&self, chart: &str, context: &Context) -> ChartUse {
         let from_root = |path: &str| {
             if context.folder == context.root {
                 path.into()
@@ -112,14 +112,14 @@ impl Learn {
             kube_version: self.kube_version.clone(),
             ..Release::default()
         };
-        Use { release, prefix: Default::default(), cluster: String::new(), app: String::new() }
+        ChartUse { release, prefix: Default::default(), cluster: String::new(), app: String::new() }
     }
 
     fn by_apps(
         &self,
         repository: &Repository,
         wanted: &[String],
-    ) -> Result<BTreeMap<Name, Vec<Use>>> {
+    ) -> Result<BTreeMap<Name, Vec<ChartUse>>> {
         let mut findings = Findings::default();
         let found = generate::each_cluster(
             repository,
@@ -133,10 +133,10 @@ impl Learn {
                         app.app.profile.as_deref().filter(|name| {
                             self.name.as_ref().is_none_or(|wanted| wanted == *name)
                         })?;
-                    let release = findings.keep(Release::of(repository, &plan, app))??;
+                    let release = findings.record(Release::of(repository, &plan, app))??;
                     Some((
                         name.clone(),
-                        Use {
+                        ChartUse {
                             release,
                             prefix: app.app.values_prefix.clone(),
                             cluster: plan.cluster.name.clone(),
@@ -147,7 +147,7 @@ impl Learn {
                 plan.apps.iter().filter_map(one).collect::<Vec<_>>()
             },
         );
-        let mut uses = BTreeMap::<_, Vec<Use>>::new();
+        let mut uses = BTreeMap::<_, Vec<ChartUse>>::new();
         for (name, one) in found.into_iter().flatten() {
             let known = uses.entry(name).or_default();
             known.extend(
@@ -163,15 +163,19 @@ impl Learn {
                     .help("name a chart: `topogen learn CHART --name PROFILE`"),
             );
         }
-        findings.or(uses)
+        findings.into_result(uses)
     }
 }
 
-fn check(repository: &Repository, helm: &Helm, uses: &BTreeMap<Name, Vec<Use>>) -> Result<Outcome> {
+fn check(
+    repository: &Repository,
+    helm: &HelmCli,
+    uses: &BTreeMap<Name, Vec<ChartUse>>,
+) -> Result<Outcome> {
     let all: Vec<_> =
         uses.iter().flat_map(|(name, uses)| uses.iter().map(move |one| (name, one))).collect();
     helm.progress.expect(all.len());
-    let check = |&(name, one): &(&Name, &Use)| {
+    let check = |&(name, one): &(&Name, &ChartUse)| {
         let checked = repository
             .library
             .profile(&name.clone().into())

@@ -22,7 +22,7 @@ use crate::cli::{Command, Common};
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::generate::drift::Change;
+use crate::generate::drift::FileChange;
 use crate::generate::write::Writer;
 use crate::source::{Edit, Source};
 
@@ -89,7 +89,7 @@ impl<'a> Context<'a> {
 fn apply(repository: &Repository, edits: Vec<Edit>, writer: Option<&Writer>) -> Result<Section> {
     let (mut changes, mut changing) = (Vec::new(), Vec::new());
     for edit in edits {
-        if let Some(change) = Change::to(&repository.source, &edit.path, &edit.text)? {
+        if let Some(change) = FileChange::to(&repository.source, &edit.path, &edit.text)? {
             changes.push(change);
             changing.push(edit);
         }
@@ -111,5 +111,5 @@ fn require_known<'a>(
     unknown
         .map(|name| invalid(format!("unknown {noun} `{name}`")).suggest(name, &known))
         .collect::<Findings>()
-        .or(())
+        .into_result(())
 }

@@ -33,14 +33,14 @@ impl RenamePool {
             (Vec::new(), Vec::new(), Vec::new(), Findings::default());
         for name in repository.select(context.clusters)? {
             let Some(cluster) = repository.load(name, &mut findings) else { continue };
-            let own = findings.keep(rename.edits(&repository, &cluster)).unwrap_or_default();
+            let own = findings.record(rename.edits(&repository, &cluster)).unwrap_or_default();
             renamed.extend((!own.is_empty()).then(|| name.to_owned()));
             pools.extend(cluster.pools.keys().map(ToString::to_string));
             edits.extend(own);
         }
         // References to a pool that is gone are what this command may be mending.
         findings.retain(|finding| finding.rule != Rule::UnknownPool);
-        findings.or(())?;
+        findings.into_result(())?;
         if edits.is_empty() {
             return Err(invalid(format!("unknown pool `{}`", self.old))
                 .suggest(&self.old, pools.into_iter().collect::<std::collections::BTreeSet<_>>())
@@ -50,7 +50,7 @@ impl RenamePool {
         // A template may name the pool too.
         let (known, mut broken) = (faults(&repository, &renamed)?, faults(&after, &renamed)?);
         broken.retain(|fault| !known.iter().any(|old| old.message == fault.message));
-        broken.or(())?;
+        broken.into_result(())?;
         let mut changes =
             super::impact::between(&repository, &after, &renamed, &mut Findings::default())
                 .unwrap_or_default();

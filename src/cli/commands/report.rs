@@ -4,9 +4,9 @@ use super::Context;
 use crate::cli::output::{self, Format, Outcome, Section};
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::features::query::Overview;
-use crate::features::verify::{Subject, Verifier};
+use crate::features::verify::{Input, Verifier};
 use crate::generate::write::Writer;
-use crate::release::helm::{self, Helm};
+use crate::release::helm::{self, HelmCli};
 use crate::source::Edit;
 use crate::{generate, source};
 
@@ -28,7 +28,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = Helm::new(&self.helm, &context.root);
+        let helm = HelmCli::new(&self.helm, &context.root);
         let repository = context.open()?;
         let clusters =
             generate::describe(&repository, context.clusters, |plan| Overview::of(&plan))?;
@@ -37,7 +37,7 @@ impl Report {
         findings.extend(changes.iter().map(|change| change.finding()));
         if self.verify {
             let verifier =
-                Verifier::new(&repository, Subject::Apps { helm: &helm, since: None }, &[]);
+                Verifier::new(&repository, Input::Apps { helm: &helm, since: None }, &[]);
             generate::each_cluster(
                 &repository,
                 &repository.select(context.clusters)?,

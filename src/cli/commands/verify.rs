@@ -5,9 +5,9 @@ use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Result, Severity, invalid};
-use crate::features::verify::{Since, Status, Subject, Verdict, Verifier};
+use crate::features::verify::{Input, Since, Status, Verdict, Verifier};
 use crate::k8s::manifest;
-use crate::release::helm::{self, Helm};
+use crate::release::helm::{self, HelmCli};
 use crate::workload::{Contents, Reader};
 use crate::{generate, source};
 
@@ -39,21 +39,21 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = Helm::new(&self.helm, &context.root);
+        let helm = HelmCli::new(&self.helm, &context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
         let since =
             self.since.as_ref().map(|revision| Since::new(&repository, revision)).transpose()?;
-        let subject = if self.manifests.is_empty() {
-            Subject::Apps { helm: &helm, since: since.as_ref() }
+        let input = if self.manifests.is_empty() {
+            Input::Apps { helm: &helm, since: since.as_ref() }
         } else if context.clusters.is_empty() && clusters.len() > 1 || self.apps.len() > 1 {
             let finding =
                 invalid("`--manifests` needs to know their cluster, and belong to at most one app");
             return Err(finding.help("name it with `--cluster`").into());
         } else {
-            Subject::Manifests(Arc::new(read_manifests(&repository, &self.manifests)?))
+            Input::Manifests(Arc::new(read_manifests(&repository, &self.manifests)?))
         };
-        let verifier = Verifier::new(&repository, subject, &self.apps);
+        let verifier = Verifier::new(&repository, input, &self.apps);
         let mut findings = Findings::default();
         let results =
             generate::each_cluster(&repository, &clusters, &mut findings, |plan, findings| {
@@ -86,7 +86,7 @@ fn read_manifests(repository: &Repository, arguments: &[String]) -> Result<Conte
     let (mut contents, mut findings) = (Contents::default(), Findings::default());
     for argument in arguments {
         for path in source::manifest_arguments(argument)? {
-            findings.keep(source::read_argument(&path).and_then(|file| {
+            findings.record(source::read_argument(&path).and_then(|file| {
                 manifest::each(&file, |manifest| reader.add(manifest, &mut contents))
             }));
         }
@@ -96,7 +96,7 @@ fn read_manifests(repository: &Repository, arguments: &[String]) -> Result<Conte
             arguments.iter().map(|argument| if argument == "-" { "stdin" } else { argument });
         findings.push(invalid(format!("there are no manifests in {}", ticked(names))));
     }
-    findings.or(contents)
+    findings.into_result(contents)
 }
 
 fn summary(verdicts: &[Verdict]) -> String {

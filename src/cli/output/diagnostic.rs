@@ -3,7 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::printable;
-use crate::diagnostic::{Finding, Place, Privacy, Severity};
+use crate::diagnostic::{Finding, Privacy, Severity, Span};
 
 pub fn render(finding: &Finding, has_colour: bool) -> String {
     let level = match finding.severity {
@@ -14,19 +14,19 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
     let subject = finding.subject();
     // A place in a cluster's own file says which cluster it is about.
     let is_obvious = subject.is_empty()
-        || finding.rule.is_fatal() && finding.place.is_some() && finding.app.is_none();
+        || finding.rule.is_fatal() && finding.span.is_some() && finding.app.is_none();
     let title = if is_obvious {
         finding.message.clone()
     } else {
         format!("{subject}: {}", finding.message)
     };
     let mut group = Group::with_title(level.primary_title(printable(&title)).id(finding.rule.id()));
-    group = match (&finding.place, &finding.file) {
-        (Some(place), _) if place.file.privacy == Privacy::Quotable => {
-            group.element(snippet(place, AnnotationKind::Primary, None))
+    group = match (&finding.span, &finding.file) {
+        (Some(span), _) if span.file.privacy == Privacy::Quotable => {
+            group.element(snippet(span, AnnotationKind::Primary, None))
         }
-        (Some(place), _) => {
-            group.element(Origin::path(printable(&place.file.path)).line(place.line()))
+        (Some(span), _) => {
+            group.element(Origin::path(printable(&span.file.path)).line(span.line()))
         }
         (None, Some(file)) if !finding.message.contains(file) => {
             group.element(Origin::path(printable(file)))
@@ -34,11 +34,11 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
         _ => group,
     };
     group = match &finding.related {
-        Some((place, caption)) if place.file.privacy == Privacy::Quotable => {
-            group.element(snippet(place, AnnotationKind::Context, Some(caption)))
+        Some((span, caption)) if span.file.privacy == Privacy::Quotable => {
+            group.element(snippet(span, AnnotationKind::Context, Some(caption)))
         }
-        Some((place, caption)) => {
-            group.element(Level::NOTE.message(printable(&format!("{caption}: {place}"))))
+        Some((span, caption)) => {
+            group.element(Level::NOTE.message(printable(&format!("{caption}: {span}"))))
         }
         None => group,
     };
@@ -51,14 +51,14 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
 
 /// Just the first line of the place, so that the work does not grow with the file.
 fn snippet<'a>(
-    place: &'a Place,
+    span: &'a Span,
     kind: AnnotationKind,
     caption: Option<&'a str>,
 ) -> Snippet<'a, Annotation<'a>> {
-    let (file, range) = (&place.file, place.range());
+    let (file, range) = (&span.file, span.range());
     let start = file.line_start(range.start);
     let line = file.text[start..file.line_end(range.start)].trim_end_matches(['\r', '\n']);
     let within = |offset: usize| (offset - start).min(line.len());
     let annotation = kind.span(within(range.start)..within(range.end)).label(caption);
-    Snippet::source(line).line_start(place.line()).path(&file.path).annotation(annotation)
+    Snippet::source(line).line_start(span.line()).path(&file.path).annotation(annotation)
 }

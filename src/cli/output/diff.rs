@@ -1,13 +1,15 @@
 //! Unified diffs that `git apply` takes.
 
-use crate::generate::drift::{Change, Status};
+use crate::generate::drift::{FileChange, FileStatus};
 
-pub fn unified(change: &Change) -> String {
+pub fn unified(change: &FileChange) -> String {
     let side = |is_absent: bool, prefix: &str| {
         if is_absent { "/dev/null".into() } else { format!("{prefix}/{}", change.path) }
     };
-    let (old, new) =
-        (side(change.status == Status::Missing, "a"), side(change.status == Status::Orphaned, "b"));
+    let (old, new) = (
+        side(change.status == FileStatus::Missing, "a"),
+        side(change.status == FileStatus::Orphaned, "b"),
+    );
     similar::TextDiff::from_lines(&change.old, &change.new)
         .unified_diff()
         .header(&old, &new)

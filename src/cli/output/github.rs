@@ -13,7 +13,7 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
         let mut properties = Vec::new();
         if let Some(path) = checkout_path(&prefix, &finding) {
             properties.push(format!("file={}", property(&path)));
-            properties.extend(finding.place.as_ref().map(|place| format!("line={}", place.line())));
+            properties.extend(finding.span.as_ref().map(|span| format!("line={}", span.line())));
         }
         properties.push(format!("title={}", finding.rule.id()));
         writeln!(

@@ -6,8 +6,8 @@ use serde::ser::{SerializeMap, Serializer};
 use serde_json::json;
 
 use super::{Outcome, Section};
-use crate::diagnostic::{Finding, Place, Rule, Severity};
-use crate::generate::drift::Change;
+use crate::diagnostic::{Finding, Rule, Severity, Span};
+use crate::generate::drift::FileChange;
 
 #[derive(serde::Serialize)]
 pub struct JsonFinding<'a> {
@@ -27,7 +27,7 @@ pub struct JsonFinding<'a> {
 
 impl<'a> From<&'a Finding> for JsonFinding<'a> {
     fn from(finding: &'a Finding) -> Self {
-        let related = |(place, caption): &(Place, _)| json!({"message": caption, "file": place.file.path, "line": place.line()});
+        let related = |(span, caption): &(Span, _)| json!({"message": caption, "file": span.file.path, "line": span.line()});
         Self {
             rule: finding.rule,
             severity: finding.severity,
@@ -38,7 +38,7 @@ impl<'a> From<&'a Finding> for JsonFinding<'a> {
             workload: finding.workload.as_deref(),
             pools: &finding.pools,
             file: finding.file.as_deref(),
-            line: finding.place.as_ref().map(Place::line),
+            line: finding.span.as_ref().map(Span::line),
             related: finding.related.as_ref().map(related),
         }
     }
@@ -52,7 +52,7 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
         "findings",
         &outcome.findings.iter().map(JsonFinding::from).collect::<Vec<_>>(),
     )?;
-    let mut files = None::<Vec<&Change>>;
+    let mut files = None::<Vec<&FileChange>>;
     for section in &outcome.sections {
         match section {
             Section::Written(changes) | Section::Diffs(changes) => {

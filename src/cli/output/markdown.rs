@@ -6,12 +6,12 @@ use super::{Outcome, Section, Table, diff, text};
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     for finding in outcome.findings.iter() {
-        let place = finding.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        let span = finding.span.as_ref().map(|span| format!(" ({span})")).unwrap_or_default();
         let (severity, rule) = (finding.severity.word(), finding.rule.id());
         writeln!(
             out,
             "- **{severity}** `{rule}`{}: {}",
-            escape(&place),
+            escape(&span),
             escape(&finding.as_paragraph())
         )?;
     }

@@ -18,7 +18,7 @@ pub use table::Table;
 
 use crate::config::settings;
 use crate::diagnostic::{Finding, Findings, Severity};
-use crate::generate::drift::Change;
+use crate::generate::drift::FileChange;
 use crate::source::join;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -46,9 +46,9 @@ pub enum Section {
     /// The whole output, whatever the format: a schema or a script.
     Document(String),
     /// Files that were written or deleted.
-    Written(Vec<Change>),
+    Written(Vec<FileChange>),
     /// Files that differ, and were left as they are.
-    Diffs(Vec<Change>),
+    Diffs(Vec<FileChange>),
     Table(Table),
     /// For scripts: a field of the JSON object.
     Data(&'static str, Box<serde_json::value::RawValue>),
@@ -94,7 +94,7 @@ impl Outcome {
                 Section::Diffs(changes) => &changes[..],
                 _ => &[],
             });
-        let annotation = |change: &Change| change.finding().details([diff::unified(change)]);
+        let annotation = |change: &FileChange| change.finding().details([diff::unified(change)]);
         self.findings.iter().cloned().chain(drifted.map(annotation)).collect()
     }
 }
@@ -119,7 +119,7 @@ impl Printer {
         // Faults in the input read best in the order of their lines.
         outcome.findings.sort_by_cached_key(|finding| {
             let is_fatal = finding.rule.is_fatal();
-            let line = finding.place.as_ref().map(|place| place.range().start);
+            let line = finding.span.as_ref().map(|span| span.range().start);
             (is_fatal, is_fatal.then(|| (finding.file.clone(), line)))
         });
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
@@ -178,7 +178,7 @@ impl Finding {
         let subject = Some(self.subject())
             .filter(|subject| !subject.is_empty())
             .map(|subject| subject + ": ");
-        let related = self.related.as_ref().map(|(place, caption)| format!("\n{caption}: {place}"));
+        let related = self.related.as_ref().map(|(span, caption)| format!("\n{caption}: {span}"));
         let help = self.help.as_ref().map(|help| format!("\nhelp: {help}"));
         [subject, Some(self.full_message()), related, help].into_iter().flatten().collect()
     }

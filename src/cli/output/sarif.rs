@@ -33,7 +33,7 @@ fn result(finding: &Finding, prefix: &str) -> Value {
     let location = checkout_path(prefix, finding).map(|path| {
         json!({"physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(&path, ESCAPED).to_string()},
-            "region": {"startLine": finding.place.as_ref().map_or(1, |place| place.line())},
+            "region": {"startLine": finding.span.as_ref().map_or(1, |span| span.line())},
         }})
     });
     json!({

@@ -59,18 +59,13 @@ pub fn write_csv(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
         outcome.findings.iter().filter(|finding| own.is_some() || finding.rule.is_fatal()),
     );
     let rows = findings.iter().map(|finding| {
-        let place = finding
-            .place
+        let span = finding
+            .span
             .as_ref()
             .map(ToString::to_string)
             .or(finding.file.clone())
             .unwrap_or_default();
-        vec![
-            finding.severity.word().into(),
-            finding.rule.id().into(),
-            place,
-            finding.as_paragraph(),
-        ]
+        vec![finding.severity.word().into(), finding.rule.id().into(), span, finding.as_paragraph()]
     });
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in own.unwrap_or(&Table::new(["severity", "rule", "place", "message"], rows)).all_rows()

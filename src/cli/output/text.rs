@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Outcome, Section, diagnostic, diff, printable};
 use crate::diagnostic::Finding;
-use crate::generate::drift::{Change, Status};
+use crate::generate::drift::{FileChange, FileStatus};
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
@@ -40,7 +40,7 @@ pub fn write_section(section: &Section, has_colour: bool, out: &mut impl Write) 
         }
         Section::Document(text) => out.write_all(text.as_bytes()),
         Section::Written(changes) => changes.iter().try_for_each(|change| {
-            let verb = if change.status == Status::Orphaned { "deleted" } else { "wrote" };
+            let verb = if change.status == FileStatus::Orphaned { "deleted" } else { "wrote" };
             writeln!(out, "{verb} {}", change.path)
         }),
         Section::Diffs(changes) => {
@@ -51,7 +51,7 @@ pub fn write_section(section: &Section, has_colour: bool, out: &mut impl Write) 
     }
 }
 
-fn write_diff(change: &Change, has_colour: bool, out: &mut impl Write) -> io::Result<()> {
+fn write_diff(change: &FileChange, has_colour: bool, out: &mut impl Write) -> io::Result<()> {
     let text = format!("{}: {}\n{}", change.status, change.path, diff::unified(change));
     for (index, line) in text.lines().enumerate() {
         let style = match line.as_bytes().first() {

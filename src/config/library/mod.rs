@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use include_dir::{Dir, include_dir};
 pub use naming::component_names;
-pub use profile::{Component, Format, Profile, Scope};
+pub use profile::{Component, Profile, Scope, ValueFormat};
 
 use crate::config::topology::{EXTENSIONS, Name};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{File, Findings, Privacy, Result, invalid, nearest};
-use crate::k8s::manifest::{self, Type};
+use crate::k8s::manifest::{self, ResourceType};
 use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, Located};
 
@@ -55,12 +55,12 @@ impl Shelf {
         let mut findings = Findings::default();
         let node = yaml::parse_own(&file, &mut findings);
         let profile = node.and_then(|node| {
-            findings.keep(yaml::decode::<Located<Profile>>(&node, Dialect::AsTyped))
+            findings.record(yaml::decode::<Located<Profile>>(&node, Dialect::AsTyped))
         });
         if let Some(profile) = &profile {
             findings.extend(profile::faults(profile, section == "kinds"));
         }
-        findings.or(profile)
+        findings.into_result(profile)
     }
 }
 
@@ -100,7 +100,7 @@ impl Library {
         if let Some(profile) = self.find_profile(name)? {
             return Ok(profile);
         }
-        let finding = invalid(format!("unknown profile `{name}`")).at(name.place());
+        let finding = invalid(format!("unknown profile `{name}`")).at(name.span());
         let known = self.shelf.names("profiles")?;
         Err(match nearest(name, known.iter().map(String::as_str)) {
             Some(_) => finding.suggest(name, known),
@@ -134,12 +134,12 @@ impl Library {
             for name in self.shelf.names("kinds")? {
                 kinds.extend(
                     findings
-                        .keep(self.shelf.load("kinds", &name))
+                        .record(self.shelf.load("kinds", &name))
                         .flatten()
                         .map(|kind| (name, kind)),
                 );
             }
-            findings.or(Kinds(kinds))
+            findings.into_result(Kinds(kinds))
         };
         self.kinds.get_or_init(load).as_ref().map_err(Findings::clone)
     }
@@ -152,14 +152,14 @@ impl Kinds {
     pub fn named(&self, name: &Located<Name>) -> Result<&Located<Profile>> {
         let unknown = || {
             invalid(format!("unknown kind file `{name}`"))
-                .at(name.place())
+                .at(name.span())
                 .suggest(name, self.0.keys())
         };
         self.0.get(&***name).ok_or_else(|| unknown().into())
     }
 
     /// Of the files for a kind: one for its very version, then the user's, then the first by name.
-    pub fn of(&self, resource: Type) -> Option<&Located<Profile>> {
+    pub fn of(&self, resource: ResourceType) -> Option<&Located<Profile>> {
         let describes = |(_, file): &(_, &Located<Profile>)| {
             file.kind.as_slice().iter().any(|kind| kind == resource.kind)
                 && file

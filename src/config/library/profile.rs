@@ -41,7 +41,7 @@ pub struct Component {
     #[schemars(with = "BTreeMap<Field, crate::yaml::Shape<bool, KeyPath>>")]
     fields: BTreeMap<Field, KeyPath>,
     /// `string` where the chart wants YAML inside a string.
-    format: Format,
+    format: ValueFormat,
     /// The fields that the chart wants as strings, where it does not want all so.
     string_fields: Vec<Field>,
     /// `Kind/name`, with `{release}`, `*` and `?`.
@@ -71,7 +71,8 @@ pub struct Component {
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+#[schemars(rename = "Format")]
+pub enum ValueFormat {
     #[default]
     Yaml,
     String,
@@ -115,8 +116,8 @@ impl Component {
         Field::ALL.into_iter().filter_map(|field| Some((field, self.path_of(field)?)))
     }
 
-    pub fn format_of(&self, field: Field) -> Format {
-        if self.string_fields.contains(&field) { Format::String } else { self.format }
+    pub fn format_of(&self, field: Field) -> ValueFormat {
+        if self.string_fields.contains(&field) { ValueFormat::String } else { self.format }
     }
 
     /// How closely `workloads` names this `Kind/name`, if at all: a longer pattern says more.
@@ -165,7 +166,7 @@ impl Component {
         for (field, path) in self.paths() {
             let Some(node) = resource.at(&path.with_indices(indices)) else { continue };
             let node = match (self.format_of(field), node.as_string()) {
-                (Format::String, Some(text)) => {
+                (ValueFormat::String, Some(text)) => {
                     yaml::parse_text(text).unwrap_or_else(|| node.clone())
                 }
                 _ => node.clone(),
@@ -184,21 +185,21 @@ pub fn faults(profile: &Located<Profile>, is_kind: bool) -> Vec<Finding> {
     let names_a_kind =
         !profile.api_version.as_slice().is_empty() && !profile.kind.as_slice().is_empty();
     if is_kind && !names_a_kind {
-        faults.push(invalid("a kind file needs `apiVersion` and `kind`").at(profile.place()));
+        faults.push(invalid("a kind file needs `apiVersion` and `kind`").at(profile.span()));
     }
     if !is_kind && profile.node().key("components").is_none() && profile.template.is_none() {
-        faults.push(invalid("a profile needs `components` or a `template`").at(profile.place()));
+        faults.push(invalid("a profile needs `components` or a `template`").at(profile.span()));
     }
     for (name, component) in &profile.components {
         if component.path.is_none() && component.fields.is_empty() && profile.template.is_none() {
             let finding =
-                invalid(format!("the component `{name}` needs a `path`")).at(component.place());
+                invalid(format!("the component `{name}` needs a `path`")).at(component.span());
             faults.push(finding.help("`path: .` is the top level"));
         }
         if !is_kind && component.paths().any(|(_, path)| path.crosses_list()) {
             let finding =
                 invalid("a values file can't reach into a list, since Helm replaces lists whole");
-            faults.push(finding.at(component.place()).help("restate the list in a `template`"));
+            faults.push(finding.at(component.span()).help("restate the list in a `template`"));
         }
     }
     faults

@@ -17,7 +17,7 @@ impl Library {
     pub fn template(&self, name: &Located<String>) -> Result<Arc<File>> {
         let missing = || {
             invalid(format!("there is no template `{name}` in `{}`", self.shelf.folder))
-                .at(name.place())
+                .at(name.span())
         };
         find(&self.shelf, name)?.ok_or_else(|| missing().into())
     }
@@ -45,7 +45,7 @@ impl Library {
         let file = included
             .and_then(|name| find(&self.shelf, name).ok()?)
             .unwrap_or_else(|| Arc::clone(template));
-        let place = file.place(error.range().unwrap_or_default());
+        let span = file.span(error.range().unwrap_or_default());
         let message = match error.kind() {
             ErrorKind::OutOfFuel => {
                 format!("the template runs past the limit of {} steps", limits::TEMPLATE_STEPS)
@@ -55,15 +55,15 @@ impl Library {
                 limits::in_mib(limits::FILE_BYTES)
             ),
             ErrorKind::UndefinedError
-                if file.privacy == Privacy::Quotable || place.text().len() < 80 =>
+                if file.privacy == Privacy::Quotable || span.text().len() < 80 =>
             {
-                format!("undefined name in `{}`", place.text())
+                format!("undefined name in `{}`", span.text())
             }
             kind => error
                 .detail()
                 .map_or_else(|| kind.to_string(), |detail| format!("{kind}: {detail}")),
         };
-        invalid(message).at(&place).into()
+        invalid(message).at(&span).into()
     }
 }
 

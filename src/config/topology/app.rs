@@ -19,7 +19,7 @@ pub struct App {
     /// Placements for single components.
     pub components: BTreeMap<Name, Located<Placement>>,
     /// How the chart is rendered. `generate` uses only `release`.
-    pub helm: Option<Located<Helm>>,
+    pub helm: Option<Located<HelmSpec>>,
     pub resources: Vec<Located<Resource>>,
     /// Amends an app that another file defines.
     #[serde(rename = "extends")]
@@ -32,7 +32,8 @@ pub struct App {
 /// Paths and names may use `{cluster}` and `{app}`.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Helm {
+#[schemars(rename = "Helm")]
+pub struct HelmSpec {
     /// A folder, a `.tgz`, an `oci://` reference, or a name in `repo`.
     pub chart: Option<Located<String>>,
     pub repo: Option<String>,
@@ -50,7 +51,7 @@ pub struct Helm {
     pub timeout: Option<Located<GoDuration>>,
 }
 
-impl Helm {
+impl HelmSpec {
     pub fn over(&self, defaults: &Self) -> Self {
         let Self { chart, repo, version, release, namespace, values, set, wait, timeout } =
             self.clone();

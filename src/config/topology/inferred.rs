@@ -58,7 +58,7 @@ pub fn redirect(topology: &mut Node, successions: &[Succession]) {
             Some(succession) => succession
                 .heirs
                 .iter()
-                .map(|heir| Node { place: name.place.clone(), ..heir.as_str().into() })
+                .map(|heir| Node { span: name.span.clone(), ..heir.as_str().into() })
                 .collect(),
             None => vec![name.clone()],
         };

@@ -57,7 +57,7 @@ pub fn load(
         Merger { merged: Node::empty_map(), amendments: Vec::new(), guesses: Vec::new(), findings };
     let mut is_whole = true;
     for path in paths {
-        let file = merger.findings.keep(source.read(path, Privacy::Quotable));
+        let file = merger.findings.record(source.read(path, Privacy::Quotable));
         match file.and_then(|file| yaml::parse_own(&file, merger.findings)) {
             Some(node) => merger.add(&node),
             None => is_whole = false,
@@ -86,7 +86,7 @@ impl Merger<'_> {
         if file.as_map().is_none() && !file.is_null() {
             self.findings.push(
                 invalid("a cluster's file is a map, with keys such as `pools` and `apps`")
-                    .at(&file.place),
+                    .at(&file.span),
             );
         }
         for (key, node) in file.entries() {
@@ -98,7 +98,7 @@ impl Merger<'_> {
                 Some((_, noun)) => {
                     let message =
                         format!("`{key}` is a map from each {noun}'s name to its settings");
-                    self.findings.push(invalid(message).at(&key.place));
+                    self.findings.push(invalid(message).at(&key.span));
                 }
                 None => match first {
                     None => _ = self.merged.map_mut().insert(key.clone(), node.clone()),
@@ -109,8 +109,8 @@ impl Merger<'_> {
                     Some(first) if first.text() == node.text() => {}
                     Some(first) => {
                         let finding = invalid(format!("this cluster's files disagree on `{key}`"))
-                            .at(&node.place);
-                        self.findings.push(finding.related(first.place.as_ref(), "also set here"));
+                            .at(&node.span);
+                        self.findings.push(finding.related(first.span.as_ref(), "also set here"));
                     }
                 },
             }
@@ -130,8 +130,8 @@ impl Merger<'_> {
         let entries = self.merged.child_mut(section.0).map_mut();
         if let Some((first, _)) = entries.get_key_value(name) {
             let finding =
-                invalid(format!("the {} `{name}` is defined twice", section.1)).at(&name.place);
-            let finding = finding.related(first.place.as_ref(), "first defined here");
+                invalid(format!("the {} `{name}` is defined twice", section.1)).at(&name.span);
+            let finding = finding.related(first.span.as_ref(), "first defined here");
             return self
                 .findings
                 .push(finding.help("to amend the other definition, add `extends: true`"));
@@ -146,7 +146,7 @@ impl Merger<'_> {
                 let finding =
                     rule.finding(format!("this extends the {noun} `{name}`, which is not defined"));
                 let help = format!("if the {noun} is gone, remove this entry too");
-                self.findings.push(finding.at(&name.place).pools([&name]).help(help));
+                self.findings.push(finding.at(&name.span).pools([&name]).help(help));
                 continue;
             };
             amend(entry, &amendment);

@@ -10,7 +10,7 @@ pub mod references;
 
 use std::collections::BTreeMap;
 
-pub use app::{App, Helm, Resource};
+pub use app::{App, HelmSpec, Resource};
 pub use load::{EXTENSIONS, discover, load};
 pub use name::Name;
 pub use placement::{Defaults, Mode, Placement, Target};

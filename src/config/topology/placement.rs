@@ -5,7 +5,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::placeholders::fill;
-use crate::diagnostic::{Place, Result, invalid};
+use crate::diagnostic::{Result, Span, invalid};
 use crate::k8s::affinity::Affinity;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Scheduling, Spread};
@@ -107,17 +107,17 @@ impl Placement {
             .or(cover)
     }
 
-    fn target_keys(&self) -> impl Iterator<Item = (&'static str, Option<&Place>)> {
-        let places = [
-            self.pool.as_ref().map(Located::place),
-            self.compute_class.as_ref().map(Located::place),
-            self.server_pool.as_ref().map(Located::place),
-            self.cover.as_ref().map(Located::place),
+    fn target_keys(&self) -> impl Iterator<Item = (&'static str, Option<&Span>)> {
+        let spans = [
+            self.pool.as_ref().map(Located::span),
+            self.compute_class.as_ref().map(Located::span),
+            self.server_pool.as_ref().map(Located::span),
+            self.cover.as_ref().map(Located::span),
         ];
-        TARGET_KEYS.into_iter().zip(places).filter_map(|(key, place)| Some((key, place?)))
+        TARGET_KEYS.into_iter().zip(spans).filter_map(|(key, span)| Some((key, span?)))
     }
 
-    pub fn target_place(&self) -> Option<&Place> {
+    pub fn target_span(&self) -> Option<&Span> {
         self.target_keys().next()?.1
     }
 
@@ -130,21 +130,21 @@ impl Placement {
         if let Some((key, _)) = written.entries().find(|(key, node)| is_name(key) && is_blank(node))
         {
             return Err(invalid(format!("`{key}` has no value"))
-                .at(&key.place)
+                .at(&key.span)
                 .help("name one, or remove the key")
                 .into());
         }
         let mut keys = self.target_keys();
-        if let (Some((first, _)), Some((second, place))) = (keys.next(), keys.next()) {
+        if let (Some((first, _)), Some((second, span))) = (keys.next(), keys.next()) {
             let message =
                 format!("`{first}` and `{second}` are both targets, and a placement has one");
             return Err(invalid(message)
-                .at(place)
+                .at(span)
                 .help("move one to a component or a resource")
                 .into());
         }
         if let Some(Target::Pools([]) | Target::Cover([])) = self.target() {
-            return Err(invalid("this list names no pool").at(self.target_place()).into());
+            return Err(invalid("this list names no pool").at(self.target_span()).into());
         }
         Ok(())
     }
@@ -232,7 +232,7 @@ impl<'de> Deserialize<'de> for Defaults {
             Ok(sample) => Ok(Self { sample, ..unread }),
             Err(faults) => {
                 let described = faults.iter().map(|fault| {
-                    let line = fault.place.as_ref().map_or(0, Place::line);
+                    let line = fault.span.as_ref().map_or(0, Span::line);
                     let help =
                         fault.help.as_ref().map_or_else(String::new, |help| format!(" ({help})"));
                     format!("line {line}: {}{help}", fault.message)

@@ -181,7 +181,7 @@ impl ServerPool {
         selector: &LabelSelector,
         tolerations: &[ClaimToleration],
     ) -> Option<String> {
-        let unmet = selector.tests().find(|test| !test.passes(self.labels.value(test.key)));
+        let unmet = selector.requirements().find(|test| !test.passes(self.labels.value(test.key)));
         let untolerated = self.taints.iter().find(|taint| taint.keeps_out(tolerations));
         (unmet.map(|test| format!("does not match {test}")))
             .or(untolerated.map(|taint| format!("has the untolerated taint {taint}")))

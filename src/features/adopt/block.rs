@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::config::library::Format;
+use crate::config::library::ValueFormat;
 use crate::config::topology::Name;
-use crate::diagnostic::{File, Finding, Findings, Place, Privacy, Rule, Severity};
+use crate::diagnostic::{File, Finding, Findings, Privacy, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::values_file::{self, Setting};
 use crate::source::Source;
@@ -25,12 +25,12 @@ pub struct HandWritten {
 #[derive(Default)]
 pub struct Block {
     pub scheduling: Scheduling,
-    pub keys: Vec<(Setting, Format)>,
+    pub keys: Vec<(Setting, ValueFormat)>,
 }
 
 impl Block {
-    pub fn place(&self) -> Option<&Place> {
-        self.keys.first()?.0.place.as_ref()
+    pub fn span(&self) -> Option<&Span> {
+        self.keys.first()?.0.span.as_ref()
     }
 }
 
@@ -63,7 +63,7 @@ impl HandWritten {
             }
             Ok(values) if values.dig("sops.mac").is_some() => Some(skipped("it is encrypted")),
             _ if is_template => Some(skipped("it is a template")),
-            Err(faults) => faults.first().map(|fault| skipped(&fault.message).at(&fault.place)),
+            Err(faults) => faults.first().map(|fault| skipped(&fault.message).at(&fault.span)),
             Ok(values) if values.as_map().is_none() && !values.is_null() => {
                 Some(skipped("it is not a map of values"))
             }
@@ -82,7 +82,7 @@ impl HandWritten {
                 Err((rule, why)) => {
                     findings.push(about(
                         rule.finding(format!("`{}` stays hand-written: {why}", setting.path))
-                            .at(&setting.place),
+                            .at(&setting.span),
                     ));
                 }
             }
@@ -107,7 +107,7 @@ fn add(block: &mut Scheduling, more: Scheduling) {
 }
 
 /// The setting as a pod's fields, if writing those gives back just what is there now.
-fn adoptable(setting: &Setting) -> Result<(Scheduling, Format), (Rule, String)> {
+fn adoptable(setting: &Setting) -> Result<(Scheduling, ValueFormat), (Rule, String)> {
     let stays = |why: &str| Err((Rule::LeftAlone, why.into()));
     if setting.is_in_list {
         return stays("it is inside a list, which Helm replaces whole");
@@ -122,8 +122,8 @@ fn adoptable(setting: &Setting) -> Result<(Scheduling, Format), (Rule, String)> 
         };
     }
     let (value, format) = match setting.value.as_string() {
-        Some(text) => (yaml::parse_text(text).unwrap_or_default(), Format::String),
-        None => (setting.value.clone(), Format::Yaml),
+        Some(text) => (yaml::parse_text(text).unwrap_or_default(), ValueFormat::String),
+        None => (setting.value.clone(), ValueFormat::Yaml),
     };
     if yaml::emit(&setting.value).contains("{{") {
         return stays("it has a template in it");
@@ -147,7 +147,7 @@ fn adoptable(setting: &Setting) -> Result<(Scheduling, Format), (Rule, String)> 
         )
     })?;
     let written = own.field(setting.field).map(|node| {
-        if format == Format::String { yaml::emit(&node).as_str().into() } else { node }
+        if format == ValueFormat::String { yaml::emit(&node).as_str().into() } else { node }
     });
     if written.as_ref() == Some(&setting.value) {
         Ok((own, format))

@@ -47,7 +47,7 @@ impl Adopter<'_> {
         let mut faults = Findings::default();
         let existing = self.repository.load(name, &mut faults);
         let known = existing.as_ref().map(|cluster| Inventory::of(cluster, &mut faults));
-        faults.or(())?;
+        faults.into_result(())?;
         let draft = Draft::open(self.repository, name)?;
         let is_managed = |file: &&HandWritten| {
             existing
@@ -110,7 +110,7 @@ impl Adopter<'_> {
                  already, which does not write just this",
                     setting.path
                 );
-                findings.push(file.finding(Rule::LeftAlone, message).at(&setting.place));
+                findings.push(file.finding(Rule::LeftAlone, message).at(&setting.span));
             }
             Some(Taken {
                 file,
@@ -148,7 +148,7 @@ impl Adopter<'_> {
                         "the block at `{path}` {}",
                         self.describe(&mismatch, file, &block.scheduling)
                     );
-                    findings.push(file.finding(Rule::Oddity, message).at(block.place()).help(KEPT));
+                    findings.push(file.finding(Rule::Oddity, message).at(block.span()).help(KEPT));
                     None
                 });
             let placement = placement.unwrap_or_else(|| pools::literal(&block.scheduling));
@@ -212,7 +212,7 @@ fn forgotten_tolerations(files: &[&HandWritten]) -> Vec<Finding> {
         let message = format!(
             "the block at `{path}` does not tolerate {taint}, as others with its selector do"
         );
-        Some(file.finding(Rule::Oddity, message).at(block.place()).help(KEPT))
+        Some(file.finding(Rule::Oddity, message).at(block.span()).help(KEPT))
     });
     oddities.collect()
 }
@@ -278,7 +278,9 @@ impl<'a> Draft<'a> {
         let Some(cluster) = repository.load(self.cluster, &mut findings) else {
             return Err(findings);
         };
-        findings
-            .or((placement::resolve(&repository, cluster, &mut Findings::default()), repository))
+        findings.into_result((
+            placement::resolve(&repository, cluster, &mut Findings::default()),
+            repository,
+        ))
     }
 }

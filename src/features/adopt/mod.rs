@@ -21,7 +21,7 @@ use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate::drift;
 use crate::generate::files::mark::{self, LONGEST};
 use crate::platform::Inventory;
-use crate::release::helm::Helm;
+use crate::release::helm::HelmCli;
 use crate::source::{Edit, Entry};
 use crate::yaml::edit::Splices;
 
@@ -53,7 +53,7 @@ pub struct Adopted {
 
 pub fn adopt(
     repository: &Repository,
-    helm: &Helm,
+    helm: &HelmCli,
     request: &Request,
     findings: &mut Findings,
 ) -> Result<Adoption> {
@@ -215,7 +215,7 @@ fn read(
 /// proven.
 fn finish(
     repository: &Repository,
-    helm: &Helm,
+    helm: &HelmCli,
     chart: Option<&str>,
     taken: &Taken,
     strips: bool,

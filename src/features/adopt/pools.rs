@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::features::import::{Draft, unique_name};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::k8s::selector::Test;
+use crate::k8s::selector::RequirementRef;
 use crate::k8s::taint::{Effect, Taint, Toleration};
-use crate::platform::{CLASS_LABEL, Group, GroupKind, Inventory};
+use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup};
 use crate::yaml::Node;
 
 /// The part of a selector that can mean a pool. Every chart asks for Linux.
@@ -20,7 +20,7 @@ pub fn telling(selector: &Labels) -> Labels {
 
 /// One pool for each selector that no pool of `known` has, tainted with what all its blocks
 /// tolerate.
-pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[Group]) -> Node {
+pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[NodeGroup]) -> Node {
     let mut by_selector = BTreeMap::<Labels, Vec<&Scheduling>>::new();
     blocks.for_each(|block| {
         by_selector.entry(telling(&block.node_selector)).or_default().push(block)
@@ -85,7 +85,7 @@ pub fn literal(block: &Scheduling) -> Node {
 /// Why a block with a selector can't be a placement on this cluster's pools.
 pub enum Mismatch<'a> {
     NoPool,
-    Untolerated(&'a Group, &'a Taint),
+    Untolerated(&'a NodeGroup, &'a Taint),
 }
 
 pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node, Mismatch<'a>> {
@@ -93,10 +93,10 @@ pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Nod
     if wanted.is_empty() {
         return Ok(literal(block));
     }
-    let has_the_labels = |group: &&Group| match group.is_inferred {
+    let has_the_labels = |group: &&NodeGroup| match group.is_inferred {
         true => group.selector.as_ref().ok() == Some(&wanted),
         false => {
-            group.nodes.meet(Test::all_of(&block.node_selector)).is_possible()
+            group.nodes.meet(RequirementRef::all_of(&block.node_selector)).is_possible()
                 && wanted.pairs().any(|(key, value)| group.nodes.has(key, value))
         }
     };
@@ -106,7 +106,7 @@ pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Nod
         inventory.groups.iter().filter(|group| group.kind == kind).filter(has_the_labels).collect();
     let injected = inventory.injected(block);
     let tolerated: Vec<_> = block.tolerations.iter().chain(&injected).cloned().collect();
-    let untolerated = |group: &'a Group| {
+    let untolerated = |group: &'a NodeGroup| {
         group.nodes.taints.iter().find(|taint| taint.blocks() && !taint.is_tolerated_by(&tolerated))
     };
     let targets: Vec<_> =
@@ -180,7 +180,7 @@ pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Nod
 }
 
 /// Whether the block is written for this group.
-pub fn is_for(block: &Scheduling, group: &Group) -> bool {
+pub fn is_for(block: &Scheduling, group: &NodeGroup) -> bool {
     let wanted = telling(&block.node_selector);
     !wanted.is_empty() && wanted.pairs().all(|(key, value)| group.nodes.has(key, value))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
-use crate::config::library::{Format, Library, Profile, component_names};
+use crate::config::library::{Library, Profile, ValueFormat, component_names};
 use crate::config::topology::Name;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::scheduling::Field;
@@ -69,7 +69,7 @@ fn compose(files: &[&HandWritten]) -> Node {
         let fields = block
             .keys
             .iter()
-            .filter(|(_, format)| *format == Format::String)
+            .filter(|(_, format)| *format == ValueFormat::String)
             .map(|(setting, _)| setting.field);
         strings.entry(path).or_default().extend(fields);
     }

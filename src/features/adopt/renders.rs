@@ -6,7 +6,7 @@ use crate::config::placeholders::fill;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Result, Rule, Severity};
 use crate::release::Release;
-use crate::release::helm::{Helm, Pass};
+use crate::release::helm::{HelmCli, Pass};
 use crate::workload::Reader;
 use crate::yaml::Node;
 
@@ -48,7 +48,7 @@ pub fn helm_block(chart: &str, values_pattern: &str, file: &HandWritten) -> Node
 /// `Ok(None)` where both renders have the same pods in the same places.
 pub fn compare(
     repository: &Repository,
-    helm: &Helm,
+    helm: &HelmCli,
     chart: &str,
     taken: &Taken,
     stripped: &Node,

@@ -118,7 +118,7 @@ impl Naming {
             let parsed = name
                 .parse()
                 .map_err(|problem| invalid(problem).help("choose another with `--map`").into());
-            let Some(name) = findings.keep(parsed) else { continue };
+            let Some(name) = findings.record(parsed) else { continue };
             let (cluster, first) =
                 clusters.entry(name).or_insert_with(|| (Node::empty_map(), None));
             if owner.location.is_some()
@@ -131,7 +131,7 @@ impl Naming {
                 ));
                 findings.push(finding.help("tell them apart with `--map ADDRESS=NAME`"));
             }
-            findings.keep(add(cluster, part));
+            findings.record(add(cluster, part));
         }
         for name in wanted.iter().filter(|name| !clusters.contains_key(name.as_str())) {
             let help = format!(
@@ -142,7 +142,7 @@ impl Naming {
         }
         findings
             .distinct()
-            .or(clusters.into_iter().map(|(name, (cluster, _))| (name, cluster)).collect())
+            .into_result(clusters.into_iter().map(|(name, (cluster, _))| (name, cluster)).collect())
     }
 }
 

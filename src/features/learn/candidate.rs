@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::config::library::Format;
+use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
 use crate::release::helm::Chart;
 use crate::release::probe;
@@ -16,18 +16,26 @@ use crate::yaml::{self, KeyPath, Node};
 pub struct Knob {
     pub field: Field,
     pub path: KeyPath,
-    pub format: Format,
+    pub format: ValueFormat,
 }
 
 impl Knob {
     pub fn sentinel(&self, number: usize) -> Node {
         let sentinel = probe::sentinel(self.field, number);
-        if self.format == Format::String { yaml::emit(&sentinel).as_str().into() } else { sentinel }
+        if self.format == ValueFormat::String {
+            yaml::emit(&sentinel).as_str().into()
+        } else {
+            sentinel
+        }
     }
 
     pub fn in_other_format(&self) -> Self {
         Self {
-            format: if self.format == Format::Yaml { Format::String } else { Format::Yaml },
+            format: if self.format == ValueFormat::Yaml {
+                ValueFormat::String
+            } else {
+                ValueFormat::Yaml
+            },
             ..self.clone()
         }
     }
@@ -93,9 +101,9 @@ impl Knobs<'_> {
                 .for_each(|(key, _)| self.add(path.child(key), field));
         }
         let format = if default.is_some_and(|default| default.text().is_some()) {
-            Format::String
+            ValueFormat::String
         } else {
-            Format::Yaml
+            ValueFormat::Yaml
         };
         self.found.entry(path.clone()).or_insert(Knob { field, path, format });
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::RELEASE;
 use super::candidate::Knob;
-use super::study::Learned;
-use crate::config::library::{Format, Profile, component_names};
+use super::search::Learned;
+use crate::config::library::{Profile, ValueFormat, component_names};
 use crate::k8s::affinity::append_new;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
@@ -83,12 +83,14 @@ impl Group<'_> {
         let strings: Vec<_> = self
             .knobs
             .values()
-            .filter(|knob| knob.format == Format::String)
+            .filter(|knob| knob.format == ValueFormat::String)
             .map(|knob| knob.field)
             .collect();
         match strings.len() {
             0 => {}
-            all if all == self.knobs.len() => component.set(["format"], Node::of(&Format::String)),
+            all if all == self.knobs.len() => {
+                component.set(["format"], Node::of(&ValueFormat::String))
+            }
             _ => component.set(["stringFields"], Node::of(&strings)),
         }
         component.set(

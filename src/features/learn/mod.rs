@@ -2,16 +2,16 @@
 
 mod candidate;
 mod compose;
+mod probe_render;
 mod prober;
 mod proof;
-mod sight;
-mod study;
+mod search;
 
 use std::cell::Cell;
 
 use prober::Prober;
+use search::{Baseline, Learned};
 use serde::Serialize;
-use study::{Baseline, Learned};
 
 use crate::config::library::Profile;
 use crate::config::repository::Repository;
@@ -20,7 +20,7 @@ use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, Severity};
 use crate::k8s::affinity::append_new;
 use crate::release::Release;
-use crate::release::helm::{Chart, Helm, Pass};
+use crate::release::helm::{Chart, HelmCli, Pass};
 use crate::source::Edit;
 use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 
@@ -30,7 +30,7 @@ const RELEASE: &str = "tpgn";
 
 /// One use of a chart.
 #[derive(PartialEq)]
-pub struct Use {
+pub struct ChartUse {
     pub release: Release,
     pub prefix: KeyPath,
     pub cluster: String,
@@ -54,12 +54,12 @@ pub struct ComponentSummary {
 
 pub struct Learner<'a> {
     repository: &'a Repository,
-    helm: &'a Helm,
+    helm: &'a HelmCli,
     renders: Cell<usize>,
 }
 
 impl<'a> Learner<'a> {
-    pub fn new(repository: &'a Repository, helm: &'a Helm) -> Self {
+    pub fn new(repository: &'a Repository, helm: &'a HelmCli) -> Self {
         Self { repository, helm, renders: Cell::new(0) }
     }
 
@@ -75,7 +75,7 @@ impl<'a> Learner<'a> {
     }
 
     /// Where `profile` and today's chart differ.
-    pub fn check(&self, profile: &Located<Profile>, one: &Use) -> Result<Findings> {
+    pub fn check(&self, profile: &Located<Profile>, one: &ChartUse) -> Result<Findings> {
         let names = [("cluster", &*one.cluster), ("app", &one.app), ("release", &one.release.name)];
         let findings =
             proof::prove(&self.prober(&one.release, Pass::Install)?, profile, &one.prefix, &names)?;
@@ -97,7 +97,7 @@ impl<'a> Learner<'a> {
     pub fn learn(
         &self,
         name: &Name,
-        uses: &[Use],
+        uses: &[ChartUse],
         findings: &mut Findings,
     ) -> Result<(Edit, Summary)> {
         let (mut workloads, mut proven_on, mut studied) = (Vec::new(), Vec::new(), Vec::new());
@@ -198,7 +198,7 @@ impl<'a> Learner<'a> {
                 }
                 baseline => baseline?,
             };
-            let is_known = |seen: &sight::Seen, workloads: &[Learned]| {
+            let is_known = |seen: &probe_render::RenderedPods, workloads: &[Learned]| {
                 seen.is_test && !workloads.is_empty()
                     || workloads.iter().any(|known| {
                         wildmatch::WildMatch::new(&known.seen.id()).matches(&seen.id())
@@ -216,7 +216,7 @@ impl<'a> Learner<'a> {
                 baseline.sight.crds.clone(),
                 if pass == Pass::Install { Pass::Probe } else { pass },
             );
-            let mut study = study::study(&prober, chart, &baseline)?;
+            let mut study = search::study(&prober, chart, &baseline)?;
             study.workloads.retain(|workload| !is_known(&workload.seen, workloads));
             workloads.extend(study.workloads);
             findings.extend(study.strays.iter().map(|knob| {

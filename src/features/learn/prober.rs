@@ -3,19 +3,19 @@
 use std::cell::Cell;
 
 use super::candidate::Knob;
-use super::sight::Sight;
-use crate::config::library::{Format, Kinds};
+use super::probe_render::ProbeRender;
+use crate::config::library::{Kinds, ValueFormat};
 use crate::diagnostic::{Findings, Result, Rule};
 use crate::k8s::crd::Crds;
 use crate::release::Release;
-use crate::release::helm::{Helm, Pass};
+use crate::release::helm::{HelmCli, Pass};
 use crate::yaml::{KeyPath, Node};
 
 /// Past this, keys that are still in doubt are given up.
 const MOST_RENDERS: usize = 80;
 
 pub struct Prober<'a> {
-    pub helm: &'a Helm,
+    pub helm: &'a HelmCli,
     pub kinds: &'a Kinds,
     pub release: &'a Release,
     pub pass: Pass,
@@ -26,26 +26,26 @@ pub struct Prober<'a> {
 /// A render that worked. A sentinel's number is its knob's index.
 pub struct Trial {
     pub knobs: Vec<Knob>,
-    pub sight: Sight,
+    pub sight: ProbeRender,
 }
 
 impl Prober<'_> {
-    pub fn look(&self, values: &Node) -> Result<Sight> {
+    pub fn render(&self, values: &Node) -> Result<ProbeRender> {
         self.renders.set(self.renders.get() + 1);
-        Sight::of(
+        ProbeRender::of(
             &self.helm.template(self.release, self.pass, Some(values))?,
             self.kinds,
             &self.crds,
         )
     }
 
-    pub fn try_all(&self, knobs: &[Knob], beneath: &Node) -> Result<Sight> {
+    pub fn try_all(&self, knobs: &[Knob], beneath: &Node) -> Result<ProbeRender> {
         let mut values = beneath.clone();
         knobs
             .iter()
             .enumerate()
             .for_each(|(number, knob)| values.set(&knob.path, knob.sentinel(number)));
-        self.look(&values)
+        self.render(&values)
     }
 
     /// Tries every knob in as few renders as the chart allows. Also gives the knobs that it
@@ -70,7 +70,7 @@ impl Prober<'_> {
                 Err(failure) => chart_message(failure)?,
             };
             let is_open =
-                |knob: &Knob| knob.format == Format::Yaml && declared.at(&knob.path).is_none();
+                |knob: &Knob| knob.format == ValueFormat::Yaml && declared.at(&knob.path).is_none();
             let named: Vec<_> =
                 batch.extract_if(.., |knob| is_named(knob, &message, chart)).collect();
             if message.contains("expected string")
@@ -109,7 +109,7 @@ impl Prober<'_> {
 
 /// What the chart said. A failure that is not the chart's goes on up.
 pub fn chart_message(failure: Findings) -> Result<String> {
-    if failure.iter().any(|finding| finding.rule != Rule::RenderFailed && finding.place.is_none()) {
+    if failure.iter().any(|finding| finding.rule != Rule::RenderFailed && finding.span.is_none()) {
         return Err(failure);
     }
     Ok(failure.iter().map(|finding| finding.details.join("\n")).collect())

@@ -1,7 +1,7 @@
 //! Renders a chart with a profile's own paths, and says where the two no longer fit.
 
+use super::probe_render::RenderedPods;
 use super::prober::Prober;
-use super::sight::Seen;
 use crate::config::library::{Component, Profile};
 use crate::config::placeholders::fill;
 use crate::diagnostic::words::ticked;
@@ -38,7 +38,7 @@ pub fn prove(
             .into_iter()
             .for_each(|(path, node)| values.set(prefix.iter().chain(&path), node));
     }
-    let unreached = |component: &Component, seen: &Seen| -> Vec<KeyPath> {
+    let unreached = |component: &Component, seen: &RenderedPods| -> Vec<KeyPath> {
         let is_missing = |field: &Field| {
             number(component, *field)
                 .is_some_and(|number| !seen.sentinels(*field).contains(&number))
@@ -49,7 +49,7 @@ pub fn prove(
             .collect()
     };
     let mut findings = Findings::default();
-    for seen in prober.look(&values)?.pods.iter().filter(|seen| !seen.is_test) {
+    for seen in prober.render(&values)?.pods.iter().filter(|seen| !seen.is_test) {
         let id = seen.id();
         let closeness = |component: &Component| {
             component.lists(&id, names).max(component.lists(&seen.resource, names))
@@ -75,11 +75,11 @@ pub fn prove(
                         "the component `{name}` no longer reaches it through {}",
                         ticked(paths)
                     ))
-                    .at(component.place()),
+                    .at(component.span()),
                 None if is_reached => continue,
                 None => Rule::StaleProfile
                     .finding("the profile has no component for this workload")
-                    .at(profile.place_of(&["components"])),
+                    .at(profile.span_of(&["components"])),
             };
         findings.push(finding.workload(id).help("run `topogen learn` for this chart again"));
     }

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::config::topology::Mode;
-use crate::diagnostic::Place;
+use crate::diagnostic::Span;
 use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::k8s::selector::Test;
+use crate::k8s::selector::RequirementRef;
 use crate::k8s::taint::Toleration;
 use crate::placement::{Claim, Placed, PlacedApp, Plan};
 use crate::yaml::Located;
@@ -39,14 +39,14 @@ impl Origin {
     fn new(
         field: &'static str,
         value: impl ToString,
-        (from, place): (String, Option<&Place>),
+        (from, span): (String, Option<&Span>),
     ) -> Self {
         Self {
             field,
             value: value.to_string(),
             from,
-            file: place.map(|place| place.file.path.clone()),
-            line: place.map(Place::line),
+            file: span.map(|span| span.file.path.clone()),
+            line: span.map(Span::line),
         }
     }
 }
@@ -65,34 +65,38 @@ struct Tracer<'a> {
     placed: &'a Placed,
 }
 
-type Source<'a> = (String, Option<&'a Place>);
+type Source<'a> = (String, Option<&'a Span>);
 
 impl<'a> Tracer<'a> {
     fn explain(&self, component: Option<String>) -> Explanation {
         let (pod, inventory) = (&self.placed.effective, &self.plan.inventory);
-        let selector = Test::all_of(&pod.node_selector)
+        let selector = RequirementRef::all_of(&pod.node_selector)
             .map(|test| Origin::new(Field::NodeSelector.name(), test, self.of_test(test)));
         let required = pod
             .affinity
             .terms()
             .iter()
-            .flat_map(|term| term.tests())
+            .flat_map(|term| term.requirements())
             .map(|test| Origin::new("required affinity", test, self.of_test(test)));
-        let preferred =
-            pod.affinity.node_affinity.preferred.iter().flat_map(|term| term.preference.tests());
+        let preferred = pod
+            .affinity
+            .node_affinity
+            .preferred
+            .iter()
+            .flat_map(|term| term.preference.requirements());
         let preferred =
             preferred.map(|test| Origin::new("preferred affinity", test, self.of_test(test)));
         let tolerations = pod.tolerations.iter().map(|toleration| {
             Origin::new("toleration", toleration, self.of_toleration(toleration))
         });
         let placement = &self.placed.placement;
-        let spread_place = placement
+        let spread_span = placement
             .topology_spread_constraints
             .as_ref()
-            .and_then(Located::place)
-            .or(placement.spread.as_ref().and_then(Located::place));
+            .and_then(Located::span)
+            .or(placement.spread.as_ref().and_then(Located::span));
         let spread = self.placed.written.topology_spread_constraints.0.iter().map(|over| {
-            Origin::new("spread", &over.topology_key, ("the placement".into(), spread_place))
+            Origin::new("spread", &over.topology_key, ("the placement".into(), spread_span))
         });
         let landing = self.placed.landing(inventory);
         let others = inventory
@@ -130,12 +134,12 @@ impl<'a> Tracer<'a> {
     ) -> Option<Source<'a>> {
         let defaults = self.placed.defaults.as_ref().filter(|defaults| has_it(&defaults.sample))?;
         Some((
-            if defaults.place().is_some() { "`defaults`" } else { "the resource itself" }.into(),
-            defaults.place_of(steps),
+            if defaults.span().is_some() { "`defaults`" } else { "the resource itself" }.into(),
+            defaults.span_of(steps),
         ))
     }
 
-    fn of_test(&self, test: Test) -> Source<'a> {
+    fn of_test(&self, test: RequirementRef) -> Source<'a> {
         let placement = &self.placed.placement;
         let has_it = |fields: &Scheduling| {
             let mut preferred = fields
@@ -143,8 +147,8 @@ impl<'a> Tracer<'a> {
                 .node_affinity
                 .preferred
                 .iter()
-                .flat_map(|term| term.preference.tests());
-            fields.tests().any(|own| own == test) || preferred.any(|own| own == test)
+                .flat_map(|term| term.preference.requirements());
+            fields.requirements().any(|own| own == test) || preferred.any(|own| own == test)
         };
         let of_target =
             self.placed.targets(&self.plan.inventory).filter(|_| self.placed.is_selected).find_map(
@@ -159,11 +163,11 @@ impl<'a> Tracer<'a> {
                     Some(match pool {
                         Some(pool) => (
                             format!("a label of `{}`", group.name),
-                            pool.place_of(&["labels", test.key]),
+                            pool.span_of(&["labels", test.key]),
                         ),
                         None => (
                             format!("the platform's label on `{}`", group.name),
-                            group.place.as_ref().or(placement.target_place()),
+                            group.span.as_ref().or(placement.target_span()),
                         ),
                     })
                 },
@@ -171,13 +175,13 @@ impl<'a> Tracer<'a> {
         if has_it(&placement.literals()) {
             let selector =
                 placement.node_selector.as_ref().filter(|selector| selector.contains_key(test.key));
-            let place = selector
-                .and_then(|selector| selector.place_of(&[test.key]))
-                .or(placement.affinity.as_ref().and_then(Located::place));
-            return ("a literal".into(), place);
+            let span = selector
+                .and_then(|selector| selector.span_of(&[test.key]))
+                .or(placement.affinity.as_ref().and_then(Located::span));
+            return ("a literal".into(), span);
         }
         (self.by_default(has_it, &["nodeSelector", test.key]).or(of_target))
-            .unwrap_or_else(|| ("the placement".into(), placement.target_place()))
+            .unwrap_or_else(|| ("the placement".into(), placement.target_span()))
     }
 
     fn of_toleration(&self, toleration: &Toleration) -> Source<'a> {
@@ -185,7 +189,7 @@ impl<'a> Tracer<'a> {
             let index = literals.iter().position(|own| own == toleration)?;
             Some((
                 "a literal".into(),
-                literals.node().items().get(index).and_then(|item| item.place.as_ref()),
+                literals.node().items().get(index).and_then(|item| item.span.as_ref()),
             ))
         });
         let is_written = self.placed.written.tolerations.contains(toleration);
@@ -200,11 +204,11 @@ impl<'a> Tracer<'a> {
                 .find(|taint| taint.toleration() == *toleration);
             Some(match (declared, pool) {
                 (None, Some(_)) => {
-                    (format!("the platform's taint on `{}`", group.name), group.place.as_ref())
+                    (format!("the platform's taint on `{}`", group.name), group.span.as_ref())
                 }
                 _ => (
                     format!("a taint of `{}`", group.name),
-                    declared.and_then(|taint| taint.place()).or(group.place.as_ref()),
+                    declared.and_then(|taint| taint.span()).or(group.span.as_ref()),
                 ),
             })
         };
@@ -222,11 +226,11 @@ fn of_claim(plan: &Plan, claim: &Claim, id: String) -> Explanation {
     let own = claim.pool.as_ref().and_then(|name| pools.get_key_value(name.as_str()));
     let mut settings = Vec::new();
     if let Some((name, pool)) = own {
-        settings.extend(Test::all_of(&claim.selector).map(|test| {
+        settings.extend(RequirementRef::all_of(&claim.selector).map(|test| {
             Origin::new(
                 "serverSelector",
                 test,
-                (format!("a label of `{name}`"), pool.place_of(&["labels", test.key])),
+                (format!("a label of `{name}`"), pool.span_of(&["labels", test.key])),
             )
         }));
         settings.extend(claim.tolerations.iter().map(|toleration| {
@@ -236,7 +240,7 @@ fn of_claim(plan: &Plan, claim: &Claim, id: String) -> Explanation {
                 toleration,
                 taint.map_or_else(
                     || ("the resource itself".into(), None),
-                    |taint| (format!("a taint of `{name}`"), taint.place()),
+                    |taint| (format!("a taint of `{name}`"), taint.span()),
                 ),
             )
         }));

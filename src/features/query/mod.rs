@@ -158,13 +158,17 @@ fn placements(plan: &Plan) -> Vec<Placement> {
 
 fn selects(written: &Scheduling) -> String {
     let affinity = &written.affinity;
-    let required =
-        affinity.terms().iter().map(|term| join(term.tests())).collect::<Vec<_>>().join(" or ");
+    let required = affinity
+        .terms()
+        .iter()
+        .map(|term| join(term.requirements()))
+        .collect::<Vec<_>>()
+        .join(" or ");
     let preferred = affinity
         .node_affinity
         .preferred
         .iter()
-        .map(|term| format!("prefers {}", join(term.preference.tests())));
+        .map(|term| format!("prefers {}", join(term.preference.requirements())));
     join(
         [written.node_selector.to_string(), required]
             .into_iter()

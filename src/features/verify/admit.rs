@@ -8,10 +8,10 @@ use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Effect, Toleration};
 use crate::placement::Plan;
-use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, Group};
+use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, NodeGroup};
 use crate::workload::{Pods, Workload};
 
-pub enum Fate<'a> {
+pub enum AdmissionResult<'a> {
     /// Its own fields are refused; the workload holds the faults.
     Invalid,
     /// Its RuntimeClass gives this selector key another value.
@@ -22,38 +22,38 @@ pub enum Fate<'a> {
         remedy: String,
     },
     Unknown(String),
-    Offered(Box<Offer<'a>>),
+    Admitted(Box<AdmittedPod<'a>>),
 }
 
 /// A pod as the scheduler gets it, and the nodes that it is offered.
-pub struct Offer<'a> {
+pub struct AdmittedPod<'a> {
     pub pod: Scheduling,
     /// A DaemonSet's controller picks nodes before the RuntimeClass is applied.
     pub as_picked: Option<Scheduling>,
-    pub groups: Cow<'a, [Group]>,
+    pub groups: Cow<'a, [NodeGroup]>,
     /// Indices of the groups that surely take it.
     sure: Vec<usize>,
     unsure: Vec<usize>,
 }
 
-impl Offer<'_> {
-    pub fn fit<'g>(&'g self, group: &'g Group) -> Fit<'g> {
+impl AdmittedPod<'_> {
+    pub fn fit<'g>(&'g self, group: &'g NodeGroup) -> Fit<'g> {
         match self.as_picked.as_ref().map(|picked| group.nodes.fit(picked)) {
             Some(refusal @ Fit::No(_)) => refusal,
             _ => group.nodes.fit(&self.pod),
         }
     }
 
-    pub fn sure(&self) -> impl Iterator<Item = &Group> + Clone {
+    pub fn sure(&self) -> impl Iterator<Item = &NodeGroup> + Clone {
         self.sure.iter().map(|&index| &self.groups[index])
     }
 
-    pub fn unsure(&self) -> impl Iterator<Item = &Group> + Clone {
+    pub fn unsure(&self) -> impl Iterator<Item = &NodeGroup> + Clone {
         self.unsure.iter().map(|&index| &self.groups[index])
     }
 
     /// Why it is open whether `group` takes the pod.
-    pub fn doubt(&self, group: &Group) -> String {
+    pub fn doubt(&self, group: &NodeGroup) -> String {
         match self.fit(group) {
             Fit::Maybe(doubt) if !group.is_inferred => {
                 format!("`{}` may take it, but {doubt}", group.name)
@@ -63,18 +63,20 @@ impl Offer<'_> {
     }
 }
 
-pub fn fate<'a>(
+pub fn admission<'a>(
     workload: &Workload,
     plan: &'a Plan,
     runtime_classes: &HashMap<&str, &RuntimeClass>,
-) -> Fate<'a> {
+) -> AdmissionResult<'a> {
     let pods = match &workload.pods {
         Ok(pods) => pods,
-        Err(reason) => return Fate::Unknown(reason.clone()),
+        Err(reason) => return AdmissionResult::Unknown(reason.clone()),
     };
-    let Some(mut pod) = pods.scheduling.clone() else { return Fate::Invalid };
+    let Some(mut pod) = pods.scheduling.clone() else { return AdmissionResult::Invalid };
     if let Some(node) = &pods.node_name {
-        return Fate::Unknown(format!("`nodeName` puts it on `{node}`, past the scheduler"));
+        return AdmissionResult::Unknown(format!(
+            "`nodeName` puts it on `{node}`, past the scheduler"
+        ));
     }
     pod.tolerations.extend(automatic_tolerations(pods));
     let inventory = &plan.inventory;
@@ -82,14 +84,14 @@ pub fn fate<'a>(
     if let Some(name) = &pods.runtime_class {
         let built_in = inventory.built_in_runtime_class(name);
         let Some(class) = runtime_classes.get(name.as_str()).copied().or(built_in.as_ref()) else {
-            return Fate::Unknown(format!(
+            return AdmissionResult::Unknown(format!(
                 "its RuntimeClass `{name}` is neither rendered nor under `runtimeClasses`"
             ));
         };
         as_picked = pods.is_daemon_set.then(|| pod.clone());
         for (key, value) in class.node_selector.pairs() {
             if pod.node_selector.insert(key.into(), value.into()).is_some_and(|own| own != value) {
-                return Fate::Conflict(key.into());
+                return AdmissionResult::Conflict(key.into());
             }
         }
         pod.tolerations.extend(class.tolerations.iter().cloned());
@@ -106,15 +108,15 @@ pub fn fate<'a>(
     {
         Admission::Admitted(groups) => groups,
         Admission::Rejected { reason, key, remedy } => {
-            return Fate::Rejected { reason, key, remedy };
+            return AdmissionResult::Rejected { reason, key, remedy };
         }
-        Admission::Unknown(reason) => return Fate::Unknown(reason),
+        Admission::Unknown(reason) => return AdmissionResult::Unknown(reason),
     };
     pod.tolerations.extend(inventory.injected(&pod));
     let requested =
         pods.extended_resources.iter().filter(|_| inventory.tolerates_requested_resources());
     pod.tolerations.extend(requested.map(|name| Toleration::exists(name, Effect::NoSchedule)));
-    let mut offer = Offer { pod, as_picked, groups, sure: Vec::new(), unsure: Vec::new() };
+    let mut offer = AdmittedPod { pod, as_picked, groups, sure: Vec::new(), unsure: Vec::new() };
     let (mut sure, mut unsure) = (Vec::new(), Vec::new());
     for (index, group) in offer.groups.iter().enumerate() {
         match offer.fit(group) {
@@ -124,7 +126,7 @@ pub fn fate<'a>(
         }
     }
     (offer.sure, offer.unsure) = (sure, unsure);
-    Fate::Offered(Box::new(offer))
+    AdmissionResult::Admitted(Box::new(offer))
 }
 
 /// What the API server adds to every pod, and the DaemonSet controller to its own.

@@ -3,7 +3,7 @@
 use crate::config::placeholders::fill;
 use crate::config::topology::{Mode, Target};
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::placement::{Placed, PlacedApp, PlacedComponent, Pods};
+use crate::placement::{Placed, PlacedApp, PlacedComponent, ResourcePods};
 use crate::workload::Workload;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ impl<'a> Intent<'a> {
         let of_resource =
             app.resources.iter().filter(|resource| resource.manifest.id() == id).find_map(
                 |resource| {
-                    let part = |pods: &&Pods| resource.part_name(pods) == workload.id.part;
+                    let part = |pods: &&ResourcePods| resource.part_name(pods) == workload.id.part;
                     resource.pods().iter().find(part).filter(|_| {
                         resource.manifest.namespace().is_none_or(|n| n == workload.id.namespace)
                     })
@@ -75,9 +75,9 @@ pub fn carries(pod: &Scheduling, written: &Scheduling, field: Field) -> bool {
             .iter()
             .all(|toleration| pod.tolerations.iter().any(|own| own.covers(toleration))),
         Field::Affinity | Field::NodeAffinity => {
-            let mut tests = written.affinity.terms().iter().flat_map(|term| term.tests());
+            let mut tests = written.affinity.terms().iter().flat_map(|term| term.requirements());
             let preferred = &pod.affinity.node_affinity.preferred;
-            tests.all(|test| pod.tests().any(|own| own == test))
+            tests.all(|test| pod.requirements().any(|own| own == test))
                 && written
                     .affinity
                     .node_affinity

@@ -2,21 +2,21 @@
 
 mod admit;
 
+mod context;
 mod intent;
 mod other_clusters;
+mod rendered_app;
 mod rules;
-mod scene;
 mod since;
-mod unit;
 mod verdict;
 
 use std::sync::Arc;
 
-use other_clusters::Fleet;
+use context::ClusterContext;
+use other_clusters::OtherClusters;
 use rayon::prelude::*;
-use scene::Scene;
+use rendered_app::RenderedApp;
 pub use since::Since;
-use unit::Unit;
 pub use verdict::{Status, Verdict};
 
 use crate::config::repository::{Repository, is_selected};
@@ -25,43 +25,43 @@ use crate::config::waiver;
 use crate::diagnostic::{Finding, Findings, Rule};
 use crate::generate::files;
 use crate::placement::{PlacedApp, Plan};
-use crate::release::helm::Helm;
+use crate::release::helm::HelmCli;
 use crate::workload::{Contents, Workload};
 
 /// What to verify.
-pub enum Subject<'a> {
-    Apps { helm: &'a Helm, since: Option<&'a Since<'a>> },
+pub enum Input<'a> {
+    Apps { helm: &'a HelmCli, since: Option<&'a Since<'a>> },
     Manifests(Arc<Contents>),
 }
 
 pub struct Verifier<'a> {
     repository: &'a Repository,
-    subject: Subject<'a>,
+    input: Input<'a>,
     /// The `--app` filter.
     apps: &'a [String],
-    fleet: Fleet<'a>,
+    fleet: OtherClusters<'a>,
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(repository: &'a Repository, subject: Subject<'a>, apps: &'a [String]) -> Self {
-        Self { repository, subject, apps, fleet: Fleet::new(repository) }
+    pub fn new(repository: &'a Repository, input: Input<'a>, apps: &'a [String]) -> Self {
+        Self { repository, input, apps, fleet: OtherClusters::new(repository) }
     }
 
     /// `findings` come in as those of resolving the cluster.
     pub fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
-        if matches!(self.subject, Subject::Apps { .. }) {
+        if matches!(self.input, Input::Apps { .. }) {
             files::render(self.repository, plan, findings);
         }
         if findings.has_fatal() {
             findings.retain(|finding| finding.rule.is_fatal());
             return Vec::new();
         }
-        let units = match &self.subject {
-            Subject::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
-            Subject::Manifests(contents) => {
+        let units = match &self.input {
+            Input::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
+            Input::Manifests(contents) => {
                 findings.clear();
                 let app = plan.apps.iter().find(|app| self.apps.contains(&app.name));
-                vec![Unit::of_manifests(Arc::clone(contents), app)]
+                vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
             }
         };
         let judged = |app: &str| {
@@ -83,9 +83,13 @@ impl<'a> Verifier<'a> {
             }
         });
         let mut waived = waiver::apply(&plan.cluster, findings);
-        let verdicts =
-            verdict::judge(&Scene::new(plan, &self.fleet, &units), &units, findings, &mut waived);
-        if matches!(self.subject, Subject::Apps { .. }) {
+        let verdicts = verdict::judge(
+            &ClusterContext::new(plan, &self.fleet, &units),
+            &units,
+            findings,
+            &mut waived,
+        );
+        if matches!(self.input, Input::Apps { .. }) {
             let is_covered = |app: &PlacedApp| judged(&app.name).is_some();
             let covers = |waiver: &Waiver| {
                 plan.apps
@@ -101,10 +105,10 @@ impl<'a> Verifier<'a> {
     fn render_apps<'p>(
         &self,
         plan: &'p Plan,
-        helm: &Helm,
+        helm: &HelmCli,
         since: Option<&Since>,
         findings: &mut Findings,
-    ) -> Vec<Unit<'p>> {
+    ) -> Vec<RenderedApp<'p>> {
         let changed = since.map(|since| since.changed_apps(plan));
         let is_judged = |app: &&PlacedApp| {
             is_selected(self.apps, &app.name)
@@ -113,16 +117,17 @@ impl<'a> Verifier<'a> {
         let (judged, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_judged);
         let render = |apps: Vec<&'p PlacedApp>, is_judged| -> Vec<_> {
             let one = |app: &'p PlacedApp| {
-                Unit::of_app(self.repository, helm, plan, app, is_judged)
+                RenderedApp::of_app(self.repository, helm, plan, app, is_judged)
                     .map_err(|faults| faults.map(|fault| about(fault, plan, app)))
             };
             apps.into_par_iter().map(one).collect()
         };
         let mut units: Vec<_> =
-            render(judged, true).into_iter().filter_map(|unit| findings.keep(unit)).collect();
+            render(judged, true).into_iter().filter_map(|unit| findings.record(unit)).collect();
         if units.iter().any(|unit| depends_on_others(unit, plan)) {
             let defined: Vec<_> = units.iter().map(|unit| Arc::clone(&unit.contents)).collect();
-            for mut unit in render(others, false).into_iter().filter_map(|unit| findings.keep(unit))
+            for mut unit in
+                render(others, false).into_iter().filter_map(|unit| findings.record(unit))
             {
                 // A changed CRD or RuntimeClass changes the verdicts of its users.
                 unit.is_judged = since.is_some()
@@ -140,13 +145,13 @@ fn about(fault: Finding, plan: &Plan, app: &PlacedApp) -> Finding {
     if fault.rule != Rule::RenderFailed && fault.file.is_none() {
         return fault;
     }
-    let chart = app.app.helm.as_ref().and_then(|helm| helm.place()).or(app.app.place());
+    let chart = app.app.helm.as_ref().and_then(|helm| helm.span()).or(app.app.span());
     let fault = if fault.file.is_none() { fault.at(chart) } else { fault };
     fault.cluster(&plan.cluster.name).app(&app.name)
 }
 
 /// Whether cluster-wide rules link this unit to apps that were not asked for.
-fn depends_on_others(unit: &Unit, plan: &Plan) -> bool {
+fn depends_on_others(unit: &RenderedApp, plan: &Plan) -> bool {
     let contents = &unit.contents;
     let is_linked = |workload: &Workload| {
         let needs_crd = !workload.carried.is_empty() && !plan.crds.has(&workload.id.kind);

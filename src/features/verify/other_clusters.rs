@@ -5,21 +5,24 @@ use std::sync::OnceLock;
 
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
-use crate::platform::{Group, Inventory};
+use crate::platform::{Inventory, NodeGroup};
 
-pub struct Fleet<'a> {
+pub struct OtherClusters<'a> {
     repository: &'a Repository,
     inventories: OnceLock<Vec<(String, Inventory)>>,
 }
 
-impl<'a> Fleet<'a> {
+impl<'a> OtherClusters<'a> {
     pub fn new(repository: &'a Repository) -> Self {
         Self { repository, inventories: OnceLock::new() }
     }
 
     /// Each group outside `cluster`, with its cluster's name. Faults there are not this run's
     /// concern.
-    pub fn outside<'s>(&'s self, cluster: &'s str) -> impl Iterator<Item = (&'s str, &'s Group)> {
+    pub fn outside<'s>(
+        &'s self,
+        cluster: &'s str,
+    ) -> impl Iterator<Item = (&'s str, &'s NodeGroup)> {
         let inventories = self.inventories.get_or_init(|| {
             let ignored = &mut Findings::default();
             let load = |name: &String| {

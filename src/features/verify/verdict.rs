@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::context::ClusterContext;
+use super::rendered_app::RenderedApp;
 use super::rules::{self, Notes};
-use super::scene::Scene;
-use super::unit::Unit;
 use crate::config::waiver;
 use crate::diagnostic::{Finding, Findings, Rule, Severity};
 use crate::workload::Identity;
@@ -43,20 +43,20 @@ pub struct Verdict {
 }
 
 struct Judge<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a ClusterContext<'a>,
     findings: &'a mut Findings,
     waived: &'a mut Vec<Finding>,
 }
 
 pub fn judge(
-    scene: &Scene,
-    units: &[Unit],
+    context: &ClusterContext,
+    units: &[RenderedApp],
     findings: &mut Findings,
     waived: &mut Vec<Finding>,
 ) -> Vec<Verdict> {
-    let mut judge = Judge { scene, findings, waived };
-    let mut verdicts = Vec::<Verdict>::with_capacity(scene.cases.len());
-    let mut cases = scene.cases.iter().peekable();
+    let mut judge = Judge { context, findings, waived };
+    let mut verdicts = Vec::<Verdict>::with_capacity(context.cases.len());
+    let mut cases = context.cases.iter().peekable();
     for unit in units {
         let own: Vec<_> =
             std::iter::from_fn(|| cases.next_if(|case| std::ptr::eq(case.unit, unit))).collect();
@@ -64,7 +64,7 @@ pub fn judge(
             continue;
         }
         let mut seen = HashMap::<&Identity, usize>::new();
-        let notes: Vec<_> = own.par_iter().map(|case| rules::for_workload(case, scene)).collect();
+        let notes: Vec<_> = own.par_iter().map(|case| rules::for_workload(case, context)).collect();
         for (case, notes) in own.iter().zip(notes) {
             let verdict = judge.verdict(unit, &case.workload.id, notes, case.workload.is_test);
             // An upgrade may render a workload otherwise than an install, and both must hold.
@@ -79,7 +79,7 @@ pub fn judge(
             }
         }
         for (id, claim) in &unit.contents.claims {
-            verdicts.push(judge.verdict(unit, id, rules::for_claim(claim, unit, scene), false));
+            verdicts.push(judge.verdict(unit, id, rules::for_claim(claim, unit, context), false));
         }
         for (id, reason) in &unit.unseen {
             verdicts.push(judge.verdict(
@@ -89,15 +89,15 @@ pub fn judge(
                 false,
             ));
         }
-        judge.record(unit, rules::for_release(unit, &own, scene));
+        judge.record(unit, rules::for_release(unit, &own, context));
     }
     verdicts
 }
 
 impl Judge<'_> {
     /// Gives the worst severity that no waiver covers, and the rules that were waived.
-    fn record(&mut self, unit: &Unit, found: Findings) -> (Option<Severity>, Vec<Rule>) {
-        let cluster = &self.scene.plan.cluster;
+    fn record(&mut self, unit: &RenderedApp, found: Findings) -> (Option<Severity>, Vec<Rule>) {
+        let cluster = &self.context.plan.cluster;
         let mut found = found.map(|finding| Finding {
             app: unit.app.map(|app| app.name.clone()),
             ..finding.cluster(&cluster.name)
@@ -112,7 +112,13 @@ impl Judge<'_> {
         outcome
     }
 
-    fn verdict(&mut self, unit: &Unit, id: &Identity, notes: Notes, is_test: bool) -> Verdict {
+    fn verdict(
+        &mut self,
+        unit: &RenderedApp,
+        id: &Identity,
+        notes: Notes,
+        is_test: bool,
+    ) -> Verdict {
         let Notes { findings, mut doubts, pools } = notes;
         if is_test && findings.has_errors() {
             doubts.insert(0, "a Helm test pod, whose faults fail nothing".into());
@@ -139,7 +145,7 @@ impl Judge<'_> {
         let Identity { kind, namespace, name, part } = id.clone();
         let reason = doubts.into_iter().next().filter(|_| status == Status::Unchecked);
         let (cluster, app) =
-            (self.scene.plan.cluster.name.clone(), unit.app.map(|app| app.name.clone()));
+            (self.context.plan.cluster.name.clone(), unit.app.map(|app| app.name.clone()));
         Verdict {
             cluster,
             app,

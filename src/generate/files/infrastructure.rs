@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::config::topology::{HealthCheck, HealthCheckVersion, Pool};
-use crate::diagnostic::{Findings, Place, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Result, Rule, Span, invalid};
 use crate::k8s::duration::GoDuration;
-use crate::k8s::manifest::{Manifest, Type};
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::metal;
 use crate::placement::Plan;
 use crate::platform;
@@ -19,24 +19,24 @@ fn with_spec(
     plan: &Plan,
     mut manifest: Manifest,
     spec: Node,
-    place: Option<&Place>,
+    span: Option<&Span>,
     findings: &mut Findings,
 ) -> Manifest {
     let mut own = Findings::default();
-    if let Some(schema) = own.keep(plan.crds.schema(manifest.resource_type())).flatten() {
+    if let Some(schema) = own.record(plan.crds.schema(manifest.resource_type())).flatten() {
         own.extend(schema.check(&["spec".into()], &spec));
     }
-    findings.extend(own.or_at(place).map(|finding| finding.workload(manifest.id())));
+    findings.extend(own.or_at(span).map(|finding| finding.workload(manifest.id())));
     manifest.0.set(["spec"], spec);
     manifest
 }
 
 pub fn compute_classes(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
-    let resource = Type { api_version: "cloud.google.com/v1", kind: "ComputeClass" };
+    let resource = ResourceType { api_version: "cloud.google.com/v1", kind: "ComputeClass" };
     let own = plan.cluster.compute_classes.iter().filter(|(_, class)| !class.external);
     own.filter_map(|(name, class)| {
         let spec = platform::spec_as_manifest(class.spec.as_ref()?);
-        Some(with_spec(plan, Manifest::new(resource, name, None), spec, class.place(), findings))
+        Some(with_spec(plan, Manifest::new(resource, name, None), spec, class.span(), findings))
     })
     .collect()
 }
@@ -47,7 +47,7 @@ pub fn server_patches(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
         let taints: Vec<_> = pool.taints.iter().map(|taint| &**taint).collect();
         for server in &pool.servers {
             let mut patch = Manifest::new(
-                Type { api_version: metal::API_VERSION, kind: "Server" },
+                ResourceType { api_version: metal::API_VERSION, kind: "Server" },
                 server,
                 None,
             );
@@ -59,7 +59,7 @@ pub fn server_patches(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
                     plan,
                     patch,
                     Node::map([("taints", Node::of(&taints))]),
-                    pool.place(),
+                    pool.span(),
                     findings,
                 );
             }
@@ -74,12 +74,12 @@ pub fn health_checks(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
     for (name, pool) in &plan.cluster.pools {
         let Some(check) = &pool.health_check else { continue };
         let spec = health_check_spec(pool, check, findings);
-        let Some(spec) = findings.keep(spec) else { continue };
+        let Some(spec) = findings.record(spec) else { continue };
         let api_version = match check.api_version {
             HealthCheckVersion::V1beta1 => "cluster.x-k8s.io/v1beta1",
             HealthCheckVersion::V1beta2 => "cluster.x-k8s.io/v1beta2",
         };
-        let resource = Type { api_version, kind: "MachineHealthCheck" };
+        let resource = ResourceType { api_version, kind: "MachineHealthCheck" };
         let manifest = Manifest::new(
             resource,
             check.name.as_ref().unwrap_or(name),
@@ -95,14 +95,14 @@ pub fn health_checks(plan: &Plan, findings: &mut Findings) -> Vec<Manifest> {
             );
             let finding = Rule::StartupWindow
                 .finding(message)
-                .at(window.place())
+                .at(window.span())
                 .pools([name])
                 .workload(manifest.id());
             findings.push(finding.help(
                 "remove `nodeStartupTimeout`, and the window becomes 1.5 times `provisionTime`",
             ));
         }
-        manifests.push(with_spec(plan, manifest, spec, check.place(), findings));
+        manifests.push(with_spec(plan, manifest, spec, check.span(), findings));
     }
     manifests
 }
@@ -113,7 +113,7 @@ fn health_check_spec(
     findings: &mut Findings,
 ) -> Result<Node> {
     let needs = |key: &str, why: &str| {
-        invalid(format!("`healthCheck` needs the pool's `{key}`")).at(check.place()).help(why)
+        invalid(format!("`healthCheck` needs the pool's `{key}`")).at(check.span()).help(why)
     };
     if pool.machine_labels.is_empty() {
         findings.push(needs(
@@ -127,14 +127,14 @@ fn health_check_spec(
     if (1..30).contains(&window.seconds()) {
         findings.push(
             invalid("Cluster API takes no startup window under 30s")
-                .at(check.place_of(&["nodeStartupTimeout"])),
+                .at(check.span_of(&["nodeStartupTimeout"])),
         );
     }
     let cap =
         check.max_unhealthy.as_ref().map(|cap| match (cap.parse::<u32>(), cap.strip_suffix('%')) {
             (Ok(count), _) => Ok(json!(count)),
             (_, Some(percent)) if percent.parse::<u8>().is_ok() => Ok(json!(**cap)),
-            _ => Err(invalid("`maxUnhealthy` is a number or a percentage").at(cap.place())),
+            _ => Err(invalid("`maxUnhealthy` is a number or a percentage").at(cap.span())),
         });
     let conditions = |key: &str, timeout: serde_json::Value| {
         ["False", "Unknown"].map(|status| json!({"type": "Ready", "status": status, key: timeout}))

@@ -17,20 +17,20 @@ use crate::k8s::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
 use crate::yaml::{self, Node};
 
-pub struct Rendered {
+pub struct GeneratedFile {
     /// Under `output`.
     pub path: String,
     pub cluster: String,
     pub text: String,
 }
 
-pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> Vec<Rendered> {
+pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> Vec<GeneratedFile> {
     let cluster = &plan.cluster.name;
     let mut files = Vec::new();
     let mut add = |path: String, documents: &[Node]| {
         if !documents.is_empty() {
             let body = documents.iter().map(yaml::emit).collect::<Vec<_>>().join("---\n");
-            files.push(Rendered {
+            files.push(GeneratedFile {
                 text: mark::line(cluster, &path) + &body,
                 path,
                 cluster: cluster.clone(),
@@ -40,7 +40,7 @@ pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> 
     let mut own = Findings::default();
     for app in &plan.apps {
         let mut about_app = Findings::default();
-        if let Some(values) = about_app.keep(values(repository, plan, app)).flatten() {
+        if let Some(values) = about_app.record(values(repository, plan, app)).flatten() {
             add(repository.settings.values_file(cluster, &app.name), &[values]);
         }
         if !app.resources.is_empty() {

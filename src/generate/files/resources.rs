@@ -3,13 +3,13 @@
 use super::write_fields;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
-use crate::placement::{Form, PlacedResource, Plan, Workings};
+use crate::placement::{Form, PlacedResource, Plan, ResourcePlacement};
 use crate::yaml::{KeyPath, Node};
 
 pub fn resource(plan: &Plan, placed: &PlacedResource, findings: &mut Findings) -> Manifest {
     let mut manifest = placed.manifest.clone();
     let mut own = Findings::default();
-    let schema = own.keep(plan.crds.schema(placed.manifest.resource_type())).flatten();
+    let schema = own.record(plan.crds.schema(placed.manifest.resource_type())).flatten();
     for (path, node) in fields(placed) {
         own.extend(schema.into_iter().flat_map(|schema| schema.check(&path, &node)));
         manifest.0.set(&path, node);
@@ -27,21 +27,21 @@ pub fn resource(plan: &Plan, placed: &PlacedResource, findings: &mut Findings) -
         }
     }
     findings.extend(
-        own.or_at(placed.entry.place()).map(|finding| finding.workload(placed.manifest.id())),
+        own.or_at(placed.entry.span()).map(|finding| finding.workload(placed.manifest.id())),
     );
     manifest
 }
 
 fn fields(placed: &PlacedResource) -> Vec<(KeyPath, Node)> {
-    match &placed.workings {
-        Workings::Pods(groups) => groups
+    match &placed.placement {
+        ResourcePlacement::Pods(groups) => groups
             .iter()
             .flat_map(|pods| {
                 let fields = write_fields(&pods.part.component, &pods.part.placed.written);
                 fields.into_iter().map(|(path, node)| (path.with_indices(&pods.indices), node))
             })
             .collect(),
-        Workings::Claim(claim) => {
+        ResourcePlacement::Claim(claim) => {
             let labels = KeyPath::new(["spec", "serverSelector", "matchLabels"]);
             let selector =
                 claim.selector.pairs().map(|(key, value)| (labels.child(key), value.into()));

@@ -1,6 +1,6 @@
 //! An app's Helm values.
 
-use crate::config::library::{Component, Format};
+use crate::config::library::{Component, ValueFormat};
 use crate::config::repository::Repository;
 use crate::config::topology::Mode;
 use crate::diagnostic::{Findings, Result, invalid};
@@ -22,7 +22,7 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
                     part.name
                 ));
                 return Err(finding
-                    .at(app.app.place())
+                    .at(app.app.span())
                     .help("place them alike, since the chart can't tell them apart")
                     .into());
             }
@@ -58,9 +58,9 @@ pub fn from_template(
     let mut findings = Findings::default();
     let values = yaml::parse_own(&output, &mut findings).filter(|values| !values.is_null());
     if let Some(values) = values.as_ref().filter(|values| values.as_map().is_none()) {
-        findings.push(invalid("a profile's template must give a map").at(&values.place));
+        findings.push(invalid("a profile's template must give a map").at(&values.span));
     }
-    findings.or(values)
+    findings.into_result(values)
 }
 
 /// Each field that has something in it, at its path and in its format.
@@ -72,8 +72,8 @@ pub fn write_fields(component: &Component, written: &Scheduling) -> Vec<(KeyPath
         }
         let node = Some(node).filter(|node| !node.is_empty())?;
         let node = match component.format_of(field) {
-            Format::Yaml => node,
-            Format::String => yaml::emit(&node).as_str().into(),
+            ValueFormat::Yaml => node,
+            ValueFormat::String => yaml::emit(&node).as_str().into(),
         };
         Some((component.path_of(field)?, node))
     };

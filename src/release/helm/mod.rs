@@ -13,7 +13,7 @@ pub use chart::Chart;
 use super::Release;
 use super::process::{self, Stopped};
 use crate::cli::progress::Progress;
-use crate::diagnostic::{File, Findings, Place, Privacy, Result, Rule, invalid, limits};
+use crate::diagnostic::{File, Findings, Privacy, Result, Rule, Span, invalid, limits};
 use crate::k8s::duration::GoDuration;
 use crate::source;
 use crate::yaml::{self, Node};
@@ -32,7 +32,7 @@ pub struct Options {
     jobs: Option<u8>,
 }
 
-pub struct Helm {
+pub struct HelmCli {
     program: PathBuf,
     timeout: GoDuration,
     root: PathBuf,
@@ -48,7 +48,7 @@ pub enum Pass {
     Probe,
 }
 
-impl Helm {
+impl HelmCli {
     pub fn new(options: &Options, root: &Path) -> Self {
         if let Some(jobs) = options.jobs {
             // This fails only where work has begun, and then the default stands.
@@ -182,8 +182,8 @@ pub struct Local {
 const RENDER: &str = "<render of ";
 
 /// A line of a render is no place that a user can go to.
-pub fn is_render(place: &Place) -> bool {
-    place.file.path.starts_with(RENDER)
+pub fn is_render(span: &Span) -> bool {
+    span.file.path.starts_with(RENDER)
 }
 
 fn remedy(message: &str, release: &Release) -> String {

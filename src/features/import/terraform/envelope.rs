@@ -196,7 +196,7 @@ impl Reader<'_> {
             };
             Findings::from(
                 invalid(format!("`{}` {problem}", file.path))
-                    .at(&file.place(offset..offset))
+                    .at(&file.span(offset..offset))
                     .help(help),
             )
         })

@@ -19,12 +19,12 @@ pub fn families<'a>(
         |owner, cluster| Family { owner, cluster, pools: Vec::new(), former_pools: Vec::new() };
     let mut families: Vec<_> = (clusters.iter())
         .map(|cluster| {
-            let place = ["project", "location", "region", "resource_group_name"]
+            let span = ["project", "location", "region", "resource_group_name"]
                 .map(|key| known(&cluster.values, key).unwrap_or_default());
             let owner = Owner {
                 name: cluster.name().map(str::to_owned),
                 address: cluster.address.clone(),
-                location: Some(place.join("/")),
+                location: Some(span.join("/")),
             };
             family(owner, Some(*cluster))
         })

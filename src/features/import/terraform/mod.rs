@@ -64,7 +64,7 @@ fn is_wanted(resource_type: &str) -> bool {
 /// A saved plan is a zip archive, which is not text.
 pub fn refuse_binary_plan(file: Result<Arc<File>>) -> Result<Arc<File>> {
     let text =
-        file.as_ref().ok().or_else(|| Some(&file.as_ref().err()?.first()?.place.as_ref()?.file));
+        file.as_ref().ok().or_else(|| Some(&file.as_ref().err()?.first()?.span.as_ref()?.file));
     match text.filter(|file| file.text.starts_with("PK\u{3}\u{4}")) {
         Some(plan) => {
             let finding = invalid(format!("`{}` is a binary plan", plan.path)).in_file(&plan.path);
@@ -90,7 +90,7 @@ fn items(
     findings: &mut Findings,
 ) -> Vec<Item> {
     if let Some(output) = &snapshot.output {
-        return findings.keep(output::items(output)).unwrap_or_default();
+        return findings.record(output::items(output)).unwrap_or_default();
     }
     let mut items = Vec::new();
     for provider in &PROVIDERS {

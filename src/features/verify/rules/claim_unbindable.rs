@@ -1,4 +1,4 @@
-use super::{Notes, Scene, Unit};
+use super::{ClusterContext, Notes, RenderedApp};
 use crate::config::topology::{Mode, Placement, ServerPool, Target};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
@@ -7,7 +7,7 @@ use crate::k8s::metal::ClaimToleration;
 use crate::k8s::selector::LabelSelector;
 use crate::yaml::{self, Dialect, Node};
 
-pub fn check(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
+pub fn check(claim: &Manifest, unit: &RenderedApp, context: &ClusterContext) -> Notes {
     let mut notes = Notes::default();
     let field = |path| claim.dig(path).cloned().unwrap_or_default();
     let read = yaml::decode::<LabelSelector>(&field("spec.serverSelector"), Dialect::Kubernetes)
@@ -30,7 +30,9 @@ pub fn check(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
             return Notes { findings: faults.map(refusal), ..notes };
         }
     };
-    if let Some(schema) = notes.findings.keep(scene.crds.schema(claim.resource_type())).flatten() {
+    if let Some(schema) =
+        notes.findings.record(context.crds.schema(claim.resource_type())).flatten()
+    {
         let carried = ["serverSelector", "tolerations"]
             .into_iter()
             .filter_map(|key| Some((["spec".into(), key.into()], claim.at(["spec", key])?)));
@@ -38,7 +40,7 @@ pub fn check(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
             carried.flat_map(|(path, value): ([String; 2], &Node)| schema.check(&path, value)),
         );
     }
-    let pools = &scene.plan.cluster.server_pools;
+    let pools = &context.plan.cluster.server_pools;
     let server = claim.text_at("spec.serverRef.name");
     let has_server =
         |pool: &ServerPool, server: &str| pool.servers.iter().any(|own| &***own == server);
@@ -92,7 +94,7 @@ pub fn check(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
 }
 
 /// The server pool that the claim must stay in.
-fn meant_for<'a>(claim: &Manifest, unit: &Unit<'a>) -> Option<&'a str> {
+fn meant_for<'a>(claim: &Manifest, unit: &RenderedApp<'a>) -> Option<&'a str> {
     let app = unit.app?;
     let own: &Placement = &app.app.placement;
     let (pool, mode) = match (

@@ -1,15 +1,17 @@
-use super::{Case, Notes, Scene, UNREACHED};
+use super::{ClusterContext, Notes, UNREACHED, WorkloadCheck};
 use crate::config::topology::Target;
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::ticked;
-use crate::features::verify::admit::Offer;
+use crate::features::verify::admit::AdmittedPod;
 use crate::k8s::label;
 use crate::k8s::nodes::{Fit, Label};
 use crate::k8s::scheduling::Scheduling;
-use crate::platform::Group;
+use crate::platform::NodeGroup;
 
-pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
-    let Some((pods, offer)) = case.offered().filter(|(pods, _)| pods.is_daemon_set) else { return };
+pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some((pods, offer)) = case.admitted().filter(|(pods, _)| pods.is_daemon_set) else {
+        return;
+    };
     let ([placed, ..], true) =
         (&case.intent.placements[..], case.intent.covers() || case.intent.confines())
     else {
@@ -24,13 +26,13 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
     }
     let literals = placed.placement.literals();
     let os = pods.os.as_deref().or(offer.pod.asked_for(label::OS).next()).unwrap_or("linux");
-    let is_due = |group: &&Group| {
+    let is_due = |group: &&NodeGroup| {
         let is_other_os =
             matches!(placed.placement.target(), Some(Target::CoverAll)) && !group.runs(os);
         !is_other_os && group.nodes.fit_labels(&literals).is_possible()
     };
     let mut gaps = Vec::new();
-    for group in scene.targets(case).into_iter().filter(is_due) {
+    for group in context.targets(case).into_iter().filter(is_due) {
         let startup = group
             .startup_taints
             .iter()
@@ -65,8 +67,8 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
 }
 
 /// A pool with several zones or architectures can be reached and still not be covered.
-fn missed_part(group: &Group, offer: &Offer, literals: &Scheduling) -> Option<String> {
-    offer.pod.tests().find_map(|test| {
+fn missed_part(group: &NodeGroup, offer: &AdmittedPod, literals: &Scheduling) -> Option<String> {
+    offer.pod.requirements().find_map(|test| {
         let Label::OneOf(values) = group.nodes.label(test.key) else { return None };
         let missed = values.iter().find(|value| {
             let part = group.nodes.with(test.key, value);

@@ -1,4 +1,4 @@
-use super::{Case, Scene, Unit};
+use super::{ClusterContext, RenderedApp, WorkloadCheck};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Rule};
 use crate::features::verify::intent::carries;
@@ -6,7 +6,7 @@ use crate::placement::{PlacedApp, PlacedComponent};
 use crate::release::values_file::Setting;
 use crate::yaml::KeyPath;
 
-pub fn check(unit: &Unit, cases: &[&Case], _: &Scene) -> Findings {
+pub fn check(unit: &RenderedApp, cases: &[&WorkloadCheck], _: &ClusterContext) -> Findings {
     let (Some(app), Some(chart)) = (unit.app, &unit.chart) else { return Findings::default() };
     let hand_written = chart.dead.iter().map(|&index| dead(app, &chart.settings[index]));
     let generated = app
@@ -28,7 +28,7 @@ fn dead(app: &PlacedApp, setting: &Setting) -> Finding {
         "remove it, or move it to where the chart reads it: `topogen learn` finds that".into()
     };
     let message = format!("`{}` reaches nothing in the chart", setting.path);
-    Rule::DeadValue.finding(message).at(&setting.place).help(help)
+    Rule::DeadValue.finding(message).at(&setting.span).help(help)
 }
 
 fn in_values(app: &PlacedApp, path: &KeyPath) -> KeyPath {
@@ -36,8 +36,8 @@ fn in_values(app: &PlacedApp, path: &KeyPath) -> KeyPath {
 }
 
 /// A component whose `workloads` are not rendered is switched off, and its values wait for it.
-fn unread(app: &PlacedApp, part: &PlacedComponent, cases: &[&Case]) -> Option<Finding> {
-    let is_its = |case: &&&Case| {
+fn unread(app: &PlacedApp, part: &PlacedComponent, cases: &[&WorkloadCheck]) -> Option<Finding> {
+    let is_its = |case: &&&WorkloadCheck| {
         part.component.workloads.is_empty()
             || case.intent.component.is_some_and(|own| own.name == part.name)
     };
@@ -65,6 +65,6 @@ fn unread(app: &PlacedApp, part: &PlacedComponent, cases: &[&Case]) -> Option<Fi
         ));
         let help = "check the profile with `topogen learn --check`; a wrapper chart \
          needs `valuesPrefix`, and `set` beats every file";
-        finding.at(app.app.profile.as_ref().and_then(|profile| profile.place())).help(help)
+        finding.at(app.app.profile.as_ref().and_then(|profile| profile.span())).help(help)
     })
 }

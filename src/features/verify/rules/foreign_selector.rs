@@ -1,4 +1,4 @@
-use super::{Case, Notes, SELECTING, Scene};
+use super::{ClusterContext, Notes, SELECTING, WorkloadCheck};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
 use crate::k8s::label;
@@ -6,24 +6,24 @@ use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::Operator;
 use crate::k8s::taint::Toleration;
-use crate::platform::{CLASS_LABEL, GPU_RESOURCE, Group, GroupKind};
+use crate::platform::{CLASS_LABEL, GPU_RESOURCE, GroupKind, NodeGroup};
 
-pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
+pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let Some(pod) = case.workload.scheduling() else { return };
-    let here = &scene.plan.inventory.groups;
-    let elsewhere = || scene.fleet.outside(&scene.plan.cluster.name);
+    let here = &context.plan.inventory.groups;
+    let elsewhere = || context.fleet.outside(&context.plan.cluster.name);
     let is_unknown_here = |key: &str, value: &str| {
         !here.iter().any(|group| {
             group.nodes.has(key, value)
                 || !matches!(group.nodes.label(key), Label::Absent | Label::OneOf(_))
         })
     };
-    let mut selectors = pod.tests().filter(|test| {
+    let mut selectors = pod.requirements().filter(|test| {
         test.operator == Operator::In && ![label::OS, label::ARCH].contains(&test.key)
     });
     let by_selector = selectors.find_map(|test| {
         let is_built_in =
-            |value: &String| test.key == CLASS_LABEL && scene.plan.inventory.has_class(value);
+            |value: &String| test.key == CLASS_LABEL && context.plan.inventory.has_class(value);
         if !test.values.iter().all(|value| is_unknown_here(test.key, value) && !is_built_in(value))
         {
             return None;
@@ -41,7 +41,7 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
         pod.tolerations.iter().filter(|toleration| !is_customary(toleration)).find_map(
             |toleration| {
                 let is_for =
-                    |group: &Group| group.all_taints().any(|taint| toleration.tolerates(taint));
+                    |group: &NodeGroup| group.all_taints().any(|taint| toleration.tolerates(taint));
                 if here.iter().any(|group| group.nodes.more_taints || is_for(group)) {
                     return None;
                 }
@@ -64,7 +64,7 @@ fn is_customary(toleration: &Toleration) -> bool {
         || label::is_under(key, &["kubernetes.io", "k8s.io"])
 }
 
-fn report(what: &str, homes: &[(&str, &Group)], here: &[Group]) -> Option<Finding> {
+fn report(what: &str, homes: &[(&str, &NodeGroup)], here: &[NodeGroup]) -> Option<Finding> {
     let (cluster, home) = homes.first()?;
     let others: std::collections::BTreeSet<_> =
         homes.iter().map(|(other, _)| other).filter(|other| *other != cluster).collect();
@@ -74,7 +74,8 @@ fn report(what: &str, homes: &[(&str, &Group)], here: &[Group]) -> Option<Findin
         "{what} means nothing here, but matches `{}` in the cluster `{cluster}`{also}",
         home.name
     );
-    let likeness = |group: &&Group| (strsim::jaro_winkler(&group.name, &home.name) * 1e6) as u32;
+    let likeness =
+        |group: &&NodeGroup| (strsim::jaro_winkler(&group.name, &home.name) * 1e6) as u32;
     let help = match here
         .iter()
         .filter(|group| group.kind != GroupKind::General)

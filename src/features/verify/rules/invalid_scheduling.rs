@@ -1,10 +1,10 @@
-use super::{Case, Fate, Notes, Scene};
-use crate::diagnostic::{Finding, Findings, Place, Rule, Severity};
+use super::{AdmissionResult, ClusterContext, Notes, WorkloadCheck};
+use crate::diagnostic::{Finding, Findings, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::helm;
 use crate::yaml::{self, Dialect, Node};
 
-pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
+pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
     let Ok(pods) = &case.workload.pods else { return };
     // After the first refusal, the others may only follow from it.
     let refusal = pods.faults.iter().find(|fault| fault.severity == Severity::Error);
@@ -13,17 +13,17 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
         let outcome =
             if fault.severity == Severity::Error { "refuses the pod" } else { "drops a field" };
         let message = format!("the API server {outcome}: {}", fault.message);
-        let own = fault.place.as_ref().filter(|place| !helm::is_render(place));
+        let own = fault.span.as_ref().filter(|span| !helm::is_render(span));
         let finding = Finding {
             rule: Rule::InvalidScheduling,
             message,
-            place: None,
+            span: None,
             file: None,
             ..fault.clone()
         };
         notes.findings.push(finding.at(own.cloned().or_else(|| in_values(case, fault)).as_ref()));
     }
-    if let Fate::Conflict(key) = &case.fate {
+    if let AdmissionResult::Conflict(key) = &case.admission {
         let message = format!(
             "the API server refuses the pod: its RuntimeClass selects another value of `{key}`"
         );
@@ -35,11 +35,11 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
 }
 
 /// The line of a values file that has the same fault, or else any fault.
-fn in_values(case: &Case, fault: &Finding) -> Option<Place> {
+fn in_values(case: &WorkloadCheck, fault: &Finding) -> Option<Span> {
     let mut found = Findings::default();
     for setting in case.settings(&Field::OF_POD).filter(|setting| setting.value.text().is_none()) {
         let fields = Node::map([(setting.field.name(), setting.value.clone())]);
         yaml::decode_leniently::<Scheduling>(&fields, Dialect::Kubernetes, &mut found);
     }
-    found.iter().find(|other| other.message == fault.message).or(found.first())?.place.clone()
+    found.iter().find(|other| other.message == fault.message).or(found.first())?.span.clone()
 }

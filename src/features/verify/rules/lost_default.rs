@@ -1,11 +1,11 @@
-use super::{Case, Notes, Scene};
+use super::{ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::join;
 use crate::k8s::affinity::PodAffinity;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe::is_sentinel;
 
-pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
+pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
     let Some(chart) = &case.unit.chart else { return };
     let before = chart
         .baseline
@@ -39,7 +39,9 @@ fn lost<'a>(before: &'a Scheduling, now: &Scheduling) -> Vec<(&'a str, String)> 
         lost.push((toleration.key(), format!("the toleration {toleration}")));
     }
     // A key that now has another value was moved on purpose.
-    for test in before.tests().filter(|old| !now.tests().any(|new| new.key == old.key)) {
+    for test in
+        before.requirements().filter(|old| !now.requirements().any(|new| new.key == old.key))
+    {
         lost.push((test.key, format!("the node requirement {test}")));
     }
     let preferred = |pod: &Scheduling| -> Vec<String> {
@@ -47,13 +49,17 @@ fn lost<'a>(before: &'a Scheduling, now: &Scheduling) -> Vec<(&'a str, String)> 
             .node_affinity
             .preferred
             .iter()
-            .flat_map(|term| term.preference.tests())
+            .flat_map(|term| term.preference.requirements())
             .map(|test| test.key.to_owned())
             .collect()
     };
     let still_preferred = preferred(now);
-    let preferences =
-        before.affinity.node_affinity.preferred.iter().flat_map(|term| term.preference.tests());
+    let preferences = before
+        .affinity
+        .node_affinity
+        .preferred
+        .iter()
+        .flat_map(|term| term.preference.requirements());
     for test in preferences.filter(|test| !still_preferred.iter().any(|key| key == test.key)) {
         lost.push((test.key, format!("the node preference {test}")));
     }

@@ -15,16 +15,16 @@ mod unschedulable;
 mod wait_timeout;
 mod wrong_pool;
 
-use super::admit::Fate;
-use super::scene::{Case, Scene};
-use super::unit::Unit;
-use crate::diagnostic::{Findings, Place};
+use super::admit::AdmissionResult;
+use super::context::{ClusterContext, WorkloadCheck};
+use super::rendered_app::RenderedApp;
+use crate::diagnostic::{Findings, Span};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::release::helm;
 
-type WorkloadRule = fn(&Case, &Scene, &mut Notes);
-type ReleaseRule = fn(&Unit, &[&Case], &Scene) -> Findings;
+type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
+type ReleaseRule = fn(&RenderedApp, &[&WorkloadCheck], &ClusterContext) -> Findings;
 
 const WORKLOAD_RULES: [WorkloadRule; 10] = [
     invalid_scheduling::check,
@@ -57,35 +57,39 @@ pub struct Notes {
     pub pools: Vec<String>,
 }
 
-pub fn for_workload(case: &Case, scene: &Scene) -> Notes {
+pub fn for_workload(case: &WorkloadCheck, context: &ClusterContext) -> Notes {
     let mut notes = Notes::default();
-    match &case.fate {
-        Fate::Unknown(reason) => notes.doubts.push(reason.clone()),
-        Fate::Offered(offer) => {
+    match &case.admission {
+        AdmissionResult::Unknown(reason) => notes.doubts.push(reason.clone()),
+        AdmissionResult::Admitted(offer) => {
             notes.pools = offer.sure().map(|group| group.name.clone()).collect()
         }
         _ => {}
     }
-    WORKLOAD_RULES.iter().for_each(|rule| rule(case, scene, &mut notes));
+    WORKLOAD_RULES.iter().for_each(|rule| rule(case, context, &mut notes));
     notes.findings = notes.findings.or_at(case.home());
     notes
 }
 
-pub fn for_claim(claim: &Manifest, unit: &Unit, scene: &Scene) -> Notes {
-    let mut notes = claim_unbindable::check(claim, unit, scene);
+pub fn for_claim(claim: &Manifest, unit: &RenderedApp, context: &ClusterContext) -> Notes {
+    let mut notes = claim_unbindable::check(claim, unit, context);
     notes.findings = notes.findings.or_at(home(unit, claim));
     notes
 }
 
-pub fn for_release(unit: &Unit, cases: &[&Case], scene: &Scene) -> Findings {
-    RELEASE_RULES.iter().flat_map(|rule| rule(unit, cases, scene)).collect()
+pub fn for_release(
+    unit: &RenderedApp,
+    cases: &[&WorkloadCheck],
+    context: &ClusterContext,
+) -> Findings {
+    RELEASE_RULES.iter().flat_map(|rule| rule(unit, cases, context)).collect()
 }
 
 /// A manifest's own line, or its app's where Helm made it.
-fn home<'a>(unit: &'a Unit, manifest: &'a Manifest) -> Option<&'a Place> {
+fn home<'a>(unit: &'a RenderedApp, manifest: &'a Manifest) -> Option<&'a Span> {
     manifest
-        .place
+        .span
         .as_ref()
-        .filter(|place| !helm::is_render(place))
-        .or(unit.app.and_then(|app| app.app.place()))
+        .filter(|span| !helm::is_render(span))
+        .or(unit.app.and_then(|app| app.app.span()))
 }

@@ -1,15 +1,15 @@
 use std::collections::BTreeSet;
 
-use super::{Case, Notes, Scene};
+use super::{ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::{count, ticked};
-use crate::features::verify::admit::Offer;
+use crate::features::verify::admit::AdmittedPod;
 use crate::k8s::affinity::PodTerm;
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, NODE_NAME};
 use crate::k8s::scheduling::Scheduling;
-use crate::k8s::selector::{Operator, Test};
-use crate::platform::Group;
+use crate::k8s::selector::{Operator, RequirementRef};
+use crate::platform::NodeGroup;
 use crate::workload::Pods;
 
 /// A reason why two of a workload's pods can't share something, and how many of those there are.
@@ -20,8 +20,8 @@ struct Limit {
     holds_across_revisions: bool,
 }
 
-pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
-    let Some((pods, offer)) = case.offered() else { return };
+pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
+    let Some((pods, offer)) = case.admitted() else { return };
     let pools = offer.sure().chain(offer.unsure()).map(|group| &group.name);
     if pools.clone().next().is_none() {
         return;
@@ -60,7 +60,7 @@ pub fn check(case: &Case, _: &Scene, notes: &mut Notes) {
     notes.findings.extend(finding);
 }
 
-fn limits(case: &Case, pods: &Pods, offer: &Offer) -> Vec<Limit> {
+fn limits(case: &WorkloadCheck, pods: &Pods, offer: &AdmittedPod) -> Vec<Limit> {
     let groups = || offer.sure().chain(offer.unsure());
     let by_port = pods.host_ports.first().and_then(|port| {
         let available = capacity(groups(), &offer.pod)?;
@@ -77,7 +77,7 @@ fn limits(case: &Case, pods: &Pods, offer: &Offer) -> Vec<Limit> {
             || term
                 .namespace_selector
                 .as_ref()
-                .is_some_and(|selector| selector.tests().next().is_none());
+                .is_some_and(|selector| selector.requirements().next().is_none());
         is_here
             && term.mismatch_label_keys.is_empty()
             && term.label_selector.as_ref().is_some_and(|selector| selector.matches(&pods.labels))
@@ -104,17 +104,17 @@ fn limits(case: &Case, pods: &Pods, offer: &Offer) -> Vec<Limit> {
 }
 
 /// The most nodes that the pod can have; `None` where nothing limits them.
-pub fn capacity<'a>(groups: impl Iterator<Item = &'a Group>, pod: &Scheduling) -> Option<i64> {
-    let pins = |test: Test| {
+pub fn capacity<'a>(groups: impl Iterator<Item = &'a NodeGroup>, pod: &Scheduling) -> Option<i64> {
+    let pins = |test: RequirementRef| {
         (test.operator == Operator::In && [label::HOSTNAME, NODE_NAME].contains(&test.key))
             .then_some(test.values.len() as i64)
     };
-    let by_selector = Test::all_of(&pod.node_selector).find_map(pins);
+    let by_selector = RequirementRef::all_of(&pod.node_selector).find_map(pins);
     let by_terms = pod
         .affinity
         .terms()
         .iter()
-        .map(|term| term.tests().find_map(pins))
+        .map(|term| term.requirements().find_map(pins))
         .sum::<Option<i64>>()
         .filter(|named| *named > 0);
     let by_size = groups.map(|group| group.max_nodes.map(i64::from)).sum();
@@ -123,7 +123,7 @@ pub fn capacity<'a>(groups: impl Iterator<Item = &'a Group>, pod: &Scheduling) -
 
 /// How many values of `key` the pod can have. Nodes without the label restrict nothing.
 fn domains<'a>(
-    groups: impl Iterator<Item = &'a Group>,
+    groups: impl Iterator<Item = &'a NodeGroup>,
     key: &str,
     pod: &Scheduling,
 ) -> Option<i64> {

@@ -1,19 +1,19 @@
-use super::{Case, Scene, Unit, home};
+use super::{ClusterContext, RenderedApp, WorkloadCheck, home};
 use crate::config::topology::{Name, Pool};
 use crate::diagnostic::{Findings, Rule};
 use crate::k8s::duration::GoDuration;
 use crate::k8s::manifest::Manifest;
-use crate::k8s::selector::{LabelSelector, Test};
+use crate::k8s::selector::{LabelSelector, RequirementRef};
 use crate::yaml::{self, Dialect, Node};
 
 /// Cluster API's own default.
 const DEFAULT_WINDOW: GoDuration = GoDuration::from_minutes(10);
 
-pub fn check(unit: &Unit, _: &[&Case], scene: &Scene) -> Findings {
+pub fn check(unit: &RenderedApp, _: &[&WorkloadCheck], context: &ClusterContext) -> Findings {
     let mut findings = Findings::default();
     for check in &unit.contents.machines {
         let Some(window) = window(check) else { continue };
-        for (name, pool) in pools_of(check, scene) {
+        for (name, pool) in pools_of(check, context) {
             let (Some(time), Some(enough)) =
                 (pool.provision_time.filter(|time| window <= *time), pool.startup_window())
             else {
@@ -52,7 +52,7 @@ pub fn window(manifest: &Manifest) -> Option<GoDuration> {
 /// The pools whose Machines a Cluster API object selects or makes.
 pub fn pools_of<'a>(
     manifest: &Manifest,
-    scene: &Scene<'a>,
+    context: &ClusterContext<'a>,
 ) -> impl Iterator<Item = (&'a Name, &'a Pool)> + use<'a> {
     let labels = manifest
         .dig("spec.template.metadata.labels")
@@ -65,18 +65,20 @@ pub fn pools_of<'a>(
         .filter(|selector| is_health_check || !selector.is_empty() && labels.is_empty());
     let selector = own.cloned().unwrap_or_else(|| Node::map([("matchLabels", labels)]));
     let selector: Option<LabelSelector> = yaml::decode(&selector, Dialect::AsTyped).ok();
-    scene.plan.cluster.pools.iter().map(|(name, pool)| (name, &**pool)).filter(move |(_, pool)| {
-        let known =
-            if pool.machine_labels.is_empty() { &pool.labels } else { &pool.machine_labels };
-        let Some(selector) = &selector else { return false };
-        // Machines have more labels than a topology lists, so only the listed ones can say no.
-        let (told, untold): (Vec<Test>, Vec<Test>) =
-            selector.tests().partition(|test| known.contains_key(test.key));
-        let is_cluster_wide = is_health_check
-            && untold
-                .iter()
-                .all(|test| test.key == "cluster.x-k8s.io/cluster-name" || test.passes(None));
-        told.iter().all(|test| test.passes(known.value(test.key)))
-            && (!told.is_empty() || is_cluster_wide)
-    })
+    context.plan.cluster.pools.iter().map(|(name, pool)| (name, &**pool)).filter(
+        move |(_, pool)| {
+            let known =
+                if pool.machine_labels.is_empty() { &pool.labels } else { &pool.machine_labels };
+            let Some(selector) = &selector else { return false };
+            // Machines have more labels than a topology lists, so only the listed ones can say no.
+            let (told, untold): (Vec<RequirementRef>, Vec<RequirementRef>) =
+                selector.requirements().partition(|test| known.contains_key(test.key));
+            let is_cluster_wide = is_health_check
+                && untold
+                    .iter()
+                    .all(|test| test.key == "cluster.x-k8s.io/cluster-name" || test.passes(None));
+            told.iter().all(|test| test.passes(known.value(test.key)))
+                && (!told.is_empty() || is_cluster_wide)
+        },
+    )
 }

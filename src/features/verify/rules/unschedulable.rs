@@ -1,17 +1,17 @@
 use std::collections::BTreeMap;
 
-use super::{Case, Notes, SELECTING, Scene, UNREACHED};
+use super::{ClusterContext, Notes, SELECTING, UNREACHED, WorkloadCheck};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
-use crate::features::verify::admit::Offer;
+use crate::features::verify::admit::AdmittedPod;
 use crate::k8s::nodes::{Fit, Refusal};
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::Requirement;
-use crate::platform::{Group, GroupKind};
+use crate::platform::{GroupKind, NodeGroup};
 use crate::workload::Pods;
 
-pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
-    let Some((pods, offer)) = case.offered() else { return };
+pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some((pods, offer)) = case.admitted() else { return };
     if offer.sure().next().is_some() {
         notes.findings.extend(scoring_error(case, offer).or_else(|| left_pending(pods, offer)));
         if !offer.pod.affinity.pod_affinity.required.is_empty() {
@@ -24,14 +24,19 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
             .doubts
             .push("no pool fits, but the cluster's real pools are not known: import them".into());
     } else {
-        notes.findings.push(nothing_fits(case, scene, pods, offer));
+        notes.findings.push(nothing_fits(case, context, pods, offer));
     }
 }
 
-fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Finding {
+fn nothing_fits(
+    case: &WorkloadCheck,
+    context: &ClusterContext,
+    pods: &Pods,
+    offer: &AdmittedPod,
+) -> Finding {
     let refusal =
         |group| if let Fit::No(refusal) = offer.fit(group) { Some((group, refusal)) } else { None };
-    let refusals: Vec<(&Group, Refusal)> = offer.groups.iter().filter_map(refusal).collect();
+    let refusals: Vec<(&NodeGroup, Refusal)> = offer.groups.iter().filter_map(refusal).collect();
     let mut counts = BTreeMap::<_, usize>::new();
     refusals.iter().for_each(|(_, refusal)| *counts.entry(refusal.summary()).or_default() += 1);
     let mut reasons: Vec<_> =
@@ -48,11 +53,11 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
 
     // The pool that was meant: the target, else one that the selector picks, else one that lets the
     // pod in.
-    let targets = scene.targets(case);
-    let is_target = |group: &Group| {
+    let targets = context.targets(case);
+    let is_target = |group: &NodeGroup| {
         !case.intent.covers() && targets.iter().any(|target| group.belongs_to(target))
     };
-    let rank = |(group, refusal): &&(&Group, Refusal)| {
+    let rank = |(group, refusal): &&(&NodeGroup, Refusal)| {
         (
             !is_target(group),
             !group.nodes.fit_labels(&offer.pod).is_possible(),
@@ -93,8 +98,11 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
             );
             let help =
                 if is_target(meant) { format!("the pod must tolerate {taint}") } else { help };
-            let selected_by =
-                offer.pod.tests().find(|test| test.key == taint.key).or(offer.pod.tests().next());
+            let selected_by = offer
+                .pod
+                .requirements()
+                .find(|test| test.key == taint.key)
+                .or(offer.pod.requirements().next());
             case.blame(
                 finding.help(help),
                 SELECTING,
@@ -107,7 +115,7 @@ fn nothing_fits(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Findi
 
 /// The API server lets these into a preferred term, and the scheduler then fails as it ranks the
 /// nodes.
-fn scoring_error(case: &Case, offer: &Offer) -> Option<Finding> {
+fn scoring_error(case: &WorkloadCheck, offer: &AdmittedPod) -> Option<Finding> {
     let is_unusable = |requirement: &&Requirement| {
         requirement.check_values().is_err()
             || requirement.is_comparison()
@@ -118,7 +126,7 @@ fn scoring_error(case: &Case, offer: &Offer) -> Option<Finding> {
     let is_one_node = offer.sure().map(|group| group.max_nodes).eq([Some(1)]);
     let message = format!(
         "the scheduler can't rank nodes by {}, and leaves the pod Pending where two fit",
-        unusable.test()
+        unusable.as_ref()
     );
     let finding = Rule::Unschedulable
         .finding(message)
@@ -126,10 +134,10 @@ fn scoring_error(case: &Case, offer: &Offer) -> Option<Finding> {
     (!is_one_node).then(|| case.blame(finding, SELECTING, &unusable.key))
 }
 
-fn left_pending(pods: &Pods, offer: &Offer) -> Option<Finding> {
+fn left_pending(pods: &Pods, offer: &AdmittedPod) -> Option<Finding> {
     let picked = offer.as_picked.as_ref()?;
     let is_pending =
-        |group: &&Group| group.nodes.fit(picked) == Fit::Yes && !offer.fit(group).is_possible();
+        |group: &&NodeGroup| group.nodes.fit(picked) == Fit::Yes && !offer.fit(group).is_possible();
     let pending: Vec<_> = offer.groups.iter().filter(is_pending).map(|group| &group.name).collect();
     let class = pods.runtime_class.as_ref().filter(|_| !pending.is_empty())?;
     let message = format!(

@@ -1,18 +1,18 @@
-use super::{Case, Notes, SELECTING, Scene, UNREACHED};
+use super::{ClusterContext, Notes, SELECTING, UNREACHED, WorkloadCheck};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule, Severity};
-use crate::features::verify::admit::Offer;
+use crate::features::verify::admit::AdmittedPod;
 use crate::k8s::label;
-use crate::platform::Group;
+use crate::platform::NodeGroup;
 use crate::workload::Pods;
 
-pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
-    let Some((pods, offer)) = case.offered() else { return };
+pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some((pods, offer)) = case.admitted() else { return };
     if !case.intent.confines() {
-        return notes.findings.extend(on_windows(case, scene, pods, offer));
+        return notes.findings.extend(on_windows(case, context, pods, offer));
     }
-    let targets = scene.targets(case);
-    let is_outside = |group: &&Group| !targets.iter().any(|target| group.belongs_to(target));
+    let targets = context.targets(case);
+    let is_outside = |group: &&NodeGroup| !targets.iter().any(|target| group.belongs_to(target));
     let outside: Vec<_> = offer.sure().filter(is_outside).map(|group| &group.name).collect();
     let Some(target) = targets.first().filter(|_| !outside.is_empty()) else {
         return notes
@@ -26,7 +26,7 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
     ));
     let selector = target.selector.as_ref().ok();
     let lacking = selector.filter(|selector| {
-        !selector.keys().all(|key| offer.pod.tests().any(|test| test.key == key))
+        !selector.keys().all(|key| offer.pod.requirements().any(|test| test.key == key))
     });
     let help =
         match (pods.scheduling.as_ref().is_some_and(|own| case.intent.is_ignored_by(own)), lacking)
@@ -39,8 +39,10 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
                 .into(),
         };
     let finding = finding.pools(outside).help(help);
-    let culprit =
-        offer.pod.tests().find(|test| !target.nodes.meet(std::iter::once(*test)).is_possible());
+    let culprit = offer
+        .pod
+        .requirements()
+        .find(|test| !target.nodes.meet(std::iter::once(*test)).is_possible());
     notes.findings.push(match culprit {
         Some(test) => case.blame(finding, SELECTING, test.key),
         None => finding,
@@ -48,19 +50,24 @@ pub fn check(case: &Case, scene: &Scene, notes: &mut Notes) {
 }
 
 /// A Linux image fails on Windows, and the scheduler does not know what an image is for.
-fn on_windows(case: &Case, scene: &Scene, pods: &Pods, offer: &Offer) -> Option<Finding> {
-    let is_windows = |group: &&Group| group.nodes.has(label::OS, "windows");
+fn on_windows(
+    case: &WorkloadCheck,
+    context: &ClusterContext,
+    pods: &Pods,
+    offer: &AdmittedPod,
+) -> Option<Finding> {
+    let is_windows = |group: &&NodeGroup| group.nodes.has(label::OS, "windows");
     let windows: Vec<_> = offer.sure().filter(is_windows).collect();
     let asks_for_windows = pods.os.as_deref() == Some("windows")
         || offer.pod.asked_for(label::OS).any(|os| os == "windows");
-    if windows.is_empty() || asks_for_windows || scene.targets(case).iter().any(is_windows) {
+    if windows.is_empty() || asks_for_windows || context.targets(case).iter().any(is_windows) {
         return None;
     }
-    let is_known_linux = pods.os.is_some() || !scene.targets(case).is_empty();
+    let is_known_linux = pods.os.is_some() || !context.targets(case).is_empty();
     // A pod that selects its way to Windows nodes alone is taken to mean them.
     if !is_known_linux
         && windows.len() == offer.sure().count()
-        && offer.pod.tests().next().is_some()
+        && offer.pod.requirements().next().is_some()
     {
         return None;
     }

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::{self, Knob};
+use super::probe_render::{ProbeRender, RenderedPods};
 use super::prober::{Prober, Trial, chart_message};
-use super::sight::{Seen, Sight};
 use crate::diagnostic::Result;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::{Field, Scheduling};
@@ -15,7 +15,7 @@ use crate::yaml::{self, Node};
 
 pub struct Learned {
     /// As it is without sentinels. A name that differs from render to render ends in `*`.
-    pub seen: Seen,
+    pub seen: RenderedPods,
     pub knobs: BTreeMap<Field, Knob>,
     pub defaults: Scheduling,
 }
@@ -40,7 +40,7 @@ pub struct Study {
 
 /// A release as it renders with the user's values, less the tolerations that those set.
 pub struct Baseline {
-    pub sight: Sight,
+    pub sight: ProbeRender,
     values: Node,
     /// Puts the chart's own lists back.
     restored: Node,
@@ -63,13 +63,13 @@ impl Baseline {
             );
         }
         users.iter().filter(|user| user.as_map().is_some()).for_each(|user| values.merge(user));
-        Ok(Self { sight: prober.look(&restored)?, values, restored, settings })
+        Ok(Self { sight: prober.render(&restored)?, values, restored, settings })
     }
 }
 
 /// Which knobs reach which workload.
 struct Reach {
-    workloads: Vec<(Seen, BTreeSet<Knob>)>,
+    workloads: Vec<(RenderedPods, BTreeSet<Knob>)>,
     suspects: Vec<String>,
 }
 
@@ -110,14 +110,15 @@ pub fn study(prober: &Prober, chart: &Chart, baseline: &Baseline) -> Result<Stud
 /// The pods of `sight` that are `known`. One whose name is random is told by its kind and the start
 /// of its name.
 pub fn find<'a>(
-    known: &Seen,
-    sight: &'a Sight,
-    is_known: impl Fn(&Seen) -> bool,
-) -> Option<&'a Seen> {
+    known: &RenderedPods,
+    sight: &'a ProbeRender,
+    is_known: impl Fn(&RenderedPods) -> bool,
+) -> Option<&'a RenderedPods> {
     let same_part = sight.pods.iter().filter(|seen| seen.part == known.part);
-    let stem = |seen: &Seen| seen.resource.rsplit_once('-').map(|(stem, _)| stem.to_owned());
+    let stem =
+        |seen: &RenderedPods| seen.resource.rsplit_once('-').map(|(stem, _)| stem.to_owned());
     let is_renamed =
-        |seen: &&Seen| !is_known(seen) && stem(seen).is_some() && stem(seen) == stem(known);
+        |seen: &&RenderedPods| !is_known(seen) && stem(seen).is_some() && stem(seen) == stem(known);
     same_part
         .clone()
         .find(|seen| seen.resource == known.resource)
@@ -143,7 +144,7 @@ impl Reach {
     fn record(&mut self, Trial { knobs, sight }: &Trial) -> Vec<Knob> {
         let ids: BTreeSet<_> = self.workloads.iter().map(|(seen, _)| seen.id()).collect();
         // The pods of an unknown kind come to light only once a sentinel lands in them.
-        let is_new = |seen: &&Seen| {
+        let is_new = |seen: &&RenderedPods| {
             !ids.contains(&seen.id())
                 && (self.suspects.contains(&seen.resource)
                     || ids.iter().any(|id| id.starts_with(&format!("{}:", seen.resource))))
@@ -152,7 +153,7 @@ impl Reach {
             .pods
             .iter()
             .filter(is_new)
-            .map(|seen| Seen { scheduling: Scheduling::default(), ..seen.clone() })
+            .map(|seen| RenderedPods { scheduling: Scheduling::default(), ..seen.clone() })
             .collect();
         self.suspects.retain(|suspect| new.iter().all(|seen| seen.resource != *suspect));
         self.workloads.extend(new.into_iter().map(|seen| (seen, BTreeSet::new())));
@@ -187,7 +188,7 @@ impl Reach {
                 .filter(|(seen, knobs)| !seen.is_test && knobs.contains(knob))
                 .count()
         };
-        let choose = |(seen, reaching): &(Seen, BTreeSet<Knob>)| {
+        let choose = |(seen, reaching): &(RenderedPods, BTreeSet<Knob>)| {
             let mut knobs = BTreeMap::<Field, Knob>::new();
             for field in Field::ALL {
                 let home = knobs.values().next().map(|selector| selector.path.parent());
@@ -281,8 +282,8 @@ fn displaced(before: &Scheduling, after: &Scheduling, users: &[Setting]) -> Sche
         .affinity
         .terms()
         .iter()
-        .flat_map(|term| term.tests())
-        .all(|test| after.tests().any(|other| other == test))
+        .flat_map(|term| term.requirements())
+        .all(|test| after.requirements().any(|other| other == test))
         && before
             .affinity
             .node_affinity

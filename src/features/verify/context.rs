@@ -4,41 +4,41 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::admit::{self, Fate, Offer};
+use super::admit::{self, AdmissionResult, AdmittedPod};
 use super::intent::Intent;
-use super::other_clusters::Fleet;
-use super::unit::Unit;
-use crate::diagnostic::{Finding, Place};
+use super::other_clusters::OtherClusters;
+use super::rendered_app::RenderedApp;
+use crate::diagnostic::{Finding, Span};
 use crate::k8s::crd::Crds;
 use crate::k8s::scheduling::Field;
 use crate::placement::Plan;
-use crate::platform::Group;
+use crate::platform::NodeGroup;
 use crate::release::helm;
 use crate::release::values_file::Setting;
 use crate::workload::{Pods, Workload};
 use crate::yaml::Node;
 
-pub struct Scene<'a> {
+pub struct ClusterContext<'a> {
     pub plan: &'a Plan,
-    pub fleet: &'a Fleet<'a>,
+    pub fleet: &'a OtherClusters<'a>,
     /// The cluster's own, and behind them those that charts carry.
     pub crds: Crds,
-    pub cases: Vec<Case<'a>>,
+    pub cases: Vec<WorkloadCheck<'a>>,
     /// Indices of the cases that take each host port number.
     pub by_host_port: HashMap<i64, Vec<usize>>,
 }
 
 /// One workload, with what is meant for it and what becomes of it.
-pub struct Case<'a> {
+pub struct WorkloadCheck<'a> {
     pub index: usize,
-    pub unit: &'a Unit<'a>,
+    pub unit: &'a RenderedApp<'a>,
     pub workload: &'a Workload,
     pub intent: Intent<'a>,
-    pub fate: Fate<'a>,
+    pub admission: AdmissionResult<'a>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(plan: &'a Plan, fleet: &'a Fleet<'a>, units: &'a [Unit<'a>]) -> Self {
+impl<'a> ClusterContext<'a> {
+    pub fn new(plan: &'a Plan, fleet: &'a OtherClusters<'a>, units: &'a [RenderedApp<'a>]) -> Self {
         let mut crds = plan.crds.clone();
         units.iter().for_each(|unit| crds.extend(&unit.contents.crds));
         let rendered = units
@@ -56,7 +56,7 @@ impl<'a> Scene<'a> {
             .iter()
             .flat_map(|unit| unit.contents.workloads.iter().map(move |workload| (unit, workload)));
         let cases: Vec<_> = (workloads.collect::<Vec<_>>().into_par_iter().enumerate())
-            .map(|(index, (unit, workload))| Case {
+            .map(|(index, (unit, workload))| WorkloadCheck {
                 index,
                 unit,
                 workload,
@@ -64,14 +64,14 @@ impl<'a> Scene<'a> {
                     .app
                     .map(|app| Intent::of(workload, app, &plan.cluster.name))
                     .unwrap_or_default(),
-                fate: admit::fate(workload, plan, &runtime_classes),
+                admission: admit::admission(workload, plan, &runtime_classes),
             })
             .collect();
         let mut by_host_port = HashMap::<_, Vec<_>>::new();
         for (case, (pods, _)) in cases
             .iter()
             .filter(|case| !case.workload.is_test)
-            .filter_map(|case| Some((case, case.offered()?)))
+            .filter_map(|case| Some((case, case.admitted()?)))
         {
             pods.host_ports
                 .iter()
@@ -81,17 +81,17 @@ impl<'a> Scene<'a> {
     }
 
     /// The groups that a case's placements name.
-    pub fn targets(&self, case: &Case<'a>) -> Vec<&'a Group> {
+    pub fn targets(&self, case: &WorkloadCheck<'a>) -> Vec<&'a NodeGroup> {
         let indices: std::collections::BTreeSet<_> =
             case.intent.placements.iter().flat_map(|placed| &placed.groups).collect();
         indices.into_iter().map(|&index| &self.plan.inventory.groups[index]).collect()
     }
 }
 
-impl<'a> Case<'a> {
-    pub fn offered(&self) -> Option<(&'a Pods, &Offer<'a>)> {
-        match (&self.workload.pods, &self.fate) {
-            (Ok(pods), Fate::Offered(offer)) => Some((pods, offer)),
+impl<'a> WorkloadCheck<'a> {
+    pub fn admitted(&self) -> Option<(&'a Pods, &AdmittedPod<'a>)> {
+        match (&self.workload.pods, &self.admission) {
+            (Ok(pods), AdmissionResult::Admitted(offer)) => Some((pods, offer)),
             _ => None,
         }
     }
@@ -104,17 +104,17 @@ impl<'a> Case<'a> {
 
     /// Where to point when nothing in particular is to blame: the placement, else the app, else the
     /// manifest.
-    pub fn home(&self) -> Option<&'a Place> {
+    pub fn home(&self) -> Option<&'a Span> {
         let Some(app) =
             self.unit.app.filter(|app| self.unit.chart.is_some() || !app.resources.is_empty())
         else {
-            return self.workload.place.as_ref();
+            return self.workload.span.as_ref();
         };
         self.intent
             .placements
             .first()
-            .and_then(|placed| placed.placement.target_place())
-            .or(app.app.place())
+            .and_then(|placed| placed.placement.target_span())
+            .or(app.app.span())
     }
 
     /// Places `finding` on the line that gives the pod `key`: in a values file, the topology or a
@@ -124,9 +124,9 @@ impl<'a> Case<'a> {
         let in_pod = own
             .and_then(|own| fields.iter().find_map(|field| mention(own.get(field.name())?, key)));
         let in_values = self.settings(fields).find_map(|setting| {
-            let place = mention(&setting.value, key)?;
+            let span = mention(&setting.value, key)?;
             // Of several that mention the key, the one whose whole value the pod has.
-            Some(place).filter(|_| {
+            Some(span).filter(|_| {
                 own.and_then(|own| own.get(setting.field.name()))
                     .is_some_and(|own| contains(own, &setting.value))
             })
@@ -146,7 +146,7 @@ impl<'a> Case<'a> {
                 },
             );
         let in_topology = || literals.flatten().find_map(|literal| mention(literal, key));
-        let in_manifest = in_pod.filter(|place| !helm::is_render(place));
+        let in_manifest = in_pod.filter(|span| !helm::is_render(span));
         finding.at(in_values().or_else(in_topology).or(in_manifest))
     }
 
@@ -161,12 +161,12 @@ impl<'a> Case<'a> {
 }
 
 /// Where a selector has `key` as a key, or an affinity or a toleration has it as its `key`.
-fn mention<'n>(node: &'n Node, key: &str) -> Option<&'n Place> {
-    let mut found = node.as_string().filter(|text| text.contains(key)).and(node.place.as_ref());
+fn mention<'n>(node: &'n Node, key: &str) -> Option<&'n Span> {
+    let mut found = node.as_string().filter(|text| text.contains(key)).and(node.span.as_ref());
     node.walk(&mut |_, name, value| {
         let is_it =
             &**name == key || matches!(&**name, "key" | "topologyKey") && value.text() == Some(key);
-        found = found.or(name.place.as_ref().filter(|_| is_it));
+        found = found.or(name.span.as_ref().filter(|_| is_it));
         found.is_none()
     });
     found

@@ -15,7 +15,7 @@ use crate::yaml::{self, Dialect, KeyPath, Node};
 
 /// One group of pods.
 #[derive(Clone)]
-pub struct Seen {
+pub struct RenderedPods {
     /// `Kind/name`.
     pub resource: String,
     pub part: Option<String>,
@@ -28,7 +28,7 @@ pub struct Seen {
     pub scheduling: Scheduling,
 }
 
-impl Seen {
+impl RenderedPods {
     pub fn id(&self) -> String {
         self.part
             .as_ref()
@@ -45,8 +45,8 @@ impl Seen {
 }
 
 #[derive(Default)]
-pub struct Sight {
-    pub pods: Vec<Seen>,
+pub struct ProbeRender {
+    pub pods: Vec<RenderedPods>,
     /// Custom resources of no known kind that may make pods, and show no scheduling field.
     pub suspects: Vec<String>,
     /// Every sentinel in the render, in a pod or not.
@@ -54,7 +54,7 @@ pub struct Sight {
     pub crds: Crds,
 }
 
-impl Sight {
+impl ProbeRender {
     /// `crds` are those of an earlier render of the same chart.
     pub fn of(file: &Arc<File>, kinds: &Kinds, crds: &Crds) -> Result<Self> {
         let mut sight =
@@ -93,7 +93,7 @@ fn well_formed(fields: &Node) -> Scheduling {
     read(&Node::map(fields.filter(is_good))).unwrap_or_default()
 }
 
-fn of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<Seen> {
+fn of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<RenderedPods> {
     let selector: Labels = manifest
         .entries_at("spec.selector.matchLabels")
         .filter_map(|(key, value)| Some((&**key, value.text()?)))
@@ -104,7 +104,7 @@ fn of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<Seen> {
         let pods = workload.pods.ok()?;
         let is_operators =
             !workload.api_version.starts_with("batch/") && workload.api_version.contains('.');
-        Some(Seen {
+        Some(RenderedPods {
             resource: workload.id.to_string(),
             part: workload.id.part,
             is_daemon_set: pods.is_daemon_set,
@@ -122,7 +122,7 @@ fn of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<Seen> {
 }
 
 /// Each map with a selector or tolerations is taken for a group of pods.
-fn of_unknown_kind(manifest: &Manifest, is_kept: impl Fn(&KeyPath) -> bool) -> Vec<Seen> {
+fn of_unknown_kind(manifest: &Manifest, is_kept: impl Fn(&KeyPath) -> bool) -> Vec<RenderedPods> {
     let mut groups = Vec::new();
     manifest.walk(&mut |path, _, node| {
         let holds = |field: Field| {
@@ -140,7 +140,7 @@ fn of_unknown_kind(manifest: &Manifest, is_kept: impl Fn(&KeyPath) -> bool) -> V
             let part = (!telling.is_empty()).then(|| telling.join("."));
             let (resource, labels, scheduling) =
                 (manifest.id(), Labels::default(), well_formed(&fields));
-            groups.push(Seen {
+            groups.push(RenderedPods {
                 resource,
                 part,
                 is_daemon_set: false,

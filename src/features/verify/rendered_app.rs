@@ -9,13 +9,13 @@ use crate::generate::files;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::placement::{Form, PlacedApp, Plan};
-use crate::release::helm::{Chart, Helm, Pass};
+use crate::release::helm::{Chart, HelmCli, Pass};
 use crate::release::values_file::{self, Setting};
 use crate::release::{Release, probe};
 use crate::workload::{Contents, Identity, Reader, Workload};
 use crate::yaml::{self, Node};
 
-pub struct Unit<'a> {
+pub struct RenderedApp<'a> {
     pub app: Option<&'a PlacedApp>,
     pub contents: Arc<Contents>,
     /// Otherwise it is here only because other units' verdicts depend on it.
@@ -38,14 +38,14 @@ pub struct Rendering {
     unrendered_upgrade: Option<String>,
 }
 
-impl<'a> Unit<'a> {
+impl<'a> RenderedApp<'a> {
     pub fn of_manifests(contents: Arc<Contents>, app: Option<&'a PlacedApp>) -> Self {
         Self { app, contents, is_judged: true, chart: None, unseen: Vec::new() }
     }
 
     pub fn of_app(
         repository: &Repository,
-        helm: &Helm,
+        helm: &HelmCli,
         plan: &Plan,
         app: &'a PlacedApp,
         is_judged: bool,
@@ -73,7 +73,7 @@ impl<'a> Unit<'a> {
                     patches: &patches,
                 };
                 let (contents, rendering) = if is_judged {
-                    run.thoroughly()?
+                    run.render_all_passes()?
                 } else {
                     (run.read(Pass::Install)?, Rendering::default())
                 };
@@ -118,7 +118,7 @@ impl<'a> Unit<'a> {
 
 struct Run<'a> {
     repository: &'a Repository,
-    helm: &'a Helm,
+    helm: &'a HelmCli,
     reader: Reader<'a>,
     release: &'a Release,
     values: Option<&'a Node>,
@@ -132,7 +132,7 @@ impl Run<'_> {
 
     /// An install, an upgrade, and where there is anything to compare, the release without the
     /// generated file.
-    fn thoroughly(&self) -> Result<(Contents, Rendering)> {
+    fn render_all_passes(&self) -> Result<(Contents, Rendering)> {
         let settings = self.settings();
         let needs_baseline = self.values.is_some() || !settings.is_empty();
         self.helm.progress.expect(2 + usize::from(needs_baseline));
@@ -159,8 +159,8 @@ impl Run<'_> {
         // The baseline is an install, so it can't show what only an upgrade's hook reads.
         let upgrade_text: String = contents.workloads[first_of_upgrade..]
             .iter()
-            .filter_map(|w| w.place.as_ref())
-            .map(|place| place.text())
+            .filter_map(|w| w.span.as_ref())
+            .map(|span| span.text())
             .collect();
         dead.retain(|&index| !shows_in(&settings[index].value, &upgrade_text));
         Ok((contents, Rendering { settings, dead, baseline, unrendered_upgrade: unrendered }))
