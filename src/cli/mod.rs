@@ -1,8 +1,9 @@
 //! The command line. Each command's own arguments are in its file under `commands/`.
 
 pub mod commands;
+mod helm_options;
 pub mod output;
-pub mod progress;
+mod progress;
 
 use std::path::PathBuf;
 

@@ -2,20 +2,24 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub struct Progress(ProgressBar);
+use crate::release::helm::Progress;
 
-impl Progress {
+pub struct Bar(ProgressBar);
+
+impl Bar {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} renders  {wide_msg}");
         let bar = ProgressBar::new(0).with_finish(ProgressFinish::AndClear);
         Self(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
     }
+}
 
-    pub fn expect(&self, more: usize) {
+impl Progress for Bar {
+    fn expect(&self, more: usize) {
         self.0.inc_length(more as u64);
     }
 
-    pub fn step(&self, done: &str) {
+    fn step(&self, done: &str) {
         self.0.set_length(self.0.length().unwrap_or_default().max(self.0.position() + 1));
         self.0.set_message(done.to_owned());
         self.0.inc(1);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::placeholders::fill;
+use super::placeholders::Placeholders;
 use super::topology::Cluster;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::crd::{Crds, is_crd};
@@ -18,7 +18,7 @@ impl Cache {
     pub fn of_cluster(&self, source: &Source, cluster: &Cluster, findings: &mut Findings) -> Crds {
         let mut crds = Crds::default();
         for entry in cluster.crds.as_slice() {
-            let path = fill(entry, &[("cluster", &cluster.name)]);
+            let path = Placeholders::of_cluster(&cluster.name).fill(entry);
             let slot = Arc::clone(
                 self.0
                     .lock()

@@ -6,7 +6,7 @@ use super::crds;
 use crate::config::library::Library;
 use crate::config::settings::Settings;
 use crate::config::topology::{self, Cluster};
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::source::{Edit, Source};
 
 pub struct Repository {
@@ -54,11 +54,25 @@ impl Repository {
         )
     }
 
+    /// The name of the repository's cluster, where it has just one.
+    pub fn only_cluster(&self) -> Option<&str> {
+        let (name, _) = self.clusters.first_key_value()?;
+        (self.clusters.len() == 1).then_some(name)
+    }
+
+    /// The error for a new cluster whose files would be another's on macOS or Windows.
+    pub fn differs_only_in_case(&self, name: &str) -> Option<Finding> {
+        let mut known = self.clusters.keys();
+        let twin = known.find(|known| known.eq_ignore_ascii_case(name) && *known != name)?;
+        Some(invalid(format!("`{name}` and the cluster `{twin}` differ only in case")))
+    }
+
     pub fn load(&self, name: &str, findings: &mut Findings) -> Option<Cluster> {
-        let mut own = Findings::default();
-        let cluster = topology::load(&self.source, name, self.clusters.get(name)?, &mut own);
-        findings.extend(own.map(|finding| finding.cluster(name)));
-        cluster
+        let paths = self.clusters.get(name)?;
+        findings.scoped(
+            |finding| finding.cluster(name),
+            |findings| topology::load(&self.source, name, paths, findings),
+        )
     }
 }
 

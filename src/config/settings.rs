@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::HelmSpec;
-use crate::diagnostic::{Findings, Privacy, Result, invalid};
+use crate::diagnostic::{Findings, Origin, Result, invalid};
 use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, Located};
 
@@ -47,7 +47,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn load(source: &Source) -> Result<Self> {
-        let Some(file) = source.read_if_present(FILE, Privacy::Quotable)? else {
+        let Some(file) = source.read_if_present(FILE, Origin::Config)? else {
             return Ok(Self::default());
         };
         let mut findings = Findings::default();
@@ -81,17 +81,14 @@ impl Settings {
 
     /// Under `output`.
     pub fn values_file(&self, cluster: &str, app: &str) -> String {
-        fill(&self.values_file.0, &[("cluster", cluster), ("app", app)])
+        Placeholders::of_app(cluster, app).fill(&self.values_file.0)
     }
 }
 
 /// The nearest folder, from `start` up to the top of its git checkout, that has settings or a
 /// topology.
 pub fn find_root(start: &Path) -> PathBuf {
-    let depth = start.ancestors().position(|folder| folder.join(".git").exists());
-    let mut folders = start.ancestors().take(depth.map_or(usize::MAX, |depth| depth + 1));
-    let is_root = |folder: &&Path| folder.join(FILE).is_file() || folder.join("topology").is_dir();
-    folders.find(is_root).unwrap_or(start).into()
+    source::find_root(start, FILE, "topology")
 }
 
 /// A path that stays inside the repository, without `.` steps. The root is `""`.
@@ -138,7 +135,7 @@ impl TryFrom<String> for ValuesFile {
     fn try_from(pattern: String) -> std::result::Result<Self, String> {
         let Folder(pattern) = pattern.try_into()?;
         let is_complete = pattern.contains("{cluster}") && pattern.contains("{app}");
-        if !is_complete || fill(&pattern, &[("cluster", ""), ("app", "")]).contains(['{', '}']) {
+        if !is_complete || Placeholders::goes_beyond_app(&pattern) {
             return Err(
                 "`valuesFile` must use `{cluster}` and `{app}`, and no other placeholder".into()
             );

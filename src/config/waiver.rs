@@ -5,9 +5,7 @@ use crate::diagnostic::{Finding, Findings, Rule};
 
 /// Takes the waived findings out, and gives them back.
 pub fn apply(cluster: &Cluster, findings: &mut Findings) -> Vec<Finding> {
-    findings
-        .extract_if(.., |finding| cluster.allow.iter().any(|waiver| waiver.matches(finding)))
-        .collect()
+    findings.take_where(|finding| cluster.allow.iter().any(|waiver| waiver.matches(finding)))
 }
 
 /// A finding for each waiver that matched none of `waived`, though the run covered what it is

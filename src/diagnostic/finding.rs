@@ -128,6 +128,11 @@ impl Finding {
         }
     }
 
+    /// Like [`Self::at`], for a finding that has no line of its own.
+    pub fn or_at(self, span: Option<&Span>) -> Self {
+        if self.span.is_some() { self } else { self.at(span) }
+    }
+
     pub fn in_file(self, path: impl Into<String>) -> Self {
         Self { file: Some(path.into()), ..self }
     }
@@ -194,86 +199,4 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .filter(|(distance, _)| *distance <= tolerance)
         .min()
         .map(|(_, name)| name)
-}
-
-pub type Result<T> = std::result::Result<T, Findings>;
-
-/// Findings gathered so that one run reports them all.
-#[derive(Clone, Debug, Default)]
-pub struct Findings(Vec<Finding>);
-
-impl Findings {
-    /// The value, or `None` once its failure is recorded.
-    pub fn record<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|failure| self.extend(failure)).ok()
-    }
-
-    pub fn has_errors(&self) -> bool {
-        self.iter().any(|finding| finding.severity == Severity::Error)
-    }
-
-    pub fn has_fatal(&self) -> bool {
-        self.iter().any(|finding| finding.rule.is_fatal())
-    }
-
-    /// `value`, unless anything was found.
-    pub fn into_result<T>(self, value: T) -> Result<T> {
-        if self.is_empty() { Ok(value) } else { Err(self) }
-    }
-
-    pub fn map(self, change: impl FnMut(Finding) -> Finding) -> Self {
-        self.into_iter().map(change).collect()
-    }
-
-    /// Places the findings that have no line of their own.
-    pub fn or_at(self, span: Option<&Span>) -> Self {
-        self.map(|finding| if finding.span.is_none() { finding.at(span) } else { finding })
-    }
-
-    /// Drops repeats: a fault in a shared profile shows up once for each user of it.
-    pub fn distinct(mut self) -> Self {
-        let mut seen = std::collections::HashSet::new();
-        self.retain(|f| {
-            let scope = (f.rule != Rule::InvalidInput || f.span.is_none())
-                .then(|| (f.cluster.clone(), f.app.clone(), f.workload.clone()));
-            let span = (f.file.clone(), f.span.as_ref().map(Span::range));
-            seen.insert((f.rule, f.full_message(), span, scope))
-        });
-        self
-    }
-}
-
-impl std::ops::Deref for Findings {
-    type Target = Vec<Finding>;
-
-    fn deref(&self) -> &Vec<Finding> {
-        &self.0
-    }
-}
-
-impl std::ops::DerefMut for Findings {
-    fn deref_mut(&mut self) -> &mut Vec<Finding> {
-        &mut self.0
-    }
-}
-
-impl From<Finding> for Findings {
-    fn from(finding: Finding) -> Self {
-        Self(vec![finding])
-    }
-}
-
-impl FromIterator<Finding> for Findings {
-    fn from_iter<I: IntoIterator<Item = Finding>>(findings: I) -> Self {
-        Self(Vec::from_iter(findings))
-    }
-}
-
-impl IntoIterator for Findings {
-    type Item = Finding;
-    type IntoIter = std::vec::IntoIter<Finding>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
 }

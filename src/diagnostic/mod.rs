@@ -1,9 +1,11 @@
 //! What topogen has to say, where in a file it applies, and the limits that it keeps to.
 
 mod finding;
+mod findings;
 pub mod limits;
 mod span;
 pub mod words;
 
-pub use finding::{Finding, Findings, Result, Rule, Severity, invalid, nearest};
-pub use span::{File, Privacy, Span};
+pub use finding::{Finding, Rule, Severity, invalid, nearest};
+pub use findings::{Findings, Result};
+pub use span::{Encoding, File, Origin, Span};

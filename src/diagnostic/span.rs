@@ -3,25 +3,51 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-/// Whether a report may show lines of a file.
+/// Where a text comes from, which decides what a report may do with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Privacy {
-    Quotable,
-    /// Values, manifests, renders and state may hold secrets: reports give the line number alone.
-    Private,
+pub enum Origin {
+    /// One of topogen's own formats. A report may quote its lines.
+    Config,
+    /// Values, manifests or Terraform's state, which may hold secrets. A report gives only the
+    /// number of a line.
+    Data,
+    /// A program's output. It may hold secrets too, and has no line that a user could go to.
+    Render,
+}
+
+/// How a text was saved, which an edit has to keep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Encoding {
+    Utf8,
+    Utf8WithMark,
+    Utf16,
 }
 
 #[derive(Debug)]
 pub struct File {
     pub path: String,
     pub text: String,
-    pub privacy: Privacy,
+    pub origin: Origin,
+    pub encoding: Encoding,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl File {
-    pub fn new(path: impl Into<String>, text: String, privacy: Privacy) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text, privacy, line_starts: OnceLock::new() })
+    pub fn new(path: impl Into<String>, text: String, origin: Origin) -> Arc<Self> {
+        Self::saved_as(Encoding::Utf8, path, text, origin)
+    }
+
+    pub fn saved_as(
+        encoding: Encoding,
+        path: impl Into<String>,
+        text: String,
+        origin: Origin,
+    ) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text, origin, encoding, line_starts: OnceLock::new() })
+    }
+
+    pub fn is_quotable(&self) -> bool {
+        self.origin == Origin::Config
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {
@@ -59,6 +85,10 @@ pub struct Span {
 impl Span {
     pub fn range(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    pub fn is_in_render(&self) -> bool {
+        self.file.origin == Origin::Render
     }
 
     pub fn line(&self) -> usize {

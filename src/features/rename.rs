@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::config::repository::Repository;
+use crate::config::topology;
 use crate::config::topology::{Cluster, references};
-use crate::diagnostic::{File, Findings, Privacy, Result, Span, invalid};
-use crate::features::import;
+use crate::diagnostic::{File, Findings, Origin, Result, Span, invalid};
 use crate::source::Edit;
 use crate::yaml::edit::Splices;
 use crate::yaml::{self, Key, KeyPath, Node};
@@ -38,7 +38,9 @@ impl Rename<'_> {
                     "to move apps there, change their `pool`",
                 );
             }
-            Some(pool) if pool.span().is_some_and(|span| import::is_imported(&span.file.text)) => {
+            Some(pool)
+                if pool.span().is_some_and(|span| topology::is_imported(&span.file.text)) =>
+            {
                 let help = "rename it at its source and import again; this \
                  command then updates the references";
                 return refuse(format!("the pool `{old}` is imported"), help);
@@ -49,7 +51,7 @@ impl Rename<'_> {
         let mut findings = Findings::default();
         let mut edits = Vec::new();
         for path in &repository.clusters[&cluster.name] {
-            let file = repository.source.read(path, Privacy::Quotable)?;
+            let file = repository.source.read(path, Origin::Config)?;
             let Some(root) = yaml::parse_own(&file, &mut findings) else { continue };
             let mut renamer = Renamer {
                 rename: self,
@@ -65,11 +67,9 @@ impl Rename<'_> {
             match renamer
                 .splices
                 .prove(&renamer.intended)
-                .filter(|_| !import::is_imported(&file.text))
+                .filter(|_| !topology::is_imported(&file.text))
             {
-                Some(text) => {
-                    edits.extend(findings.record(Edit::of(&repository.source, &file, &text)))
-                }
+                Some(text) => edits.extend(findings.record(Edit::of(&file, &text))),
                 None => {
                     let finding = invalid(format!(
                         "`{old}` can't be renamed in `{path}` without changing something else"
@@ -155,7 +155,7 @@ impl Renamer<'_> {
             (taint.text().filter(|text| text.contains(&was)), &taint.span)
         {
             self.splices.rename(span, &was, &is);
-            self.intended.set(path, text.replace(&was, &is).as_str().into());
+            self.intended.set_path(path, text.replace(&was, &is).as_str().into());
         }
     }
 
@@ -166,7 +166,7 @@ impl Renamer<'_> {
                 .items()
                 .iter()
                 .enumerate()
-                .for_each(|(index, name)| self.scalar(&path.child(&index.to_string()), name));
+                .for_each(|(index, name)| self.scalar(&path.child(index), name));
         }
     }
 
@@ -177,7 +177,7 @@ impl Renamer<'_> {
                 .iter()
                 .filter(|span| !span.text().starts_with('*'))
                 .for_each(|span| self.splices.rename(span, self.rename.old, self.rename.new));
-            self.intended.set(path, self.rename.new.into());
+            self.intended.set_path(path, self.rename.new.into());
         }
     }
 }

@@ -65,7 +65,7 @@ impl FileChange {
 
 /// CRLF and a byte order mark come from a checkout or an editor, and are no drift.
 fn comparable(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+    source::decode_lossy(bytes).replace("\r\n", "\n")
 }
 
 #[derive(Default)]

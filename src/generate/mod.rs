@@ -52,6 +52,15 @@ pub fn drift(repository: &Repository, wanted: &[String]) -> Result<(Drift, Findi
     let mut findings = Findings::default();
     let files =
         each_cluster(repository, &repository.select(wanted)?, &mut findings, |plan, findings| {
+            for app in &plan.apps {
+                findings.extend(placement::predict(&plan, app));
+                for resource in &app.resources {
+                    let missing = files::check_against_crd(&plan, resource);
+                    findings.extend(
+                        missing.map(|finding| finding.cluster(&plan.cluster.name).app(&app.name)),
+                    );
+                }
+            }
             let files = files::render(repository, &plan, findings);
             waiver::apply(&plan.cluster, findings);
             files

@@ -6,7 +6,7 @@ use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Result, Rule, invalid};
 use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Field;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::{KeyPath, Node, Step};
 
 #[derive(Clone, Default)]
 pub struct Crds(HashMap<String, Vec<Manifest>>);
@@ -118,13 +118,14 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn step(self, step: &str) -> Option<Self> {
+    fn step(self, step: &Step) -> Option<Self> {
         let Self::Described { schema, keeps_unknown } = self else { return Some(self) };
         if let Some(items) = schema.get("items") {
-            return (step == "[]" || step.parse::<usize>().is_ok())
-                .then(|| Self::of(items, keeps_unknown));
+            // A kind file spells an index as a key.
+            let is_index = step.as_key().is_none_or(|key| key.parse::<usize>().is_ok());
+            return is_index.then(|| Self::of(items, keeps_unknown));
         }
-        match schema.at(["properties", step]).or(schema.get("additionalProperties")) {
+        match schema.at(["properties", &step.to_string()]).or(schema.get("additionalProperties")) {
             Some(inner) if inner.as_map().is_some() => Some(Self::of(inner, false)),
             Some(inner) if inner.as_bool() == Some(true) => Some(Self::Anything),
             _ => keeps_unknown.then_some(Self::Anything),
@@ -133,8 +134,8 @@ impl<'a> Slot<'a> {
 }
 
 impl Schema<'_> {
-    pub fn keeps(self, path: &[String]) -> bool {
-        path.first().is_some_and(|key| matches!(&**key, "apiVersion" | "kind" | "metadata"))
+    pub fn keeps(self, path: &[Step]) -> bool {
+        path.first().is_some_and(|key| key.is_any_of(&["apiVersion", "kind", "metadata"]))
             || path
                 .iter()
                 .try_fold(Slot::of(self.root, false), |slot, step| slot.step(step))
@@ -142,7 +143,7 @@ impl Schema<'_> {
     }
 
     /// A finding for each part of `value`, written at `path`, that the API server would not keep.
-    pub fn check(self, path: &[String], value: &Node) -> Vec<Finding> {
+    pub fn check(self, path: &[Step], value: &Node) -> Vec<Finding> {
         if !self.keeps(path) {
             return vec![self.missing(path)];
         }
@@ -156,14 +157,12 @@ impl Schema<'_> {
         findings
     }
 
-    pub fn missing(self, path: &[String]) -> Finding {
-        let path = KeyPath::new(
-            path.iter().map(|step| if step.parse::<usize>().is_ok() { "[]" } else { step }),
-        );
+    pub fn missing(self, path: &[Step]) -> Finding {
+        let path = KeyPath::new(path).without_indices();
         let kind = self.crd.text_at("spec.names.kind").unwrap_or_default();
         let fragment =
             "; for a CRD kept by hand, `topogen schema tolerations` prints the fragment to add";
-        let fragment = if path.iter().any(|step| step == "tolerations") { fragment } else { "" };
+        let fragment = if path.iter().any(|step| step.is("tolerations")) { fragment } else { "" };
         Rule::CrdFieldMissing
             .finding(format!(
                 "this cluster's {kind} CRD has no `{path}`, so the API server drops or refuses it"
@@ -182,8 +181,8 @@ impl Schema<'_> {
                 groups.push((path.clone(), Field::OF_POD.into_iter().filter(offers).collect()));
             }
             let properties = schema.entries_at("properties").filter(|(key, _)| &***key != "status");
-            pending.extend(properties.map(|(key, inner)| (path.child(key), inner)));
-            pending.extend(schema.get("items").map(|items| (path.each_item(), items)));
+            pending.extend(properties.map(|(key, inner)| (path.child(key.as_str()), inner)));
+            pending.extend(schema.get("items").map(|items| (path.child(Step::EachItem), items)));
         }
         groups.sort();
         groups

@@ -70,16 +70,6 @@ impl Manifest {
         self.text_at("metadata.namespace").filter(|namespace| !namespace.is_empty())
     }
 
-    /// Whatever its kind, and also where that is misspelt.
-    pub fn has_pod_template(&self) -> bool {
-        let mut found = false;
-        self.walk(&mut |path, key, node| {
-            found |= &**key == "podTemplate" || &**key == "containers" && node.as_list().is_some();
-            path[0] == "spec" && !found
-        });
-        found
-    }
-
     /// `Kind/name`.
     pub fn id(&self) -> String {
         format!("{}/{}", self.resource_type().kind, self.name())
@@ -102,7 +92,7 @@ pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
             findings.record(Manifest::from_node(node)).into_iter().for_each(&mut take);
         }
     });
-    findings.truncate(limits::BAD_VALUES);
+    let mut findings: Findings = findings.into_iter().take(limits::BAD_VALUES).collect();
     findings.record(parsed);
     findings.into_result(())
 }

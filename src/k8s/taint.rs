@@ -228,6 +228,24 @@ impl<E: Effects> std::fmt::Display for Toleration<E> {
     }
 }
 
+/// The taints that each need a toleration of their own: neither `present` nor the toleration of an
+/// earlier one covers them.
+pub fn needing_tolerations<'a>(
+    taints: impl IntoIterator<Item = &'a Taint>,
+    present: &[Toleration],
+) -> Vec<&'a Taint> {
+    let mut needing = Vec::new();
+    let mut added = Vec::new();
+
+    for taint in taints {
+        if !taint.is_tolerated_by(present.iter().chain(&added)) {
+            needing.push(taint);
+            added.push(taint.toleration());
+        }
+    }
+    needing
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

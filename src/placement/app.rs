@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::slot::PodSlot;
 use super::{Placed, PlacedApp, PlacedComponent, Resolver};
-use crate::config::library::{Component, Profile, Scope};
-use crate::config::placeholders::fill;
+use crate::config::library::{ChartProfile, Component, Scope};
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::{App, HelmSpec, Name, Placement, Target};
 use crate::diagnostic::{Finding, Findings, Rule, invalid};
 use crate::yaml::{Located, Node};
@@ -18,22 +18,23 @@ impl Resolver<'_> {
             .as_deref()
             .unwrap_or(&HelmSpec::default())
             .over(&self.repository.settings.helm);
-        let names = [("cluster", &*self.cluster.name), ("app", name)];
-        let release = fill(helm.release.as_deref().unwrap_or(name), &names);
-        let names = [names[0], names[1], ("release", &release)];
+        let placeholders = Placeholders::of_app(&self.cluster.name, name);
+        let release = placeholders.fill(helm.release.as_deref().unwrap_or(name));
+        let placeholders = placeholders.with_release(&release);
         findings.extend(faults(app.node(), &app.placement, &app.components));
         let profile = app
             .profile
             .as_ref()
             .and_then(|name| findings.record(self.repository.library.profile(name)));
-        let own = Arc::new(self.place(app.placement.clone(), &PodSlot::anything(&names), findings));
+        let own =
+            Arc::new(self.place(app.placement.clone(), &PodSlot::anything(placeholders), findings));
         let components = match &profile {
-            Some(profile) => self.components(app, profile, &own, &names, findings),
+            Some(profile) => self.components(app, profile, &own, placeholders, findings),
             None => Vec::new(),
         };
         let by_hand = app.profile.is_none().then(|| {
             let placement = app.placement.unwritten();
-            self.place(placement, &PodSlot::anything(&names), &mut Findings::default())
+            self.place(placement, &PodSlot::anything(placeholders), &mut Findings::default())
         });
         let (name, app) = (name.to_owned(), app.clone());
         let mut placed = PlacedApp {
@@ -61,9 +62,9 @@ impl Resolver<'_> {
     fn components(
         &self,
         app: &Located<App>,
-        profile: &Profile,
+        profile: &ChartProfile,
         own: &Arc<Placed>,
-        names: &[(&str, &str)],
+        placeholders: Placeholders,
         findings: &mut Findings,
     ) -> Vec<PlacedComponent> {
         let mut placed = Vec::with_capacity(profile.components.len());
@@ -72,18 +73,19 @@ impl Resolver<'_> {
                 outer: &app.placement,
                 named: app.components.get(name).map(|named| &**named),
             };
-            let slot = PodSlot::component(name, component, names, layers.named);
-            let placement = layers.for_component(name, component, profile, findings);
+            let slot = PodSlot::component(name, &component.common, placeholders, layers.named);
+            let placement =
+                layers.for_component(name, &component.common, profile.components.len(), findings);
             // Most components ask for just what their app does.
             let is_like_app = layers.named.is_none()
-                && component.scope != Some(Scope::Cluster)
+                && component.common.scope != Some(Scope::Cluster)
                 && slot.takes(own);
             let one = if is_like_app {
                 Arc::clone(own)
             } else {
                 Arc::new(self.place(placement, &slot, findings))
             };
-            findings.extend(self.strays(&one));
+
             placed.push(PlacedComponent {
                 name: name.clone(),
                 component: component.clone(),
@@ -107,7 +109,7 @@ impl Layers<'_> {
         self,
         name: &str,
         component: &Component,
-        profile: &Profile,
+        component_count: usize,
         findings: &mut Findings,
     ) -> Placement {
         let Self { outer, named } = self;
@@ -116,12 +118,12 @@ impl Layers<'_> {
             Some(Scope::Cluster) if is_aimed || outer.target().is_some_and(Target::is_cover) => {
                 outer.clone()
             }
-            Some(Scope::Cluster) if outer.target().is_none() && profile.components.len() == 1 => {
+            Some(Scope::Cluster) if outer.target().is_none() && component_count == 1 => {
                 outer.over(&Placement::cover_all())
             }
             Some(Scope::Cluster) => outer.for_agent(),
             None if component.daemon_set
-                && profile.components.len() > 1
+                && component_count > 1
                 && named.is_none()
                 && outer.target().is_some() =>
             {
@@ -158,7 +160,8 @@ pub(super) fn faults(
 
 fn known_components(app: &PlacedApp) -> Vec<&Name> {
     let kinds = app.resources.iter().filter_map(|resource| resource.kind.as_ref());
-    app.profile.iter().chain(kinds).flat_map(|profile| profile.components.keys()).collect()
+    let of_chart = app.profile.iter().flat_map(|profile| profile.components.keys());
+    of_chart.chain(kinds.flat_map(|kind| kind.components.keys())).collect()
 }
 
 pub(super) fn unknown_components(

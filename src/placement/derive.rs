@@ -3,7 +3,7 @@
 use super::selection::Selection;
 use super::slot::PodSlot;
 use super::{Placed, Resolver};
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::{Defaults, Mode, Placement, Target};
 use crate::diagnostic::words::join;
 use crate::diagnostic::{Findings, Rule, Severity, invalid, limits};
@@ -11,7 +11,7 @@ use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::is_default;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Field, Scheduling, SpreadConstraint};
-use crate::k8s::taint::Toleration;
+use crate::k8s::taint::{self, Taint, Toleration};
 use crate::yaml::{self, Dialect, Located, Node};
 
 impl Resolver<'_> {
@@ -51,7 +51,7 @@ impl Resolver<'_> {
                     .push(finding.severity(Severity::Error).at(placement.target_span()).help(help));
             }
         }
-        let (written, mut effective) = with_defaults(own, chart, slot.names, findings);
+        let (written, mut effective) = with_defaults(own, chart, slot.placeholders, findings);
         effective.tolerations.extend(self.inventory.injected(&effective));
         let fits =
             |index: &usize| self.inventory.groups[*index].nodes.fit(&effective).is_possible();
@@ -147,19 +147,11 @@ impl Resolver<'_> {
     ) -> Vec<Toleration> {
         let is_agent = placement.target().is_some_and(Target::is_cover);
         let injected = self.inventory.injected(own);
-        let mut derived = Vec::<Toleration>::new();
+        let mut taints = Vec::new();
         for group in groups.iter().map(|&index| &self.inventory.groups[index]) {
-            let startup = group.startup_taints.iter().filter(|_| is_agent);
-            for taint in group.nodes.taints.iter().chain(&group.partial_taints).chain(startup) {
-                let present = defaults
-                    .tolerations
-                    .iter()
-                    .chain(&own.tolerations)
-                    .chain(&injected)
-                    .chain(&derived);
-                if !taint.is_tolerated_by(present) {
-                    derived.push(taint.toleration());
-                }
+            taints.extend(group.lasting_taints());
+            if is_agent {
+                taints.extend(&group.startup_taints);
             }
             if group.nodes.more_taints && !group.is_inferred {
                 let message = format!(
@@ -173,6 +165,9 @@ impl Resolver<'_> {
                 findings.push(finding.help("import the pool again once it is applied"));
             }
         }
+        let present = [&defaults.tolerations[..], &own.tolerations, &injected].concat();
+        let needing = taint::needing_tolerations(taints, &present);
+        let mut derived: Vec<_> = needing.into_iter().map(Taint::toleration).collect();
         derived.extend(
             own.tolerations
                 .iter()
@@ -214,7 +209,7 @@ fn spread(
         findings.extend(slot.must_spread.then(|| finding.help(help)));
         return false;
     }
-    let filled = Node::of(&slot.pod_labels).map_strings(&|text| fill(text, slot.names));
+    let filled = Node::of(&slot.pod_labels).map_strings(&|text| slot.placeholders.fill(text));
     let labels = yaml::decode::<Labels>(&filled, Dialect::AsTyped)
         .map_err(|faults| faults.or_at(spread.span()));
     let labels = findings.record(labels).unwrap_or_default();
@@ -279,13 +274,14 @@ fn fit_to_fields(
 fn with_defaults(
     own: Scheduling,
     defaults: &Defaults,
-    names: &[(&str, &str)],
+    placeholders: Placeholders,
     findings: &mut Findings,
 ) -> (Scheduling, Scheduling) {
     let (has_affinity, has_spread) =
         (!is_default(&own.affinity), !is_default(&own.topology_spread_constraints));
-    let filled =
-        (has_affinity || has_spread).then(|| findings.record(defaults.filled(names))).flatten();
+    let filled = (has_affinity || has_spread)
+        .then(|| findings.record(defaults.filled(placeholders)))
+        .flatten();
     let mut effective = filled.unwrap_or_else(|| defaults.sample.clone());
     let mut written = Scheduling::default();
     if !own.node_selector.is_empty() {

@@ -1,34 +1,12 @@
 //! What to do with a resource that no kind file describes.
 
-use crate::config::library::Kinds;
+use crate::config::library::{Kinds, telling_steps};
 use crate::diagnostic::{Finding, invalid, nearest};
 use crate::k8s::crd::Schema;
-use crate::k8s::manifest::{Manifest, ResourceType};
+use crate::k8s::manifest::ResourceType;
 use crate::k8s::scheduling::Field;
 use crate::source;
 use crate::yaml::{self, Node};
-
-/// Custom resources that often share a file with a workload, and make no pods that a placement
-/// could steer.
-const COMPANIONS: [(&str, &[&str]); 6] = [
-    ("cert-manager.io", &["Certificate"]),
-    ("external-secrets.io", &["ExternalSecret", "SecretStore"]),
-    ("kafka.strimzi.io", &["KafkaTopic", "KafkaUser"]),
-    ("monitoring.coreos.com", &["PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"]),
-    ("postgresql.cnpg.io", &["Backup", "Database", "ScheduledBackup"]),
-    ("cluster.x-k8s.io", &["MachineDeployment", "MachineHealthCheck"]),
-];
-
-pub fn makes_no_pods(manifest: &Manifest, schema: Option<Schema>) -> bool {
-    let resource = manifest.resource_type();
-    resource.is_built_in() && !manifest.has_pod_template()
-        || COMPANIONS
-            .iter()
-            .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
-        || schema.is_some_and(|schema| {
-            schema.pod_groups().is_empty() && !schema.keeps(&["spec".into(), "tolerations".into()])
-        })
-}
 
 /// The error, with a kind file to start from.
 pub fn unknown(
@@ -52,9 +30,7 @@ pub fn unknown(
         for field in Field::OF_POD.into_iter().filter(|field| !offered.contains(field)) {
             component.set(["fields", field.name()], Node::bare(false));
         }
-        let telling =
-            path.iter().filter(|step| !matches!(step.as_str(), "spec" | "template" | "[]"));
-        let name = telling.map(String::as_str).collect::<Vec<_>>().join("-");
+        let name = telling_steps(path).collect::<Vec<_>>().join("-");
         components.set([if name.is_empty() { "pods" } else { &name }], component);
     }
     let advice = if groups.is_empty() {

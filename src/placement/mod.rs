@@ -6,6 +6,7 @@ mod context;
 mod derive;
 mod kind_file;
 mod placed;
+mod predict;
 mod resource;
 mod selection;
 mod slot;
@@ -15,10 +16,11 @@ use std::sync::Arc;
 pub use claim::Claim;
 pub use context::template_context;
 pub use placed::Placed;
+pub use predict::{predict, predict_for_components};
 pub use resource::{Form, PlacedResource, ResourcePlacement, ResourcePods};
 
-use crate::config::library::{Component, Profile};
-use crate::config::placeholders::fill;
+use crate::config::library::{ChartComponent, ChartProfile};
+use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::{App, Cluster, HelmSpec, Name};
 use crate::diagnostic::Findings;
@@ -41,7 +43,7 @@ pub struct PlacedApp {
     /// The app's block over the repository's defaults.
     pub helm: HelmSpec,
     pub release: String,
-    pub profile: Option<Located<Profile>>,
+    pub profile: Option<Located<ChartProfile>>,
     /// The app's own placement, for the pods that no component describes.
     pub own: Arc<Placed>,
     /// The same with nothing written, for an app that has no profile to write it by.
@@ -53,18 +55,39 @@ pub struct PlacedApp {
 #[derive(Clone)]
 pub struct PlacedComponent {
     pub name: Name,
-    pub component: Located<Component>,
+    pub component: Located<ChartComponent>,
     pub placed: Arc<Placed>,
 }
 
+/// Whether an app is a Helm release, by what its entry says.
+#[derive(Clone, Copy, PartialEq)]
+pub enum HelmUse {
+    /// It has a `helm` block.
+    Declared,
+    /// It has a profile, or nothing else that it could be. The settings may give it a chart.
+    Implied,
+    /// It is only its `resources`.
+    None,
+}
+
 impl PlacedApp {
+    pub fn helm_use(&self) -> HelmUse {
+        if self.app.helm.is_some() {
+            HelmUse::Declared
+        } else if self.app.profile.is_some() || self.app.resources.is_empty() {
+            HelmUse::Implied
+        } else {
+            HelmUse::None
+        }
+    }
+
     /// The values of the placeholders in paths and profiles.
-    pub fn names<'a>(&'a self, cluster: &'a str) -> [(&'static str, &'a str); 3] {
-        [("cluster", cluster), ("app", &self.name), ("release", &self.release)]
+    pub fn placeholders<'a>(&'a self, cluster: &'a str) -> Placeholders<'a> {
+        Placeholders::of_app(cluster, &self.name).with_release(&self.release)
     }
 
     pub fn namespace(&self, cluster: &str) -> String {
-        fill(self.helm.namespace.as_deref().unwrap_or("default"), &self.names(cluster))
+        self.placeholders(cluster).fill(self.helm.namespace.as_deref().unwrap_or("default"))
     }
 
     /// Every placement of pods, by the name that reports give it. An app with no parts has just its
@@ -75,13 +98,10 @@ impl PlacedApp {
         let mut parts: Vec<_> = components.collect();
         for resource in &self.resources {
             parts.extend(
-                resource
-                    .pods()
-                    .iter()
-                    .map(|pods| (Some(resource.name_of(pods)), &*pods.part.placed)),
+                resource.pods().iter().map(|pods| (Some(resource.name_of(pods)), &pods.placed)),
             );
         }
-        if self.components.is_empty() && (self.resources.is_empty() || self.app.helm.is_some()) {
+        if self.components.is_empty() && self.helm_use() != HelmUse::None {
             parts.insert(0, (None, self.by_hand.as_ref().unwrap_or(&self.own)));
         }
         parts

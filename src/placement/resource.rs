@@ -1,20 +1,19 @@
 //! Placing an app's `resources`: whole files, and references to what is defined elsewhere.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::app::{self, Layers};
 use super::slot::PodSlot;
-use super::{Claim, PlacedApp, PlacedComponent, Resolver, claim, kind_file, template_context};
-use crate::config::library::{Component, Profile};
-use crate::config::placeholders::fill;
+use super::{Claim, Placed, PlacedApp, Resolver, claim, kind_file, template_context};
+use crate::config::library::{KindComponent, KindSpec};
 use crate::config::topology::{Defaults, Name, Placement, Resource, Target};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, invalid};
+use crate::diagnostic::{Finding, Findings, Origin, Result, Rule, invalid};
 use crate::k8s::crd::Schema;
 use crate::k8s::manifest::{self, Manifest, ResourceType};
 use crate::k8s::metal;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::workload::{self, MakesPods};
 use crate::yaml::{self, Dialect, Located};
 
 pub struct PlacedResource {
@@ -22,7 +21,7 @@ pub struct PlacedResource {
     pub form: Form,
     /// As the user gave it; for a patch, just its type and name.
     pub manifest: Manifest,
-    pub kind: Option<Located<Profile>>,
+    pub kind: Option<Located<KindSpec>>,
     pub placement: ResourcePlacement,
 }
 
@@ -40,7 +39,9 @@ pub enum ResourcePlacement {
 
 /// One group of a resource's pods.
 pub struct ResourcePods {
-    pub part: PlacedComponent,
+    pub name: Name,
+    pub component: Located<KindComponent>,
+    pub placed: Placed,
     /// Which item, for each list on the component's path.
     pub indices: Vec<usize>,
 }
@@ -51,7 +52,7 @@ impl PlacedResource {
     }
 
     pub fn part_name(&self, pods: &ResourcePods) -> Option<String> {
-        self.kind.as_ref()?.part_name(&pods.part.name, &pods.indices)
+        self.kind.as_ref()?.part_name(&pods.name, &pods.indices)
     }
 
     /// `Kind/name`, and the part where the kind has several.
@@ -101,10 +102,8 @@ impl Resolver<'_> {
                     &entry.components,
                     kinds.flat_map(|kind| kind.components.keys()).collect(),
                 ));
-                let parts = placed[first..]
-                    .iter()
-                    .flat_map(PlacedResource::pods)
-                    .map(|pods| &*pods.part.placed);
+                let parts =
+                    placed[first..].iter().flat_map(PlacedResource::pods).map(|pods| &pods.placed);
                 findings.extend(app::ignored_spread(&entry.placement, parts));
             }
         }
@@ -112,23 +111,24 @@ impl Resolver<'_> {
     }
 
     fn manifests(&self, app: &PlacedApp, entry: &Resource) -> Result<(Form, Vec<Manifest>)> {
-        let names = app.names(&self.cluster.name);
+        let placeholders = app.placeholders(&self.cluster.name);
         match (&entry.file, &entry.api_version, &entry.kind, &entry.name) {
             (None, Some(api_version), Some(kind), Some(name)) => {
-                let namespace = entry.namespace.as_ref().map(|namespace| fill(namespace, &names));
+                let namespace =
+                    entry.namespace.as_ref().map(|namespace| placeholders.fill(namespace));
                 Ok((
                     Form::Patch,
                     vec![Manifest::new(
                         ResourceType { api_version, kind },
-                        &fill(name, &names),
+                        &placeholders.fill(name),
                         namespace.as_deref(),
                     )],
                 ))
             }
             (Some(path), None, None, None) if entry.namespace.is_none() => {
-                let filled = fill(path, &names);
+                let filled = placeholders.fill(path);
                 let Some(mut file) =
-                    self.repository.source.read_if_present(&filled, Privacy::Private)?
+                    self.repository.source.read_if_present(&filled, Origin::Data)?
                 else {
                     let finding = invalid(format!("there is no file `{filled}`")).at(path.span());
                     return Err(finding.help("paths start at the repository's root").into());
@@ -178,7 +178,8 @@ impl Resolver<'_> {
             resource.placement = ResourcePlacement::Claim(claim);
             return Ok(resource);
         }
-        let schema = findings.record(self.crds.schema(resource_type)).flatten();
+        // A version that the CRD does not serve is reported when the resource is checked against it.
+        let schema = self.crds.schema(resource_type).ok().flatten();
         resource.kind = self.kind_of(&resource, schema)?;
         if let Some(kind) = &resource.kind {
             let pods = self.pods_of(app, &resource, kind, schema, findings)?;
@@ -193,18 +194,21 @@ impl Resolver<'_> {
         &self,
         resource: &PlacedResource,
         schema: Option<Schema>,
-    ) -> Result<Option<Located<Profile>>> {
+    ) -> Result<Option<Located<KindSpec>>> {
         let PlacedResource { entry, form, manifest, .. } = resource;
         let (kinds, resource_type) = (self.repository.library.kinds()?, manifest.resource_type());
         let picked = entry.profile.as_ref().map(|name| kinds.named(name)).transpose()?;
         // In a file of several kinds, the picked one is for those that it describes.
-        let picked = picked.filter(|kind| {
-            *form == Form::Patch || kind.kind.as_slice().iter().any(|k| k == resource_type.kind)
-        });
-        match picked.or_else(|| kinds.of(resource_type)) {
-            Some(kind) => Ok(Some(kind.clone())),
-            None if *form == Form::Whole && kind_file::makes_no_pods(manifest, schema) => Ok(None),
-            None => {
+        let picked =
+            picked.filter(|kind| *form == Form::Patch || kind.names_kind(resource_type.kind));
+        if let Some(picked) = picked {
+            return Ok(Some(picked.clone()));
+        }
+
+        match workload::classify(manifest, kinds, schema) {
+            MakesPods::Yes(kind) => Ok(Some(kind.clone())),
+            MakesPods::No if *form == Form::Whole => Ok(None),
+            MakesPods::No | MakesPods::Unknown(_) => {
                 let folder = &self.repository.settings.templates;
                 Err(kind_file::unknown(resource_type, schema, kinds, folder).into())
             }
@@ -215,12 +219,12 @@ impl Resolver<'_> {
         &self,
         app: &PlacedApp,
         resource: &PlacedResource,
-        kind: &Profile,
+        kind: &KindSpec,
         schema: Option<Schema>,
         findings: &mut Findings,
     ) -> Result<Vec<ResourcePods>> {
         let PlacedResource { entry, manifest, .. } = resource;
-        let (id, names) = (manifest.id(), app.names(&self.cluster.name));
+        let (id, placeholders) = (manifest.id(), app.placeholders(&self.cluster.name));
         let mut pods = Vec::new();
         for (name, component) in &kind.components {
             let [of_app, of_resource] = [&app.app.components, &entry.components]
@@ -235,7 +239,8 @@ impl Resolver<'_> {
             } else {
                 Layers { outer: &whole, named: None }
             };
-            let placement = layers.for_component(name, component, kind, findings);
+            let placement =
+                layers.for_component(name, &component.common, kind.components.len(), findings);
             if let Some(Target::Servers(_)) = placement.target() {
                 let finding =
                     invalid(format!("`{id}` makes pods, and `serverPool` is for a ServerClaim"));
@@ -243,24 +248,26 @@ impl Resolver<'_> {
                 return Err(finding.help("give this resource a `pool` of its own").into());
             }
             for indices in instances(resource, name, component, named.is_some(), findings) {
-                let mut slot = PodSlot::component(&id, component, &names, named);
+                let mut slot = PodSlot::component(&id, &component.common, placeholders, named);
                 read_own(&mut slot, manifest, component, &indices)?;
                 narrow_to_schema(&mut slot, component, schema);
-                let placed = Arc::new(self.place(placement.clone(), &slot, findings));
-                findings.extend(self.strays(&placed));
-                let part =
-                    PlacedComponent { name: name.clone(), component: component.clone(), placed };
-                pods.push(ResourcePods { part, indices });
+                let placed = self.place(placement.clone(), &slot, findings);
+                pods.push(ResourcePods {
+                    name: name.clone(),
+                    component: component.clone(),
+                    placed,
+                    indices,
+                });
             }
         }
         Ok(pods)
     }
 }
 
-fn excluded(manifest: &Manifest, kind: &Profile, pods: &[ResourcePods]) -> Option<Finding> {
-    let selects = pods.iter().any(|pods| !pods.part.placed.written.node_selector.is_empty());
+fn excluded(manifest: &Manifest, kind: &KindSpec, pods: &[ResourcePods]) -> Option<Finding> {
+    let selects = pods.iter().any(|pods| !pods.placed.written.node_selector.is_empty());
     kind.excludes.iter().filter(|_| selects).find_map(|path| {
-        let node = manifest.at(path).filter(|node| !node.is_empty())?;
+        let node = manifest.at_path(path).filter(|node| !node.is_empty())?;
         let message =
             format!("`{}` can't have `{path}` beside its parts' selectors", manifest.id());
         let help = "remove it, or move it to the resource's `nodeSelector` in the topology";
@@ -271,7 +278,7 @@ fn excluded(manifest: &Manifest, kind: &Profile, pods: &[ResourcePods]) -> Optio
 fn instances(
     resource: &PlacedResource,
     name: &Name,
-    component: &Component,
+    component: &KindComponent,
     is_named: bool,
     findings: &mut Findings,
 ) -> Vec<Vec<usize>> {
@@ -282,7 +289,7 @@ fn instances(
     if component.when.is_some() && !is_named {
         return Vec::new();
     }
-    if let Some(path) = component.path.as_ref().filter(|path| path.crosses_list()) {
+    if let Some(path) = component.common.path.as_ref().filter(|path| path.crosses_list()) {
         let finding =
             invalid(format!("`{name}` is at `{path}`, and a patch would replace that list"));
         findings.push(finding.help("list this resource with `file:`"));
@@ -302,22 +309,20 @@ fn instances(
 fn read_own(
     slot: &mut PodSlot,
     manifest: &Manifest,
-    component: &Component,
+    component: &KindComponent,
     indices: &[usize],
 ) -> Result<()> {
     let own: Scheduling = yaml::decode(&component.read(manifest, indices), Dialect::AsTyped)?;
     if own != Scheduling::default() {
         slot.defaults = Some(Defaults::from(own).into());
     }
-    let labels = component.pod_labels_in(manifest, indices);
-    let labels = labels.map(|(key, value)| (key, fill(&value, &[("name", manifest.name())])));
-    slot.pod_labels = std::borrow::Cow::Owned(labels.collect());
+    slot.pod_labels = std::borrow::Cow::Owned(component.pod_labels_in(manifest, indices));
     Ok(())
 }
 
 /// A missing selector falls back to affinity. A missing toleration is reported as it is written.
-fn narrow_to_schema(slot: &mut PodSlot, component: &Component, schema: Option<Schema>) {
+fn narrow_to_schema(slot: &mut PodSlot, component: &KindComponent, schema: Option<Schema>) {
     let Some(schema) = schema else { return };
-    let is_kept = |field| component.path_of(field).is_some_and(|path| schema.keeps(&path));
+    let is_kept = |field| component.common.path_of(field).is_some_and(|path| schema.keeps(&path));
     slot.offers.retain(|field| *field == Field::Tolerations || is_kept(*field));
 }

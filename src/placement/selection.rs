@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Placed, Resolver};
-use crate::config::topology::{Mode, Placement, Target};
-use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Findings, Rule, Severity};
+use super::Resolver;
+use crate::config::topology::{Placement, Target};
+use crate::diagnostic::Findings;
 use crate::k8s::affinity::Term;
 use crate::k8s::label::Labels;
-use crate::k8s::nodes::Fit;
 use crate::k8s::selector::Requirement;
 
 /// How pods are steered to a target.
@@ -93,48 +91,5 @@ impl Resolver<'_> {
         };
         let selectors: Vec<_> = groups.iter().map(selector).collect();
         Selection::of(selectors.into_iter().collect::<Option<_>>()?)
-    }
-
-    /// Warnings where the written fields don't lead to the target and only there.
-    pub(super) fn strays(&self, placed: &Placed) -> Vec<Finding> {
-        if !placed.is_selected || placed.placement.mode() != Mode::Require {
-            return Vec::new();
-        }
-        let warn = |rule: Rule, message| {
-            rule.finding(message).severity(Severity::Warning).at(placed.placement.target_span())
-        };
-        let groups = &self.inventory.groups;
-        let targets = || placed.groups.iter().map(|&index| &groups[index]);
-        let mut findings = Vec::new();
-        let admitted = placed.admitted.iter().map(|&index| &groups[index]);
-        let outside = admitted.filter(|group| !targets().any(|target| group.belongs_to(target)));
-        let outside: Vec<_> = outside
-            .filter(|group| group.nodes.fit(&placed.effective) == Fit::Yes)
-            .map(|g| &g.name)
-            .collect();
-        if !outside.is_empty() {
-            let named = ticked(targets().map(|group| &group.name));
-            let finding = warn(
-                Rule::WrongPool,
-                format!("the placement on {named} also admits {}", ticked(&outside)),
-            );
-            findings.push(finding.pools(outside).help(
-                "give the pool a `selector` that sets it apart, or name every pool that is meant",
-            ));
-        }
-        if !placed.groups.iter().any(|index| placed.admitted.contains(index)) {
-            let reasons = targets().filter_map(|group| match group.nodes.fit(&placed.effective) {
-                Fit::No(refusal) => {
-                    Some(format!("{} {}", group.name, group.nodes.explain(refusal)))
-                }
-                _ => None,
-            });
-            let finding = warn(
-                Rule::Unschedulable,
-                "the other scheduling fields rule out the whole target".into(),
-            );
-            findings.push(finding.details(reasons).pools(targets().map(|group| &group.name)));
-        }
-        findings
     }
 }

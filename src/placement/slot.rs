@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Placed;
 use crate::config::library::Component;
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::{Defaults, Placement};
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
@@ -11,7 +12,7 @@ use crate::yaml::Located;
 
 pub struct PodSlot<'a> {
     pub name: &'a str,
-    pub names: &'a [(&'a str, &'a str)],
+    pub placeholders: Placeholders<'a>,
     /// The fields that the chart or the CRD takes.
     pub offers: Vec<Field>,
     pub defaults: Option<Located<Defaults>>,
@@ -23,11 +24,11 @@ pub struct PodSlot<'a> {
 
 impl<'a> PodSlot<'a> {
     /// Pods that take every field, and have no defaults.
-    pub fn anything(names: &'a [(&'a str, &'a str)]) -> Self {
+    pub fn anything(placeholders: Placeholders<'a>) -> Self {
         let (offers, pod_labels) = (Field::ALL.to_vec(), Default::default());
         Self {
             name: "app",
-            names,
+            placeholders,
             offers,
             defaults: None,
             pod_labels,
@@ -39,7 +40,7 @@ impl<'a> PodSlot<'a> {
     pub fn component(
         name: &'a str,
         component: &'a Component,
-        names: &'a [(&'a str, &'a str)],
+        placeholders: Placeholders<'a>,
         named: Option<&Placement>,
     ) -> Self {
         // A component with no paths at all is placed by the profile's template.
@@ -47,7 +48,7 @@ impl<'a> PodSlot<'a> {
             && component.path.is_none();
         Self {
             name,
-            names,
+            placeholders,
             offers: Field::ALL
                 .into_iter()
                 .filter(|field| is_templated || component.offers(*field))

@@ -6,6 +6,8 @@ mod compute_class;
 mod eks;
 mod gke;
 mod karpenter;
+mod other_clusters;
+
 mod pool;
 
 use std::borrow::Cow;
@@ -13,6 +15,7 @@ use std::borrow::Cow;
 pub use compute_class::{CLASS_LABEL, spec_as_manifest};
 pub use gke::{GPU_RESOURCE, is_arm_machine};
 pub use karpenter::NAME_LABEL as KARPENTER_LABEL;
+pub use other_clusters::OtherClusters;
 pub use pool::{name_label, server_selector};
 
 use crate::config::topology::{Cluster, Platform, Pool, RuntimeClass};
@@ -62,6 +65,11 @@ impl NodeGroup {
             is_inferred: false,
             span: None,
         }
+    }
+
+    /// The taints that some or all of its nodes have once they are ready.
+    pub fn lasting_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.nodes.taints.iter().chain(&self.partial_taints)
     }
 
     pub fn all_taints(&self) -> impl Iterator<Item = &Taint> {

@@ -1,133 +1,158 @@
-//! One release, as Helm's command line takes it.
+//! What is deployed, as a value; where topogen reads that from; and the programs that render it.
 
+mod assignment;
+mod error;
 pub mod helm;
 pub mod probe;
 mod process;
+pub mod readers;
+mod store;
 pub mod values_file;
 
-use crate::config::placeholders::fill;
-use crate::config::repository::Repository;
-use crate::diagnostic::{Findings, Result, invalid};
-use crate::placement::{PlacedApp, Plan};
-use crate::yaml::Node;
+use std::sync::Arc;
 
-#[derive(Clone, Default, PartialEq)]
-pub struct Release {
+pub use assignment::Assignment;
+pub use error::RenderError;
+
+use crate::diagnostic::Origin;
+use crate::k8s::manifest::Manifest;
+use crate::source::{self, Source};
+use crate::yaml::{self, Node};
+
+/// One thing that a deployer applies to a cluster.
+pub enum Release {
+    Helm(HelmRelease),
+    /// Objects that are applied as they are.
+    Manifests(Vec<Manifest>),
+}
+
+/// All that `helm template` is told.
+#[derive(Clone, PartialEq)]
+pub struct HelmRelease {
     pub name: String,
     pub namespace: String,
-    /// A path from the root, or whatever else Helm takes.
-    pub chart: String,
-    pub is_local: bool,
-    pub repo: Option<String>,
-    pub version: Option<String>,
-    pub values_files: Vec<String>,
-    /// Whole `--set` flags.
-    pub settings: Vec<String>,
+    pub chart: ChartRef,
+    /// From the weakest to the strongest, except that Helm puts every `Set` after the others.
+    pub values: Vec<ValuesLayer>,
+    pub capabilities: Arc<Capabilities>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum ChartRef {
+    /// A folder or an archive, from the repository's root.
+    Local(String),
+    /// A chart that has to be pulled: a name in `repo`, or without one whatever else Helm takes,
+    /// such as `oci://…`.
+    Remote { name: String, repo: Option<String>, version: Option<String> },
+}
+
+#[derive(Clone, PartialEq)]
+pub enum ValuesLayer {
+    /// A path from the repository's root.
+    File(String),
+    Inline(Node),
+    Set(Assignment),
+    /// What `generate` writes for the app.
+    Generated(Node),
+}
+
+/// What a chart can ask about the cluster.
+#[derive(Default, PartialEq)]
+pub struct Capabilities {
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,
 }
 
 impl Release {
-    /// `None` for an app that names no chart.
-    pub fn of(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<Option<Self>> {
-        let (helm, names) = (&app.helm, app.names(&plan.cluster.name));
-        let exists = |path: &str| repository.source.root().join(path).exists();
-        let Some(chart) = helm.chart.as_ref().map(|chart| fill(chart, &names)) else {
-            return Ok(None);
-        };
-        let is_local = helm.repo.is_none() && exists(&chart);
-        // The repository's defaults need not fit every app.
-        let own = app.app.helm.as_deref();
-        let is_helms = app.profile.is_some() || app.resources.is_empty();
-        if own.is_none()
-            && !(is_helms && (is_local || helm.repo.is_some() || chart.contains("://")))
-        {
-            return Ok(None);
-        }
-        let (mut values_files, mut findings) = (Vec::new(), Findings::default());
-        for entry in helm.values.iter().flat_map(|values| values.as_slice()) {
-            match fill(entry, &names) {
-                path if exists(&path) => values_files.push(path),
-                _ if own.is_none_or(|own| own.values.is_none()) => {}
-                path => findings
-                    .push(invalid(format!("there is no values file `{path}`")).at(entry.span())),
-            }
-        }
-        let mut settings = Vec::new();
-        if let Some(set) = &helm.set {
-            add_settings(
-                &set.map_strings(&|text| fill(text, &names)),
-                &mut settings,
-                &mut findings,
-            );
-        }
-        findings.into_result(Some(Self {
-            name: app.release.clone(),
-            namespace: app.namespace(&plan.cluster.name),
-            chart,
-            is_local,
-            repo: helm.repo.clone(),
-            version: helm.version.clone(),
-            values_files,
-            settings,
-            kube_version: plan.cluster.kube_version.as_ref().map(|version| version.text.clone()),
-            api_versions: plan.crds.api_versions(),
-        }))
-    }
+    /// The files and folders that its render reads. What `generate` makes is not among them.
+    pub fn inputs(&self, source: &Source) -> Vec<String> {
+        let Self::Helm(release) = self else { return Vec::new() };
+        let mut paths: Vec<_> = release.values_files().map(str::to_owned).collect();
 
-    pub(super) fn source_flags(&self) -> impl Iterator<Item = String> {
-        let repo = self.repo.iter().map(|repo| format!("--repo={repo}"));
-        repo.chain(self.version.iter().map(|version| format!("--version={version}")))
-    }
-
-    /// Each flag is one word, so that no value can be taken for a flag.
-    pub(super) fn flags(&self) -> Vec<String> {
-        (self.source_flags().chain([format!("--namespace={}", self.namespace)]))
-            .chain(self.kube_version.iter().map(|version| format!("--kube-version={version}")))
-            .chain(self.api_versions.iter().map(|version| format!("--api-versions={version}")))
-            .chain(self.values_files.iter().map(|path| format!("--values={}", as_csv_field(path))))
-            .chain(self.settings.iter().cloned())
-            .collect()
+        if let ChartRef::Local(chart) = &release.chart {
+            add_chart(source, chart, &mut paths);
+        }
+        paths
     }
 }
 
-/// Helm splits `--values` as a line of CSV.
-fn as_csv_field(path: &str) -> String {
-    if path.contains([',', '"']) {
-        format!("\"{}\"", path.replace('"', "\"\""))
-    } else {
-        path.into()
-    }
-}
-
-/// `key=value` strings go to Helm as they are. In a map, keys are Helm's paths and values stay what
-/// they are.
-fn add_settings(set: &Node, flags: &mut Vec<String>, findings: &mut Findings) {
-    for item in set.items().iter().chain(Some(set).filter(|set| set.text().is_some())) {
-        match item.text().filter(|text| text.contains('=')) {
-            Some(assignment) => flags.push(format!("--set={assignment}")),
-            None => {
-                findings.push(invalid("`set` is a map, or a list of `key=value`").at(&item.span))
-            }
-        }
-    }
-    set.entries().for_each(|(key, node)| add_setting(key, node, flags));
-}
-
-fn add_setting(path: &str, node: &Node, flags: &mut Vec<String>) {
-    let escaped = |text: &str| {
-        text.chars()
-            .flat_map(|c| "\\,.=[{".contains(c).then_some('\\').into_iter().chain([c]))
-            .collect::<String>()
+/// Adds a chart, what it links to, and the `file://` charts that it depends on.
+fn add_chart(source: &Source, chart: &str, paths: &mut Vec<String>) {
+    let chart = match source.real_path(chart) {
+        Some(real) => real.to_string_lossy().into_owned(),
+        None => chart.to_owned(),
     };
-    node.entries()
-        .for_each(|(key, inner)| add_setting(&format!("{path}.{}", escaped(key)), inner, flags));
-    match node.as_string() {
-        Some(text) => flags.push(format!("--set-string={path}={}", escaped(text))),
-        _ if node.as_map().is_some() => {}
-        _ if node.as_int().is_some() || node.as_bool().is_some() => {
-            flags.push(format!("--set={path}={}", node.to_json()))
+    if paths.contains(&chart) {
+        return;
+    }
+    paths.push(chart.clone());
+
+    let file = source.read(&source::join(&chart, "Chart.yaml"), Origin::Data);
+    let description = file.and_then(|file| yaml::parse(&file)).unwrap_or_default();
+    for dependency in description.items_at("dependencies") {
+        if let Some(path) =
+            dependency.text_at("repository").and_then(|url| url.strip_prefix("file://"))
+        {
+            add_chart(source, &source::join(&chart, path), paths);
         }
-        _ => flags.push(format!("--set-json={path}={}", node.to_json())),
+    }
+
+    let vendored = source::join(&chart, "charts");
+    for (name, _) in source.list(&vendored).unwrap_or_default() {
+        add_chart(source, &source::join(&vendored, &name), paths);
+    }
+}
+
+impl HelmRelease {
+    /// A release of `chart` with no values, in the namespace `default`.
+    pub fn new(name: &str, chart: ChartRef) -> Self {
+        Self {
+            name: name.into(),
+            namespace: "default".into(),
+            chart,
+            values: Vec::new(),
+            capabilities: Arc::default(),
+        }
+    }
+
+    /// The same release, with one more layer on top.
+    pub fn with(&self, layer: ValuesLayer) -> Self {
+        let mut release = self.clone();
+        release.values.push(layer);
+        release
+    }
+
+    /// The release as it is without topogen.
+    pub fn without_generated(&self) -> Self {
+        let mut release = self.clone();
+        release.values.retain(|layer| !matches!(layer, ValuesLayer::Generated(_)));
+        release
+    }
+
+    pub fn has_generated(&self) -> bool {
+        self.values.iter().any(|layer| matches!(layer, ValuesLayer::Generated(_)))
+    }
+
+    pub fn values_files(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter_map(|layer| match layer {
+            ValuesLayer::File(path) => Some(path.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn assignments(&self) -> impl Iterator<Item = &Assignment> {
+        self.values.iter().filter_map(|layer| match layer {
+            ValuesLayer::Set(assignment) => Some(assignment),
+            _ => None,
+        })
+    }
+}
+
+impl std::fmt::Display for ChartRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Local(path) => f.write_str(path),
+            Self::Remote { name, .. } => f.write_str(name),
+        }
     }
 }

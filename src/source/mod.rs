@@ -1,15 +1,26 @@
 //! The only reader of the repository: its working tree, or one commit of it.
 
+pub mod argument;
+mod edit;
 mod git;
+mod path;
+mod root;
+mod text;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use edit::Edit;
 pub use git::changed_since;
+pub use path::{join, relative_to, stem};
+pub use root::{checkout_prefix, find_root};
+pub use text::{decode, decode_lossy};
 
-use crate::diagnostic::{File, Finding, Findings, Privacy, Result, invalid, limits};
+pub const MANIFEST_EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
+
+use crate::diagnostic::{File, Finding, Findings, Origin, Result, invalid, limits};
 
 /// What a folder holds under one name. Links are not followed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,28 +39,6 @@ pub struct Source {
     commit: Option<Arc<git::Commit>>,
     /// Files as they would be after a change that is not saved.
     overlay: BTreeMap<String, String>,
-}
-
-/// A file that a user may go on to edit, and its whole new text.
-#[derive(Clone)]
-pub struct Edit {
-    pub path: String,
-    pub text: String,
-}
-
-impl Edit {
-    /// New text for a file that is there, behind whatever byte order mark it has.
-    pub fn of(source: &Source, file: &File, text: &str) -> Result<Self> {
-        let bytes = source.bytes(&file.path, limits::FILE_BYTES)?.unwrap_or_default();
-        match bytes.strip_suffix(file.text.as_bytes()).and_then(|mark| str::from_utf8(mark).ok()) {
-            Some(mark) => Ok(Self { path: file.path.clone(), text: [mark, text].concat() }),
-            None => {
-                Err(invalid(format!("`{}` is not saved as UTF-8, so it is not edited", file.path))
-                    .in_file(&file.path)
-                    .into())
-            }
-        }
-    }
 }
 
 impl Source {
@@ -98,6 +87,27 @@ impl Source {
         Ok(self.list(folder)?.into_iter().find(|(found, _)| found == name).map(|(_, entry)| entry))
     }
 
+    /// Whether `path` leads to a file or a folder.
+    pub fn exists(&self, path: &str) -> bool {
+        self.is_folder(path) || self.has_file(path)
+    }
+
+    /// Whether `path` leads to a file, through any links.
+    pub fn has_file(&self, path: &str) -> bool {
+        if self.overlay.contains_key(path) {
+            return true;
+        }
+        match &self.commit {
+            Some(commit) if !Path::new(path).is_absolute() => commit.read(path).is_ok(),
+            _ => self.root.join(path).metadata().is_ok_and(|metadata| !metadata.is_dir()),
+        }
+    }
+
+    /// Where `path` leads on disk, with every link resolved.
+    pub fn real_path(&self, path: &str) -> Option<PathBuf> {
+        self.root.join(path).canonicalize().ok()
+    }
+
     /// Follows links.
     pub fn is_folder(&self, path: &str) -> bool {
         self.overlay.keys().any(|file| relative_to(path, file).is_some())
@@ -136,20 +146,20 @@ impl Source {
         opened.map(|(reader, size)| read_within(path, reader, size, limit)).transpose()
     }
 
-    pub fn read_if_present(&self, path: &str, privacy: Privacy) -> Result<Option<Arc<File>>> {
-        self.bytes(path, limits::FILE_BYTES)?.map(|bytes| as_text(path, bytes, privacy)).transpose()
+    pub fn read_if_present(&self, path: &str, origin: Origin) -> Result<Option<Arc<File>>> {
+        self.bytes(path, limits::FILE_BYTES)?.map(|bytes| decode(path, &bytes, origin)).transpose()
     }
 
-    pub fn read(&self, path: &str, privacy: Privacy) -> Result<Arc<File>> {
-        self.read_if_present(path, privacy)?.ok_or_else(|| missing(path))
+    pub fn read(&self, path: &str, origin: Origin) -> Result<Arc<File>> {
+        self.read_if_present(path, origin)?.ok_or_else(|| missing(path))
     }
 
     /// A file of manifests or of Terraform's JSON: large, and never quoted.
     pub fn read_stream(&self, path: &str) -> Result<Arc<File>> {
-        as_text(
+        decode(
             path,
-            self.bytes(path, limits::STREAM_BYTES)?.ok_or_else(|| missing(path))?,
-            Privacy::Private,
+            &self.bytes(path, limits::STREAM_BYTES)?.ok_or_else(|| missing(path))?,
+            Origin::Data,
         )
     }
 
@@ -170,52 +180,6 @@ impl Source {
             }
         }
     }
-}
-
-/// A stream named on the command line: a path from the current folder, or `-`.
-pub fn read_argument(path: &str) -> Result<Arc<File>> {
-    const STDIN: &str = "<stdin>";
-    match path {
-        "-" => as_text(
-            STDIN,
-            read_within(STDIN, io::stdin().lock(), 0, limits::STREAM_BYTES)?,
-            Privacy::Private,
-        ),
-        _ => Source::working_tree(Path::new("")).read_stream(path),
-    }
-}
-
-/// Like [`read_argument`], where the path may also be a folder of manifests.
-pub fn manifest_arguments(path: &str) -> Result<Vec<String>> {
-    Source::working_tree(Path::new("")).files_under(path, MANIFEST_EXTENSIONS)
-}
-
-pub const MANIFEST_EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
-
-pub fn as_text(path: &str, bytes: Vec<u8>, privacy: Privacy) -> Result<Arc<File>> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let file = File::new(path, text.into_owned(), privacy);
-    match file.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
-        Some(at) => Err(invalid("not UTF-8 text")
-            .at(&file.span(at..at))
-            .help("save the file as UTF-8")
-            .into()),
-        None => Ok(file),
-    }
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { [folder.trim_end_matches('/'), "/", name].concat() }
-}
-
-pub fn relative_to<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
-    if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
-}
-
-/// The name without its extension, if that is one of `extensions`.
-pub fn stem<'a>(name: &'a str, extensions: &[&str]) -> Option<&'a str> {
-    let (stem, extension) = name.rsplit_once('.')?;
-    extensions.iter().any(|known| known.eq_ignore_ascii_case(extension)).then_some(stem)
 }
 
 fn list_disk(folder: &Path) -> io::Result<Vec<(String, Entry)>> {
@@ -239,7 +203,7 @@ fn read_up_to(reader: impl Read, size: u64, length: u64) -> io::Result<Vec<u8>> 
 }
 
 /// `size` is what the file claims: a pipe claims nothing, so what it gives is counted too.
-pub fn read_within(path: &str, reader: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
+fn read_within(path: &str, reader: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
     let too_large = || {
         invalid(format!("`{path}` is over the limit of {}", limits::in_mib(limit)))
             .in_file(path)

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::classify::{Evidence, MakesPods, classify, scheduling_fields};
 use super::{Identity, Pods, Workload};
 use crate::config::library::Kinds;
 use crate::config::topology::RuntimeClass;
@@ -12,8 +13,7 @@ use crate::k8s::affinity::append_new;
 use crate::k8s::crd::{self, Crds};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::metal;
-use crate::k8s::scheduling::Field;
-use crate::yaml::{self, Dialect, KeyPath, Node};
+use crate::yaml::{self, Dialect, Node};
 
 #[derive(Default)]
 pub struct Contents {
@@ -57,7 +57,8 @@ impl Reader<'_> {
         contents.manifests += 1;
         let resource = manifest.resource_type();
         let first = contents.workloads.len();
-        if let Some(kind) = self.kinds.of(resource) {
+        let makes_pods = classify(&manifest, self.kinds, None);
+        if let MakesPods::Yes(kind) = makes_pods {
             for (name, component) in &kind.components {
                 for indices in component.instances(&manifest) {
                     let pods = Pods::read(&manifest, component, &indices);
@@ -93,7 +94,7 @@ impl Reader<'_> {
                 ..Identity::of(&manifest, self.namespace)
             };
             contents.min_replicas.insert(id, manifest.int_at("spec.minReplicas").unwrap_or(1));
-        } else if may_make_pods(&manifest) {
+        } else if let MakesPods::Unknown(Evidence::Shown) = makes_pods {
             let reason =
                 format!("no kind file describes {} of {}", resource.kind, resource.api_version);
             contents.workloads.push(Workload::new(&manifest, self.namespace, Err(reason)));
@@ -101,25 +102,9 @@ impl Reader<'_> {
         if let Some(workload) =
             contents.workloads.get_mut(first).filter(|_| !resource.is_built_in())
         {
-            workload.carried = carried(&manifest);
+            workload.carried = scheduling_fields(&manifest);
         }
     }
-}
-
-fn carried(manifest: &Manifest) -> Vec<(KeyPath, Node)> {
-    let mut found = Vec::new();
-    manifest.walk(&mut |path, key, node| {
-        let is_field = Field::named(key).is_some() && !node.is_empty();
-        found.extend(is_field.then(|| (KeyPath::new(path), node.clone())));
-        !is_field && !matches!(path, [top] if top == "metadata" || top == "status")
-    });
-    found
-}
-
-fn may_make_pods(manifest: &Manifest) -> bool {
-    // A StorageClass or a PersistentVolume has node affinity too, and no pods.
-    let is_core = manifest.resource_type().is_built_in();
-    manifest.has_pod_template() || !is_core && !carried(manifest).is_empty()
 }
 
 impl Contents {

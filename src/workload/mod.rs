@@ -1,15 +1,16 @@
 //! One group of identical pods, as a manifest describes it.
 
+mod classify;
 mod contents;
 
+pub use classify::{Evidence, MakesPods, classify};
 pub use contents::{Contents, Reader};
 
-use crate::config::library::Component;
+use crate::config::library::KindComponent;
 use crate::diagnostic::{Finding, Findings, Severity, Span, invalid};
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::release::values_file;
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -147,10 +148,10 @@ impl Workload {
 }
 
 impl Pods {
-    pub fn read(manifest: &Manifest, component: &Component, indices: &[usize]) -> Self {
-        let at = |path: &Option<KeyPath>| manifest.at(&path.as_ref()?.with_indices(indices));
+    pub fn read(manifest: &Manifest, component: &KindComponent, indices: &[usize]) -> Self {
+        let at = |path: &Option<KeyPath>| manifest.at_path(&path.as_ref()?.with_indices(indices));
         let nothing = Node::null();
-        let spec = at(&component.path).unwrap_or(&nothing);
+        let spec = at(&component.common.path).unwrap_or(&nothing);
         let fields = component.read(manifest, indices);
         let mut faults = Findings::default();
         let scheduling = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults)
@@ -170,11 +171,8 @@ impl Pods {
             fields,
             scheduling,
             faults,
-            labels: component
-                .pod_labels_in(manifest, indices)
-                .map(|(key, value)| (key, value.replace("{name}", manifest.name())))
-                .collect(),
-            is_daemon_set: component.daemon_set,
+            labels: component.pod_labels_in(manifest, indices).into_iter().collect(),
+            is_daemon_set: component.common.daemon_set,
             replicas: at(&component.replicas).and_then(Node::as_int),
             rollout: Rollout::of(manifest),
             host_network,
@@ -191,7 +189,7 @@ impl Pods {
 /// The API server drops `nodeselector` with a warning, and the pod then schedules anywhere.
 fn misspelt_fields(spec: &Node) -> impl Iterator<Item = Finding> {
     spec.entries().filter(|(_, node)| !node.is_empty()).filter_map(|(key, _)| {
-        let field = values_file::field_of(key)
+        let field = Field::named_roughly(key)
             .filter(|field| field.name() != &*key.text && *field != Field::NodeAffinity)?;
         let finding =
             invalid(format!("unknown key `{key}`")).at(&key.span).severity(Severity::Warning);

@@ -31,7 +31,7 @@ impl<'a> Splices<'a> {
             text.push_str(&new.replace('\n', line_break));
             done = done.max(range.end);
         }
-        let edited = File::new(&self.file.path, text + &old[done..], self.file.privacy);
+        let edited = File::new(&self.file.path, text + &old[done..], self.file.origin);
         let read = if edited.path.ends_with(".toml") {
             super::parse_own(&edited, &mut Findings::default())
         } else {
@@ -58,20 +58,18 @@ impl<'a> Splices<'a> {
     pub fn remove(&mut self, root: &Node, paths: &[KeyPath]) -> Node {
         let mut intended = root.clone();
         for path in paths {
-            path.parent()
-                .iter()
-                .fold(&mut intended, |node, step| node.child_mut(step))
-                .remove(path.last());
+            intended.at_path_mut(&path.parent()).remove(path.last_key());
         }
         for path in paths {
             let parent_path = path.parent();
-            let Some(parent) = root.at(&parent_path) else { continue };
-            let Some((key, value)) = parent.as_map().and_then(|map| map.get_key_value(path.last()))
+            let Some(parent) = root.at_path(&parent_path) else { continue };
+            let Some((key, value)) =
+                parent.as_map().and_then(|map| map.get_key_value(path.last_key()))
             else {
                 continue;
             };
             if self.remove_entry(key, value)
-                && intended.at(&parent_path).is_some_and(Node::is_empty)
+                && intended.at_path(&parent_path).is_some_and(Node::is_empty)
             {
                 self.mark_empty(root, &parent_path);
             }
@@ -114,10 +112,10 @@ impl<'a> Splices<'a> {
     }
 
     fn mark_empty(&mut self, root: &Node, path: &KeyPath) {
-        let Some(map) = root.at(path).and_then(|map| map.span.as_ref()) else { return };
+        let Some(map) = root.at_path(path).and_then(|map| map.span.as_ref()) else { return };
         let Some(key) = root
-            .at(&path.parent())
-            .and_then(|above| above.key(path.last())?.span.as_ref())
+            .at_path(&path.parent())
+            .and_then(|above| above.key(path.last_key())?.span.as_ref())
             .filter(|_| !path.is_empty())
         else {
             let start = self.file.line_start(map.range().start);
@@ -209,10 +207,10 @@ pub fn updated(file: &Arc<File>, old: &Node, new: &Node) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnostic::Privacy;
+    use crate::diagnostic::Origin;
 
     fn file(text: &str) -> (Arc<File>, Node) {
-        let file = File::new("t.yaml", text.into(), Privacy::Quotable);
+        let file = File::new("t.yaml", text.into(), Origin::Config);
         let node = crate::yaml::parse(&file).unwrap();
         (file, node)
     }

@@ -154,7 +154,7 @@ fn string(out: &mut String, text: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnostic::{File, Privacy};
+    use crate::diagnostic::{File, Origin};
 
     fn random_node(rng: &mut fastrand::Rng, depth: u8) -> Node {
         const PIECES: [&str; 22] = [
@@ -181,7 +181,7 @@ mod tests {
         for _ in 0..3000 {
             let node = random_node(&mut rng, 3);
             for text in [emit(&node), emit_compact(&node), emit_inline(&node)] {
-                let file = File::new("t.yaml", text, Privacy::Quotable);
+                let file = File::new("t.yaml", text, Origin::Config);
                 assert_eq!(crate::yaml::parse(&file).ok().as_ref(), Some(&node), "{}", file.text);
             }
         }

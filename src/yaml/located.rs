@@ -52,6 +52,11 @@ fn with_node<'de, T: FromNode<'de>, D: Deserializer<'de>>(deserializer: D) -> Re
 pub struct Located<T>(Arc<(T, Node, Option<Span>)>);
 
 impl<T> Located<T> {
+    /// Another value, that was read from the same tree.
+    pub fn with_value<U>(&self, value: U) -> Located<U> {
+        Located(Arc::new((value, self.node().clone(), self.span().cloned())))
+    }
+
     pub fn node(&self) -> &Node {
         &self.0.1
     }

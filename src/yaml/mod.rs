@@ -18,4 +18,4 @@ pub(crate) use located::schema_as;
 pub use located::{Located, OneOrMany, Shape};
 pub use node::{Key, Map, Node, Value};
 pub use parse::{parse, parse_own, parse_stream, parse_text};
-pub use path::KeyPath;
+pub use path::{KeyPath, Step};

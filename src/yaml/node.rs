@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::scalar;
+use super::{Step, scalar};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
@@ -130,6 +130,18 @@ impl Node {
         steps.into_iter().try_fold(self, |node, step| node.get(step.as_ref()))
     }
 
+    pub fn child(&self, step: &Step) -> Option<&Node> {
+        match step {
+            Step::Key(key) => self.get(key),
+            Step::Index(index) => self.items().get(*index).filter(|item| !item.is_null()),
+            Step::EachItem => None,
+        }
+    }
+
+    pub fn at_path(&self, path: &[Step]) -> Option<&Node> {
+        path.iter().try_fold(self, Node::child)
+    }
+
     /// Follows a dotted path that is written in the code.
     pub fn dig(&self, dotted: &str) -> Option<&Node> {
         self.at(dotted.split('.'))
@@ -185,6 +197,22 @@ impl Node {
         *steps.into_iter().fold(self, |parent, step| parent.child_mut(step.as_ref())) = node;
     }
 
+    /// The node at `path`, made if it is missing.
+    pub fn at_path_mut(&mut self, path: &[Step]) -> &mut Node {
+        let mut node = self;
+        for step in path {
+            node = match step {
+                Step::Key(key) => node.child_mut(key),
+                other => node.child_mut(&other.to_string()),
+            };
+        }
+        node
+    }
+
+    pub fn set_path(&mut self, path: &[Step], node: Node) {
+        *self.at_path_mut(path) = node;
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<Node> {
         self.key(key)?;
         self.map_mut().shift_remove(key)
@@ -202,24 +230,24 @@ impl Node {
     }
 
     /// Visits each map entry at any depth with its path, going deeper while `visit` says so.
-    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&[String], &'a Key, &'a Node) -> bool) {
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&[Step], &'a Key, &'a Node) -> bool) {
         self.walk_from(&mut Vec::new(), visit);
     }
 
     fn walk_from<'a>(
         &'a self,
-        path: &mut Vec<String>,
-        visit: &mut impl FnMut(&[String], &'a Key, &'a Node) -> bool,
+        path: &mut Vec<Step>,
+        visit: &mut impl FnMut(&[Step], &'a Key, &'a Node) -> bool,
     ) {
         for (key, node) in self.entries() {
-            path.push(key.to_string());
+            path.push(Step::Key(Arc::clone(&key.text)));
             if visit(path, key, node) {
                 node.walk_from(path, visit);
             }
             path.pop();
         }
         for (index, node) in self.items().iter().enumerate() {
-            path.push(index.to_string());
+            path.push(Step::Index(index));
             node.walk_from(path, visit);
             path.pop();
         }
@@ -319,6 +347,12 @@ impl serde::Serialize for Node {
 impl From<&str> for Key {
     fn from(text: &str) -> Self {
         Self { text: text.into(), bare: false, span: None }
+    }
+}
+
+impl Key {
+    pub fn as_str(&self) -> &str {
+        &self.text
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, StructureStyle};
 
 use super::{Key, Map, Node, Value};
-use crate::diagnostic::{File, Finding, Findings, Privacy, Result, invalid, limits};
+use crate::diagnostic::{File, Finding, Findings, Origin, Result, invalid, limits};
 
 /// A file of one document in somebody else's format. As in Helm, a repeated key's last value wins.
 pub fn parse(file: &Arc<File>) -> Result<Node> {
@@ -16,7 +16,7 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
 
 /// YAML that stood inside a string.
 pub fn parse_text(text: &str) -> Option<Node> {
-    parse(&File::new("<string>", text.into(), Privacy::Private)).ok()
+    parse(&File::new("<string>", text.into(), Origin::Data)).ok()
 }
 
 /// A file in one of topogen's formats, as YAML or TOML by its name. A repeated key is a finding.

@@ -10,7 +10,7 @@ use crate::diagnostic::{File, Findings, Result, invalid};
 
 pub fn parse(file: &Arc<File>) -> Result<Node> {
     let (root, errors) = DeTable::parse_recoverable(&file.text);
-    let mut findings: Findings = errors
+    let mut findings: Vec<_> = errors
         .iter()
         .map(|error| {
             let span = file.span(error.span().unwrap_or_default());
@@ -24,7 +24,8 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
     // One slip can fail in several ways.
     findings.sort_by_key(|finding| finding.span.as_ref().map(|span| span.line()));
     findings.dedup_by_key(|finding| finding.span.as_ref().map(|span| span.line()));
-    findings.into_result(Node { value: table(file, root.get_ref()), span: Some(file.span(0..0)) })
+    Findings::from_iter(findings)
+        .into_result(Node { value: table(file, root.get_ref()), span: Some(file.span(0..0)) })
 }
 
 fn table(file: &Arc<File>, table: &DeTable) -> Value {

@@ -1,11 +1,11 @@
 use super::Context;
+use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::config::repository::Repository;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
 use crate::features::adopt::{self, Pattern, Request};
 use crate::generate::write::Writer;
-use crate::release::helm::{self, HelmCli};
 use crate::source;
 
 /// Take over hand-written values files, without changing a pod
@@ -31,12 +31,12 @@ pub struct Adopt {
     #[arg(long, value_name = "PATTERN")]
     chart: Option<String>,
     #[command(flatten)]
-    helm: helm::Options,
+    helm: HelmOptions,
 }
 
 impl Adopt {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = HelmCli::new(&self.helm, &context.root);
+        let helm = self.helm.start(&context.root);
         let writer = self.write.then(|| Writer::lock(&context.root)).transpose()?;
         let (repository, mut findings) = (context.open()?, Findings::default());
         let request = Request {

@@ -5,7 +5,7 @@ use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
-use crate::diagnostic::{File, Finding, Findings, Privacy, Result, Rule, Severity, invalid};
+use crate::diagnostic::{File, Finding, Findings, Origin, Result, Rule, Severity, invalid};
 use crate::features::import::{
     self, Imported, Item, Naming, Owner, Purpose, manifests, nodes, terraform,
 };
@@ -24,7 +24,7 @@ Examples:
   terraform show -json | topogen import terraform - --generate
   kubectl get nodes -o json | topogen import nodes - --cluster prod")]
 pub struct Import {
-    source: Origin,
+    source: PoolSource,
     /// A file, or - for stdin; for manifests also a folder
     #[arg(value_name = "FILE|-", required_unless_present = "env", conflicts_with = "env")]
     input: Option<String>,
@@ -48,7 +48,7 @@ pub struct Import {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Origin {
+enum PoolSource {
     /// `show -json` of a state or a plan, a raw state, or `output -json`
     Terraform,
     /// `kubectl get nodes`, as JSON or YAML
@@ -61,13 +61,13 @@ impl Import {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut findings = Findings::default();
         let (word, (items, state)) = match self.source {
-            Origin::Terraform => (
+            PoolSource::Terraform => (
                 "terraform",
                 terraform::read(&self.terraform_input()?, &mut findings)
                     .map(|read| (read.items, read.state))?,
             ),
-            Origin::Nodes => ("nodes", (self.nodes(&mut findings)?, None)),
-            Origin::Manifests => ("manifests", (self.manifests()?, None)),
+            PoolSource::Nodes => ("nodes", (self.nodes(&mut findings)?, None)),
+            PoolSource::Manifests => ("manifests", (self.manifests()?, None)),
         };
         if findings.has_fatal() {
             return Err(findings);
@@ -81,10 +81,7 @@ impl Import {
         // The input is read first: a pipe may be slow, and others wait for the lock.
         let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
         let repository = context.open()?;
-        let only_known =
-            repository.clusters.keys().next().filter(|_| repository.clusters.len() == 1);
-        let clusters =
-            self.naming.gather(&items, context.clusters, only_known.map(String::as_str))?;
+        let clusters = self.naming.gather(&items, context.clusters, repository.only_cluster())?;
         let names: Vec<_> = clusters.keys().map(ToString::to_string).collect();
         let imported = Imported {
             source: word,
@@ -130,17 +127,17 @@ impl Import {
     }
 
     fn input_file(&self, path: &str) -> Result<Arc<File>> {
-        let Some(variable) = &self.env else { return source::read_argument(path) };
+        let Some(variable) = &self.env else { return source::argument::read(path) };
         let text = std::env::var(variable)
             .map_err(|_| invalid(format!("the environment variable `{variable}` is not set")))?;
-        Ok(File::new(format!("${variable}"), text, Privacy::Private))
+        Ok(File::new(format!("${variable}"), text, Origin::Data))
     }
 
     fn each_manifest(&self, mut take: impl FnMut(manifest::Manifest)) -> Result<()> {
         let paths = self
             .input
             .as_deref()
-            .map_or_else(|| Ok(vec![String::new()]), source::manifest_arguments)?;
+            .map_or_else(|| Ok(vec![String::new()]), source::argument::manifest_files)?;
         paths.iter().try_for_each(|path| manifest::each(&self.input_file(path)?, &mut take))
     }
 

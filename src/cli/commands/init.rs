@@ -36,14 +36,8 @@ impl Init {
             }
             _ => return Err(invalid("name the one new cluster with `--cluster`").into()),
         };
-        if let Some(twin) = repository
-            .clusters
-            .keys()
-            .find(|known| known.eq_ignore_ascii_case(&name) && ***known != *name)
-        {
-            return Err(
-                invalid(format!("`{name}` and the cluster `{twin}` differ only in case")).into()
-            );
+        if let Some(finding) = repository.differs_only_in_case(&name) {
+            return Err(finding.into());
         }
         let mut findings = Findings::default();
         let mut edits = vec![match &self.like {

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Context;
+use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
@@ -12,8 +13,9 @@ use crate::features::learn::{ChartUse, Learner, Summary};
 use crate::generate;
 use crate::generate::write::Writer;
 use crate::placement::PlacedApp;
-use crate::release::Release;
-use crate::release::helm::{self, HelmCli};
+use crate::release::helm::HelmCli;
+use crate::release::readers::helm_block;
+use crate::release::{Capabilities, ChartRef, HelmRelease, ValuesLayer};
 
 /// Probe a chart with Helm, and write its profile
 ///
@@ -45,12 +47,12 @@ pub struct Learn {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    helm: helm::Options,
+    helm: HelmOptions,
 }
 
 impl Learn {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = HelmCli::new(&self.helm, &context.root);
+        let helm = self.helm.start(&context.root);
         let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
         let (repository, mut findings) = (context.open()?, Findings::default());
         let mut uses = match (&self.chart, &self.name) {
@@ -100,17 +102,25 @@ impl Learn {
                 context.folder.join(path).to_string_lossy().into_owned()
             }
         };
-        let is_local = self.repo.is_none() && context.folder.join(chart).exists();
-        let release = Release {
-            name: "release".into(),
-            namespace: "default".into(),
-            chart: if is_local { from_root(chart) } else { chart.into() },
-            is_local,
-            repo: self.repo.clone(),
-            version: self.version.clone(),
-            values_files: self.values.iter().map(|path| from_root(path)).collect(),
-            kube_version: self.kube_version.clone(),
-            ..Release::default()
+        let chart = if self.repo.is_none()
+            && crate::source::Source::working_tree(&context.folder).exists(chart)
+        {
+            ChartRef::Local(from_root(chart))
+        } else {
+            ChartRef::Remote {
+                name: chart.into(),
+                repo: self.repo.clone(),
+                version: self.version.clone(),
+            }
+        };
+        let release = HelmRelease {
+            values: self.values.iter().map(|path| ValuesLayer::File(from_root(path))).collect(),
+            capabilities: Capabilities {
+                kube_version: self.kube_version.clone(),
+                ..Default::default()
+            }
+            .into(),
+            ..HelmRelease::new("release", chart)
         };
         ChartUse { release, prefix: Default::default(), cluster: String::new(), app: String::new() }
     }
@@ -133,7 +143,8 @@ impl Learn {
                         app.app.profile.as_deref().filter(|name| {
                             self.name.as_ref().is_none_or(|wanted| wanted == *name)
                         })?;
-                    let release = findings.record(Release::of(repository, &plan, app))??;
+                    let release =
+                        findings.record(helm_block::read(&repository.source, &plan, app))??;
                     Some((
                         name.clone(),
                         ChartUse {

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use super::Context;
+use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{self, Format, Outcome, Section};
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::features::query::Overview;
 use crate::features::verify::{Input, Verifier};
 use crate::generate::write::Writer;
-use crate::release::helm::{self, HelmCli};
 use crate::source::Edit;
 use crate::{generate, source};
 
@@ -23,12 +23,12 @@ pub struct Report {
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
-    helm: helm::Options,
+    helm: HelmOptions,
 }
 
 impl Report {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = HelmCli::new(&self.helm, &context.root);
+        let helm = self.helm.start(&context.root);
         let repository = context.open()?;
         let clusters =
             generate::describe(&repository, context.clusters, |plan| Overview::of(&plan))?;
@@ -60,7 +60,7 @@ impl Report {
             path.file_name().unwrap_or_default().to_string_lossy(),
         );
         let old = source::Source::working_tree(&folder).head(&name, 256).unwrap_or_default();
-        if !old.is_empty() && !String::from_utf8_lossy(&old).contains(output::HTML_MARK) {
+        if !old.is_empty() && !source::decode_lossy(&old).contains(output::HTML_MARK) {
             return Err(invalid(format!(
                 "`{}` is not a report of topogen's, and would be overwritten",
                 path.display()

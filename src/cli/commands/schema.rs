@@ -3,7 +3,7 @@ use schemars::transform::RecursiveTransform;
 use serde_json::{Value, json};
 
 use crate::cli::output::Outcome;
-use crate::config::library::Profile;
+use crate::config::library::ProfileFile;
 use crate::config::settings::Settings;
 use crate::config::topology::Topology;
 use crate::diagnostic::Result;
@@ -37,7 +37,7 @@ impl Schema {
             .into_generator();
         let schema = match self.of {
             Subject::Topology => generator.into_root_schema_for::<Topology>(),
-            Subject::Profile => generator.into_root_schema_for::<Profile>(),
+            Subject::Profile => generator.into_root_schema_for::<ProfileFile>(),
             Subject::Settings => generator.into_root_schema_for::<Settings>(),
             Subject::Tolerations => {
                 return Ok(Outcome::document(yaml::emit(&tolerations().into())));

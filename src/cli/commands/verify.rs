@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
 use super::Context;
+use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Result, Severity, invalid};
 use crate::features::verify::{Input, Since, Status, Verdict, Verifier};
 use crate::k8s::manifest;
-use crate::release::helm::{self, HelmCli};
 use crate::workload::{Contents, Reader};
 use crate::{generate, source};
 
@@ -34,12 +34,12 @@ pub struct Verify {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    helm: helm::Options,
+    helm: HelmOptions,
 }
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = HelmCli::new(&self.helm, &context.root);
+        let helm = self.helm.start(&context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
         let since =
@@ -85,8 +85,8 @@ fn read_manifests(repository: &Repository, arguments: &[String]) -> Result<Conte
     let reader = Reader { kinds: repository.library.kinds()?, namespace: "default" };
     let (mut contents, mut findings) = (Contents::default(), Findings::default());
     for argument in arguments {
-        for path in source::manifest_arguments(argument)? {
-            findings.record(source::read_argument(&path).and_then(|file| {
+        for path in source::argument::manifest_files(argument)? {
+            findings.record(source::argument::read(&path).and_then(|file| {
                 manifest::each(&file, |manifest| reader.add(manifest, &mut contents))
             }));
         }

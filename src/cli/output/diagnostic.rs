@@ -3,7 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::printable;
-use crate::diagnostic::{Finding, Privacy, Severity, Span};
+use crate::diagnostic::{Finding, Severity, Span};
 
 pub fn render(finding: &Finding, has_colour: bool) -> String {
     let level = match finding.severity {
@@ -22,7 +22,7 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
     };
     let mut group = Group::with_title(level.primary_title(printable(&title)).id(finding.rule.id()));
     group = match (&finding.span, &finding.file) {
-        (Some(span), _) if span.file.privacy == Privacy::Quotable => {
+        (Some(span), _) if span.file.is_quotable() => {
             group.element(snippet(span, AnnotationKind::Primary, None))
         }
         (Some(span), _) => {
@@ -34,7 +34,7 @@ pub fn render(finding: &Finding, has_colour: bool) -> String {
         _ => group,
     };
     group = match &finding.related {
-        Some((span, caption)) if span.file.privacy == Privacy::Quotable => {
+        Some((span, caption)) if span.file.is_quotable() => {
             group.element(snippet(span, AnnotationKind::Context, Some(caption)))
         }
         Some((span, caption)) => {

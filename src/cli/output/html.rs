@@ -4,7 +4,6 @@
 use serde_json::{Value, json};
 
 use super::json::JsonFinding;
-use crate::config::placeholders::fill;
 use crate::diagnostic::Findings;
 use crate::features::query::{self, Overview};
 
@@ -17,13 +16,14 @@ pub fn html(clusters: &[Overview], findings: &Findings) -> String {
     });
     // With no `<` in it, the data can't end its element.
     let data = data.to_string().replace('<', "\\u003c");
-    let parts = [
-        ("mark", HTML_MARK),
-        ("style", include_str!("report/style.css")),
-        ("script", include_str!("report/script.js")),
-        ("data", &data),
-    ];
-    fill(include_str!("report/page.html"), &parts)
+
+    format!(
+        include_str!("report/page.html"),
+        mark = HTML_MARK,
+        style = include_str!("report/style.css"),
+        script = include_str!("report/script.js"),
+        data = data,
+    )
 }
 
 fn cluster(cluster: &Overview) -> Value {

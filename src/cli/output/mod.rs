@@ -115,13 +115,7 @@ impl Printer {
     }
 
     pub fn print(&self, mut outcome: Outcome) -> ExitCode {
-        outcome.findings = outcome.findings.distinct();
-        // Faults in the input read best in the order of their lines.
-        outcome.findings.sort_by_cached_key(|finding| {
-            let is_fatal = finding.rule.is_fatal();
-            let line = finding.span.as_ref().map(|span| span.range().start);
-            (is_fatal, is_fatal.then(|| (finding.file.clone(), line)))
-        });
+        outcome.findings = outcome.findings.distinct().sorted();
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self.write(&outcome, &mut out).and_then(|()| out.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -187,10 +181,7 @@ impl Finding {
 /// Code hosts want paths from the top of the checkout, of which topogen's root may be a subfolder.
 fn checkout_prefix() -> String {
     let root = settings::find_root(&std::env::current_dir().unwrap_or_default());
-    let top = root.ancestors().find(|folder| folder.join(".git").exists());
-    top.and_then(|top| root.strip_prefix(top).ok())
-        .map(|prefix| prefix.to_string_lossy().into_owned())
-        .unwrap_or_default()
+    crate::source::checkout_prefix(&root)
 }
 
 /// `None` for what is no file in the checkout, such as `<stdin>`.

@@ -1,5 +1,8 @@
 //! Profiles, kinds and templates: the user's, over the built-in ones.
 
+mod component;
+mod file;
+mod kind;
 mod naming;
 mod profile;
 mod template;
@@ -7,16 +10,19 @@ mod template;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use component::{Component, Scope, ValueFormat};
+pub use file::ProfileFile;
 use include_dir::{Dir, include_dir};
-pub use naming::component_names;
-pub use profile::{Component, Profile, Scope, ValueFormat};
+pub use kind::{KindComponent, KindSpec};
+pub use naming::{component_names, telling_steps};
+pub use profile::{ChartComponent, ChartProfile};
 
 use crate::config::topology::{EXTENSIONS, Name};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{File, Findings, Privacy, Result, invalid, nearest};
-use crate::k8s::manifest::{self, ResourceType};
+use crate::diagnostic::{File, Findings, Origin, Result, invalid, nearest};
+use crate::k8s::manifest::ResourceType;
 use crate::source::{self, Source};
-use crate::yaml::{self, Dialect, Located};
+use crate::yaml::{self, Located, Node};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
@@ -29,7 +35,7 @@ struct Shelf {
 
 impl Shelf {
     fn users(&self, name: &str) -> Result<Option<Arc<File>>> {
-        self.source.read_if_present(&source::join(&self.folder, name), Privacy::Quotable)
+        self.source.read_if_present(&source::join(&self.folder, name), Origin::Config)
     }
 
     /// The user's file under one of `names`, else the built-in one.
@@ -50,17 +56,18 @@ impl Shelf {
         Ok(names.filter_map(|name| source::stem(&name, EXTENSIONS).map(str::to_owned)).collect())
     }
 
-    fn load(&self, section: &str, name: &str) -> Result<Option<Located<Profile>>> {
+    fn load<T>(
+        &self,
+        section: &str,
+        name: &str,
+        decode: fn(&Node) -> Result<T>,
+    ) -> Result<Option<T>> {
         let Some(file) = self.find(&spellings(section, name))? else { return Ok(None) };
-        let mut findings = Findings::default();
-        let node = yaml::parse_own(&file, &mut findings);
-        let profile = node.and_then(|node| {
-            findings.record(yaml::decode::<Located<Profile>>(&node, Dialect::AsTyped))
-        });
-        if let Some(profile) = &profile {
-            findings.extend(profile::faults(profile, section == "kinds"));
-        }
-        findings.into_result(profile)
+        let mut faults = Findings::default();
+
+        let node = yaml::parse_own(&file, &mut faults);
+        let decoded = node.and_then(|node| faults.record(decode(&node)));
+        faults.into_result(decoded)
     }
 }
 
@@ -70,7 +77,7 @@ fn spellings(section: &str, name: &str) -> Vec<String> {
 
 fn built_in(name: &str) -> Option<Arc<File>> {
     let text = BUILT_IN.get_file(name)?.contents_utf8()?;
-    Some(File::new(format!("<built-in>/{name}"), text.into(), Privacy::Quotable))
+    Some(File::new(format!("<built-in>/{name}"), text.into(), Origin::Config))
 }
 
 pub fn is_built_in_profile(name: &str) -> bool {
@@ -80,7 +87,7 @@ pub fn is_built_in_profile(name: &str) -> bool {
 /// Files are read when first needed, so a fault in one stops only the clusters that use it.
 pub struct Library {
     shelf: Shelf,
-    profiles: Mutex<HashMap<Name, Result<Option<Located<Profile>>>>>,
+    profiles: Mutex<HashMap<Name, Result<Option<Located<ChartProfile>>>>>,
     kinds: OnceLock<Result<Kinds>>,
     engine: OnceLock<minijinja::Environment<'static>>,
 }
@@ -91,12 +98,15 @@ impl Library {
         Self { shelf, profiles: Mutex::default(), kinds: OnceLock::new(), engine: OnceLock::new() }
     }
 
-    pub fn find_profile(&self, name: &Name) -> Result<Option<Located<Profile>>> {
+    pub fn find_profile(&self, name: &Name) -> Result<Option<Located<ChartProfile>>> {
         let mut profiles = self.profiles.lock().unwrap_or_else(PoisonError::into_inner);
-        profiles.entry(name.clone()).or_insert_with(|| self.shelf.load("profiles", name)).clone()
+        profiles
+            .entry(name.clone())
+            .or_insert_with(|| self.shelf.load("profiles", name, ChartProfile::decode))
+            .clone()
     }
 
-    pub fn profile(&self, name: &Located<Name>) -> Result<Located<Profile>> {
+    pub fn profile(&self, name: &Located<Name>) -> Result<Located<ChartProfile>> {
         if let Some(profile) = self.find_profile(name)? {
             return Ok(profile);
         }
@@ -134,7 +144,7 @@ impl Library {
             for name in self.shelf.names("kinds")? {
                 kinds.extend(
                     findings
-                        .record(self.shelf.load("kinds", &name))
+                        .record(self.shelf.load("kinds", &name, KindSpec::decode))
                         .flatten()
                         .map(|kind| (name, kind)),
                 );
@@ -146,42 +156,35 @@ impl Library {
 }
 
 /// Every kind file, by its name.
-pub struct Kinds(BTreeMap<String, Located<Profile>>);
+pub struct Kinds(BTreeMap<String, Located<KindSpec>>);
 
 impl Kinds {
-    pub fn named(&self, name: &Located<Name>) -> Result<&Located<Profile>> {
+    pub fn named(&self, name: &Located<Name>) -> Result<&Located<KindSpec>> {
         let unknown = || {
             invalid(format!("unknown kind file `{name}`"))
                 .at(name.span())
                 .suggest(name, self.0.keys())
         };
-        self.0.get(&***name).ok_or_else(|| unknown().into())
+        self.0.get(name.as_str()).ok_or_else(|| unknown().into())
     }
 
     /// Of the files for a kind: one for its very version, then the user's, then the first by name.
-    pub fn of(&self, resource: ResourceType) -> Option<&Located<Profile>> {
-        let describes = |(_, file): &(_, &Located<Profile>)| {
-            file.kind.as_slice().iter().any(|kind| kind == resource.kind)
-                && file
-                    .api_version
-                    .as_slice()
-                    .iter()
-                    .any(|version| manifest::group(version) == resource.group())
-        };
-        let rank = |(name, file): &(&String, &Located<Profile>)| {
+    pub fn of(&self, resource: ResourceType) -> Option<&Located<KindSpec>> {
+        let rank = |(name, spec): &(&String, &Located<KindSpec>)| {
             let is_other_version =
-                !file.api_version.as_slice().iter().any(|v| v == resource.api_version);
+                !spec.api_versions.iter().any(|known| known == resource.api_version);
             (is_other_version, BUILT_IN.contains(format!("kinds/{name}.yaml")))
         };
-        let mut files = self.0.iter().filter(describes).peekable();
-        let first = files.next()?;
-        if files.peek().is_none() {
-            return Some(first.1);
+        let describing: Vec<_> =
+            self.0.iter().filter(|(_, spec)| spec.describes(resource)).collect();
+
+        match describing[..] {
+            [(_, only)] => Some(only),
+            _ => describing.into_iter().min_by_key(rank).map(|(_, spec)| spec),
         }
-        std::iter::once(first).chain(files).min_by_key(rank).map(|(_, file)| file)
     }
 
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
-        self.0.values().flat_map(|file| file.kind.as_slice()).map(String::as_str)
+        self.0.values().flat_map(|spec| &spec.kinds).map(String::as_str)
     }
 }

@@ -1,6 +1,7 @@
 //! Readable names for the components of a profile that topogen writes.
 
-use crate::yaml::KeyPath;
+use crate::config::topology::numbered;
+use crate::yaml::{KeyPath, Step};
 
 /// Steps that say how a chart nests its values, and not what a component is.
 const PLUMBING: [&str; 10] = [
@@ -31,17 +32,22 @@ pub fn component_names(paths: &[KeyPath], taken: &[String]) -> Vec<String> {
         };
         let stem = tail(own, (shortest..own.len()).find(is_unique).unwrap_or(own.len()));
         let stem = format!("{:.100}", if stem.is_empty() { "main" } else { &stem });
-        let mut numbered =
-            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-        names.extend(numbered.find(|name| !names.contains(name) && !taken.contains(name)));
+        let free = numbered(&stem).find(|name| !names.contains(name) && !taken.contains(name));
+        names.extend(free);
     }
     names
 }
 
+/// The steps of a path that say whose pods it leads to, without those that every path has.
+pub fn telling_steps(path: &[Step]) -> impl Iterator<Item = String> {
+    let is_telling =
+        |step: &&Step| **step != Step::EachItem && !step.is_any_of(&["spec", "template"]);
+    path.iter().filter(is_telling).map(Step::to_string)
+}
+
 fn words(path: &KeyPath) -> Vec<String> {
-    let words = path
-        .iter()
-        .map(|step| kebab(step))
+    let words = telling_steps(path)
+        .map(|step| kebab(&step))
         .map(|word| word.strip_suffix("-spec").map(str::to_owned).unwrap_or(word));
     let mut words: Vec<_> =
         words.filter(|word| !word.is_empty() && !PLUMBING.contains(&word.as_str())).collect();

@@ -8,7 +8,7 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Va
 
 use super::{Library, Shelf};
 use crate::diagnostic::words::join;
-use crate::diagnostic::{File, Findings, Privacy, Result, invalid, limits};
+use crate::diagnostic::{File, Findings, Result, invalid, limits};
 use crate::source;
 use crate::yaml::{self, Located, Node};
 
@@ -29,10 +29,10 @@ impl Library {
             .template_from_named_str(&template.path, &template.text)
             .and_then(|compiled| compiled.render_captured_to(Serde(context), &mut output).map(drop))
             .map_err(|error| self.describe(template, &error))?;
-        source::as_text(
+        source::decode(
             &format!("{} (rendered)", template.path),
-            output.0.into_inner(),
-            template.privacy,
+            output.0.get_ref(),
+            template.origin,
         )
     }
 
@@ -54,9 +54,7 @@ impl Library {
                 "the template writes past the limit of {}",
                 limits::in_mib(limits::FILE_BYTES)
             ),
-            ErrorKind::UndefinedError
-                if file.privacy == Privacy::Quotable || span.text().len() < 80 =>
-            {
+            ErrorKind::UndefinedError if file.is_quotable() || span.text().len() < 80 => {
                 format!("undefined name in `{}`", span.text())
             }
             kind => error

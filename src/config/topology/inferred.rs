@@ -49,7 +49,7 @@ pub fn redirect(topology: &mut Node, successions: &[Succession]) {
         return;
     }
     for (path, names) in
-        references::to_pools(topology).into_iter().filter(|(path, _)| path[0] == "apps")
+        references::to_pools(topology).into_iter().filter(|(path, _)| path[0].is("apps"))
     {
         let succession = |name: &Node| {
             successions.iter().find(|succession| name.text() == Some(&succession.name))
@@ -64,13 +64,13 @@ pub fn redirect(topology: &mut Node, successions: &[Succession]) {
         };
         let listed = names.one_or_many();
         if listed.iter().any(|name| succession(name).is_some()) {
-            topology.set(&path, listed.iter().flat_map(heirs).collect());
+            topology.set_path(&path, listed.iter().flat_map(heirs).collect());
         }
         let select_by = path.parent().child("selectBy");
         if let Some(succession) = succession(&names)
-            .filter(|_| path.last() == "pool" && topology.at(&select_by).is_none())
+            .filter(|_| path.last_key() == "pool" && topology.at_path(&select_by).is_none())
         {
-            topology.set(&select_by, succession.select_by.clone());
+            topology.set_path(&select_by, succession.select_by.clone());
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::placement::TARGET_KEYS;
-use super::{Cluster, Name, inferred};
-use crate::diagnostic::{Findings, Privacy, Result, Rule, invalid};
+use super::{Cluster, Name, TargetKind, inferred};
+use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
 use crate::source::{self, Entry, Source};
 use crate::yaml::{self, Dialect, Key, Node};
 
@@ -57,7 +56,7 @@ pub fn load(
         Merger { merged: Node::empty_map(), amendments: Vec::new(), guesses: Vec::new(), findings };
     let mut is_whole = true;
     for path in paths {
-        let file = merger.findings.record(source.read(path, Privacy::Quotable));
+        let file = merger.findings.record(source.read(path, Origin::Config));
         match file.and_then(|file| yaml::parse_own(&file, merger.findings)) {
             Some(node) => merger.add(&node),
             None => is_whole = false,
@@ -156,8 +155,8 @@ impl Merger<'_> {
 
 /// Maps merge, taints append, a target replaces a target, and anything else overrides.
 fn amend(entry: &mut Node, amendment: &Node) {
-    if TARGET_KEYS.iter().any(|key| amendment.get(key).is_some()) {
-        TARGET_KEYS.iter().for_each(|key| drop(entry.remove(key)));
+    if TargetKind::ALL.map(TargetKind::key).iter().any(|key| amendment.get(key).is_some()) {
+        TargetKind::ALL.map(TargetKind::key).iter().for_each(|key| drop(entry.remove(key)));
     }
     for (key, node) in amendment.entries().filter(|(_, node)| !node.is_null()) {
         let old = entry.map_mut().entry(key.clone()).or_default();

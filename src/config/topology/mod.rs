@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 
 pub use app::{App, HelmSpec, Resource};
 pub use load::{EXTENSIONS, discover, load};
-pub use name::Name;
-pub use placement::{Defaults, Mode, Placement, Target};
+pub use name::{Name, numbered, pool_name};
+pub use placement::{Defaults, Mode, Placement, Target, TargetKind};
 pub use pool::{
     ComputeClass, HealthCheck, HealthCheckVersion, Pool, RuntimeClass, ServerPool, Unknown,
 };
@@ -22,6 +22,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Finding, Rule};
 use crate::yaml::{Located, OneOrMany};
+
+/// How a file that `import` wrote begins.
+pub const IMPORT_MARK: &str = "# Imported by topogen";
+
+pub fn is_imported(text: &str) -> bool {
+    text.starts_with(IMPORT_MARK)
+}
 
 pub struct Cluster {
     pub name: String,

@@ -1,5 +1,7 @@
 //! Names of clusters, apps, pools and profiles. They become paths, so each is one plain segment.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(
@@ -8,6 +10,12 @@ use serde::{Deserialize, Serialize};
 #[serde(try_from = "String")]
 #[schemars(inline)]
 pub struct Name(String);
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
 
 impl TryFrom<String> for Name {
     type Error = String;
@@ -59,4 +67,28 @@ impl std::fmt::Display for Name {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// `stem`, `stem-2`, `stem-3` and so on, without end.
+pub fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    let with_numbers = (2_u64..).map(move |number| format!("{stem}-{number}"));
+    std::iter::once(stem.to_owned()).chain(with_numbers)
+}
+
+/// A name for a pool that has none, from the first of its taints and labels that gives one.
+/// It is added to `taken`.
+pub fn pool_name<'a>(
+    keys_and_values: impl IntoIterator<Item = (&'a str, &'a str)>,
+    fallback: &'a str,
+    taken: &mut BTreeSet<String>,
+) -> String {
+    let mut candidates = keys_and_values.into_iter().map(|(key, value)| match value {
+        "" | "true" => key.rsplit('/').next().unwrap_or(key),
+        _ => value,
+    });
+    let stem = candidates.find(|name| name.parse::<Name>().is_ok()).unwrap_or(fallback);
+
+    let name = numbered(stem).find(|name| !taken.contains(name)).unwrap_or_default();
+    taken.insert(name.clone());
+    name
 }

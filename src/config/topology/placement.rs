@@ -4,15 +4,13 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, Span, invalid};
 use crate::k8s::affinity::Affinity;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Scheduling, Spread};
 use crate::k8s::taint::Toleration;
 use crate::yaml::{self, Dialect, Located, Node, OneOrMany, Shape, schema_as};
-
-pub const TARGET_KEYS: [&str; 4] = ["pool", "computeClass", "serverPool", "cover"];
 
 type Names = Located<OneOrMany<Located<String>>>;
 
@@ -79,14 +77,36 @@ pub enum Target<'a> {
     CoverAll,
 }
 
-impl Target<'_> {
-    /// The key that gives such a target.
+/// The key that gives a target.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TargetKind {
+    Pool,
+    ComputeClass,
+    ServerPool,
+    Cover,
+}
+
+impl TargetKind {
+    pub const ALL: [Self; 4] = [Self::Pool, Self::ComputeClass, Self::ServerPool, Self::Cover];
+
     pub fn key(self) -> &'static str {
         match self {
-            Self::Pools(_) => "pool",
-            Self::Class(_) => "computeClass",
-            Self::Servers(_) => "serverPool",
-            Self::Cover(_) | Self::CoverAll => "cover",
+            Self::Pool => "pool",
+            Self::ComputeClass => "computeClass",
+            Self::ServerPool => "serverPool",
+            Self::Cover => "cover",
+        }
+    }
+}
+
+impl Target<'_> {
+    pub fn kind(self) -> TargetKind {
+        match self {
+            Self::Pools(_) => TargetKind::Pool,
+            Self::Class(_) => TargetKind::ComputeClass,
+            Self::Servers(_) => TargetKind::ServerPool,
+            Self::Cover(_) | Self::CoverAll => TargetKind::Cover,
         }
     }
 
@@ -114,7 +134,11 @@ impl Placement {
             self.server_pool.as_ref().map(Located::span),
             self.cover.as_ref().map(Located::span),
         ];
-        TARGET_KEYS.into_iter().zip(spans).filter_map(|(key, span)| Some((key, span?)))
+        TargetKind::ALL
+            .map(TargetKind::key)
+            .into_iter()
+            .zip(spans)
+            .filter_map(|(key, span)| Some((key, span?)))
     }
 
     pub fn target_span(&self) -> Option<&Span> {
@@ -126,7 +150,8 @@ impl Placement {
         // An empty section is ordinary, but a name left blank would leave pods unplaced in silence.
         let is_blank =
             |node: &Node| matches!(&node.value, yaml::Value::Bare(text) if text.is_empty());
-        let is_name = |key: &str| key == "profile" || TARGET_KEYS.contains(&key);
+        let is_name =
+            |key: &str| key == "profile" || TargetKind::ALL.map(TargetKind::key).contains(&key);
         if let Some((key, _)) = written.entries().find(|(key, node)| is_name(key) && is_blank(node))
         {
             return Err(invalid(format!("`{key}` has no value"))
@@ -214,8 +239,8 @@ pub struct Defaults {
 }
 
 impl Defaults {
-    pub fn filled(&self, names: &[(&str, &str)]) -> Result<Scheduling> {
-        yaml::decode(&self.template.map_strings(&|text| fill(text, names)), Dialect::AsTyped)
+    pub fn filled(&self, names: Placeholders) -> Result<Scheduling> {
+        yaml::decode(&names.fill_strings(&self.template), Dialect::AsTyped)
     }
 }
 
@@ -228,7 +253,7 @@ impl From<Scheduling> for Defaults {
 impl<'de> Deserialize<'de> for Defaults {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let unread = Self { template: Node::deserialize(deserializer)?, ..Self::default() };
-        match unread.filled(&[("release", "release"), ("app", "app"), ("cluster", "cluster")]) {
+        match unread.filled(Placeholders::of_app("cluster", "app").with_release("release")) {
             Ok(sample) => Ok(Self { sample, ..unread }),
             Err(faults) => {
                 let described = faults.iter().map(|fault| {

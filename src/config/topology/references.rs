@@ -6,7 +6,7 @@ use crate::yaml::{KeyPath, Node};
 pub fn to_pools(topology: &Node) -> Vec<(KeyPath, Node)> {
     let mut found = Vec::new();
     topology.walk(&mut |path, _, node| {
-        let steps: Vec<_> = path.iter().map(String::as_str).collect();
+        let steps: Vec<_> = path.iter().map(|step| step.as_key().unwrap_or_default()).collect();
         let is_reference = match steps[..] {
             ["allow", _, "pool"] => true,
             [.., "cover"] if node.text() == Some("all") => false,

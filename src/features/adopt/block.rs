@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::config::library::ValueFormat;
 use crate::config::topology::Name;
-use crate::diagnostic::{File, Finding, Findings, Privacy, Rule, Severity, Span};
+use crate::diagnostic::{File, Finding, Findings, Origin, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::values_file::{self, Setting};
 use crate::source::Source;
@@ -49,7 +49,7 @@ impl HandWritten {
                 .in_file(path)
         };
         let about = |finding: Finding| finding.cluster(&cluster).app(&app);
-        let file = source.read(path, Privacy::Private);
+        let file = source.read(path, Origin::Data);
         let text = file.as_ref().map_or("", |file| &file.text);
         let parsed = file.clone().and_then(|file| yaml::parse(&file));
         let is_template = [".gotmpl", ".tpl", ".j2", ".tmpl"].iter().any(|end| path.ends_with(end))
@@ -109,11 +109,11 @@ fn add(block: &mut Scheduling, more: Scheduling) {
 /// The setting as a pod's fields, if writing those gives back just what is there now.
 fn adoptable(setting: &Setting) -> Result<(Scheduling, ValueFormat), (Rule, String)> {
     let stays = |why: &str| Err((Rule::LeftAlone, why.into()));
-    if setting.is_in_list {
+    if setting.is_in_list() {
         return stays("it is inside a list, which Helm replaces whole");
     }
     if !setting.is_spelt_right() {
-        return if setting.path.last().len() + 1 == setting.field.name().len()
+        return if setting.path.last_key().len() + 1 == setting.field.name().len()
             || setting.value.text().is_some()
         {
             stays("it is a key of the chart's own")

@@ -7,11 +7,11 @@ use super::pools::{self, Mismatch};
 use super::profile::{Chosen, component_at};
 use crate::config::repository::Repository;
 use crate::config::topology::{Cluster, Name, Platform};
-use crate::diagnostic::{File, Finding, Findings, Privacy, Result, Rule, Severity};
+use crate::diagnostic::{File, Finding, Findings, Origin, Result, Rule, Severity};
 use crate::generate::files;
 use crate::k8s::scheduling::Scheduling;
 use crate::placement::{self, Plan};
-use crate::platform::Inventory;
+use crate::platform::{Inventory, OtherClusters};
 use crate::release::values_file;
 use crate::source::{self, Edit};
 use crate::yaml::{self, KeyPath, Node};
@@ -27,7 +27,7 @@ pub struct Adopter<'a> {
     /// Each app's `helm` block, where it has a chart.
     pub helm_blocks: &'a BTreeMap<(Name, Name), Node>,
     /// Every cluster's pools, for telling where a block was copied from.
-    pub fleet: &'a [(String, Inventory)],
+    pub fleet: &'a OtherClusters<'a>,
 }
 
 /// A file whose keys at `paths` the topology now generates.
@@ -103,7 +103,7 @@ impl Adopter<'_> {
             let generated = generated(&repository, &plan, file)?;
             let (same, other): (Vec<_>, Vec<_>) = file
                 .settings()
-                .partition(|setting| generated.at(&setting.path) == Some(&setting.value));
+                .partition(|setting| generated.at_path(&setting.path) == Some(&setting.value));
             for setting in other.into_iter().filter(|_| is_managed(file)) {
                 let message = format!(
                     "`{}` stays hand-written: the app has a profile \
@@ -179,10 +179,8 @@ impl Adopter<'_> {
         if let Mismatch::Untolerated(group, taint) = mismatch {
             return format!("selects `{}`, and does not tolerate its taint {taint}", group.name);
         }
-        let others = self.fleet.iter().filter(|(cluster, _)| *cluster != *file.cluster);
-        let mut homes = others.filter_map(|(cluster, inventory)| {
-            Some((cluster, inventory.groups.iter().find(|group| pools::is_for(block, group))?))
-        });
+        let mut homes =
+            self.fleet.outside(&file.cluster).filter(|(_, group)| pools::is_for(block, group));
         let home = homes.next().map(|(cluster, group)| {
             format!(", but matches `{}` in the cluster `{cluster}`", group.name)
         });
@@ -231,7 +229,9 @@ fn generated(repository: &Repository, plan: &Plan, file: &HandWritten) -> Option
 fn reproduces(repository: &Repository, plan: &Plan, file: &HandWritten) -> bool {
     generated(repository, plan, file).is_some_and(|generated| {
         values_file::settings(&generated).len() == file.settings().count()
-            && file.settings().all(|setting| generated.at(&setting.path) == Some(&setting.value))
+            && file
+                .settings()
+                .all(|setting| generated.at_path(&setting.path) == Some(&setting.value))
     })
 }
 
@@ -247,7 +247,7 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn open(repository: &'a Repository, cluster: &'a Name) -> Result<Self> {
         let path = source::join(&repository.settings.topology, &format!("{cluster}/adopted.yaml"));
-        let file = repository.source.read_if_present(&path, Privacy::Quotable)?;
+        let file = repository.source.read_if_present(&path, Origin::Config)?;
         let old = file
             .as_ref()
             .map(yaml::parse)
@@ -259,11 +259,7 @@ impl<'a> Draft<'a> {
 
     fn edit(&self, topology: &Node) -> Result<Edit> {
         match &self.file {
-            Some(file) => Edit::of(
-                &self.repository.source,
-                file,
-                &yaml::edit::updated(file, &self.old, topology),
-            ),
+            Some(file) => Edit::of(file, &yaml::edit::updated(file, &self.old, topology)),
             None => Ok(Edit {
                 path: self.path.clone(),
                 text: HEADING.to_owned() + &yaml::emit_compact(topology),

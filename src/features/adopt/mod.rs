@@ -20,9 +20,9 @@ use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate::drift;
 use crate::generate::files::mark::{self, LONGEST};
-use crate::platform::Inventory;
+use crate::platform::OtherClusters;
 use crate::release::helm::HelmCli;
-use crate::source::{Edit, Entry};
+use crate::source::{self, Edit, Entry};
 use crate::yaml::edit::Splices;
 
 pub struct Request<'a> {
@@ -80,13 +80,7 @@ pub fn adopt(
     };
     let new_profiles = profiles.values().filter_map(|chosen| chosen.new_file.as_ref());
     let ignored = &mut Findings::default();
-    let fleet: Vec<_> = repository
-        .clusters
-        .keys()
-        .filter_map(|name| {
-            Some((name.clone(), Inventory::of(&repository.load(name, ignored)?, ignored)))
-        })
-        .collect();
+    let fleet = OtherClusters::new(repository);
     let adopter = Adopter {
         repository: &repository.with_edits(new_profiles)?,
         profiles: &profiles,
@@ -135,7 +129,8 @@ pub fn adopt(
         adoption.stripped.extend(edit);
         findings.extend(found);
     }
-    helm.was_not_interrupted().map(|()| adoption)
+    helm.was_not_interrupted()?;
+    Ok(adoption)
 }
 
 fn grouped<'a>(
@@ -165,7 +160,7 @@ fn read(
             named(found.cluster, request.clusters, "cluster")?,
             named(found.app, request.apps, "app")?,
         );
-        if mark::read(&String::from_utf8_lossy(
+        if mark::read(&source::decode_lossy(
             &repository.source.head(&found.path, LONGEST).unwrap_or_default(),
         ))
         .is_some()
@@ -239,9 +234,7 @@ fn finish(
         || drift::obstacle_above(&repository.source, &file.file.path)?.is_some();
     let edit = match splices.prove(&remaining) {
         _ if is_link => Err("it is reached through a symbolic link"),
-        Some(text) => {
-            Edit::of(&repository.source, &file.file, &text).map_err(|_| "it is not saved as UTF-8")
-        }
+        Some(text) => Edit::of(&file.file, &text).map_err(|_| "it is not saved as UTF-8"),
         None => Err("removing the keys would change other values too, as through an anchor"),
     };
     if let Err(why) = &edit {

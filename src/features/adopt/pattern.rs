@@ -2,7 +2,7 @@
 
 use regex_lite::Regex;
 
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::config::settings::Folder;
 use crate::diagnostic::Result;
 use crate::source::{self, Source};
@@ -38,7 +38,7 @@ impl std::str::FromStr for Pattern {
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
         let text = Folder::try_from(text.to_owned())?.to_string();
-        if fill(&text, &[("cluster", ""), ("app", "")]).contains(['{', '}']) {
+        if Placeholders::goes_beyond_app(&text) {
             return Err("the placeholders are `{cluster}` and `{app}`".into());
         }
         let step = |step: &str| {
@@ -141,8 +141,10 @@ mod tests {
             };
             let (cluster, app) = (name(), name());
             let pattern = patterns[rng.usize(..patterns.len())];
-            let path =
-                crate::config::placeholders::fill(pattern, &[("cluster", &cluster), ("app", &app)]);
+            let path = crate::config::placeholders::Placeholders(
+                pattern,
+                &[("cluster", &cluster), ("app", &app)],
+            );
             let files = [path.clone(), format!("{path}.bak")]
                 .map(|path| source::Edit { path, text: String::new() });
             let source = Source::working_tree("/nonexistent".as_ref()).with_edits(&files);

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::features::import::{Draft, unique_name};
+use crate::config::topology::pool_name;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::selector::RequirementRef;
-use crate::k8s::taint::{Effect, Taint, Toleration};
+use crate::k8s::taint::{self, Effect, Taint, Toleration};
 use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup};
 use crate::yaml::Node;
 
@@ -41,8 +41,7 @@ pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[NodeGrou
                     .then_some(taint),
             );
         }
-        let draft = Draft { labels: selector.0.clone(), ..Draft::default() };
-        let mut pool = draft.to_node();
+        let mut pool = Node::map([("labels", Node::of(&selector))]);
         if !taints.is_empty() {
             pool.set(
                 ["taints"],
@@ -53,7 +52,7 @@ pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[NodeGrou
             pool.set(["selector"], selector.keys().map(|key| key.as_str().into()).collect());
         }
         pool.set(["inferred"], Node::bare(true));
-        pools.set([unique_name(&draft, "pool", &mut taken)], pool);
+        pools.set([pool_name(selector.pairs(), "pool", &mut taken)], pool);
     }
     pools
 }
@@ -152,16 +151,8 @@ pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Nod
     rest.node_selector.retain(|key, _| !derived.contains_key(key));
     // Derived tolerations come first, so they can stand for the start of the list, and only if
     // nothing later covers them.
-    let mut taints = Vec::<&Taint>::new();
-    for taint in
-        targets.iter().flat_map(|group| group.nodes.taints.iter().chain(&group.partial_taints))
-    {
-        taints.extend(
-            (!taint.is_tolerated_by(&injected)
-                && !taints.iter().any(|earlier| earlier.toleration().tolerates(taint)))
-            .then_some(taint),
-        );
-    }
+    let all_taints = targets.iter().flat_map(|group| group.lasting_taints());
+    let taints = taint::needing_tolerations(all_taints, &injected);
     if !taints.iter().all(|taint| taint.is_tolerated_by(&block.tolerations)) {
         return Ok(literal(block));
     }

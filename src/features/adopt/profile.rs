@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
-use crate::config::library::{Library, Profile, ValueFormat, component_names};
-use crate::config::topology::Name;
+use crate::config::library::{ChartProfile, Library, ValueFormat, component_names};
+use crate::config::topology::{Name, numbered};
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::scheduling::Field;
 use crate::source::Edit;
-use crate::yaml::{self, Dialect, KeyPath, Located, Node};
+use crate::yaml::{self, KeyPath, Located, Node};
 
 const HEADING: &str =
     "# Adopted by topogen from hand-written values. `topogen learn` completes it from the chart.\n";
 
 pub struct Chosen {
     pub name: Name,
-    pub profile: Located<Profile>,
+    pub profile: Located<ChartProfile>,
     /// `None` where the profile is there already.
     pub new_file: Option<Edit>,
 }
@@ -23,8 +23,8 @@ pub struct Chosen {
 /// An existing profile is never changed, since that could move the pods of apps that use it.
 /// Nor is a built-in one shadowed.
 pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<Chosen> {
-    let numbered = (2..100).map(|number| format!("{app}-adopted-{number}"));
-    for name in [app.to_string(), format!("{app}-adopted")].into_iter().chain(numbered) {
+    let adopted = format!("{app}-adopted");
+    for name in std::iter::once(app.to_string()).chain(numbered(&adopted)).take(100) {
         let Ok(name) = name.parse::<Name>() else { continue };
         let is_adopted = library
             .profile_file(&name)?
@@ -39,11 +39,7 @@ pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<C
                     path: library.new_profile_path(&name),
                     text: HEADING.to_owned() + &yaml::emit_compact(&node),
                 });
-                return Ok(Chosen {
-                    name,
-                    profile: yaml::decode(&node, Dialect::AsTyped)?,
-                    new_file,
-                });
+                return Ok(Chosen { name, profile: ChartProfile::decode(&node)?, new_file });
             }
             _ => {}
         }
@@ -51,15 +47,15 @@ pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<C
     Err(invalid(format!("there is no free name for a profile of `{app}`")).into())
 }
 
-pub fn component_at<'a>(profile: &'a Profile, path: &KeyPath) -> Option<&'a Name> {
+pub fn component_at<'a>(profile: &'a ChartProfile, path: &KeyPath) -> Option<&'a Name> {
     profile
         .components
         .iter()
-        .find(|(_, component)| component.path.as_ref() == Some(path))
+        .find(|(_, component)| component.common.path.as_ref() == Some(path))
         .map(|(name, _)| name)
 }
 
-fn fits(profile: &Profile, file: &HandWritten) -> bool {
+fn fits(profile: &ChartProfile, file: &HandWritten) -> bool {
     file.blocks.keys().all(|path| component_at(profile, path).is_some())
 }
 

@@ -2,11 +2,11 @@
 
 use super::block::HandWritten;
 use super::cluster::Taken;
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Result, Rule, Severity};
-use crate::release::Release;
 use crate::release::helm::{HelmCli, Pass};
+use crate::release::{ChartRef, HelmRelease, ValuesLayer};
 use crate::workload::Reader;
 use crate::yaml::Node;
 
@@ -21,8 +21,9 @@ pub fn chart_pattern(
     let beside = values_pattern.rsplit_once('/').map_or(".", |(folder, _)| folder);
     let default = repository.settings.helm.chart.as_ref().map(|chart| chart.as_str());
     let is_chart = |pattern: &&str| {
-        let path = repository.source.root().join(filled(pattern, file));
-        path.is_file() || path.join("Chart.yaml").is_file()
+        let path = filled(pattern, file);
+        repository.source.has_file(&path)
+            || repository.source.has_file(&format!("{path}/Chart.yaml"))
     };
     given
         .map_or_else(
@@ -33,7 +34,7 @@ pub fn chart_pattern(
 }
 
 fn filled(pattern: &str, file: &HandWritten) -> String {
-    fill(pattern, &[("cluster", &file.cluster), ("app", &file.app)])
+    Placeholders::of_app(&file.cluster, &file.app).fill(pattern)
 }
 
 pub fn helm_block(chart: &str, values_pattern: &str, file: &HandWritten) -> Node {
@@ -55,15 +56,9 @@ pub fn compare(
 ) -> Result<Option<Finding>> {
     let file = taken.file;
     let reader = Reader { kinds: repository.library.kinds()?, namespace: "default" };
-    let release = Release {
-        name: file.app.to_lowercase(),
-        namespace: "default".into(),
-        chart: filled(chart, file),
-        is_local: true,
-        ..Release::default()
-    };
-    let pods = |release: &Release, values: Option<&Node>| -> Result<Vec<_>> {
-        let contents = reader.render(&helm.template(release, Pass::Probe, values)?, &[])?;
+    let release = HelmRelease::new(&file.app.to_lowercase(), ChartRef::Local(filled(chart, file)));
+    let pods = |release: &HelmRelease| -> Result<Vec<_>> {
+        let contents = reader.render(&helm.template(release, Pass::Probe)?, &[])?;
         Ok(contents
             .workloads
             .into_iter()
@@ -75,7 +70,7 @@ pub fn compare(
     // The two have no key in common, so as one file they are what they are as two.
     let mut adopted = stripped.clone();
     adopted.merge(&taken.generated);
-    let original = Release { values_files: vec![file.file.path.clone()], ..release.clone() };
+    let original = release.with(ValuesLayer::File(file.file.path.clone()));
     let unproven = |finding: Finding| {
         let message = format!(
             "renders were not compared, though the merged values are the same: {}",
@@ -89,11 +84,11 @@ pub fn compare(
             finding.cluster(&file.cluster).app(&file.app)
         }
     };
-    let before = match pods(&original, None) {
+    let before = match pods(&original) {
         Ok(before) => before,
         Err(failure) => return Ok(failure.into_iter().next().map(unproven)),
     };
-    let is_same = pods(&release, Some(&adopted))? == before;
+    let is_same = pods(&release.with(ValuesLayer::Inline(adopted)))? == before;
     Ok((!is_same).then(|| {
         file.finding(
             Rule::InvalidInput,

@@ -1,19 +1,14 @@
 //! The file that an import writes, and what saving it would do to its cluster.
 
 use crate::config::repository::Repository;
-use crate::config::topology::Name;
+use crate::config::topology::{IMPORT_MARK, Name, is_imported};
 use crate::diagnostic::words::{join, ticked};
-use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, invalid};
+use crate::diagnostic::{Finding, Findings, Origin, Result, Rule, invalid};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
-const MARK: &str = "# Imported by topogen";
 const STATE: &str = "# State: ";
 const SECTIONS: [&str; 4] = ["pools", "computeClasses", "serverPools", "runtimeClasses"];
-
-pub fn is_imported(text: &str) -> bool {
-    text.starts_with(MARK)
-}
 
 pub struct Imported<'a> {
     /// `terraform`, `nodes` or `manifests`.
@@ -40,16 +35,10 @@ pub fn prepare(
 ) -> Result<Edit> {
     let folder = source::join(&repository.settings.topology, cluster);
     let path = source::join(&folder, &format!("{}.yaml", imported.file_name));
-    let twin = repository
-        .clusters
-        .keys()
-        .find(|known| known.eq_ignore_ascii_case(cluster) && ***known != **cluster);
-    if let Some(twin) = twin {
-        return Err(invalid(format!("`{cluster}` and the cluster `{twin}` differ only in case"))
-            .help("use `--map`")
-            .into());
+    if let Some(finding) = repository.differs_only_in_case(cluster) {
+        return Err(finding.help("use `--map`").into());
     }
-    let old = repository.source.read_if_present(&path, Privacy::Quotable)?;
+    let old = repository.source.read_if_present(&path, Origin::Config)?;
     let refuse = |problem: &str, help: &str| {
         Err(invalid(format!("`{path}` {problem}"))
             .in_file(&path)
@@ -85,7 +74,7 @@ pub fn prepare(
     let state = if purpose == Purpose::Compare { old_state } else { imported.state.or(old_state) };
     let state = state.map(|state| format!("{STATE}{state}\n")).unwrap_or_default();
     let heading = format!(
-        "{MARK} from {}. Do not edit: amend an entry in another file, with `extends: true`.\n",
+        "{IMPORT_MARK} from {}. Do not edit: amend an entry in another file, with `extends: true`.\n",
         imported.source
     );
     let edit = Edit { text: heading + &state + &yaml::emit_compact(&sorted(&topology)), path };
@@ -101,7 +90,7 @@ pub fn prepare(
 fn sets_platform(repository: &Repository, cluster: &str, own_path: &str) -> bool {
     let others =
         repository.clusters.get(cluster).into_iter().flatten().filter(|path| *path != own_path);
-    let mut files = others.filter_map(|path| repository.source.read(path, Privacy::Quotable).ok());
+    let mut files = others.filter_map(|path| repository.source.read(path, Origin::Config).ok());
     files.any(|file| {
         yaml::parse_own(&file, &mut Findings::default())
             .is_some_and(|node| node.get("platform").is_some())

@@ -11,9 +11,7 @@ pub mod terraform;
 
 use std::collections::BTreeMap;
 
-pub use draft::Draft;
-pub use file::{Imported, Purpose, is_imported, prepare};
-pub use nodes::unique_name;
+pub use file::{Imported, Purpose, prepare};
 pub use planned::planned;
 
 use crate::config::repository::is_selected;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::{Draft, read_taints, taint_key};
 use super::{Item, Owner};
-use crate::config::topology::{Name, Platform};
+use crate::config::topology::Platform;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Rule};
 use crate::k8s::label::{self, Labels};
@@ -241,27 +241,10 @@ fn pool<'a>(
 
 /// A name for a pool that has none: from its taint, its role or a label.
 pub fn unique_name(draft: &Draft, fallback: &str, taken: &mut BTreeSet<String>) -> String {
-    let telling = |key: &str, value: &str| {
-        if matches!(value, "" | "true") {
-            key.rsplit('/').next().unwrap_or(key).to_owned()
-        } else {
-            value.to_owned()
-        }
-    };
-    let by_taint = draft.taints.iter().map(|taint| {
-        telling(
-            taint_key(taint),
-            taint.split(['=', ':']).nth(1).filter(|_| taint.contains('=')).unwrap_or_default(),
-        )
+    let taints = draft.taints.iter().map(|taint| {
+        let value = taint.split(['=', ':']).nth(1).filter(|_| taint.contains('='));
+        (taint_key(taint), value.unwrap_or_default())
     });
-    let by_label = draft.labels.iter().map(|(key, value)| telling(key, value));
-    let stem = by_taint
-        .chain(by_label)
-        .find(|name| name.parse::<Name>().is_ok())
-        .unwrap_or_else(|| fallback.into());
-    let numbered =
-        std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-    let name = numbered.into_iter().find(|name| !taken.contains(name)).unwrap_or(stem);
-    taken.insert(name.clone());
-    name
+    let labels = draft.labels.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+    crate::config::topology::pool_name(taints.chain(labels), fallback, taken)
 }

@@ -4,7 +4,7 @@ use super::{Imported, Naming, Purpose, prepare, terraform};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Privacy, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
@@ -21,16 +21,11 @@ pub fn planned(
     repository.select(wanted)?;
     let mut read = Findings::default();
     let reading =
-        terraform::read(&terraform::refuse_binary_plan(source::read_argument(path))?, &mut read)?;
+        terraform::read(&terraform::refuse_binary_plan(source::argument::read(path))?, &mut read)?;
     if read.has_fatal() {
         return Err(read);
     }
-    let only_known = repository
-        .clusters
-        .keys()
-        .next()
-        .filter(|_| repository.clusters.len() == 1)
-        .map(String::as_str);
+    let only_known = repository.only_cluster();
     let gather = |items: &[_]| {
         if items.is_empty() {
             Ok(Default::default())
@@ -59,7 +54,7 @@ pub fn planned(
             prepare(repository, (&name, topology.clone()), &imported, Purpose::Compare, &mut read)?;
         own_paths.retain(|path| *path != edit.path);
         for path in own_paths {
-            let file = repository.source.read(&path, Privacy::Quotable)?;
+            let file = repository.source.read(&path, Origin::Config)?;
             let Some(written) = yaml::parse_own(&file, &mut Findings::default()) else { continue };
             if let Some(yielded) = yielding(&written, before.get(&name), &topology) {
                 let stand_in = format!("{name}/{} as planned.yaml", path.replace('/', " "));

@@ -42,26 +42,8 @@ impl Knob {
 
     /// One under `global` can leak into every pod, so it is tried apart.
     pub fn is_global(&self) -> bool {
-        self.path.first().is_some_and(|step| step == "global")
+        self.path.first().is_some_and(|step| step.is("global"))
     }
-}
-
-/// The field that a key may hold: `tolerations`, but also `extraTolerations` and `podNodeSelector`.
-fn field_in(key: &str) -> Option<Field> {
-    let key = key.to_ascii_lowercase().replace(['_', '-'], "");
-    let ends_with = |field: Field| {
-        key.trim_end_matches('s').ends_with(field.name().to_ascii_lowercase().trim_end_matches('s'))
-    };
-    let is_other_affinity =
-        ["podaffinity", "antiaffinity", "sessionaffinity"].iter().any(|other| key.contains(other));
-    let fields = [
-        Field::NodeSelector,
-        Field::Tolerations,
-        Field::NodeAffinity,
-        Field::Affinity,
-        Field::TopologySpreadConstraints,
-    ];
-    fields.into_iter().find(|field| ends_with(*field) && !is_other_affinity)
 }
 
 struct Knobs<'a> {
@@ -72,9 +54,9 @@ struct Knobs<'a> {
 impl Knobs<'_> {
     fn add(&mut self, path: KeyPath, field: Field) {
         let is_blocked = (1..path.len()).any(|depth| {
-            self.values.at(&path[..depth]).is_some_and(|above| above.as_map().is_none())
+            self.values.at_path(&path[..depth]).is_some_and(|above| above.as_map().is_none())
         });
-        let default = self.values.at(&path);
+        let default = self.values.at_path(&path);
         if is_blocked
             || default
                 .is_some_and(|default| default.text().is_some() && default.as_string().is_none())
@@ -93,12 +75,13 @@ impl Knobs<'_> {
                     && !key.ends_with("Execution")
             }),
         };
-        if let Some(default) = default.filter(is_keyed).filter(|_| field_in(path.last()).is_some())
+        if let Some(default) =
+            default.filter(is_keyed).filter(|_| Field::named_at_end_of(path.last_key()).is_some())
         {
             return default
                 .entries()
-                .filter(|(key, _)| field_in(key).is_none())
-                .for_each(|(key, _)| self.add(path.child(key), field));
+                .filter(|(key, _)| Field::named_at_end_of(key).is_none())
+                .for_each(|(key, _)| self.add(path.child(key.as_str()), field));
         }
         let format = if default.is_some_and(|default| default.text().is_some()) {
             ValueFormat::String
@@ -127,12 +110,14 @@ impl Knobs<'_> {
 pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
     let mut knobs = Knobs { values, found: BTreeMap::new() };
     values.walk(&mut |path, key, node| {
-        field_in(key).into_iter().for_each(|field| knobs.add(KeyPath::new(path), field));
+        Field::named_at_end_of(key)
+            .into_iter()
+            .for_each(|field| knobs.add(KeyPath::new(path), field));
         node.as_map().is_some()
-            && (field_in(key).is_none()
-                || node
-                    .entries()
-                    .any(|(inner, _)| Field::named(inner).is_some_and(|f| f <= Field::Tolerations)))
+            && (Field::named_at_end_of(key).is_none()
+                || node.entries().any(|(inner, _)| {
+                    Field::named(inner).is_some_and(Field::is_selector_or_tolerations)
+                }))
     });
     mentioned(chart, &KeyPath::default(), &mut knobs);
     knobs.into_vec()
@@ -144,21 +129,20 @@ fn mentioned(chart: &Chart, prefix: &KeyPath, knobs: &mut Knobs) {
     for found in VALUE.iter().flat_map(|pattern| pattern.captures_iter(&chart.templates)) {
         let steps: Vec<_> =
             found[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty()).collect();
-        let Some((depth, field)) =
-            steps.iter().enumerate().find_map(|(depth, step)| Some((depth, field_in(step)?)))
+        let Some((depth, field)) = steps
+            .iter()
+            .enumerate()
+            .find_map(|(depth, step)| Some((depth, Field::named_at_end_of(step)?)))
         else {
             continue;
         };
         let prefix = if steps[0] == "global" { &[][..] } else { prefix };
-        knobs.add(
-            KeyPath::new(prefix.iter().map(String::as_str).chain(steps[..=depth].iter().copied())),
-            field,
-        );
+        knobs.add(KeyPath::new(prefix).join(&KeyPath::new(steps[..=depth].iter().copied())), field);
     }
     chart
         .subcharts
         .iter()
-        .for_each(|(key, subchart)| mentioned(subchart, &prefix.child(key), knobs));
+        .for_each(|(key, subchart)| mentioned(subchart, &prefix.child(key.as_str()), knobs));
 }
 
 /// Keys that nothing mentions, in maps that look as if they describe pods. These are what break
@@ -199,7 +183,7 @@ pub fn guessed(values: &Node) -> Vec<Knob> {
         } else if key.to_ascii_lowercase().ends_with("spec") || describes_pods(node) {
             parents.push(path);
         }
-        field_in(key).is_none()
+        Field::named_at_end_of(key).is_none()
     });
     for parent in parents {
         Field::OF_POD.into_iter().for_each(|field| knobs.add(parent.child(field.name()), field));

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::RELEASE;
 use super::candidate::Knob;
 use super::search::Learned;
-use crate::config::library::{Profile, ValueFormat, component_names};
+use crate::config::library::{ChartProfile, ValueFormat, component_names};
+use crate::config::placeholders::Placeholders;
 use crate::k8s::affinity::append_new;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
@@ -55,7 +56,7 @@ impl Group<'_> {
             self.knobs.values().next().map(|knob| (knob.path.clone(), knob.field)).into_iter();
         first
             .map(|(path, field)| {
-                if path.last().to_lowercase().contains(&field.name().to_lowercase()) {
+                if path.last_key().to_lowercase().contains(&field.name().to_lowercase()) {
                     path.parent()
                 } else {
                     path
@@ -142,7 +143,7 @@ pub fn profile(
     groups: &[Group],
     left: &[&Learned],
     (chart_name, prefix): (&str, &KeyPath),
-    old: Option<&Located<Profile>>,
+    old: Option<&Located<ChartProfile>>,
 ) -> (Node, Vec<String>) {
     let mut profile = old
         .map(|old| old.node().clone())
@@ -154,13 +155,13 @@ pub fn profile(
         .collect();
     let mut names: Vec<Option<String>> = vec![None; groups.len()];
     let old_components = old.into_iter().flat_map(|old| &old.components);
-    let placeholders = [("release", RELEASE)];
+    let placeholders = Placeholders::of_release(RELEASE);
     // An old component goes on by its path, else by its workloads: the path may have moved.
     for by_path in [true, false] {
         for (name, component) in old_components.clone() {
             let continues = |index: &usize| match by_path {
-                true => component.paths().any(|(field, path)| {
-                    field <= Field::Tolerations
+                true => component.common.paths().any(|(field, path)| {
+                    field.is_selector_or_tolerations()
                         && groups[*index]
                             .knobs
                             .get(&field)
@@ -169,7 +170,7 @@ pub fn profile(
                 false => groups[*index]
                     .members
                     .iter()
-                    .any(|member| component.lists(&member.seen.id(), &placeholders).is_some()),
+                    .any(|member| component.lists(&member.seen.id(), placeholders)),
             };
             if let Some(index) = (0..groups.len())
                 .filter(|index| names[*index].is_none())

@@ -13,16 +13,17 @@ use prober::Prober;
 use search::{Baseline, Learned};
 use serde::Serialize;
 
-use crate::config::library::Profile;
+use crate::config::library::ChartProfile;
+use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Findings, Privacy, Result, Rule, Severity};
+use crate::diagnostic::{Finding, Findings, Origin, Result, Rule, Severity};
 use crate::k8s::affinity::append_new;
-use crate::release::Release;
+use crate::release::HelmRelease;
 use crate::release::helm::{Chart, HelmCli, Pass};
 use crate::source::Edit;
-use crate::yaml::{self, Dialect, KeyPath, Located, Node};
+use crate::yaml::{self, KeyPath, Located, Node};
 
 /// A release name that no chart has in it by chance, so that it can be turned back into
 /// `{release}`.
@@ -31,7 +32,7 @@ const RELEASE: &str = "tpgn";
 /// One use of a chart.
 #[derive(PartialEq)]
 pub struct ChartUse {
-    pub release: Release,
+    pub release: HelmRelease,
     pub prefix: KeyPath,
     pub cluster: String,
     pub app: String,
@@ -63,7 +64,7 @@ impl<'a> Learner<'a> {
         Self { repository, helm, renders: Cell::new(0) }
     }
 
-    fn prober<'p>(&'p self, release: &'p Release, pass: Pass) -> Result<Prober<'p>> {
+    fn prober<'p>(&'p self, release: &'p HelmRelease, pass: Pass) -> Result<Prober<'p>> {
         Ok(Prober {
             helm: self.helm,
             kinds: self.repository.library.kinds()?,
@@ -75,21 +76,21 @@ impl<'a> Learner<'a> {
     }
 
     /// Where `profile` and today's chart differ.
-    pub fn check(&self, profile: &Located<Profile>, one: &ChartUse) -> Result<Findings> {
-        let names = [("cluster", &*one.cluster), ("app", &one.app), ("release", &one.release.name)];
+    pub fn check(&self, profile: &Located<ChartProfile>, one: &ChartUse) -> Result<Findings> {
+        let names = Placeholders::of_app(&one.cluster, &one.app).with_release(&one.release.name);
         let findings =
-            proof::prove(&self.prober(&one.release, Pass::Install)?, profile, &one.prefix, &names)?;
+            proof::prove(&self.prober(&one.release, Pass::Install)?, profile, &one.prefix, names)?;
         if findings.is_empty() {
             return Ok(findings);
         }
         // A long release name can cut a workload's name anywhere, and that is no change in the
         // chart.
-        let neutral = Release { name: RELEASE.into(), ..one.release.clone() };
+        let neutral = HelmRelease { name: RELEASE.into(), ..one.release.clone() };
         let again = proof::prove(
             &self.prober(&neutral, Pass::Install)?,
             profile,
             &one.prefix,
-            &[names[0], names[1], ("release", RELEASE)],
+            names.with_release(RELEASE),
         )?;
         Ok(if again.is_empty() { again } else { findings })
     }
@@ -104,9 +105,8 @@ impl<'a> Learner<'a> {
         let (mut chart_name, prefix) =
             (String::new(), uses.first().map(|one| one.prefix.clone()).unwrap_or_default());
         for one in uses {
-            let local = self.helm.fetch(&one.release)?;
-            let release = Release { name: RELEASE.into(), ..local.release.clone() };
-            let chart = Chart::read(&self.repository.source.root().join(&release.chart))?;
+            let release = HelmRelease { name: RELEASE.into(), ..one.release.clone() };
+            let chart = self.helm.chart(&release.chart)?;
             chart_name = chart.name().into();
             append_new(
                 &mut proven_on,
@@ -126,7 +126,7 @@ impl<'a> Learner<'a> {
                     .strip_prefix(&one.prefix[..])
                     .map_or(knob.path.clone(), |rest| KeyPath::new(prefix.iter().chain(rest)));
             }
-            studied.extend((workloads.len() > known).then_some((local, release, &one.prefix)));
+            studied.extend((workloads.len() > known).then_some((release, &one.prefix)));
         }
         // With `valuesPrefix`, the wrapper's own workloads are out of the profile's reach.
         workloads
@@ -139,10 +139,11 @@ impl<'a> Learner<'a> {
         let (mut node, names) =
             compose::profile(&groups, &left, (&chart_name, &prefix), old.as_ref());
         node.set(["provenOn"], proven_on.join(", ").as_str().into());
-        let profile: Located<Profile> = yaml::decode(&node, Dialect::AsTyped)?;
-        for (_, release, prefix) in &studied {
+        let profile: Located<ChartProfile> = ChartProfile::decode(&node)?;
+        for (release, prefix) in &studied {
             let prober = self.prober(release, Pass::Install)?;
-            let unproven = proof::prove(&prober, &profile, prefix, &[("release", RELEASE)])?;
+            let unproven =
+                proof::prove(&prober, &profile, prefix, Placeholders::of_release(RELEASE))?;
             findings.extend(unproven.map(|finding| {
                 finding.severity(Severity::Warning).help("correct that component by hand")
             }));
@@ -158,11 +159,9 @@ impl<'a> Learner<'a> {
         let components: Vec<_> = groups.iter().zip(names).map(component).collect();
         findings.extend(remarks(&components, &profile));
         let edit = match (old_file, old) {
-            (Some(file), Some(old)) => Edit::of(
-                &self.repository.source,
-                &file,
-                &yaml::edit::updated(&file, old.node(), &node),
-            )?,
+            (Some(file), Some(old)) => {
+                Edit::of(&file, &yaml::edit::updated(&file, old.node(), &node))?
+            }
             _ => Edit { path: library.new_profile_path(name), text: yaml::emit_compact(&node) },
         };
         let unsteerable = left.iter().map(shown).collect();
@@ -181,20 +180,19 @@ impl<'a> Learner<'a> {
     /// only an upgrade has.
     fn study(
         &self,
-        release: &Release,
+        release: &HelmRelease,
         chart: &Chart,
         workloads: &mut Vec<Learned>,
         findings: &mut Findings,
     ) -> Result<()> {
-        let read =
-            |path: &String| yaml::parse(&self.repository.source.read(path, Privacy::Private)?);
-        let users: Vec<Node> = release.values_files.iter().map(read).collect::<Result<_>>()?;
+        let read = |path: &str| yaml::parse(&self.repository.source.read(path, Origin::Data)?);
+        let users: Vec<Node> = release.values_files().map(read).collect::<Result<_>>()?;
         let varies = chart.mentions(".Release.IsUpgrade") || chart.mentions(".Release.IsInstall");
         for pass in [Pass::Install, Pass::Upgrade].into_iter().take(1 + usize::from(varies)) {
             let mut prober = self.prober(release, pass)?;
             let baseline = match Baseline::new(&prober, chart, &users) {
                 Err(failure) if pass == Pass::Upgrade => {
-                    return prober::chart_message(failure).map(drop);
+                    return Ok(prober::chart_message(failure).map(drop)?);
                 }
                 baseline => baseline?,
             };
@@ -244,7 +242,7 @@ fn unsteerable(workload: &Learned) -> Finding {
 }
 
 /// What the user has yet to know or to decide.
-fn remarks(components: &[ComponentSummary], profile: &Profile) -> Vec<Finding> {
+fn remarks(components: &[ComponentSummary], profile: &ChartProfile) -> Vec<Finding> {
     let mut remarks = Vec::new();
     for ComponentSummary { name, path, workloads } in components {
         if workloads.len() > 1 {
@@ -253,11 +251,9 @@ fn remarks(components: &[ComponentSummary], profile: &Profile) -> Vec<Finding> {
                 ticked(workloads)
             )));
         }
-        if profile
-            .components
-            .get(name.as_str())
-            .is_some_and(|component| component.daemon_set && component.scope.is_none())
-        {
+        if profile.components.get(name.as_str()).is_some_and(|component| {
+            component.common.daemon_set && component.common.scope.is_none()
+        }) {
             let finding = Rule::LeftAlone
                 .finding(format!("`{name}` is a DaemonSet, and its `scope` is yours to choose"));
             remarks.push(finding.help(

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::config::library::Kinds;
+use crate::config::library::{Kinds, telling_steps};
 use crate::diagnostic::{File, Result};
 use crate::k8s::crd::{self, Crds};
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe;
-use crate::workload::{Contents, Reader, Workload};
+use crate::workload::{self, Contents, Evidence, MakesPods, Reader, Workload};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
 /// One group of pods.
@@ -64,7 +64,7 @@ impl ProbeRender {
             let Ok(manifest) = Manifest::from_node(node) else { return };
             if crd::is_crd(&manifest) {
                 drop(sight.crds.add(manifest));
-            } else if kinds.of(manifest.resource_type()).is_some() {
+            } else if let MakesPods::Yes(_) = workload::classify(&manifest, kinds, None) {
                 sight.pods.extend(of_known_kind(manifest, kinds));
             } else if !manifest.resource_type().is_built_in() {
                 unknown.push(manifest);
@@ -72,12 +72,14 @@ impl ProbeRender {
         })?;
         for manifest in unknown {
             let schema = sight.crds.schema(manifest.resource_type()).ok().flatten();
+            let MakesPods::Unknown(evidence) = workload::classify(&manifest, kinds, schema) else {
+                continue;
+            };
             let is_kept = |path: &KeyPath| schema.is_none_or(|schema| schema.keeps(path));
             let groups = of_unknown_kind(&manifest, is_kept);
-            let has_room = schema.is_some_and(|schema| !schema.pod_groups().is_empty());
-            sight.suspects.extend(
-                (groups.is_empty() && (has_room || sizes_pods(&manifest))).then(|| manifest.id()),
-            );
+            if groups.is_empty() && evidence != Evidence::None {
+                sight.suspects.push(manifest.id());
+            }
             sight.pods.extend(groups);
         }
         Ok(sight)
@@ -131,12 +133,9 @@ fn of_unknown_kind(manifest: &Manifest, is_kept: impl Fn(&KeyPath) -> bool) -> V
         };
         if holds(Field::NodeSelector) || holds(Field::Tolerations) {
             let mut fields = node.clone();
-            fields.map_mut().retain(|key, _| is_kept(&KeyPath::new(path).child(key)));
-            let telling: Vec<_> = path
-                .iter()
-                .filter(|step| !matches!(step.as_str(), "spec" | "template" | "podTemplate"))
-                .cloned()
-                .collect();
+            fields.map_mut().retain(|key, _| is_kept(&KeyPath::new(path).child(key.as_str())));
+            let telling: Vec<_> =
+                telling_steps(path).filter(|step| step != "podTemplate").collect();
             let part = (!telling.is_empty()).then(|| telling.join("."));
             let (resource, labels, scheduling) =
                 (manifest.id(), Labels::default(), well_formed(&fields));
@@ -150,19 +149,7 @@ fn of_unknown_kind(manifest: &Manifest, is_kept: impl Fn(&KeyPath) -> bool) -> V
                 scheduling,
             });
         }
-        path[0] == "spec"
+        path[0].is("spec")
     });
     groups
-}
-
-fn sizes_pods(manifest: &Manifest) -> bool {
-    let mut found = false;
-    manifest.walk(&mut |path, key, _| {
-        found |= matches!(
-            &**key,
-            "image" | "replicas" | "replicaCount" | "containers" | "resources" | "storage"
-        );
-        path[0] == "spec" && path.len() < 4
-    });
-    found
 }

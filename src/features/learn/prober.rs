@@ -5,11 +5,11 @@ use std::cell::Cell;
 use super::candidate::Knob;
 use super::probe_render::ProbeRender;
 use crate::config::library::{Kinds, ValueFormat};
-use crate::diagnostic::{Findings, Result, Rule};
+use crate::diagnostic::Result;
 use crate::k8s::crd::Crds;
-use crate::release::Release;
 use crate::release::helm::{HelmCli, Pass};
-use crate::yaml::{KeyPath, Node};
+use crate::release::{HelmRelease, RenderError, ValuesLayer};
+use crate::yaml::{KeyPath, Node, Step};
 
 /// Past this, keys that are still in doubt are given up.
 const MOST_RENDERS: usize = 80;
@@ -17,7 +17,7 @@ const MOST_RENDERS: usize = 80;
 pub struct Prober<'a> {
     pub helm: &'a HelmCli,
     pub kinds: &'a Kinds,
-    pub release: &'a Release,
+    pub release: &'a HelmRelease,
     pub pass: Pass,
     pub crds: Crds,
     pub renders: &'a Cell<usize>,
@@ -30,21 +30,22 @@ pub struct Trial {
 }
 
 impl Prober<'_> {
-    pub fn render(&self, values: &Node) -> Result<ProbeRender> {
+    pub fn render(&self, values: &Node) -> std::result::Result<ProbeRender, RenderError> {
         self.renders.set(self.renders.get() + 1);
-        ProbeRender::of(
-            &self.helm.template(self.release, self.pass, Some(values))?,
-            self.kinds,
-            &self.crds,
-        )
+        let release = self.release.with(ValuesLayer::Inline(values.clone()));
+        Ok(ProbeRender::of(&self.helm.template(&release, self.pass)?, self.kinds, &self.crds)?)
     }
 
-    pub fn try_all(&self, knobs: &[Knob], beneath: &Node) -> Result<ProbeRender> {
+    pub fn try_all(
+        &self,
+        knobs: &[Knob],
+        beneath: &Node,
+    ) -> std::result::Result<ProbeRender, RenderError> {
         let mut values = beneath.clone();
         knobs
             .iter()
             .enumerate()
-            .for_each(|(number, knob)| values.set(&knob.path, knob.sentinel(number)));
+            .for_each(|(number, knob)| values.set_path(&knob.path, knob.sentinel(number)));
         self.render(&values)
     }
 
@@ -69,8 +70,9 @@ impl Prober<'_> {
                 }
                 Err(failure) => chart_message(failure)?,
             };
-            let is_open =
-                |knob: &Knob| knob.format == ValueFormat::Yaml && declared.at(&knob.path).is_none();
+            let is_open = |knob: &Knob| {
+                knob.format == ValueFormat::Yaml && declared.at_path(&knob.path).is_none()
+            };
             let named: Vec<_> =
                 batch.extract_if(.., |knob| is_named(knob, &message, chart)).collect();
             if message.contains("expected string")
@@ -108,11 +110,11 @@ impl Prober<'_> {
 }
 
 /// What the chart said. A failure that is not the chart's goes on up.
-pub fn chart_message(failure: Findings) -> Result<String> {
-    if failure.iter().any(|finding| finding.rule != Rule::RenderFailed && finding.span.is_none()) {
-        return Err(failure);
+pub fn chart_message(failure: RenderError) -> Result<String> {
+    if failure.stops_every_render() {
+        return Err(failure.into());
     }
-    Ok(failure.iter().map(|finding| finding.details.join("\n")).collect())
+    Ok(failure.said().join("\n"))
 }
 
 /// Whether an error points at this knob: a template's `<.Values.a.b>`, or a line from a schema.
@@ -129,7 +131,7 @@ fn is_named(knob: &Knob, message: &str, chart: &str) -> bool {
         let start = if schema_of == chart {
             0
         } else {
-            knob.path.iter().position(|step| step == schema_of)? + 1
+            knob.path.iter().position(|step| step.is(schema_of))? + 1
         };
         Some(is_refused(&knob.path[start..], at, problem))
     });
@@ -137,7 +139,7 @@ fn is_named(knob: &Knob, message: &str, chart: &str) -> bool {
 }
 
 /// `at` is `at '/a/b'` from Helm 4, and `a.b` or `(root)` from Helm 3.
-fn is_refused(path: &[String], at: &str, problem: &str) -> bool {
+fn is_refused(path: &[Step], at: &str, problem: &str) -> bool {
     let at: Vec<_> = match at.strip_prefix("at '") {
         Some(pointer) => {
             pointer.trim_end_matches('\'').split('/').filter(|step| !step.is_empty()).collect()
@@ -145,7 +147,7 @@ fn is_refused(path: &[String], at: &str, problem: &str) -> bool {
         None => at.split('.').filter(|step| *step != "(root)").collect(),
     };
     // Either the fault is in the knob's own value, or a map on the way to it allows no such key.
-    let is_extra = |key: &String| problem.split([' ', '\'', ',']).any(|word| word == key);
-    path.iter().zip(&at).all(|(step, named)| step == named)
+    let is_extra = |key: &Step| problem.split([' ', '\'', ',']).any(|word| key.is(word));
+    path.iter().zip(&at).all(|(step, named)| step.is(named))
         && path.get(at.len()).is_none_or(is_extra)
 }

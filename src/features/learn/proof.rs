@@ -2,8 +2,8 @@
 
 use super::probe_render::RenderedPods;
 use super::prober::Prober;
-use crate::config::library::{Component, Profile};
-use crate::config::placeholders::fill;
+use crate::config::library::{ChartComponent, ChartProfile};
+use crate::config::placeholders::Placeholders;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Result, Rule};
 use crate::generate::files;
@@ -13,19 +13,19 @@ use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 
 pub fn prove(
     prober: &Prober,
-    profile: &Located<Profile>,
+    profile: &Located<ChartProfile>,
     prefix: &KeyPath,
-    names: &[(&str, &str)],
+    placeholders: Placeholders,
 ) -> Result<Findings> {
     let components: Vec<_> =
         profile.components.iter().filter(|(_, component)| !component.runtime).collect();
     // Components that share a path share its sentinel.
     let paths: Vec<_> = components
         .iter()
-        .flat_map(|(_, component)| component.paths().map(|(_, path)| path))
+        .flat_map(|(_, component)| component.common.paths().map(|(_, path)| path))
         .collect();
-    let number = |component: &Component, field| {
-        paths.iter().position(|path| Some(path) == component.path_of(field).as_ref())
+    let number = |component: &ChartComponent, field| {
+        paths.iter().position(|path| Some(path) == component.common.path_of(field).as_ref())
     };
     let mut values = Node::empty_map();
     for (_, component) in &components {
@@ -34,35 +34,26 @@ pub fn prove(
             Some((as_pods.name(), probe::sentinel(as_pods, number(component, field)?)))
         });
         let written: Scheduling = yaml::decode(&Node::map(fields), Dialect::AsTyped)?;
-        files::write_fields(component, &written)
+        files::write_fields(&component.common, &written)
             .into_iter()
-            .for_each(|(path, node)| values.set(prefix.iter().chain(&path), node));
+            .for_each(|(path, node)| values.set_path(&prefix.join(&path), node));
     }
-    let unreached = |component: &Component, seen: &RenderedPods| -> Vec<KeyPath> {
+    let unreached = |component: &ChartComponent, seen: &RenderedPods| -> Vec<KeyPath> {
         let is_missing = |field: &Field| {
             number(component, *field)
                 .is_some_and(|number| !seen.sentinels(*field).contains(&number))
         };
         proven_fields(component)
             .filter(is_missing)
-            .filter_map(|field| component.path_of(field))
+            .filter_map(|field| component.common.path_of(field))
             .collect()
     };
     let mut findings = Findings::default();
     for seen in prober.render(&values)?.pods.iter().filter(|seen| !seen.is_test) {
         let id = seen.id();
-        let closeness = |component: &Component| {
-            component.lists(&id, names).max(component.lists(&seen.resource, names))
-        };
-        let lister = components
-            .iter()
-            .rev()
-            .filter(|(_, component)| closeness(component).is_some())
-            .max_by_key(|(_, component)| closeness(component));
-        let is_known_lost = profile
-            .unsteerable
-            .iter()
-            .any(|pattern| wildmatch::WildMatch::new(&fill(pattern, names)).matches(&id));
+        let lister = profile.component_listing(&seen.resource, seen.part.as_deref(), placeholders);
+        let lister = lister.filter(|(_, component)| !component.runtime);
+        let is_known_lost = profile.calls_unsteerable(&id, placeholders);
         let is_reached = components.iter().any(|(_, component)| {
             component.workloads.is_empty() && unreached(component, seen).is_empty()
         });
@@ -87,9 +78,11 @@ pub fn prove(
 }
 
 /// What a placement on one pool writes.
-fn proven_fields(component: &Component) -> impl Iterator<Item = Field> {
+fn proven_fields(component: &ChartComponent) -> impl Iterator<Item = Field> {
     let selecting = [Field::NodeSelector, Field::NodeAffinity, Field::Affinity]
         .into_iter()
-        .find(|field| component.offers(*field));
-    selecting.into_iter().chain(component.offers(Field::Tolerations).then_some(Field::Tolerations))
+        .find(|field| component.common.offers(*field));
+    selecting
+        .into_iter()
+        .chain(component.common.offers(Field::Tolerations).then_some(Field::Tolerations))
 }

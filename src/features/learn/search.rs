@@ -48,18 +48,22 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn new(prober: &Prober, chart: &Chart, users: &[Node]) -> Result<Self> {
+    pub fn new(
+        prober: &Prober,
+        chart: &Chart,
+        users: &[Node],
+    ) -> std::result::Result<Self, crate::release::RenderError> {
         let mut values = chart.declared_values();
         let settings: Vec<_> = users
             .iter()
             .flat_map(values_file::settings)
-            .filter(|setting| !setting.is_in_list)
+            .filter(|setting| !setting.is_in_list())
             .collect();
         let mut restored = Node::empty_map();
         for setting in settings.iter().filter(|setting| setting.value.as_list().is_some()) {
-            restored.set(
+            restored.set_path(
                 &setting.path,
-                values.at(&setting.path).cloned().unwrap_or_else(|| Node::from_iter([])),
+                values.at_path(&setting.path).cloned().unwrap_or_else(|| Node::from_iter([])),
             );
         }
         users.iter().filter(|user| user.as_map().is_some()).for_each(|user| values.merge(user));
@@ -99,7 +103,9 @@ pub fn study(prober: &Prober, chart: &Chart, baseline: &Baseline) -> Result<Stud
             )?;
             trials.iter().for_each(|trial| drop(reach.record(trial)));
         }
-        unplaced.retain(|knob| !is_guess && knob.field <= Field::Tolerations && !reach.has(knob));
+        unplaced.retain(|knob| {
+            !is_guess && knob.field.is_selector_or_tolerations() && !reach.has(knob)
+        });
         strays.extend(unplaced);
     }
     let mut workloads = reach.choose();
@@ -198,7 +204,7 @@ impl Reach {
                         knob.is_global(),
                         is_apart,
                         breadth(knob),
-                        knob.path.last() != field.name(),
+                        knob.path.last_key() != field.name(),
                         std::cmp::Reverse(knob.path.len()),
                     )
                 };

@@ -5,7 +5,7 @@ mod explain;
 pub use explain::{Explanation, explain};
 use serde::Serialize;
 
-use crate::config::topology::{Mode, Platform, Target};
+use crate::config::topology::{Mode, Platform, Target, TargetKind};
 use crate::diagnostic::words::join;
 use crate::k8s::is_default;
 use crate::k8s::label::{self, Labels};
@@ -33,7 +33,7 @@ pub struct Placement {
     /// The pools that its target names; without one, those that it can run on.
     pub pools: Vec<String>,
     /// The key that gives the target.
-    pub target: Option<&'static str>,
+    pub target: Option<TargetKind>,
     pub mode: Mode,
     pub node_selector: Labels,
     pub tolerations: Node,
@@ -67,7 +67,7 @@ impl Overview {
         let placements = placements(plan);
         let users = |pool: &str, are_agents: bool| {
             let using = placements.iter().filter(|placement| {
-                (placement.target == Some("cover")) == are_agents
+                (placement.target == Some(TargetKind::Cover)) == are_agents
                     && placement.pools.iter().any(|name| name == pool)
             });
             let mut apps: Vec<_> = using.map(|placement| placement.app.clone()).collect();
@@ -130,7 +130,7 @@ fn placements(plan: &Plan) -> Vec<Placement> {
             app: name.clone(),
             component,
             pools: strings(&placed.pools(&plan.inventory)),
-            target: placed.placement.target().map(Target::key),
+            target: placed.placement.target().map(Target::kind),
             mode: placed.placement.mode(),
             node_selector: placed.written.node_selector.clone(),
             tolerations: Node::of(&placed.written.tolerations),
@@ -144,7 +144,7 @@ fn placements(plan: &Plan) -> Vec<Placement> {
             app: name.clone(),
             component: Some(resource.manifest.id()),
             pools: claim.pool.iter().cloned().collect(),
-            target: claim.pool.as_ref().map(|_| "serverPool"),
+            target: claim.pool.as_ref().map(|_| TargetKind::ServerPool),
             mode: claim.mode,
             node_selector: claim.selector.clone(),
             tolerations: claim.tolerations.iter().map(Node::of).collect(),
@@ -183,7 +183,7 @@ impl Placement {
         let pools = if self.pools.is_empty() { "no pool".into() } else { self.pools.join(", ") };
         let lead = match (self.target, self.mode) {
             (None, _) => format!("any of {pools}"),
-            (Some("cover"), _) => format!("covers {pools}"),
+            (Some(TargetKind::Cover), _) => format!("covers {pools}"),
             (_, Mode::Require) => pools,
             (_, mode) => format!("{pools} ({})", yaml::emit_inline(&Node::of(&mode))),
         };
@@ -202,10 +202,9 @@ pub fn alike<'a>(
     placements: impl IntoIterator<Item = &'a Placement>,
 ) -> Vec<(&'a Placement, Vec<&'a str>)> {
     let mut groups = indexmap::IndexMap::<_, (_, Vec<_>)>::new();
-    for placement in placements
-        .into_iter()
-        .filter(|placement| placement.target != Some("cover") || !placement.pools.is_empty())
-    {
+    for placement in placements.into_iter().filter(|placement| {
+        placement.target != Some(TargetKind::Cover) || !placement.pools.is_empty()
+    }) {
         groups
             .entry(placement.summary())
             .or_insert((placement, Vec::new()))

@@ -6,14 +6,12 @@ use rayon::prelude::*;
 
 use super::admit::{self, AdmissionResult, AdmittedPod};
 use super::intent::Intent;
-use super::other_clusters::OtherClusters;
 use super::rendered_app::RenderedApp;
 use crate::diagnostic::{Finding, Span};
 use crate::k8s::crd::Crds;
 use crate::k8s::scheduling::Field;
 use crate::placement::Plan;
-use crate::platform::NodeGroup;
-use crate::release::helm;
+use crate::platform::{NodeGroup, OtherClusters};
 use crate::release::values_file::Setting;
 use crate::workload::{Pods, Workload};
 use crate::yaml::Node;
@@ -146,7 +144,7 @@ impl<'a> WorkloadCheck<'a> {
                 },
             );
         let in_topology = || literals.flatten().find_map(|literal| mention(literal, key));
-        let in_manifest = in_pod.filter(|span| !helm::is_render(span));
+        let in_manifest = in_pod.filter(|span| !span.is_in_render());
         finding.at(in_values().or_else(in_topology).or(in_manifest))
     }
 

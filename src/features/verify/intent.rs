@@ -1,6 +1,5 @@
 //! Which placement a rendered workload is meant to follow.
 
-use crate::config::placeholders::fill;
 use crate::config::topology::{Mode, Target};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::placement::{Placed, PlacedApp, PlacedComponent, ResourcePods};
@@ -27,7 +26,7 @@ impl<'a> Intent<'a> {
                 },
             );
         if let Some(pods) = of_resource {
-            return Self { placements: vec![&pods.part.placed], component: None };
+            return Self { placements: vec![&pods.placed], component: None };
         }
         match &candidates(workload, app, cluster)[..] {
             [] => Self { placements: vec![&app.own], component: None },
@@ -102,37 +101,26 @@ fn candidates<'a>(
     app: &'a PlacedApp,
     cluster: &str,
 ) -> Vec<&'a PlacedComponent> {
-    let (names, id) = (app.names(cluster), workload.id.to_string());
-    let part_id = workload.id.part.as_ref().map(|part| format!("{id}:{part}"));
-    let closeness = |part: &PlacedComponent| {
-        [Some(&id), part_id.as_ref()]
-            .into_iter()
-            .flatten()
-            .filter_map(|id| part.component.lists(id, &names))
-            .max()
-    };
-    if let Some((_, part)) = app
-        .components
-        .iter()
-        .rev()
-        .filter_map(|part| Some((closeness(part)?, part)))
-        .max_by_key(|(closeness, _)| *closeness)
+    let (placeholders, id) = (app.placeholders(cluster), workload.id.to_string());
+    let part = workload.id.part.as_deref();
+    if let Some(profile) = &app.profile
+        && let Some((name, _)) = profile.component_listing(&id, part, placeholders)
     {
-        return vec![part];
+        return app.components.iter().filter(|part| part.name == *name).collect();
     }
     let Ok(pods) = &workload.pods else { return Vec::new() };
     let has_its_labels = |part: &PlacedComponent| {
-        let labels = &part.component.pod_labels;
+        let labels = &part.component.common.pod_labels;
         !labels.is_empty()
             && labels
                 .iter()
-                .all(|(key, value)| pods.labels.value(key) == Some(&fill(value, &names)))
+                .all(|(key, value)| pods.labels.value(key) == Some(&placeholders.fill(value)))
     };
     // `fullnameOverride` defeats a pattern, and leaves the labels and the kind.
     let could_be = |part: &&PlacedComponent| {
         part.component.workloads.is_empty()
             || has_its_labels(part)
-            || part.component.daemon_set && pods.is_daemon_set
+            || part.component.common.daemon_set && pods.is_daemon_set
     };
     let mut open: Vec<_> =
         app.components.iter().filter(|part| !part.component.runtime).filter(could_be).collect();
@@ -142,7 +130,7 @@ fn candidates<'a>(
         }
     };
     prefer(&has_its_labels);
-    prefer(&|part| part.component.daemon_set == pods.is_daemon_set);
+    prefer(&|part| part.component.common.daemon_set == pods.is_daemon_set);
     prefer(&|part| id.ends_with(&*part.name));
     if let Some(pod) = &pods.scheduling {
         prefer(&|part| {

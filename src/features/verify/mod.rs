@@ -4,7 +4,8 @@ mod admit;
 
 mod context;
 mod intent;
-mod other_clusters;
+
+mod passes;
 mod rendered_app;
 mod rules;
 mod since;
@@ -13,18 +14,19 @@ mod verdict;
 use std::sync::Arc;
 
 use context::ClusterContext;
-use other_clusters::OtherClusters;
 use rayon::prelude::*;
-use rendered_app::RenderedApp;
+use rendered_app::{RenderedApp, Role};
 pub use since::Since;
 pub use verdict::{Status, Verdict};
 
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Waiver;
 use crate::config::waiver;
-use crate::diagnostic::{Finding, Findings, Rule};
+use crate::diagnostic::Findings;
 use crate::generate::files;
 use crate::placement::{PlacedApp, Plan};
+use crate::platform::OtherClusters;
+use crate::release::RenderError;
 use crate::release::helm::HelmCli;
 use crate::workload::{Contents, Workload};
 
@@ -59,29 +61,27 @@ impl<'a> Verifier<'a> {
         let units = match &self.input {
             Input::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
             Input::Manifests(contents) => {
-                findings.clear();
+                *findings = Findings::default();
                 let app = plan.apps.iter().find(|app| self.apps.contains(&app.name));
                 vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
             }
         };
         let judged = |app: &str| {
-            units.iter().find(|unit| unit.is_judged && unit.app.is_some_and(|own| own.name == app))
+            units
+                .iter()
+                .find(|unit| unit.is_judged() && unit.app.is_some_and(|own| own.name == app))
         };
-        // Where there are pods to look at, the rules say with proof what resolving could only
-        // foresee.
         findings.retain(|finding| {
-            match finding.app.as_deref().filter(|_| !finding.rule.is_fatal()).map(judged) {
-                None => true,
-                Some(None) => false,
-                Some(Some(unit)) => match finding.rule {
-                    Rule::CrdFieldMissing => false,
-                    Rule::WrongPool | Rule::Unschedulable => {
-                        unit.chart.is_none() && finding.workload.is_none()
-                    }
-                    _ => true,
-                },
-            }
+            finding.rule.is_fatal()
+                || finding.app.as_deref().is_none_or(|app| judged(app).is_some())
         });
+        // Where there are pods to look at, the rules say with proof what the topology can only
+        // foresee.
+        for unit in units.iter().filter(|unit| unit.is_judged() && unit.chart.is_none()) {
+            if let (Some(app), Input::Apps { .. }) = (unit.app, &self.input) {
+                findings.extend(crate::placement::predict_for_components(plan, app));
+            }
+        }
         let mut waived = waiver::apply(&plan.cluster, findings);
         let verdicts = verdict::judge(
             &ClusterContext::new(plan, &self.fleet, &units),
@@ -115,24 +115,29 @@ impl<'a> Verifier<'a> {
                 && changed.as_ref().is_none_or(|changed| changed.contains(&*app.name))
         };
         let (judged, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_judged);
-        let render = |apps: Vec<&'p PlacedApp>, is_judged| -> Vec<_> {
+        let render = |apps: Vec<&'p PlacedApp>, role| -> Vec<_> {
             let one = |app: &'p PlacedApp| {
-                RenderedApp::of_app(self.repository, helm, plan, app, is_judged)
-                    .map_err(|faults| faults.map(|fault| about(fault, plan, app)))
+                RenderedApp::of_app(self.repository, helm, plan, app, role)
+                    .map_err(|error| about(error, plan, app))
             };
             apps.into_par_iter().map(one).collect()
         };
-        let mut units: Vec<_> =
-            render(judged, true).into_iter().filter_map(|unit| findings.record(unit)).collect();
+        let mut units: Vec<_> = render(judged, Role::Judged)
+            .into_iter()
+            .filter_map(|unit| findings.record(unit))
+            .collect();
         if units.iter().any(|unit| depends_on_others(unit, plan)) {
             let defined: Vec<_> = units.iter().map(|unit| Arc::clone(&unit.contents)).collect();
             for mut unit in
-                render(others, false).into_iter().filter_map(|unit| findings.record(unit))
+                render(others, Role::Context).into_iter().filter_map(|unit| findings.record(unit))
             {
                 // A changed CRD or RuntimeClass changes the verdicts of its users.
-                unit.is_judged = since.is_some()
+                if since.is_some()
                     && self.apps.is_empty()
-                    && defined.iter().any(|by| uses(&unit.contents, by));
+                    && defined.iter().any(|by| uses(&unit.contents, by))
+                {
+                    unit.role = Role::Judged;
+                }
                 units.push(unit);
             }
         }
@@ -141,13 +146,16 @@ impl<'a> Verifier<'a> {
 }
 
 /// A missing Helm is one fault, and not one for each app.
-fn about(fault: Finding, plan: &Plan, app: &PlacedApp) -> Finding {
-    if fault.rule != Rule::RenderFailed && fault.file.is_none() {
-        return fault;
+fn about(error: RenderError, plan: &Plan, app: &PlacedApp) -> Findings {
+    if error.stops_every_render() {
+        return error.into();
     }
+
     let chart = app.app.helm.as_ref().and_then(|helm| helm.span()).or(app.app.span());
-    let fault = if fault.file.is_none() { fault.at(chart) } else { fault };
-    fault.cluster(&plan.cluster.name).app(&app.name)
+    Findings::from(error).map(|fault| {
+        let fault = if fault.file.is_none() { fault.at(chart) } else { fault };
+        fault.cluster(&plan.cluster.name).app(&app.name)
+    })
 }
 
 /// Whether cluster-wide rules link this unit to apps that were not asked for.

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::config::placeholders::fill;
+use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::settings::FILE;
 use crate::config::topology::EXTENSIONS;
-use crate::diagnostic::{Findings, Privacy, Result};
+use crate::diagnostic::{Findings, Result};
 use crate::placement::{PlacedApp, Plan};
-use crate::release::Release;
+use crate::release::readers;
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
@@ -36,7 +36,12 @@ impl<'a> Since<'a> {
             rest.remove("apps");
             rest
         };
-        let crds = plan.cluster.crds.as_slice().iter().map(|path| fill(path, &[("cluster", name)]));
+        let crds = plan
+            .cluster
+            .crds
+            .as_slice()
+            .iter()
+            .map(|path| Placeholders::of_cluster(name).fill(path));
         let mut shared = crds.chain([FILE.into(), self.in_templates("kinds")]);
         let old = old.filter(|old| {
             is_same_as_typed(
@@ -57,10 +62,10 @@ impl<'a> Since<'a> {
     }
 
     fn touches_files_of(&self, plan: &Plan, app: &PlacedApp) -> bool {
-        let names = app.names(&plan.cluster.name);
+        let names = app.placeholders(&plan.cluster.name);
         let resources = app.app.resources.iter().filter_map(|resource| resource.file.as_ref());
         let values = app.helm.values.iter().flat_map(|values| values.as_slice());
-        let mut paths: Vec<_> = resources.chain(values).map(|path| fill(path, &names)).collect();
+        let mut paths: Vec<_> = resources.chain(values).map(|path| names.fill(path)).collect();
         let uses_templates = paths.iter().any(|path| path.ends_with(".j2"))
             || app.profile.as_ref().is_some_and(|p| p.template.is_some());
         if let Some(profile) = &app.app.profile {
@@ -70,12 +75,8 @@ impl<'a> Since<'a> {
                     .map(|extension| self.in_templates(&format!("profiles/{profile}.{extension}"))),
             );
         }
-        match Release::of(self.now, plan, app) {
-            Ok(release) => {
-                release.into_iter().for_each(|release| self.add_chart(release.chart, &mut paths))
-            }
-            Err(_) => return true,
-        }
+        let Ok(releases) = readers::of_app(self.now, plan, app) else { return true };
+        paths.extend(releases.iter().flat_map(|release| release.inputs(&self.now.source)));
         // A template can include any other.
         let templates = self.now.source.root().join(&*self.now.settings.templates);
         let is_template = |path: &PathBuf| {
@@ -86,35 +87,10 @@ impl<'a> Since<'a> {
             || uses_templates && self.changed.iter().any(is_template)
     }
 
-    /// The chart, what it links to, and the `file://` charts that it depends on.
-    fn add_chart(&self, chart: String, paths: &mut Vec<String>) {
-        let root = self.now.source.root();
-        let chart = root
-            .join(&chart)
-            .canonicalize()
-            .map_or(chart, |real| real.to_string_lossy().into_owned());
-        if paths.contains(&chart) {
-            return;
-        }
-        paths.push(chart.clone());
-        let file = self.now.source.read(&source::join(&chart, "Chart.yaml"), Privacy::Private);
-        let description = file.and_then(|file| yaml::parse(&file)).unwrap_or_default();
-        let local = description
-            .items_at("dependencies")
-            .iter()
-            .filter_map(|entry| entry.text_at("repository")?.strip_prefix("file://"));
-        let vendored = self.now.source.list(&source::join(&chart, "charts")).unwrap_or_default();
-        let vendored = vendored.into_iter().map(|(name, _)| format!("charts/{name}"));
-        local
-            .map(str::to_owned)
-            .chain(vendored)
-            .for_each(|path| self.add_chart(source::join(&chart, &path), paths));
-    }
-
     /// Whether anything changed at or under `path`, or where it leads.
     fn touches(&self, path: &str) -> bool {
         let written = self.now.source.root().join(path);
-        [written.canonicalize().ok(), Some(written)].into_iter().flatten().any(|path| {
+        [self.now.source.real_path(path), Some(written)].into_iter().flatten().any(|path| {
             self.changed
                 .range(path.clone()..)
                 .next()

@@ -60,7 +60,7 @@ pub fn judge(
     for unit in units {
         let own: Vec<_> =
             std::iter::from_fn(|| cases.next_if(|case| std::ptr::eq(case.unit, unit))).collect();
-        if !unit.is_judged {
+        if !unit.is_judged() {
             continue;
         }
         let mut seen = HashMap::<&Identity, usize>::new();

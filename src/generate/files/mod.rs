@@ -8,7 +8,7 @@ mod resources;
 mod values;
 
 pub use infrastructure::health_checks;
-pub use resources::resource;
+pub use resources::{check_against_crd, resource};
 pub use values::{from_template, values, write_fields};
 
 use crate::config::repository::Repository;
@@ -44,11 +44,8 @@ pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> 
             add(repository.settings.values_file(cluster, &app.name), &[values]);
         }
         if !app.resources.is_empty() {
-            add(
-                format!("{cluster}/{}/resources.yaml", app.name),
-                &resources_in(Form::Whole, plan, app, &mut about_app),
-            );
-            let patches = resources_in(Form::Patch, plan, app, &mut about_app);
+            add(format!("{cluster}/{}/resources.yaml", app.name), &resources_in(Form::Whole, app));
+            let patches = resources_in(Form::Patch, app);
             add(format!("{cluster}/{}/patches.yaml", app.name), &patches);
             if !patches.is_empty() {
                 add(format!("{cluster}/{}/kustomization.yaml", app.name), &[component()]);
@@ -71,9 +68,9 @@ pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> 
     files
 }
 
-fn resources_in(form: Form, plan: &Plan, app: &PlacedApp, findings: &mut Findings) -> Vec<Node> {
+fn resources_in(form: Form, app: &PlacedApp) -> Vec<Node> {
     let of_form = app.resources.iter().filter(|placed| placed.form == form);
-    of_form.map(|placed| resource(plan, placed, findings).0).collect()
+    of_form.map(|placed| resource(placed).0).collect()
 }
 
 fn component() -> Node {

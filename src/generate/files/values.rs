@@ -15,8 +15,8 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
     }
     let mut values = Node::empty_map();
     for part in &app.components {
-        for (path, node) in write_fields(&part.component, &part.placed.written) {
-            if values.at(&path).is_some_and(|other| *other != node) {
+        for (path, node) in write_fields(&part.component.common, &part.placed.written) {
+            if values.at_path(&path).is_some_and(|other| *other != node) {
                 let finding = invalid(format!(
                     "`{}` shares the value `{path}` with another component",
                     part.name
@@ -26,7 +26,7 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
                     .help("place them alike, since the chart can't tell them apart")
                     .into());
             }
-            values.set(&path, node);
+            values.set_path(&path, node);
         }
     }
     let is_by_hand = app.own.placement.mode() == Mode::Verify && values.is_empty();
@@ -38,7 +38,7 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
             .app
             .values_prefix
             .iter()
-            .rfold(values, |inner, key| Node::map([(key.as_str(), inner)]));
+            .rfold(values, |inner, key| Node::map([(key.to_string().as_str(), inner)]));
     }
     Ok(Some(values))
 }

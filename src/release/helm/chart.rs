@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
 
 use crate::diagnostic::{Result, invalid, limits};
 use crate::source::{self, Source};
@@ -25,13 +24,12 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn read(path: &Path) -> Result<Self> {
-        let (source, mut files) = (Source::working_tree(Path::new("")), Files::new());
-        let path = path.to_string_lossy();
-        if source.is_folder(&path) {
-            read_folder(&source, &path, "", &mut files)?;
+    pub(super) fn read(source: &Source, path: &str) -> Result<Self> {
+        let mut files = Files::new();
+        if source.is_folder(path) {
+            read_folder(source, path, "", &mut files)?;
         } else {
-            files = unpack(&source.bytes(&path, limits::STREAM_BYTES)?.unwrap_or_default())
+            files = unpack(&source.bytes(path, limits::STREAM_BYTES)?.unwrap_or_default())
                 .unwrap_or_default();
         }
         Self::of(&files, 0)
@@ -39,7 +37,7 @@ impl Chart {
     }
 
     fn of(files: &Files, depth: usize) -> Option<Self> {
-        let text = |path: &str| files.get(path).map(|bytes| encoding_rs::UTF_8.decode(bytes).0);
+        let text = |path: &str| files.get(path).map(|bytes| source::decode_lossy(bytes));
         let tree = |path| text(path).and_then(|text| yaml::parse_text(&text));
         let description = tree("Chart.yaml").filter(|_| depth < DEEPEST)?;
         let requirements = tree("requirements.yaml").unwrap_or_default();

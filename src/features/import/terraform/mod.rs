@@ -16,7 +16,7 @@ pub use small_clouds::{DIGITALOCEAN_LABEL, SCALEWAY_LABEL};
 
 use super::draft::known;
 use super::{Item, Owner, manifests};
-use crate::diagnostic::{File, Findings, Privacy, Result, Rule, invalid};
+use crate::diagnostic::{File, Findings, Origin, Result, Rule, invalid};
 use crate::k8s::manifest::{self, Manifest};
 use crate::yaml::Node;
 
@@ -117,7 +117,7 @@ fn items(
 
 fn manifests_in(resource: &Resource, findings: &mut Findings) -> Vec<Manifest> {
     if let Some(body) = known(&resource.values, "yaml_body") {
-        return manifest::all(&File::new(&resource.address, body.into(), Privacy::Private))
+        return manifest::all(&File::new(&resource.address, body.into(), Origin::Data))
             .unwrap_or_default();
     }
     let object = ["manifest", "yaml_body"].into_iter().find_map(|key| resource.values.get(key));

@@ -37,7 +37,7 @@ pub fn check(claim: &Manifest, unit: &RenderedApp, context: &ClusterContext) -> 
             .into_iter()
             .filter_map(|key| Some((["spec".into(), key.into()], claim.at(["spec", key])?)));
         notes.findings.extend(
-            carried.flat_map(|(path, value): ([String; 2], &Node)| schema.check(&path, value)),
+            carried.flat_map(|(path, value): ([yaml::Step; 2], &Node)| schema.check(&path, value)),
         );
     }
     let pools = &context.plan.cluster.server_pools;

@@ -18,7 +18,8 @@ pub fn check(unit: &RenderedApp, cases: &[&WorkloadCheck], _: &ClusterContext) -
 }
 
 fn dead(app: &PlacedApp, setting: &Setting) -> Finding {
-    let read = app.components.iter().filter_map(|part| part.component.path_of(setting.field));
+    let read =
+        app.components.iter().filter_map(|part| part.component.common.path_of(setting.field));
     let read: Vec<_> = read.map(|path| in_values(app, &path)).collect();
     let help = if !setting.is_spelt_right() {
         format!("did you mean `{}`?", setting.field)
@@ -52,6 +53,7 @@ fn unread(app: &PlacedApp, part: &PlacedComponent, cases: &[&WorkloadCheck]) -> 
     };
     let unread: Vec<_> = part
         .component
+        .common
         .paths()
         .filter(|(field, _)| is_unread(*field))
         .map(|(_, path)| in_values(app, &path))

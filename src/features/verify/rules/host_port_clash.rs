@@ -49,7 +49,7 @@ fn is_agent(case: &WorkloadCheck) -> bool {
 
 /// A pair is reported once, on the later one, unless the other is not being judged.
 fn reports(case: &WorkloadCheck, other: &WorkloadCheck) -> bool {
-    !other.unit.is_judged || other.index < case.index
+    !other.unit.is_judged() || other.index < case.index
 }
 
 fn takes(case: &WorkloadCheck, group: &NodeGroup) -> bool {
@@ -86,7 +86,7 @@ fn among_agents<'a>(
         let is_due = if is_agent(other) {
             reports(case, other)
         } else {
-            !other.unit.is_judged && other.replicas() > 0
+            !other.unit.is_judged() && other.replicas() > 0
         };
         let shared = Some(other)
             .filter(|_| is_due)

@@ -1,7 +1,6 @@
 use super::{AdmissionResult, ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::{Finding, Findings, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::release::helm;
 use crate::yaml::{self, Dialect, Node};
 
 pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
@@ -13,7 +12,7 @@ pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
         let outcome =
             if fault.severity == Severity::Error { "refuses the pod" } else { "drops a field" };
         let message = format!("the API server {outcome}: {}", fault.message);
-        let own = fault.span.as_ref().filter(|span| !helm::is_render(span));
+        let own = fault.span.as_ref().filter(|span| !span.is_in_render());
         let finding = Finding {
             rule: Rule::InvalidScheduling,
             message,

@@ -21,7 +21,6 @@ use super::rendered_app::RenderedApp;
 use crate::diagnostic::{Findings, Span};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
-use crate::release::helm;
 
 type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
 type ReleaseRule = fn(&RenderedApp, &[&WorkloadCheck], &ClusterContext) -> Findings;
@@ -90,6 +89,6 @@ fn home<'a>(unit: &'a RenderedApp, manifest: &'a Manifest) -> Option<&'a Span> {
     manifest
         .span
         .as_ref()
-        .filter(|span| !helm::is_render(span))
+        .filter(|span| !span.is_in_render())
         .or(unit.app.and_then(|app| app.app.span()))
 }

@@ -3,9 +3,9 @@
 
 use std::sync::OnceLock;
 
+use super::{Inventory, NodeGroup};
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
-use crate::platform::{Inventory, NodeGroup};
 
 pub struct OtherClusters<'a> {
     repository: &'a Repository,

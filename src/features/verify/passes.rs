@@ -1,0 +1,180 @@
+//! The renders of one Helm release: an install, an upgrade, and a baseline.
+//!
+//! The baseline is the release without its generated values, and with a sentinel beside each of the
+//! user's own scheduling keys. It shows which of those the chart reads, and what the generated
+//! values displace.
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::Origin;
+use crate::k8s::manifest::Manifest;
+use crate::release::helm::{HelmCli, Pass};
+use crate::release::values_file::{self, Setting};
+use crate::release::{HelmRelease, RenderError, ValuesLayer, probe};
+use crate::source::Source;
+use crate::workload::{Contents, Reader, Workload};
+use crate::yaml::{self, Node};
+
+pub struct Passes<'a> {
+    pub source: &'a Source,
+    pub helm: &'a HelmCli,
+    pub reader: Reader<'a>,
+    pub release: &'a HelmRelease,
+    pub patches: &'a [Manifest],
+}
+
+/// What the passes show beyond the release's workloads.
+#[derive(Default)]
+pub struct ChartFacts {
+    /// The scheduling keys of the app's own values files, in Helm's order.
+    pub settings: Vec<Setting>,
+    /// Indices of the settings that show nowhere in the render.
+    pub dead: Vec<usize>,
+    /// The workloads as they are without the generated file.
+    pub baseline: Vec<Workload>,
+    /// Helm's words, where the chart can't be upgraded without a cluster.
+    pub unrendered_upgrade: Option<String>,
+}
+
+#[derive(Default)]
+struct Baseline {
+    workloads: Vec<Workload>,
+    dead: Vec<usize>,
+}
+
+impl Passes<'_> {
+    pub fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
+        let file = self.helm.template(self.release, pass)?;
+        Ok(self.reader.render(&file, self.patches)?)
+    }
+
+    pub fn render_all(&self) -> Result<(Contents, ChartFacts), RenderError> {
+        let settings = self.settings();
+        let needs_baseline = self.release.has_generated() || !settings.is_empty();
+        self.helm.progress.expect(2 + usize::from(needs_baseline));
+
+        let ((install, upgrade), baseline) = rayon::join(
+            || rayon::join(|| self.render(Pass::Install), || self.render(Pass::Upgrade)),
+            || if needs_baseline { self.baseline(&settings) } else { None },
+        );
+        let mut contents = install?;
+        let Baseline { workloads: baseline, mut dead } = baseline.unwrap_or_default();
+
+        let mut unrendered_upgrade = None;
+        match upgrade {
+            Ok(upgrade) => {
+                // The baseline is an install, so it can't show what only an upgrade's hook reads.
+                let first_added = contents.add_upgrade(upgrade);
+                let upgrade_text = text_of(&contents.workloads[first_added..]);
+                dead.retain(|&index| !shows_in(&settings[index].value, &upgrade_text));
+            }
+            Err(refusal @ RenderError::Refused { .. }) if self.reads_the_cluster() => {
+                let said = refusal.said();
+                let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
+                unrendered_upgrade = Some(opening.join(" "));
+            }
+            Err(error) => return Err(error),
+        }
+
+        Ok((contents, ChartFacts { settings, dead, baseline, unrendered_upgrade }))
+    }
+
+    /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
+    /// Offline it finds nothing.
+    fn reads_the_cluster(&self) -> bool {
+        self.helm.chart(&self.release.chart).is_ok_and(|chart| chart.mentions("lookup "))
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        let mut settings = Vec::new();
+        for path in self.release.values_files() {
+            // A file that can't be parsed is Helm's to refuse.
+            let file = self.source.read(path, Origin::Data);
+            if let Ok(values) = file.and_then(|file| yaml::parse(&file)) {
+                settings.extend(values_file::settings(&values));
+            }
+        }
+        settings
+    }
+
+    /// `None` for a chart that can't be rendered without the generated values.
+    fn baseline(&self, settings: &[Setting]) -> Option<Baseline> {
+        let in_effect = self.in_effect(settings);
+        let (sentinels, mut probed) = sentinels(settings, &in_effect);
+        let release = self.release.without_generated();
+
+        let mut file = None;
+        if !probed.is_empty() {
+            file =
+                self.helm.template(&release.with(ValuesLayer::Inline(sentinels)), Pass::Probe).ok();
+        }
+        if file.is_none() {
+            probed.clear();
+            file = self.helm.template(&release, Pass::Probe).ok();
+        }
+        let file = file?;
+
+        let seen = probe::found_in(&file.text);
+        let mut dead = Vec::new();
+        for index in in_effect {
+            // Some charts read only parts of an affinity, so its sentinel alone proves nothing.
+            let Setting { field, value, .. } = &settings[index];
+            let is_decisive = probed.contains(&index) && field.is_selector_or_tolerations();
+
+            if !seen.contains(&index) && (is_decisive || !shows_in(value, &file.text)) {
+                dead.push(index);
+            }
+        }
+
+        Some(Baseline { workloads: self.reader.render(&file, &[]).ok()?.workloads, dead })
+    }
+
+    /// Indices of the settings that no later file and no `set` overrides.
+    fn in_effect(&self, settings: &[Setting]) -> Vec<usize> {
+        let mut in_effect = Vec::new();
+        for (index, setting) in settings.iter().enumerate() {
+            let is_repeated = settings[index + 1..].iter().any(|later| later.path == setting.path);
+            let is_set = self.release.assignments().any(|set| set.touches(&setting.path));
+
+            if !is_repeated && !is_set {
+                in_effect.push(index);
+            }
+        }
+        in_effect
+    }
+}
+
+/// Values that put a sentinel beside each setting that can take one, and those settings' indices.
+fn sentinels(settings: &[Setting], in_effect: &[usize]) -> (Node, BTreeSet<usize>) {
+    let mut values = Node::empty_map();
+    let mut probed = BTreeSet::new();
+
+    for &index in in_effect {
+        let setting = &settings[index];
+        if !setting.is_in_list()
+            && let Some(value) = probe::beside(&setting.value, setting.field, index)
+        {
+            values.set_path(&setting.path, value);
+            probed.insert(index);
+        }
+    }
+    (values, probed)
+}
+
+fn text_of(workloads: &[Workload]) -> String {
+    workloads.iter().filter_map(|workload| workload.span.as_ref()).map(|span| span.text()).collect()
+}
+
+/// Whether every word of a value is somewhere in `text`. A template in it may become anything.
+fn shows_in(value: &Node, text: &str) -> bool {
+    let words_show = |scalar: &str| {
+        let mut words = scalar.split(|c: char| c.is_whitespace() || ":\"'[]{},".contains(c));
+        scalar.contains("{{") || words.all(|word| text.contains(word))
+    };
+    !text.is_empty()
+        && value.as_string().is_none_or(words_show)
+        && value.items().iter().all(|item| shows_in(item, text))
+        && value
+            .entries()
+            .all(|(key, inner)| inner.is_empty() || text.contains(&**key) && shows_in(inner, text))
+}

@@ -1,0 +1,80 @@
+//! Warnings where a placement's written fields don't lead to its target and only there.
+//!
+//! They follow from the topology alone. Where `verify` has the pods, its rules say it with proof.
+
+use super::{Placed, PlacedApp, Plan};
+use crate::config::topology::Mode;
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{Finding, Findings, Rule, Severity};
+use crate::k8s::nodes::Fit;
+use crate::platform::Inventory;
+
+/// The warnings for an app's components and for its resources.
+pub fn predict(plan: &Plan, app: &PlacedApp) -> Findings {
+    let mut findings = predict_for_components(plan, app);
+
+    for resource in &app.resources {
+        for pods in resource.pods() {
+            let warnings = for_placement(plan, app, &pods.placed).or_at(resource.entry.span());
+            findings.extend(warnings.map(|finding| finding.workload(resource.manifest.id())));
+        }
+    }
+    findings.distinct()
+}
+
+pub fn predict_for_components(plan: &Plan, app: &PlacedApp) -> Findings {
+    let warnings = app.components.iter().flat_map(|part| for_placement(plan, app, &part.placed));
+    warnings.collect::<Findings>().distinct()
+}
+
+fn for_placement(plan: &Plan, app: &PlacedApp, placed: &Placed) -> Findings {
+    if plan.cluster.is_damaged || !placed.is_selected || placed.placement.mode() != Mode::Require {
+        return Findings::default();
+    }
+
+    let mut findings = Findings::default();
+    findings.extend(admits_other_pools(&plan.inventory, placed));
+    findings.extend(rules_out_target(&plan.inventory, placed));
+
+    findings.map(|finding| {
+        let warning = finding.severity(Severity::Warning).at(placed.placement.target_span());
+        warning.cluster(&plan.cluster.name).app(&app.name)
+    })
+}
+
+fn admits_other_pools(inventory: &Inventory, placed: &Placed) -> Option<Finding> {
+    let mut outside = Vec::new();
+    for &index in &placed.admitted {
+        let group = &inventory.groups[index];
+        let is_meant = placed.targets(inventory).any(|target| group.belongs_to(target));
+
+        if !is_meant && group.nodes.fit(&placed.effective) == Fit::Yes {
+            outside.push(&group.name);
+        }
+    }
+    if outside.is_empty() {
+        return None;
+    }
+
+    let targets = ticked(placed.targets(inventory).map(|group| &group.name));
+    let message = format!("the placement on {targets} also admits {}", ticked(&outside));
+    let help = "give the pool a `selector` that sets it apart, or name every pool that is meant";
+    Some(Rule::WrongPool.finding(message).pools(outside).help(help))
+}
+
+fn rules_out_target(inventory: &Inventory, placed: &Placed) -> Option<Finding> {
+    if placed.groups.iter().any(|index| placed.admitted.contains(index)) {
+        return None;
+    }
+
+    let mut reasons = Vec::new();
+    for group in placed.targets(inventory) {
+        if let Fit::No(refusal) = group.nodes.fit(&placed.effective) {
+            reasons.push(format!("{} {}", group.name, group.nodes.explain(refusal)));
+        }
+    }
+
+    let finding =
+        Rule::Unschedulable.finding("the other scheduling fields rule out the whole target");
+    Some(finding.details(reasons).pools(placed.targets(inventory).map(|group| &group.name)))
+}

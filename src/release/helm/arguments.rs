@@ -1,0 +1,98 @@
+//! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
+
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use super::Pass;
+use crate::release::{ChartRef, HelmRelease, RenderError, ValuesLayer, store};
+use crate::yaml::{self, Node};
+
+#[derive(Default)]
+pub struct Arguments {
+    pub words: Vec<String>,
+    pub stdin: String,
+    /// Values that `words` name, and that must last until Helm has read them.
+    files: Vec<NamedTempFile>,
+}
+
+impl Arguments {
+    pub fn to_template(
+        release: &HelmRelease,
+        chart_path: &str,
+        pass: Pass,
+    ) -> Result<Self, RenderError> {
+        let mut arguments = Self::default();
+        arguments.words.push("template".into());
+        arguments.option("namespace", &release.namespace);
+
+        if let Some(version) = &release.capabilities.kube_version {
+            arguments.option("kube-version", version);
+        }
+        for version in &release.capabilities.api_versions {
+            arguments.option("api-versions", version);
+        }
+
+        for layer in &release.values {
+            match layer {
+                ValuesLayer::File(path) => arguments.values_file(path),
+                ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
+                    arguments.values(values)?;
+                }
+                ValuesLayer::Set(assignment) => arguments.words.push(assignment.flag()),
+            }
+        }
+
+        match pass {
+            Pass::Install => arguments.words.push("--include-crds".into()),
+            Pass::Upgrade => arguments.words.push("--is-upgrade".into()),
+            Pass::Probe => {}
+        }
+        arguments.words.extend(["--", &release.name, chart_path].map(String::from));
+        Ok(arguments)
+    }
+
+    pub fn to_pull(chart: &ChartRef, destination: &Path) -> Self {
+        let mut arguments = Self::default();
+        arguments.words.push("pull".into());
+
+        if let ChartRef::Remote { repo: Some(repo), .. } = chart {
+            arguments.option("repo", repo);
+        }
+        if let ChartRef::Remote { version: Some(version), .. } = chart {
+            arguments.option("version", version);
+        }
+
+        arguments.option("destination", &destination.to_string_lossy());
+        arguments.words.extend(["--".into(), chart.to_string()]);
+        arguments
+    }
+
+    fn option(&mut self, name: &str, value: &str) {
+        self.words.push(format!("--{name}={value}"));
+    }
+
+    /// Helm splits `--values` as a line of CSV.
+    fn values_file(&mut self, path: &str) {
+        if path.contains([',', '"']) {
+            self.option("values", &format!("\"{}\"", path.replace('"', "\"\"")));
+        } else {
+            self.option("values", path);
+        }
+    }
+
+    /// Stdin takes one layer, which is mostly all there is. Any more go into private files.
+    fn values(&mut self, values: &Node) -> Result<(), RenderError> {
+        let text = yaml::emit(values);
+
+        if self.stdin.is_empty() {
+            self.stdin = text;
+            self.values_file("-");
+        } else {
+            let file = store::private_file(&text)?;
+            self.values_file(&file.path().to_string_lossy());
+            self.files.push(file);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! The release that an app's `helm` block describes, over the settings' defaults.
+
+use std::sync::Arc;
+
+use crate::config::placeholders::Placeholders;
+use crate::diagnostic::{Findings, Result, invalid};
+use crate::placement::{HelmUse, PlacedApp, Plan};
+use crate::release::{Assignment, Capabilities, ChartRef, HelmRelease, ValuesLayer};
+use crate::source::Source;
+use crate::yaml::Node;
+
+/// The app's release with its user's values, and nothing generated. `None` where it has no chart.
+pub fn read(source: &Source, plan: &Plan, app: &PlacedApp) -> Result<Option<HelmRelease>> {
+    let placeholders = app.placeholders(&plan.cluster.name);
+    let Some(chart) = chart(source, app, placeholders) else { return Ok(None) };
+
+    let mut faults = Findings::default();
+    let mut values = values_files(source, app, placeholders, &mut faults);
+    if let Some(set) = &app.helm.set {
+        let assignments = assignments(&placeholders.fill_strings(set), &mut faults);
+        values.extend(assignments.into_iter().map(ValuesLayer::Set));
+    }
+
+    let capabilities = Capabilities {
+        kube_version: plan.cluster.kube_version.as_ref().map(|version| version.text.clone()),
+        api_versions: plan.crds.api_versions(),
+    };
+    faults.into_result(Some(HelmRelease {
+        name: app.release.clone(),
+        namespace: app.namespace(&plan.cluster.name),
+        chart,
+        values,
+        capabilities: Arc::new(capabilities),
+    }))
+}
+
+fn chart(source: &Source, app: &PlacedApp, placeholders: Placeholders) -> Option<ChartRef> {
+    let name = placeholders.fill(app.helm.chart.as_ref()?);
+    let repo = app.helm.repo.clone();
+    let is_local = repo.is_none() && source.exists(&name);
+
+    // The settings' default chart need not fit every app.
+    let is_meant = match app.helm_use() {
+        HelmUse::Declared => true,
+        HelmUse::Implied => is_local || repo.is_some() || name.contains("://"),
+        HelmUse::None => false,
+    };
+    if !is_meant {
+        return None;
+    }
+
+    if is_local {
+        return Some(ChartRef::Local(name));
+    }
+    Some(ChartRef::Remote { name, repo, version: app.helm.version.clone() })
+}
+
+/// A file that the app itself names must exist. One of the settings' defaults need not.
+fn values_files(
+    source: &Source,
+    app: &PlacedApp,
+    placeholders: Placeholders,
+    faults: &mut Findings,
+) -> Vec<ValuesLayer> {
+    let Some(entries) = &app.helm.values else { return Vec::new() };
+    let is_apps_own = app.app.helm.as_ref().is_some_and(|block| block.values.is_some());
+
+    let mut layers = Vec::new();
+    for entry in entries.as_slice() {
+        let path = placeholders.fill(entry);
+        if source.exists(&path) {
+            layers.push(ValuesLayer::File(path));
+        } else if is_apps_own {
+            faults.push(invalid(format!("there is no values file `{path}`")).at(entry.span()));
+        }
+    }
+    layers
+}
+
+/// `key=value` strings go to Helm as they are. In a map, keys are Helm's paths and values stay what
+/// they are.
+fn assignments(set: &Node, faults: &mut Findings) -> Vec<Assignment> {
+    if let Some(map) = set.as_map() {
+        return map.iter().flat_map(|(path, value)| Assignment::of_value(path, value)).collect();
+    }
+
+    let mut assignments = Vec::new();
+    for item in set.one_or_many() {
+        match item.text() {
+            Some(text) if text.contains('=') => assignments.push(Assignment::as_typed(text)),
+            _ => faults.push(invalid("`set` is a map, or a list of `key=value`").at(&item.span)),
+        }
+    }
+    assignments
+}

@@ -1,0 +1,33 @@
+//! Input that the command line names: a path from the current folder, or `-` for stdin.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{MANIFEST_EXTENSIONS, Source, decode, missing, read_within};
+use crate::diagnostic::{File, Origin, Result, limits};
+
+/// What reports call the input.
+pub fn name(argument: &str) -> &str {
+    if argument == "-" { "<stdin>" } else { argument }
+}
+
+pub fn bytes(argument: &str) -> Result<Vec<u8>> {
+    if argument == "-" {
+        return read_within(name(argument), io::stdin().lock(), 0, limits::STREAM_BYTES);
+    }
+    current_folder().bytes(argument, limits::STREAM_BYTES)?.ok_or_else(|| missing(argument))
+}
+
+pub fn read(argument: &str) -> Result<Arc<File>> {
+    decode(name(argument), &bytes(argument)?, Origin::Data)
+}
+
+/// The manifest files under a folder. Any other argument stands for itself.
+pub fn manifest_files(argument: &str) -> Result<Vec<String>> {
+    current_folder().files_under(argument, MANIFEST_EXTENSIONS)
+}
+
+fn current_folder() -> Source {
+    Source::working_tree(Path::new(""))
+}
