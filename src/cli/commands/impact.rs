@@ -1,13 +1,14 @@
 use std::collections::BTreeSet;
 
 use super::Context;
+use super::import::NamingOptions;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::features::impact::{self, Change, Side};
-use crate::features::import::{self, Naming};
+use crate::features::import;
 use crate::generate;
 use crate::placement::Plan;
 
@@ -32,7 +33,7 @@ pub struct Impact {
     #[arg(long, default_value = "terraform")]
     name: Name,
     #[command(flatten)]
-    naming: Naming,
+    naming: NamingOptions,
 }
 
 impl Impact {
@@ -44,7 +45,8 @@ impl Impact {
                 let planned = import::planned(
                     &now,
                     plan.as_deref().unwrap_or("-"),
-                    (&self.naming, &self.name),
+                    &self.naming.to_naming(),
+                    &self.name,
                     context.clusters,
                     &mut findings,
                 )?;

@@ -44,7 +44,27 @@ pub struct Import {
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
-    naming: Naming,
+    naming: NamingOptions,
+}
+
+/// How the input's clusters are called in the topology.
+#[derive(clap::Args)]
+pub struct NamingOptions {
+    /// Import Terraform's cluster, resource or module FROM as the cluster TO; may be repeated
+    #[arg(long = "map", value_name = "FROM=TO", value_parser = mapping)]
+    mappings: Vec<(String, String)>,
+}
+
+fn mapping(text: &str) -> std::result::Result<(String, String), String> {
+    text.rsplit_once('=')
+        .map(|(from, to)| (from.into(), to.into()))
+        .ok_or_else(|| "write FROM=TO".into())
+}
+
+impl NamingOptions {
+    pub fn to_naming(&self) -> Naming {
+        Naming { mappings: self.mappings.clone() }
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -81,7 +101,8 @@ impl Import {
         // The input is read first: a pipe may be slow, and others wait for the lock.
         let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
         let repository = context.open()?;
-        let clusters = self.naming.gather(&items, context.clusters, repository.only_cluster())?;
+        let clusters =
+            self.naming.to_naming().gather(&items, context.clusters, repository.only_cluster())?;
         let names: Vec<_> = clusters.keys().map(ToString::to_string).collect();
         let imported = Imported {
             source: word,

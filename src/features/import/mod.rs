@@ -48,17 +48,8 @@ impl Item {
 }
 
 /// How the input's clusters are called in the topology.
-#[derive(clap::Args)]
 pub struct Naming {
-    /// Import Terraform's cluster, resource or module FROM as the cluster TO; may be repeated
-    #[arg(long = "map", value_name = "FROM=TO", value_parser = mapping)]
-    mappings: Vec<(String, String)>,
-}
-
-fn mapping(text: &str) -> std::result::Result<(String, String), String> {
-    text.rsplit_once('=')
-        .map(|(from, to)| (from.into(), to.into()))
-        .ok_or_else(|| "write FROM=TO".into())
+    pub mappings: Vec<(String, String)>,
 }
 
 impl Naming {

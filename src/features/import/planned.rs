@@ -14,7 +14,8 @@ const PLANNED_KEYS: [&str; 5] = ["labels", "taints", "startupTaints", "unknown",
 pub fn planned(
     repository: &Repository,
     path: &str,
-    (naming, file_name): (&Naming, &Name),
+    naming: &Naming,
+    file_name: &Name,
     wanted: &[String],
     findings: &mut Findings,
 ) -> Result<Repository> {
