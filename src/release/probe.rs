@@ -10,11 +10,17 @@ use crate::yaml::Node;
 const OPENING: &str = "topogen-probe-";
 const CLOSING: &str = "-x";
 
+fn token(number: usize) -> String {
+    format!("{OPENING}{number}{CLOSING}")
+}
+
+/// A value for `field` that holds the sentinel `number`, and nothing else.
 pub fn sentinel(field: Field, number: usize) -> Node {
-    let token = format!("{OPENING}{number}{CLOSING}");
+    let token = token(number);
     let term = json!({"matchExpressions": [{"key": token, "operator": "In", "values": ["probe"]}]});
     let node_affinity =
         json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}});
+
     Node::from(match field {
         Field::NodeSelector => json!({token: "probe"}),
         Field::Tolerations => {
@@ -31,33 +37,33 @@ pub fn sentinel(field: Field, number: usize) -> Node {
     })
 }
 
-/// `value` with a sentinel beside what it holds, where that changes nothing else about it.
+/// What a later values file must say to put a sentinel beside what `value` holds, and change
+/// nothing else about it. `None` where `value` does not have the field's shape.
 pub fn beside(value: &Node, field: Field, number: usize) -> Option<Node> {
-    let sentinel = sentinel(field, number);
+    const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
     match field {
-        Field::NodeSelector => value.as_map().map(|_| sentinel),
+        // Helm merges maps.
+        Field::NodeSelector => value.as_map().map(|_| sentinel(field, number)),
         Field::Tolerations | Field::TopologySpreadConstraints => {
-            Some(value.as_list()?.iter().chain(sentinel.items()).cloned().collect())
+            Some(value.as_list()?.iter().chain(sentinel(field, number).items()).cloned().collect())
         }
-        Field::Affinity | Field::NodeAffinity => {
-            let token = format!("{OPENING}{number}{CLOSING}");
-            let term = json!({"weight": 1, "preference": {"matchExpressions": [{"key": token, "operator": "Exists"}]}});
-            let path = ["nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution"];
-            let path = &path[usize::from(field == Field::NodeAffinity)..];
-            let mut probed = value.as_map().map(|_| value.clone())?;
-            probed.set(
-                path,
-                value
-                    .at(path)
-                    .map_or(&[][..], Node::items)
-                    .iter()
-                    .cloned()
-                    .chain([term.into()])
-                    .collect(),
-            );
-            Some(probed)
-        }
+        Field::Affinity => with_preference(value, &["nodeAffinity", PREFERRED], number),
+        Field::NodeAffinity => with_preference(value, &[PREFERRED], number),
     }
+}
+
+/// `affinity` with one more term in the list of preferences at `path`.
+fn with_preference(affinity: &Node, path: &[&str], number: usize) -> Option<Node> {
+    affinity.as_map()?;
+
+    let requirement = json!({"key": token(number), "operator": "Exists"});
+    let mut terms = affinity.at(path).map(Node::items).unwrap_or_default().to_vec();
+    terms.push(json!({"weight": 1, "preference": {"matchExpressions": [requirement]}}).into());
+
+    let mut probed = affinity.clone();
+    probed.set(path, Node::from_iter(terms));
+    Some(probed)
 }
 
 pub fn is_sentinel(key: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Once, mpsc};
@@ -47,10 +47,12 @@ fn handle_signals() {
 
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished, Stopped> {
     handle_signals();
+
     RUNNING.fetch_add(1, SeqCst);
     let result =
         if is_interrupted() { Err(Stopped::Interrupted) } else { supervise(command, input, limit) };
     RUNNING.fetch_sub(1, SeqCst);
+
     result
 }
 
@@ -58,43 +60,62 @@ fn supervise(command: &mut Command, input: &[u8], limit: Duration) -> Result<Fin
     // A group of its own, so that a wrapper script's children end with it.
     command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(Stopped::NotStarted)?;
-    let (group, started) = (Pid::from_child(&child), Instant::now());
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let kill = || _ = kill_process_group(group, Signal::KILL);
+
+    let group = Pid::from_child(&child);
+    let stdin = child.stdin.take();
+    let stderr = child.stderr.take();
+    let (sender, receiver) = mpsc::channel();
+
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
         let stderr = scope.spawn(move || drain(stderr, limits::FILE_BYTES));
-        let (sender, ended) = mpsc::channel();
-        scope.spawn(move || {
-            let stdout = drain(stdout, limits::STREAM_BYTES + 1);
-            let is_too_much = stdout.len() as u64 > limits::STREAM_BYTES;
-            if is_too_much {
-                kill();
-            }
-            let status = child.wait().map_err(Stopped::NotStarted);
-            sender.send(if is_too_much {
-                Err(Stopped::TooMuchOutput)
-            } else {
-                status.map(|status| (status, stdout))
-            })
-        });
-        let (status, stdout) = loop {
-            let stopped = match ended.recv_timeout(Duration::from_millis(50)) {
-                Ok(ended) => break ended?,
-                Err(_) if is_interrupted() => Stopped::Interrupted,
-                Err(_) if started.elapsed() > limit => Stopped::TimedOut,
-                Err(_) => continue,
-            };
-            kill();
-            return Err(stopped);
-        };
+        scope.spawn(move || sender.send(read_to_exit(child)));
+
+        let ended = wait(&receiver, limit).inspect_err(|_| kill(group));
+        let (status, stdout) = ended??;
         Ok(Finished { status, stdout, stderr: stderr.join().unwrap_or_default() })
     })
 }
 
+/// Reads all of a child's stdout, and then its status.
+fn read_to_exit(mut child: Child) -> Result<(ExitStatus, Vec<u8>), Stopped> {
+    let stdout = drain(child.stdout.take(), limits::STREAM_BYTES + 1);
+
+    let is_too_much = stdout.len() as u64 > limits::STREAM_BYTES;
+    if is_too_much {
+        kill(Pid::from_child(&child));
+    }
+
+    let status = child.wait().map_err(Stopped::NotStarted)?;
+    if is_too_much { Err(Stopped::TooMuchOutput) } else { Ok((status, stdout)) }
+}
+
+/// Waits for a message, unless Ctrl-C or the limit comes first.
+fn wait<T>(receiver: &mpsc::Receiver<T>, limit: Duration) -> Result<T, Stopped> {
+    let started = Instant::now();
+    loop {
+        if let Ok(message) = receiver.recv_timeout(Duration::from_millis(50)) {
+            return Ok(message);
+        }
+        if is_interrupted() {
+            return Err(Stopped::Interrupted);
+        }
+        if started.elapsed() > limit {
+            return Err(Stopped::TimedOut);
+        }
+    }
+}
+
+fn kill(group: Pid) {
+    // It may have ended by itself.
+    _ = kill_process_group(group, Signal::KILL);
+}
+
 fn drain(pipe: Option<impl Read>, limit: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
-    // A pipe that breaks shows in the exit status.
-    _ = pipe.map(|pipe| pipe.take(limit).read_to_end(&mut bytes));
+    if let Some(pipe) = pipe {
+        // A pipe that breaks shows in the exit status.
+        _ = pipe.take(limit).read_to_end(&mut bytes);
+    }
     bytes
 }

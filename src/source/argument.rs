@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{MANIFEST_EXTENSIONS, Source, decode, missing, read_within};
+use super::{MANIFEST_EXTENSIONS, Opened, Source, decode, missing};
 use crate::diagnostic::{File, Origin, Result, limits};
 
 /// What reports call the input.
@@ -14,7 +14,8 @@ pub fn name(argument: &str) -> &str {
 
 pub fn bytes(argument: &str) -> Result<Vec<u8>> {
     if argument == "-" {
-        return read_within(name(argument), io::stdin().lock(), 0, limits::STREAM_BYTES);
+        let stdin = Opened { reader: Box::new(io::stdin().lock()), size: 0 };
+        return stdin.read_within(name(argument), limits::STREAM_BYTES);
     }
     current_folder().bytes(argument, limits::STREAM_BYTES)?.ok_or_else(|| missing(argument))
 }

@@ -1,6 +1,8 @@
-//! The only reader of the repository: its working tree, or one commit of it.
+//! The only reader of the repository: its working tree, or one commit of it, with unsaved edits on
+//! top.
 
 pub mod argument;
+mod disk;
 mod edit;
 mod git;
 mod path;
@@ -18,9 +20,9 @@ pub use path::{join, relative_to, stem};
 pub use root::{checkout_prefix, find_root};
 pub use text::{decode, decode_lossy};
 
-pub const MANIFEST_EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
+use crate::diagnostic::{File, Findings, Origin, Result, invalid, limits};
 
-use crate::diagnostic::{File, Finding, Findings, Origin, Result, invalid, limits};
+pub const MANIFEST_EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
 
 /// What a folder holds under one name. Links are not followed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,21 +43,28 @@ pub struct Source {
     overlay: BTreeMap<String, String>,
 }
 
+/// A file, ready to be read.
+struct Opened<'a> {
+    reader: Box<dyn Read + 'a>,
+    /// What the file claims. A pipe claims nothing.
+    size: u64,
+}
+
 impl Source {
     pub fn working_tree(root: &Path) -> Self {
         Self { root: root.into(), commit: None, overlay: BTreeMap::new() }
     }
 
     pub fn revision(root: &Path, revision: &str) -> Result<Self> {
-        Ok(Self {
-            commit: Some(Arc::new(git::Commit::open(root, revision)?)),
-            ..Self::working_tree(root)
-        })
+        let commit = git::Commit::open(root, revision)?;
+        Ok(Self { commit: Some(Arc::new(commit)), ..Self::working_tree(root) })
     }
 
     pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
         let mut source = self.clone();
-        source.overlay.extend(edits.into_iter().map(|edit| (edit.path.clone(), edit.text.clone())));
+        for edit in edits {
+            source.overlay.insert(edit.path.clone(), edit.text.clone());
+        }
         source
     }
 
@@ -67,16 +76,17 @@ impl Source {
     pub fn list(&self, folder: &str) -> Result<Vec<(String, Entry)>> {
         let listed = match &self.commit {
             Some(commit) => commit.list(folder),
-            None => list_disk(&self.root.join(folder)),
+            None => disk::list(&self.root.join(folder)),
         };
-        let mut entries =
-            absent_as_none(listed).map_err(|error| unreadable(folder, &error))?.unwrap_or_default();
-        entries.extend(self.overlay.keys().filter_map(|path| {
-            let rest = relative_to(folder, path)?;
-            let (name, entry) =
-                rest.split_once('/').map_or((rest, Entry::File), |(name, _)| (name, Entry::Folder));
-            Some((name.to_owned(), entry))
-        }));
+        let mut entries = if_present(folder, listed)?.unwrap_or_default();
+
+        for unsaved in self.overlay.keys().filter_map(|path| relative_to(folder, path)) {
+            entries.push(match unsaved.split_once('/') {
+                Some((subfolder, _)) => (subfolder.into(), Entry::Folder),
+                None => (unsaved.into(), Entry::File),
+            });
+        }
+
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
         Ok(entries)
@@ -84,7 +94,8 @@ impl Source {
 
     pub fn entry(&self, path: &str) -> Result<Option<Entry>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        Ok(self.list(folder)?.into_iter().find(|(found, _)| found == name).map(|(_, entry)| entry))
+        let listed = self.list(folder)?.into_iter().find(|(listed, _)| listed == name);
+        Ok(listed.map(|(_, entry)| entry))
     }
 
     /// Whether `path` leads to a file or a folder.
@@ -97,9 +108,20 @@ impl Source {
         if self.overlay.contains_key(path) {
             return true;
         }
+        match self.commit_for(path) {
+            Some(commit) => commit.read(path).is_ok(),
+            None => self.root.join(path).metadata().is_ok_and(|metadata| !metadata.is_dir()),
+        }
+    }
+
+    /// Whether `path` leads to a folder, through any links.
+    pub fn is_folder(&self, path: &str) -> bool {
+        if self.overlay.keys().any(|file| relative_to(path, file).is_some()) {
+            return true;
+        }
         match &self.commit {
-            Some(commit) if !Path::new(path).is_absolute() => commit.read(path).is_ok(),
-            _ => self.root.join(path).metadata().is_ok_and(|metadata| !metadata.is_dir()),
+            Some(commit) => commit.list(path).is_ok(),
+            None => self.root.join(path).is_dir(),
         }
     }
 
@@ -108,23 +130,18 @@ impl Source {
         self.root.join(path).canonicalize().ok()
     }
 
-    /// Follows links.
-    pub fn is_folder(&self, path: &str) -> bool {
-        self.overlay.keys().any(|file| relative_to(path, file).is_some())
-            || self
-                .commit
-                .as_ref()
-                .map_or_else(|| self.root.join(path).is_dir(), |commit| commit.list(path).is_ok())
-    }
-
-    /// `path` if it is no folder, else the files under it that have one of `extensions`.
+    /// The files under `path` that have one of `extensions`, less hidden ones. A path that is no
+    /// folder stands for itself.
     pub fn files_under(&self, path: &str, extensions: &[&str]) -> Result<Vec<String>> {
         if !self.is_folder(path) {
             return Ok(vec![path.into()]);
         }
+
         let mut files = Vec::new();
-        for (name, entry) in self.list(path)?.into_iter().filter(|(name, _)| !name.starts_with('.'))
-        {
+        for (name, entry) in self.list(path)? {
+            if name.starts_with('.') {
+                continue;
+            }
             if entry == Entry::Folder {
                 files.extend(self.files_under(&join(path, &name), extensions)?);
             } else if stem(&name, extensions).is_some() {
@@ -136,18 +153,23 @@ impl Source {
 
     /// Up to `length` bytes from the start of a file.
     pub fn head(&self, path: &str, length: u64) -> Result<Vec<u8>> {
-        self.open(path)
-            .and_then(|(reader, size)| read_up_to(reader, size, length))
-            .map_err(|e| unreadable(path, &e))
+        let head = self.open(path).and_then(|file| file.read_up_to(length));
+        head.map_err(|error| unreadable(path, &error))
     }
 
+    /// A whole file of at most `limit` bytes; `None` where there is no such file.
     pub fn bytes(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let opened = absent_as_none(self.open(path)).map_err(|error| unreadable(path, &error))?;
-        opened.map(|(reader, size)| read_within(path, reader, size, limit)).transpose()
+        match if_present(path, self.open(path))? {
+            Some(file) => Ok(Some(file.read_within(path, limit)?)),
+            None => Ok(None),
+        }
     }
 
     pub fn read_if_present(&self, path: &str, origin: Origin) -> Result<Option<Arc<File>>> {
-        self.bytes(path, limits::FILE_BYTES)?.map(|bytes| decode(path, &bytes, origin)).transpose()
+        match self.bytes(path, limits::FILE_BYTES)? {
+            Some(bytes) => Ok(Some(decode(path, &bytes, origin)?)),
+            None => Ok(None),
+        }
     }
 
     pub fn read(&self, path: &str, origin: Origin) -> Result<Arc<File>> {
@@ -156,74 +178,61 @@ impl Source {
 
     /// A file of manifests or of Terraform's JSON: large, and never quoted.
     pub fn read_stream(&self, path: &str) -> Result<Arc<File>> {
-        decode(
-            path,
-            &self.bytes(path, limits::STREAM_BYTES)?.ok_or_else(|| missing(path))?,
-            Origin::Data,
-        )
+        let bytes = self.bytes(path, limits::STREAM_BYTES)?.ok_or_else(|| missing(path))?;
+        decode(path, &bytes, Origin::Data)
     }
 
-    fn open(&self, path: &str) -> io::Result<(Box<dyn Read + '_>, u64)> {
+    fn open(&self, path: &str) -> io::Result<Opened<'_>> {
         if let Some(text) = self.overlay.get(path) {
-            return Ok((Box::new(text.as_bytes()), text.len() as u64));
+            return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
-        match &self.commit {
-            Some(commit) if !Path::new(path).is_absolute() => {
-                let bytes = commit.read(path)?;
-                let size = bytes.len() as u64;
-                Ok((Box::new(io::Cursor::new(bytes)), size))
-            }
-            _ => {
-                let file = std::fs::File::open(self.root.join(path))?;
-                let size = file.metadata()?.len();
-                Ok((Box::new(file), size))
-            }
+
+        if let Some(commit) = self.commit_for(path) {
+            let bytes = commit.read(path)?;
+            return Ok(Opened {
+                size: bytes.len() as u64,
+                reader: Box::new(io::Cursor::new(bytes)),
+            });
         }
+
+        let file = std::fs::File::open(self.root.join(path))?;
+        Ok(Opened { size: file.metadata()?.len(), reader: Box::new(file) })
+    }
+
+    /// The commit that `path` is read from. No commit holds an absolute path.
+    fn commit_for(&self, path: &str) -> Option<&git::Commit> {
+        if Path::new(path).is_absolute() { None } else { self.commit.as_deref() }
     }
 }
 
-fn list_disk(folder: &Path) -> io::Result<Vec<(String, Entry)>> {
-    let entry = |entry: io::Result<std::fs::DirEntry>| {
-        let entry = entry?;
-        let kind = match entry.file_type()? {
-            kind if kind.is_dir() => Entry::Folder,
-            kind if kind.is_file() => Entry::File,
-            kind if kind.is_symlink() => Entry::Link,
-            _ => Entry::Special,
-        };
-        Ok((entry.file_name().to_string_lossy().into_owned(), kind))
-    };
-    std::fs::read_dir(folder)?.map(entry).collect()
-}
-
-fn read_up_to(reader: impl Read, size: u64, length: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(size.min(length) as usize + 1);
-    reader.take(length).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// `size` is what the file claims: a pipe claims nothing, so what it gives is counted too.
-fn read_within(path: &str, reader: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
-    let too_large = || {
-        invalid(format!("`{path}` is over the limit of {}", limits::in_mib(limit)))
-            .in_file(path)
-            .into()
-    };
-    if size > limit {
-        return Err(too_large());
+impl Opened<'_> {
+    fn read_up_to(self, length: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size.min(length) as usize + 1);
+        self.reader.take(length).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
-    let bytes = read_up_to(reader, size, limit + 1).map_err(|error| unreadable(path, &error))?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+
+    /// Refuses a file that claims to be over `limit`, and one that turns out to be.
+    fn read_within(self, path: &str, limit: u64) -> Result<Vec<u8>> {
+        if self.size <= limit {
+            let bytes = self.read_up_to(limit + 1).map_err(|error| unreadable(path, &error))?;
+            if bytes.len() as u64 <= limit {
+                return Ok(bytes);
+            }
+        }
+
+        let message = format!("`{path}` is over the limit of {}", limits::in_mib(limit));
+        Err(invalid(message).in_file(path).into())
+    }
 }
 
-fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+fn if_present<T>(path: &str, result: io::Result<T>) -> Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+
     match result {
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
-        {
-            Ok(None)
-        }
-        other => other.map(Some),
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => Err(unreadable(path, &error)),
     }
 }
 
@@ -232,5 +241,5 @@ fn missing(path: &str) -> Findings {
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Findings {
-    Finding::in_file(invalid(format!("can't read `{path}`: {error}")), path).into()
+    invalid(format!("can't read `{path}`: {error}")).in_file(path).into()
 }

@@ -13,6 +13,7 @@ type Files = BTreeMap<String, Vec<u8>>;
 /// Subcharts nest far less deeply than this; links can go round for ever.
 const DEEPEST: usize = 24;
 
+#[derive(Clone)]
 pub struct Chart {
     /// `Chart.yaml`.
     pub description: Node,
@@ -24,64 +25,59 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Reads the folder or the archive at `path`.
     pub(super) fn read(source: &Source, path: &str) -> Result<Self> {
         let mut files = Files::new();
         if source.is_folder(path) {
             read_folder(source, path, "", &mut files)?;
-        } else {
-            files = unpack(&source.bytes(path, limits::STREAM_BYTES)?.unwrap_or_default())
-                .unwrap_or_default();
+        } else if let Some(archive) = source.bytes(path, limits::STREAM_BYTES)? {
+            files = unpack(&archive).unwrap_or_default();
         }
-        Self::of(&files, 0)
-            .ok_or_else(|| invalid(format!("`{path}` is not a chart: it has no Chart.yaml")).into())
+
+        let not_a_chart =
+            || invalid(format!("`{path}` is not a chart: it has no Chart.yaml")).into();
+        Self::of(&files, 0).ok_or_else(not_a_chart)
     }
 
     fn of(files: &Files, depth: usize) -> Option<Self> {
-        let text = |path: &str| files.get(path).map(|bytes| source::decode_lossy(bytes));
-        let tree = |path| text(path).and_then(|text| yaml::parse_text(&text));
-        let description = tree("Chart.yaml").filter(|_| depth < DEEPEST)?;
+        if depth >= DEEPEST {
+            return None;
+        }
+
+        let tree = |path| yaml::parse_text(&source::decode_lossy(files.get(path)?));
+        let description = tree("Chart.yaml")?;
         let requirements = tree("requirements.yaml").unwrap_or_default();
         let dependencies =
             [description.items_at("dependencies"), requirements.items_at("dependencies")].concat();
-        let mut nested = BTreeMap::<&str, Files>::new();
-        for (path, bytes) in
-            files.iter().filter_map(|(path, bytes)| Some((path.strip_prefix("charts/")?, bytes)))
-        {
-            match path.split_once('/') {
-                Some((folder, inner)) => {
-                    _ = nested.entry(folder).or_default().insert(inner.into(), bytes.clone())
-                }
-                None => nested.extend(unpack(bytes).map(|files| (path, files))),
+
+        let mut subcharts = Vec::new();
+        for files in subchart_files(files).values() {
+            if let Some(subchart) = Self::of(files, depth + 1) {
+                let keys = subchart.keys_in_parent(&dependencies);
+                subcharts.extend(keys.into_iter().map(|key| (key, subchart.clone())));
             }
         }
-        let mut subcharts = Vec::new();
-        for files in nested.values() {
-            let Some(name) = Self::of(files, DEEPEST - 1)
-                .and_then(|chart| Some(chart.description.text_at("name")?.to_owned()))
-            else {
-                continue;
-            };
-            let uses =
-                dependencies.iter().filter(|dependency| dependency.text_at("name") == Some(&name));
-            let mut keys: Vec<_> =
-                uses.map(|dependency| dependency.text_at("alias").unwrap_or(&name)).collect();
-            keys.extend(keys.is_empty().then_some(&*name));
-            subcharts.extend(
-                keys.into_iter()
-                    .filter_map(|key| Some((key.to_owned(), Self::of(files, depth + 1)?))),
-            );
+
+        let mut templates = String::new();
+        for (path, bytes) in files {
+            if path.starts_with("templates/") {
+                templates += &source::decode_lossy(bytes);
+            }
         }
-        let templates = files
-            .keys()
-            .filter(|path| path.starts_with("templates/"))
-            .filter_map(|path| text(path))
-            .collect();
-        Some(Self {
-            values: tree("values.yaml").unwrap_or_default(),
-            description,
-            templates,
-            subcharts,
-        })
+
+        let values = tree("values.yaml").unwrap_or_default();
+        Some(Self { description, values, templates, subcharts })
+    }
+
+    /// The keys that this subchart's values have: one for each time that its parent depends on it.
+    fn keys_in_parent(&self, dependencies: &[Node]) -> Vec<String> {
+        let Some(name) = self.description.text_at("name") else { return Vec::new() };
+
+        let uses =
+            dependencies.iter().filter(|dependency| dependency.text_at("name") == Some(name));
+        let keys: Vec<_> =
+            uses.map(|dependency| dependency.text_at("alias").unwrap_or(name).into()).collect();
+        if keys.is_empty() { vec![name.into()] } else { keys }
     }
 
     pub fn name(&self) -> &str {
@@ -97,11 +93,15 @@ impl Chart {
     /// This is for finding keys: what they come to is left to Helm.
     pub fn declared_values(&self) -> Node {
         let mut values = Node::empty_map();
-        for (key, chart) in &self.subcharts {
-            let mut own = chart.declared_values();
-            let global = own.remove("global").map(|global| ("global", global));
-            values.merge(&Node::map(global.into_iter().chain([(key.as_str(), own)])));
+
+        for (key, subchart) in &self.subcharts {
+            let mut of_subchart = subchart.declared_values();
+            if let Some(global) = of_subchart.remove("global") {
+                values.merge(&Node::map([("global", global)]));
+            }
+            values.merge(&Node::map([(key.as_str(), of_subchart)]));
         }
+
         if self.values.as_map().is_some() {
             values.merge(&self.values);
         }
@@ -109,47 +109,65 @@ impl Chart {
     }
 }
 
+/// The files of each folder and archive under `charts/`.
+fn subchart_files(files: &Files) -> BTreeMap<&str, Files> {
+    let mut subcharts = BTreeMap::<&str, Files>::new();
+
+    for (path, bytes) in files {
+        let Some(path) = path.strip_prefix("charts/") else { continue };
+
+        if let Some((folder, inner)) = path.split_once('/') {
+            subcharts.entry(folder).or_default().insert(inner.into(), bytes.clone());
+        } else if let Some(unpacked) = unpack(bytes) {
+            subcharts.insert(path, unpacked);
+        }
+    }
+    subcharts
+}
+
 fn is_of_use(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
+
     path.contains("templates/")
         || name.ends_with(".tgz")
         || ["Chart.yaml", "requirements.yaml", "values.yaml"].contains(&name)
 }
 
-fn read_folder(source: &Source, root: &str, folder: &str, files: &mut Files) -> Result<()> {
-    for (name, _) in source
-        .list(&source::join(root, folder))?
-        .into_iter()
-        .filter(|(name, _)| !name.starts_with('.'))
-    {
+fn read_folder(source: &Source, chart: &str, folder: &str, files: &mut Files) -> Result<()> {
+    for (name, _) in source.list(&source::join(chart, folder))? {
+        if name.starts_with('.') {
+            continue;
+        }
         let path = source::join(folder, &name);
-        if !source.is_folder(&source::join(root, &path)) {
-            files.extend(
-                is_of_use(&path)
-                    .then(|| source.bytes(&source::join(root, &path), limits::FILE_BYTES))
-                    .transpose()?
-                    .flatten()
-                    .map(|bytes| (path, bytes)),
-            );
-        } else if (path.starts_with("charts") || path.starts_with("templates"))
-            && path.matches('/').count() < DEEPEST
+        let whole_path = source::join(chart, &path);
+
+        if source.is_folder(&whole_path) {
+            let may_be_of_use = path.starts_with("charts") || path.starts_with("templates");
+            if may_be_of_use && path.matches('/').count() < DEEPEST {
+                read_folder(source, chart, &path, files)?;
+            }
+        } else if is_of_use(&path)
+            && let Some(bytes) = source.bytes(&whole_path, limits::FILE_BYTES)?
         {
-            read_folder(source, root, &path, files)?;
+            files.insert(path, bytes);
         }
     }
     Ok(())
 }
 
-/// An archive holds one folder, whose name is left out.
+/// The files of an archive, which holds one folder, whose name is left out. `None` for what is no
+/// archive.
 fn unpack(archive: &[u8]) -> Option<Files> {
-    let mut archive =
-        tar::Archive::new(flate2::read::GzDecoder::new(archive).take(limits::STREAM_BYTES));
+    let unzipped = flate2::read::GzDecoder::new(archive).take(limits::STREAM_BYTES);
+    let mut archive = tar::Archive::new(unzipped);
     let mut files = Files::new();
+
     for entry in archive.entries().ok()? {
         let mut entry = entry.ok()?;
-        let whole = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        if let Some((_, path)) =
-            whole.trim_start_matches("./").split_once('/').filter(|(_, path)| is_of_use(path))
+        let whole_path = source::decode_lossy(&entry.path_bytes());
+
+        if let Some((_, path)) = whole_path.trim_start_matches("./").split_once('/')
+            && is_of_use(path)
         {
             entry.read_to_end(files.entry(path.into()).or_default()).ok()?;
         }
