@@ -1,10 +1,12 @@
+//! `topogen adopt`
+
 use super::Context;
 use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::config::repository::Repository;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
-use crate::features::adopt::{self, Pattern, Request};
+use crate::features::adopt::{self, Adopted, Pattern, Request};
 use crate::generate::write::Writer;
 use crate::source;
 
@@ -37,8 +39,10 @@ pub struct Adopt {
 impl Adopt {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let helm = self.helm.start(&context.root);
-        let writer = self.write.then(|| Writer::lock(&context.root)).transpose()?;
-        let (repository, mut findings) = (context.open()?, Findings::default());
+        let writer = if self.write { Some(Writer::lock(&context.root)?) } else { None };
+        let repository = context.open()?;
+
+        let mut findings = Findings::default();
         let request = Request {
             pattern: &self.pattern,
             clusters: context.clusters,
@@ -47,45 +51,47 @@ impl Adopt {
             strips: self.strip,
         };
         let adoption = adopt::adopt(&repository, &helm, &request, &mut findings)?;
+
         // topogen's files first: until the strip, each block is in two places, and never in none.
         let mut sections = vec![super::apply(&repository, adoption.own_files, writer.as_ref())?];
+
         // A diff of a values file could show a secret, so the plan lists only the keys.
-        sections.extend(
-            writer
-                .as_ref()
-                .map(|writer| super::apply(&repository, adoption.stripped, Some(writer)))
-                .transpose()?,
-        );
-        let adopted = &adoption.adopted;
-        let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
-        let summary = format!(
-            "{keys} in {} {}",
-            count(adopted.len(), "file"),
-            if self.write { "adopted" } else { "can be adopted: add `--write`" }
-        );
-        if !adopted.is_empty() {
-            let rows = adopted.iter().map(|file| vec![file.file.clone(), file.keys.join("\n")]);
-            sections.extend([
-                Section::Table(Table::new(["File", "Keys"], rows)),
-                Section::Line(wiring(&repository, self.strip)),
-            ]);
+        if let Some(writer) = &writer {
+            sections.push(super::apply(&repository, adoption.stripped, Some(writer))?);
         }
-        sections.extend([Section::Line(summary), Section::data("adopted", adopted)]);
+
+        sections.extend(self.describe(&repository, &adoption.adopted));
         Ok(Outcome::new(findings, sections))
     }
-}
 
-fn wiring(repository: &Repository, strips: bool) -> String {
-    let path = source::join(
-        &repository.settings.output,
-        &repository.settings.values_file("<cluster>", "<app>"),
-    );
-    let warning = if strips {
-        "The strip, the generated files and that change must merge together"
-    } else {
-        "With `--strip`, that change must merge together with it"
-    };
-    format!(
+    fn describe(&self, repository: &Repository, adopted: &[Adopted]) -> Vec<Section> {
+        let mut sections = Vec::new();
+        if !adopted.is_empty() {
+            let rows = adopted.iter().map(|file| vec![file.file.clone(), file.keys.join("\n")]);
+            sections.push(Section::Table(Table::new(["File", "Keys"], rows)));
+            sections.push(Section::Line(self.wiring(repository)));
+        }
+
+        let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
+        let files = count(adopted.len(), "file");
+        let state = if self.write { "adopted" } else { "can be adopted: add `--write`" };
+        sections.push(Section::Line(format!("{keys} in {files} {state}")));
+        sections.push(Section::data("adopted", &adopted));
+        sections
+    }
+
+    /// How to get the generated files to each deployer.
+    fn wiring(&self, repository: &Repository) -> String {
+        let path = source::join(
+            &repository.settings.output,
+            &repository.settings.values_file("<cluster>", "<app>"),
+        );
+        let warning = if self.strip {
+            "The strip, the generated files and that change must merge together"
+        } else {
+            "With `--strip`, that change must merge together with it"
+        };
+        format!(
         "
 Run `topogen generate`, and give each of these apps its generated file, after its own:
   Argo CD   helm.valueFiles: [..., $values/{path}]
@@ -94,4 +100,5 @@ Run `topogen generate`, and give each of these apps its generated file, after it
 {warning}: without the generated file, pods lose their placement.
 "
     )
+    }
 }

@@ -28,13 +28,17 @@ pub struct Block {
     pub keys: Vec<(Setting, ValueFormat)>,
 }
 
-impl Block {
-    pub fn span(&self) -> Option<&Span> {
-        self.keys.first()?.0.span.as_ref()
-    }
+/// Why a key stays hand-written.
+enum Obstacle {
+    /// It is fine, but topogen can't write it.
+    Unwritable(&'static str),
+    /// It looks like a mistake.
+    Odd(String),
 }
 
 impl HandWritten {
+    /// Reads a file and gathers its blocks. One that can't be read as values is reported, and
+    /// gives `None`.
     pub fn read(
         source: &Source,
         path: &str,
@@ -42,52 +46,28 @@ impl HandWritten {
         app: Name,
         findings: &mut Findings,
     ) -> Option<Self> {
-        let skipped = |why: &str| {
-            Rule::LeftAlone
-                .finding(format!("`{path}` is skipped: {why}"))
-                .severity(Severity::Warning)
-                .in_file(path)
-        };
-        let about = |finding: Finding| finding.cluster(&cluster).app(&app);
-        let file = source.read(path, Origin::Data);
-        let text = file.as_ref().map_or("", |file| &file.text);
-        let parsed = file.clone().and_then(|file| yaml::parse(&file));
-        let is_template = [".gotmpl", ".tpl", ".j2", ".tmpl"].iter().any(|end| path.ends_with(end))
-            || parsed.is_err() && (text.contains("{{") || text.contains("{%"));
-        let refusal = match &parsed {
-            _ if text.starts_with("$ANSIBLE_VAULT")
-                || text.contains("ENC[AES256_GCM,")
-                || text.starts_with("\0GITCRYPT") =>
-            {
-                Some(skipped("it is encrypted"))
+        let (file, values) = match read_values(source, path) {
+            Ok(read) => read,
+            Err(skipped) => {
+                findings.push(skipped.cluster(&cluster).app(&app));
+                return None;
             }
-            Ok(values) if values.dig("sops.mac").is_some() => Some(skipped("it is encrypted")),
-            _ if is_template => Some(skipped("it is a template")),
-            Err(faults) => faults.first().map(|fault| skipped(&fault.message).at(&fault.span)),
-            Ok(values) if values.as_map().is_none() && !values.is_null() => {
-                Some(skipped("it is not a map of values"))
-            }
-            Ok(_) => None,
         };
-        findings.extend(refusal.clone().map(about));
-        let (file, values) = file.ok().zip(parsed.ok()).filter(|_| refusal.is_none())?;
-        let mut blocks = BTreeMap::<_, Block>::new();
-        for setting in values_file::settings(&values) {
-            match adoptable(&setting) {
-                Ok((own, format)) => {
-                    let block = blocks.entry(setting.path.parent()).or_default();
-                    add(&mut block.scheduling, own);
-                    block.keys.push((setting, format));
+
+        let mut read = Self { cluster, app, file, values, blocks: BTreeMap::new() };
+        for setting in values_file::settings(&read.values) {
+            match as_pod_fields(&setting) {
+                Ok((fields, format)) => {
+                    let block = read.blocks.entry(setting.path.parent()).or_default();
+                    block.add(setting, fields, format);
                 }
-                Err((rule, why)) => {
-                    findings.push(about(
-                        rule.finding(format!("`{}` stays hand-written: {why}", setting.path))
-                            .at(&setting.span),
-                    ));
+                Err(Obstacle::Unwritable(why)) => {
+                    findings.push(read.stays(&setting, Rule::LeftAlone, why));
                 }
+                Err(Obstacle::Odd(why)) => findings.push(read.stays(&setting, Rule::Oddity, &why)),
             }
         }
-        Some(Self { cluster, app, file, values, blocks })
+        Some(read)
     }
 
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
@@ -97,61 +77,117 @@ impl HandWritten {
     pub fn finding(&self, rule: Rule, message: String) -> Finding {
         rule.finding(message).cluster(&self.cluster).app(&self.app).in_file(&self.file.path)
     }
+
+    /// The finding for a key that is not adopted.
+    pub fn stays(&self, setting: &Setting, rule: Rule, why: &str) -> Finding {
+        let message = format!("`{}` stays hand-written: {why}", setting.path);
+        self.finding(rule, message).at(&setting.span)
+    }
 }
 
-fn add(block: &mut Scheduling, more: Scheduling) {
-    block.node_selector.extend(more.node_selector.0);
-    block.tolerations.extend(more.tolerations);
-    block.affinity.narrow(&more.affinity);
-    block.topology_spread_constraints.0.extend(more.topology_spread_constraints.0);
+impl Block {
+    pub fn span(&self) -> Option<&Span> {
+        let (first, _) = self.keys.first()?;
+        first.span.as_ref()
+    }
+
+    fn add(&mut self, setting: Setting, fields: Scheduling, format: ValueFormat) {
+        let all = &mut self.scheduling;
+        all.node_selector.extend(fields.node_selector.0);
+        all.tolerations.extend(fields.tolerations);
+        all.affinity.narrow(&fields.affinity);
+        all.topology_spread_constraints.0.extend(fields.topology_spread_constraints.0);
+
+        self.keys.push((setting, format));
+    }
+}
+
+/// The file and its values, or else the warning that it is skipped.
+fn read_values(source: &Source, path: &str) -> Result<(Arc<File>, Node), Finding> {
+    const TEMPLATE_ENDINGS: [&str; 4] = [".gotmpl", ".tpl", ".j2", ".tmpl"];
+
+    let skipped = |why: &str| {
+        let finding = Rule::LeftAlone.finding(format!("`{path}` is skipped: {why}"));
+        finding.severity(Severity::Warning).in_file(path)
+    };
+    let unreadable = |faults: Findings| match faults.first() {
+        Some(fault) => skipped(&fault.message).at(&fault.span),
+        None => skipped("it can't be read"),
+    };
+
+    let file = source.read(path, Origin::Data).map_err(unreadable)?;
+    let parsed = yaml::parse(&file);
+
+    let is_encrypted = file.text.starts_with("$ANSIBLE_VAULT")
+        || file.text.contains("ENC[AES256_GCM,")
+        || parsed.as_ref().is_ok_and(|values| values.dig("sops.mac").is_some());
+    if is_encrypted {
+        return Err(skipped("it is encrypted"));
+    }
+
+    let is_template = TEMPLATE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || parsed.is_err() && (file.text.contains("{{") || file.text.contains("{%"));
+    if is_template {
+        return Err(skipped("it is a template"));
+    }
+
+    let values = parsed.map_err(unreadable)?;
+    if values.as_map().is_none() && !values.is_null() {
+        return Err(skipped("it is not a map of values"));
+    }
+    Ok((file, values))
 }
 
 /// The setting as a pod's fields, if writing those gives back just what is there now.
-fn adoptable(setting: &Setting) -> Result<(Scheduling, ValueFormat), (Rule, String)> {
-    let stays = |why: &str| Err((Rule::LeftAlone, why.into()));
-    if setting.is_in_list() {
-        return stays("it is inside a list, which Helm replaces whole");
-    }
-    if !setting.is_spelt_right() {
-        return if setting.path.last_key().len() + 1 == setting.field.name().len()
-            || setting.value.text().is_some()
-        {
-            stays("it is a key of the chart's own")
-        } else {
-            Err((Rule::Oddity, format!("did you mean `{}`?", setting.field)))
-        };
-    }
+fn as_pod_fields(setting: &Setting) -> Result<(Scheduling, ValueFormat), Obstacle> {
     let (value, format) = match setting.value.as_string() {
         Some(text) => (yaml::parse_text(text).unwrap_or_default(), ValueFormat::String),
         None => (setting.value.clone(), ValueFormat::Yaml),
     };
-    if yaml::emit(&setting.value).contains("{{") {
-        return stays("it has a template in it");
-    }
-    if setting.field == Field::Affinity
-        && value.entries().any(|(key, inner)| key.starts_with("pod") && !inner.is_empty())
-    {
-        return stays("it has pod affinity");
-    }
-    if setting.field == Field::NodeAffinity {
-        return stays("it is a key of the chart's own");
-    }
+    check_writable(setting, &value)?;
+
     let fields = Node::map([(setting.field.name(), value)]);
-    let own: Scheduling = yaml::decode(&fields, Dialect::Kubernetes).map_err(|faults| {
-        (
-            Rule::Oddity,
-            format!(
-                "as a pod's field it would be refused: {}",
-                faults.first().map_or("", |fault| &fault.message)
-            ),
-        )
+    let fields: Scheduling = yaml::decode(&fields, Dialect::Kubernetes).map_err(|faults| {
+        let fault = faults.first().map_or("", |fault| &fault.message);
+        Obstacle::Odd(format!("as a pod's field it would be refused: {fault}"))
     })?;
-    let written = own.field(setting.field).map(|node| {
-        if format == ValueFormat::String { yaml::emit(&node).as_str().into() } else { node }
+
+    let written = fields.field(setting.field).map(|node| match format {
+        ValueFormat::Yaml => node,
+        ValueFormat::String => yaml::emit(&node).as_str().into(),
     });
-    if written.as_ref() == Some(&setting.value) {
-        Ok((own, format))
-    } else {
-        stays("topogen can't write it in just this form")
+    if written.as_ref() != Some(&setting.value) {
+        return Err(Obstacle::Unwritable("topogen can't write it in just this form"));
+    }
+    Ok((fields, format))
+}
+
+/// `value` is the setting's, parsed where that is YAML inside a string.
+fn check_writable(setting: &Setting, value: &Node) -> Result<(), Obstacle> {
+    const CHARTS_OWN: Obstacle = Obstacle::Unwritable("it is a key of the chart's own");
+
+    if setting.is_in_list() {
+        return Err(Obstacle::Unwritable("it is inside a list, which Helm replaces whole"));
+    }
+
+    if !setting.is_spelt_right() {
+        // Charts have keys such as `toleration: dedicated`, and mean them.
+        let is_singular = setting.path.last_key().len() + 1 == setting.field.name().len();
+        if is_singular || setting.value.text().is_some() {
+            return Err(CHARTS_OWN);
+        }
+        return Err(Obstacle::Odd(format!("did you mean `{}`?", setting.field)));
+    }
+
+    if yaml::emit(&setting.value).contains("{{") {
+        return Err(Obstacle::Unwritable("it has a template in it"));
+    }
+
+    let has_pod_terms =
+        value.entries().any(|(key, terms)| key.starts_with("pod") && !terms.is_empty());
+    match setting.field {
+        Field::Affinity if has_pod_terms => Err(Obstacle::Unwritable("it has pod affinity")),
+        Field::NodeAffinity => Err(CHARTS_OWN),
+        _ => Ok(()),
     }
 }

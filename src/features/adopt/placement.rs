@@ -1,83 +1,23 @@
-//! From a block to the placement that writes it again: on known pools, or on inferred ones.
+//! From a block to the placement that writes it again.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use crate::config::topology::pool_name;
 use crate::k8s::label::{self, Labels};
-use crate::k8s::scheduling::{Field, Scheduling};
+use crate::k8s::scheduling::Scheduling;
 use crate::k8s::selector::RequirementRef;
-use crate::k8s::taint::{self, Effect, Taint, Toleration};
-use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup};
+use crate::k8s::taint::{self, Taint, Toleration};
+use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup, OtherClusters};
 use crate::yaml::Node;
 
+/// The help for a block that looks wrong.
+pub const KEPT_AS_IT_IS: &str = "it is kept as it is, so that no pod changes; correct it next";
+
 /// The part of a selector that can mean a pool. Every chart asks for Linux.
-pub fn telling(selector: &Labels) -> Labels {
-    selector
-        .pairs()
-        .filter(|(key, value)| !(key.ends_with(label::OS) && *value == "linux"))
-        .collect()
+pub fn pool_labels(selector: &Labels) -> Labels {
+    let asks_for_linux = |key: &str, value: &str| key.ends_with(label::OS) && value == "linux";
+    selector.pairs().filter(|(key, value)| !asks_for_linux(key, value)).collect()
 }
 
-/// One pool for each selector that no pool of `known` has, tainted with what all its blocks
-/// tolerate.
-pub fn infer<'a>(blocks: impl Iterator<Item = &'a Scheduling>, known: &[NodeGroup]) -> Node {
-    let mut by_selector = BTreeMap::<Labels, Vec<&Scheduling>>::new();
-    blocks.for_each(|block| {
-        by_selector.entry(telling(&block.node_selector)).or_default().push(block)
-    });
-    by_selector.retain(|selector, _| {
-        !selector.is_empty()
-            && known.iter().all(|group| group.selector.as_ref().ok() != Some(selector))
-    });
-    let mut taken: BTreeSet<_> = known.iter().map(|group| group.name.clone()).collect();
-    let mut pools = Node::empty_map();
-    for (selector, blocks) in by_selector {
-        let mut taints = Vec::<Taint>::new();
-        for taint in blocks[0].tolerations.iter().filter_map(suggested_taint) {
-            let is_new =
-                taints.iter().all(|other| (&other.key, other.effect) != (&taint.key, taint.effect));
-            taints.extend(
-                (is_new && blocks.iter().all(|block| taint.is_tolerated_by(&block.tolerations)))
-                    .then_some(taint),
-            );
-        }
-        let mut pool = Node::map([("labels", Node::of(&selector))]);
-        if !taints.is_empty() {
-            pool.set(
-                ["taints"],
-                taints.iter().map(|taint| taint.to_string().as_str().into()).collect(),
-            );
-        }
-        if selector.len() > 1 {
-            pool.set(["selector"], selector.keys().map(|key| key.as_str().into()).collect());
-        }
-        pool.set(["inferred"], Node::bare(true));
-        pools.set([pool_name(selector.pairs(), "pool", &mut taken)], pool);
-    }
-    pools
-}
-
-/// A toleration with a time limit is for a node's condition, and one with no key names no taint.
-fn suggested_taint(toleration: &Toleration) -> Option<Taint> {
-    let is_for_a_pool = !toleration.key().is_empty()
-        && toleration.toleration_seconds.is_none()
-        && !label::is_under(toleration.key(), &["node.kubernetes.io"]);
-    let (key, value) = (toleration.key().into(), toleration.value().into());
-    is_for_a_pool.then(|| Taint {
-        key,
-        value,
-        effect: toleration.effect.unwrap_or(Effect::NoSchedule),
-    })
-}
-
-/// The taints that a block tolerates, and that repeat one of the labels it selects.
-pub fn own_taints(block: &Scheduling) -> impl Iterator<Item = Taint> {
-    let taints = block.tolerations.iter().filter_map(suggested_taint);
-    taints.filter(|taint| block.node_selector.value(&taint.key) == Some(&taint.value))
-}
-
-/// The block's own fields, as literals.
-pub fn literal(block: &Scheduling) -> Node {
+/// The block's own fields, with no target.
+pub fn as_literals(block: &Scheduling) -> Node {
     Node::of(block)
 }
 
@@ -87,91 +27,148 @@ pub enum Mismatch<'a> {
     Untolerated(&'a NodeGroup, &'a Taint),
 }
 
-pub fn placement<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node, Mismatch<'a>> {
-    let wanted = telling(&block.node_selector);
+/// The block as a target, with literals for what the target does not give. Where no target would
+/// write the same fields, it is all literals.
+pub fn on_pools<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node, Mismatch<'a>> {
+    let wanted = pool_labels(&block.node_selector);
     if wanted.is_empty() {
-        return Ok(literal(block));
+        return Ok(as_literals(block));
     }
-    let has_the_labels = |group: &&NodeGroup| match group.is_inferred {
-        true => group.selector.as_ref().ok() == Some(&wanted),
-        false => {
-            group.nodes.meet(RequirementRef::all_of(&block.node_selector)).is_possible()
-                && wanted.pairs().any(|(key, value)| group.nodes.has(key, value))
-        }
-    };
+
     let class = wanted.value(CLASS_LABEL).filter(|class| inventory.has_class(class));
-    let kind = if class.is_some() { GroupKind::Class } else { GroupKind::Pool };
-    let selected: Vec<_> =
-        inventory.groups.iter().filter(|group| group.kind == kind).filter(has_the_labels).collect();
     let injected = inventory.injected(block);
-    let tolerated: Vec<_> = block.tolerations.iter().chain(&injected).cloned().collect();
-    let untolerated = |group: &'a NodeGroup| {
-        group.nodes.taints.iter().find(|taint| taint.blocks() && !taint.is_tolerated_by(&tolerated))
+    let kind = if class.is_some() { GroupKind::Class } else { GroupKind::Pool };
+    let targets = targets(block, &injected, inventory, kind)?;
+
+    let mut placement = Node::empty_map();
+    let selected = if let Some(class) = class {
+        placement.set(["computeClass"], class.into());
+        Labels::one(CLASS_LABEL, class)
+    } else if targets.is_empty() {
+        return Err(Mismatch::NoPool);
+    } else {
+        select_pools(&targets, &wanted, &mut placement)
     };
-    let targets: Vec<_> =
-        selected.iter().copied().filter(|group| untolerated(group).is_none()).collect();
-    let target = match (class, &targets[..], selected.first()) {
-        (_, [], Some(group)) => {
-            return Err(untolerated(group)
-                .map_or(Mismatch::NoPool, |taint| Mismatch::Untolerated(group, taint)));
-        }
-        (Some(class), ..) => ("computeClass", class.into()),
-        (None, [], None) => return Err(Mismatch::NoPool),
-        (None, [only], _) => ("pool", only.name.as_str().into()),
-        (None, several, _) => {
-            ("pool", several.iter().map(|group| group.name.as_str().into()).collect())
-        }
-    };
-    let mut placement = Node::map([target]);
-    let mut rest = block.clone();
-    let is_shared = |selector: &&Labels| {
-        wanted.includes(selector)
-            && targets.iter().all(|group| group.selector.as_ref().ok() == Some(selector))
-    };
-    let derived = match (
-        class,
-        targets.first().and_then(|group| group.selector.as_ref().ok()).filter(is_shared),
-    ) {
-        (Some(class), _) => Labels::one(CLASS_LABEL, class),
-        (_, Some(selector)) => selector.clone(),
-        _ => {
-            let common: Labels = wanted
-                .pairs()
-                .filter(|(key, value)| {
-                    targets.iter().all(|group| group.nodes.label(key).single() == Some(value))
-                })
-                .collect();
-            if common.is_empty() {
-                return Ok(literal(block));
-            }
-            placement.set(["selectBy"], common.keys().map(|key| key.as_str().into()).collect());
-            common
-        }
-    };
-    rest.node_selector.retain(|key, _| !derived.contains_key(key));
-    // Derived tolerations come first, so they can stand for the start of the list, and only if
-    // nothing later covers them.
-    let all_taints = targets.iter().flat_map(|group| group.lasting_taints());
-    let taints = taint::needing_tolerations(all_taints, &injected);
-    if !taints.iter().all(|taint| taint.is_tolerated_by(&block.tolerations)) {
-        return Ok(literal(block));
+
+    if selected.is_empty() {
+        return Ok(as_literals(block));
     }
-    let derived: Vec<_> = taints.iter().map(|taint| taint.toleration()).collect();
-    if let Some(later) = block
-        .tolerations
-        .strip_prefix(&derived[..])
-        .filter(|later| !taints.iter().any(|taint| taint.is_tolerated_by(*later)))
-    {
-        rest.tolerations = later.to_vec();
-    }
-    Field::OF_POD.into_iter().for_each(|field| {
-        rest.field(field).into_iter().for_each(|node| placement.set([field.name()], node))
-    });
+    let Some(tolerations) = literal_tolerations(block, &targets, &injected) else {
+        return Ok(as_literals(block));
+    };
+
+    let mut rest = Scheduling { tolerations, ..block.clone() };
+    rest.node_selector.retain(|key, _| !selected.contains_key(key));
+    placement.merge(&as_literals(&rest));
     Ok(placement)
 }
 
-/// Whether the block is written for this group.
-pub fn is_for(block: &Scheduling, group: &NodeGroup) -> bool {
-    let wanted = telling(&block.node_selector);
-    !wanted.is_empty() && wanted.pairs().all(|(key, value)| group.nodes.has(key, value))
+/// The groups of one kind that the block selects and tolerates. It is a mismatch if it selects some,
+/// and tolerates none of them.
+fn targets<'a>(
+    block: &Scheduling,
+    injected: &[Toleration],
+    inventory: &'a Inventory,
+    kind: GroupKind,
+) -> Result<Vec<&'a NodeGroup>, Mismatch<'a>> {
+    let tolerations = [&block.tolerations, injected].concat();
+    let mut targets = Vec::new();
+    let mut first_mismatch = None;
+
+    for group in &inventory.groups {
+        if group.kind != kind || !selects(block, group) {
+            continue;
+        }
+
+        let mut taints = group.nodes.taints.iter();
+        match taints.find(|taint| taint.blocks() && !taint.is_tolerated_by(&tolerations)) {
+            Some(taint) => {
+                first_mismatch = first_mismatch.or(Some(Mismatch::Untolerated(group, taint)))
+            }
+            None => targets.push(group),
+        }
+    }
+
+    match first_mismatch {
+        Some(mismatch) if targets.is_empty() => Err(mismatch),
+        _ => Ok(targets),
+    }
+}
+
+fn selects(block: &Scheduling, group: &NodeGroup) -> bool {
+    let wanted = pool_labels(&block.node_selector);
+    if group.is_inferred {
+        return group.selector.as_ref().ok() == Some(&wanted);
+    }
+
+    group.nodes.meet(RequirementRef::all_of(&block.node_selector)).is_possible()
+        && wanted.pairs().any(|(key, value)| group.nodes.has(key, value))
+}
+
+/// Names `pools` in `placement`, and gives the part of `wanted` that this then selects.
+fn select_pools(pools: &[&NodeGroup], wanted: &Labels, placement: &mut Node) -> Labels {
+    let names = match pools {
+        [only] => only.name.as_str().into(),
+        several => several.iter().map(|pool| pool.name.as_str().into()).collect(),
+    };
+    placement.set(["pool"], names);
+
+    if let Some(Ok(selector)) = pools.first().map(|pool| &pool.selector)
+        && wanted.includes(selector)
+        && pools.iter().all(|pool| pool.selector.as_ref().ok() == Some(selector))
+    {
+        return selector.clone();
+    }
+
+    let is_on_every_node = |(key, value): &(&str, &str)| {
+        pools.iter().all(|pool| pool.nodes.label(key).single() == Some(value))
+    };
+    let common: Labels = wanted.pairs().filter(is_on_every_node).collect();
+    placement.set(["selectBy"], common.keys().map(|key| key.as_str().into()).collect());
+    common
+}
+
+/// The tolerations that must be written as literals, for the generated list to be the block's.
+/// `None` where the targets would add one that the block lacks.
+fn literal_tolerations(
+    block: &Scheduling,
+    targets: &[&NodeGroup],
+    injected: &[Toleration],
+) -> Option<Vec<Toleration>> {
+    let all_taints = targets.iter().flat_map(|group| group.lasting_taints());
+    let taints = taint::needing_tolerations(all_taints, injected);
+    if !taints.iter().all(|taint| taint.is_tolerated_by(&block.tolerations)) {
+        return None;
+    }
+
+    // Derived tolerations come first, and are left out where a literal covers their taint.
+    let derived: Vec<_> = taints.iter().map(|taint| taint.toleration()).collect();
+    if let Some(later) = block.tolerations.strip_prefix(&derived[..])
+        && !taints.iter().any(|taint| taint.is_tolerated_by(later))
+    {
+        return Some(later.to_vec());
+    }
+    Some(block.tolerations.clone())
+}
+
+impl Mismatch<'_> {
+    /// What the block does, as the rest of a sentence.
+    pub fn describe(&self, block: &Scheduling, cluster: &str, others: &OtherClusters) -> String {
+        if let Self::Untolerated(group, taint) = self {
+            return format!("selects `{}`, and does not tolerate its taint {taint}", group.name);
+        }
+
+        let description = format!("selects {}, which matches no pool here", block.node_selector);
+        let wanted = pool_labels(&block.node_selector);
+        let home = others
+            .outside(cluster)
+            .find(|(_, group)| wanted.pairs().all(|(key, value)| group.nodes.has(key, value)));
+
+        match home {
+            Some((other, group)) => {
+                format!("{description}, but matches `{}` in the cluster `{other}`", group.name)
+            }
+            None => description,
+        }
+    }
 }

@@ -11,75 +11,82 @@ use crate::source::Edit;
 use crate::yaml::{self, KeyPath, Located, Node};
 
 const HEADING: &str =
-    "# Adopted by topogen from hand-written values. `topogen learn` completes it from the chart.\n";
+    "# Adopted by topogen from hand-written values. `topogen learn` completes it from the chart.";
 
-pub struct Chosen {
+const MOST_NAMES_TRIED: usize = 100;
+
+pub struct ChosenProfile {
     pub name: Name,
     pub profile: Located<ChartProfile>,
     /// `None` where the profile is there already.
     pub new_file: Option<Edit>,
 }
 
+/// A profile that an earlier adoption wrote and that fits, or else a new one under a free name.
+///
 /// An existing profile is never changed, since that could move the pods of apps that use it.
 /// Nor is a built-in one shadowed.
-pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<Chosen> {
-    let adopted = format!("{app}-adopted");
-    for name in std::iter::once(app.to_string()).chain(numbered(&adopted)).take(100) {
+pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<ChosenProfile> {
+    let second_choice = format!("{app}-adopted");
+    let names = std::iter::once(app.to_string()).chain(numbered(&second_choice));
+
+    for name in names.take(MOST_NAMES_TRIED) {
         let Ok(name) = name.parse::<Name>() else { continue };
-        let is_adopted = library
-            .profile_file(&name)?
-            .is_some_and(|file| file.text.starts_with(HEADING.trim_end()));
+        let is_adopted =
+            library.profile_file(&name)?.is_some_and(|file| file.text.starts_with(HEADING));
+
         match library.find_profile(&name) {
-            Ok(Some(profile)) if is_adopted && files.iter().all(|file| fits(&profile, file)) => {
-                return Ok(Chosen { name, profile, new_file: None });
+            Ok(None) => return create(library, name, files),
+            Ok(Some(profile)) if is_adopted && fits(&profile, files) => {
+                return Ok(ChosenProfile { name, profile, new_file: None });
             }
-            Ok(None) => {
-                let node = compose(files);
-                let new_file = Some(Edit {
-                    path: library.new_profile_path(&name),
-                    text: HEADING.to_owned() + &yaml::emit_compact(&node),
-                });
-                return Ok(Chosen { name, profile: ChartProfile::decode(&node)?, new_file });
-            }
-            _ => {}
+            Ok(Some(_)) | Err(_) => {}
         }
     }
     Err(invalid(format!("there is no free name for a profile of `{app}`")).into())
 }
 
 pub fn component_at<'a>(profile: &'a ChartProfile, path: &KeyPath) -> Option<&'a Name> {
-    profile
-        .components
-        .iter()
-        .find(|(_, component)| component.common.path.as_ref() == Some(path))
-        .map(|(name, _)| name)
+    let mut components = profile.components.iter();
+    let (name, _) =
+        components.find(|(_, component)| component.common.path.as_ref() == Some(path))?;
+    Some(name)
 }
 
-fn fits(profile: &ChartProfile, file: &HandWritten) -> bool {
-    file.blocks.keys().all(|path| component_at(profile, path).is_some())
+fn fits(profile: &ChartProfile, files: &[&HandWritten]) -> bool {
+    let mut paths = files.iter().flat_map(|file| file.blocks.keys());
+    paths.all(|path| component_at(profile, path).is_some())
 }
 
-fn compose(files: &[&HandWritten]) -> Node {
-    let mut strings = BTreeMap::<&KeyPath, BTreeSet<Field>>::new();
+fn create(library: &Library, name: Name, files: &[&HandWritten]) -> Result<ChosenProfile> {
+    let node = Node::map([("components", components(files))]);
+    let text = format!("{HEADING}\n{}", yaml::emit_compact(&node));
+
+    Ok(ChosenProfile {
+        profile: ChartProfile::decode(&node)?,
+        new_file: Some(Edit { path: library.new_profile_path(&name), text }),
+        name,
+    })
+}
+
+fn components(files: &[&HandWritten]) -> Node {
+    let mut string_fields = BTreeMap::<KeyPath, BTreeSet<Field>>::new();
     for (path, block) in files.iter().flat_map(|file| &file.blocks) {
-        let fields = block
-            .keys
-            .iter()
-            .filter(|(_, format)| *format == ValueFormat::String)
-            .map(|(setting, _)| setting.field);
-        strings.entry(path).or_default().extend(fields);
+        let fields = string_fields.entry(path.clone()).or_default();
+        for (setting, format) in &block.keys {
+            if *format == ValueFormat::String {
+                fields.insert(setting.field);
+            }
+        }
     }
-    let names =
-        component_names(&strings.keys().map(|path| (*path).clone()).collect::<Vec<_>>(), &[]);
-    let component = |(path, strings): (&&KeyPath, &BTreeSet<Field>)| {
-        Node::map(
-            [("path", Node::of(path))]
-                .into_iter()
-                .chain((!strings.is_empty()).then(|| ("stringFields", Node::of(strings)))),
-        )
-    };
-    Node::map([(
-        "components",
-        Node::map(names.iter().map(String::as_str).zip(strings.iter().map(component))),
-    )])
+
+    let paths: Vec<_> = string_fields.keys().cloned().collect();
+    let mut components = Node::empty_map();
+    for (name, (path, fields)) in component_names(&paths, &[]).iter().zip(&string_fields) {
+        components.set([name, "path"], Node::of(path));
+        if !fields.is_empty() {
+            components.set([name, "stringFields"], Node::of(fields));
+        }
+    }
+    components
 }
