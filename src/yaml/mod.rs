@@ -10,12 +10,24 @@ mod node;
 mod parse;
 mod path;
 mod scalar;
-mod toml;
+mod schema;
+mod shape;
+mod step;
 
 pub use decode::{Dialect, decode, decode_leniently};
 pub use emit::{emit, emit_compact, emit_inline};
-pub(crate) use located::schema_as;
-pub use located::{Located, OneOrMany, Shape};
+pub use located::Located;
 pub use node::{Key, Map, Node, Value};
-pub use parse::{parse, parse_own, parse_stream, parse_text};
-pub use path::{KeyPath, Step};
+pub use parse::{is_toml, parse, parse_own, parse_stream, parse_text};
+pub use path::KeyPath;
+pub(crate) use schema::schema_as;
+pub use shape::{OneOrMany, Shape};
+pub use step::Step;
+
+/// Settings for a property test that tries the same `cases` on every run, and writes no file.
+#[cfg(test)]
+fn repeatable(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,69 +1,15 @@
 //! Paths into values and manifests.
 
-use std::sync::Arc;
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Node, Shape};
+use super::step::EACH_ITEM;
+use super::{Node, Shape, Step, schema_as};
 use crate::diagnostic::limits;
-
-const EACH_ITEM: &str = "[]";
-
-/// One step down from a map or a list.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Step {
-    Key(Arc<str>),
-    Index(usize),
-    /// `[]`: it stands for every index, and so leads to no single node.
-    EachItem,
-}
-
-impl Step {
-    pub fn as_key(&self) -> Option<&str> {
-        match self {
-            Self::Key(key) => Some(key),
-            Self::Index(_) | Self::EachItem => None,
-        }
-    }
-
-    /// Whether this is the key `name`.
-    pub fn is(&self, name: &str) -> bool {
-        self.as_key() == Some(name)
-    }
-
-    pub fn is_any_of(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.is(name))
-    }
-}
-
-impl From<&str> for Step {
-    fn from(key: &str) -> Self {
-        Self::Key(key.into())
-    }
-}
-
-impl From<usize> for Step {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
-}
-
-impl From<&Step> for Step {
-    fn from(step: &Step) -> Self {
-        step.clone()
-    }
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Key(key) => f.write_str(key),
-            Self::Index(index) => index.fmt(f),
-            Self::EachItem => f.write_str(EACH_ITEM),
-        }
-    }
-}
 
 /// `a.b`, or `[a, b.c]` where a key holds a dot. `.` is the top level, and `a[]` each item of a
 /// list.
@@ -97,25 +43,23 @@ impl KeyPath {
         self.iter().any(|step| step.as_key().is_none())
     }
 
-    /// Every choice of list indices in `root` for this path's `[]` steps.
+    /// Every choice of list indices in `root` for this path's `[]` steps. A path without such a
+    /// step has one choice, which is empty.
     pub fn indices_in(&self, root: &Node) -> Vec<Vec<usize>> {
-        let mut reached = vec![(Some(root), Vec::new())];
+        let Some(first_list) = self.iter().position(|step| *step == Step::EachItem) else {
+            return vec![Vec::new()];
+        };
+        let Some(list) = root.at_path(&self[..first_list]) else { return Vec::new() };
+        let within_item = Self::new(&self[first_list + 1..]);
 
-        for step in self {
-            let mut deeper = Vec::new();
-            for (node, indices) in reached {
-                if *step != Step::EachItem {
-                    deeper.push((node.and_then(|node| node.child(step)), indices));
-                    continue;
-                }
-                for (index, item) in node.map(Node::items).unwrap_or_default().iter().enumerate() {
-                    deeper.push((Some(item), [&indices[..], &[index]].concat()));
-                }
+        let mut choices = Vec::new();
+        for (index, item) in list.items().iter().enumerate() {
+            for mut indices in within_item.indices_in(item) {
+                indices.insert(0, index);
+                choices.push(indices);
             }
-            reached = deeper;
         }
-
-        reached.into_iter().map(|(_, indices)| indices).collect()
+        choices
     }
 
     /// This path with its `[]` steps replaced by `indices`.
@@ -146,9 +90,10 @@ impl KeyPath {
             return Err("a path has an empty step; write `.` for the top level".into());
         }
 
-        let step =
-            |word: &&str| if *word == EACH_ITEM { Step::EachItem } else { Step::from(*word) };
-        Ok(Self::new(words.iter().map(step)))
+        Ok(Self::new(words.iter().map(|&word| match word {
+            EACH_ITEM => Step::EachItem,
+            key => Step::from(key),
+        })))
     }
 
     fn words(&self) -> Vec<String> {
@@ -156,7 +101,7 @@ impl KeyPath {
     }
 }
 
-impl std::str::FromStr for KeyPath {
+impl FromStr for KeyPath {
     type Err = String;
 
     fn from_str(dotted: &str) -> Result<Self, String> {
@@ -177,8 +122,8 @@ impl std::str::FromStr for KeyPath {
     }
 }
 
-impl std::fmt::Display for KeyPath {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for KeyPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_empty() {
             return f.write_str(".");
         }
@@ -186,7 +131,7 @@ impl std::fmt::Display for KeyPath {
     }
 }
 
-impl std::ops::Deref for KeyPath {
+impl Deref for KeyPath {
     type Target = [Step];
 
     fn deref(&self) -> &[Step] {
@@ -208,15 +153,17 @@ impl<'de> Deserialize<'de> for KeyPath {
         let path = match Shape::<String, Vec<String>>::deserialize(deserializer)? {
             Shape::Scalar(dotted) => dotted.parse(),
             Shape::Collection(words) => {
-                Self::from_words(&words.iter().map(String::as_str).collect::<Vec<_>>())
+                let words: Vec<_> = words.iter().map(String::as_str).collect();
+                Self::from_words(&words)
             }
         };
         path.map_err(D::Error::custom)
     }
 }
 
-impl serde::Serialize for KeyPath {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+/// Dotted where that reads back as the same path, and otherwise as a list.
+impl Serialize for KeyPath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let dotted = self.to_string();
         let reads_back = dotted.parse::<Self>().is_ok_and(|read| read.words() == self.words());
 
@@ -224,23 +171,39 @@ impl serde::Serialize for KeyPath {
     }
 }
 
-super::schema_as!(KeyPath, Shape<String, Vec<String>>);
+schema_as!(KeyPath, Shape<String, Vec<String>>);
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
     use super::*;
-    use crate::yaml::{Dialect, decode};
+    use crate::yaml::{Dialect, decode, parse_text, repeatable};
+
+    const AWKWARD_WORDS: &[&str] = &["a", "b.c", "[]", "x[0]", "010", "true", ".", "é"];
 
     #[test]
-    fn any_path_survives_being_written_and_read() {
-        let mut rng = fastrand::Rng::with_seed(2);
-        let steps = ["a", "b.c", "[]", "x[0]", "010", "true", ".", "é"];
-        for _ in 0..2000 {
-            let path = KeyPath::from_words(
-                &(0..rng.usize(..5)).map(|_| steps[rng.usize(..steps.len())]).collect::<Vec<_>>(),
-            )
-            .unwrap();
-            assert_eq!(decode::<KeyPath>(&Node::of(&path), Dialect::AsTyped).ok(), Some(path));
+    fn each_item_stands_for_every_index_that_the_tree_has() {
+        let root = parse_text("a: [{b: [x, x]}, {}, {b: [x]}]").unwrap();
+        let indices = |path: &str| path.parse::<KeyPath>().unwrap().indices_in(&root);
+
+        assert_eq!(indices("a[].b[].c"), [[0, 0], [0, 1], [2, 0]]);
+        assert_eq!(indices("a[].missing"), [[0], [1], [2]]);
+        assert_eq!(indices("missing"), [[0; 0]]);
+        assert!(indices("missing[]").is_empty());
+    }
+
+    proptest! {
+        #![proptest_config(repeatable(1000))]
+
+        #[test]
+        fn any_path_survives_being_written_and_read(words in vec(select(AWKWARD_WORDS), 0..5)) {
+            let path = KeyPath::from_words(&words).unwrap();
+            let read = decode::<KeyPath>(&Node::of(&path), Dialect::AsTyped);
+
+            prop_assert_eq!(read.ok(), Some(path));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What an unquoted scalar means to Helm and kubectl, which read YAML 1.1.
 
+use serde_json::Number;
+
 pub fn is_null(text: &str) -> bool {
     matches!(text, "" | "~" | "null" | "Null" | "NULL")
 }
@@ -16,13 +18,18 @@ pub fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-/// `010` is eight, `1_000` a thousand and `1e3` the same.
-pub fn number(text: &str) -> Option<serde_json::Number> {
+/// The number that `text` spells: `010` is eight, `1_000` a thousand and `1e3` the same.
+pub fn number(text: &str) -> Option<Number> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) {
         return None;
     }
-    let plain = text.replace('_', "");
-    let unsigned = plain.strip_prefix(['+', '-']).unwrap_or(&plain);
+
+    let text = text.replace('_', "");
+    integer(&text).or_else(|| float(&text))
+}
+
+fn integer(text: &str) -> Option<Number> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (digits, radix) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&unsigned[2..], 16),
         [b'0', b'o' | b'O', ..] => (&unsigned[2..], 8),
@@ -30,17 +37,22 @@ pub fn number(text: &str) -> Option<serde_json::Number> {
         [b'0', _, ..] => (&unsigned[1..], 8),
         _ => (unsigned, 10),
     };
-    if !digits.starts_with(['+', '-'])
-        && let Ok(whole) = i128::from_str_radix(digits, radix)
-        && let Some(whole) =
-            serde_json::Number::from_i128(if plain.starts_with('-') { -whole } else { whole })
-    {
-        return Some(whole);
+
+    // `from_str_radix` would accept a second sign.
+    if digits.starts_with(['+', '-']) {
+        return None;
     }
-    let real: f64 = plain.parse().ok()?;
+
+    let magnitude = i128::from_str_radix(digits, radix).ok()?;
+    Number::from_i128(if text.starts_with('-') { -magnitude } else { magnitude })
+}
+
+fn float(text: &str) -> Option<Number> {
+    let value: f64 = text.parse().ok()?;
+
     // Both tools pass through JSON, where 3.0 is 3.
-    let is_whole = real.fract() == 0.0 && real.abs() < 1e15;
-    if is_whole { Some((real as i64).into()) } else { serde_json::Number::from_f64(real) }
+    let is_whole = value.fract() == 0.0 && value.abs() < 1e15;
+    if is_whole { Some(Number::from(value as i64)) } else { Number::from_f64(value) }
 }
 
 pub fn is_string(text: &str) -> bool {
@@ -49,9 +61,11 @@ pub fn is_string(text: &str) -> bool {
 
 /// Whether every YAML reader takes `text`, unquoted, for that same string. Deliberately narrow.
 pub fn is_safe_bare(text: &str) -> bool {
+    const LONGEST_KEYWORD: usize = "false".len();
+
     text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._/-".contains(&b))
-        && (text.len() > 5 || is_string(&text.to_ascii_lowercase()))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte))
+        && (text.len() > LONGEST_KEYWORD || is_string(&text.to_ascii_lowercase()))
 }
 
 #[cfg(test)]
@@ -60,7 +74,8 @@ mod tests {
 
     #[test]
     fn numbers_are_read_as_helm_reads_them() {
-        let read = |text| number(text).map(|n| n.to_string());
+        let read = |text| number(text).map(|number| number.to_string());
+
         for (text, value) in [
             ("010", "8"),
             ("09", "9"),

@@ -1,0 +1,41 @@
+//! YAML, JSON and TOML text to trees.
+
+mod builder;
+mod events;
+mod meter;
+mod stream;
+mod toml;
+
+use std::sync::Arc;
+
+use builder::{Builder, RepeatedKeys};
+pub use stream::parse_stream;
+
+use super::Node;
+use crate::diagnostic::{File, Findings, Origin, Result};
+
+/// Parses a file of one document in somebody else's format. As in Helm, a repeated key's last value
+/// wins.
+pub fn parse(file: &Arc<File>) -> Result<Node> {
+    Builder::new(file, 0..file.text.len(), RepeatedKeys::LastWins).only_document()
+}
+
+/// Parses YAML that stood inside a string.
+pub fn parse_text(text: &str) -> Option<Node> {
+    parse(&File::new("<string>", text.into(), Origin::Data)).ok()
+}
+
+/// Parses a file in one of topogen's formats, as YAML or TOML by its name. A repeated key is a
+/// finding.
+pub fn parse_own(file: &Arc<File>, findings: &mut Findings) -> Option<Node> {
+    let root = if is_toml(file) {
+        toml::parse(file)
+    } else {
+        Builder::new(file, 0..file.text.len(), RepeatedKeys::ReportTo(findings)).only_document()
+    };
+    findings.record(root)
+}
+
+pub fn is_toml(file: &File) -> bool {
+    file.path.ends_with(".toml")
+}
