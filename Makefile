@@ -11,8 +11,8 @@ check: ## Fail if the committed output is stale
 verify: ## Render the example fleet, and schedule it offline
 	scripts/with-tools.sh $(TOPOGEN) verify
 
-test: ## Run every test, installing the programs that they need
-	scripts/with-tools.sh cargo test --locked
+test: ## Run every test, installing the programs that they need; TEST_ARGS go to the test harness
+	scripts/with-tools.sh cargo test --locked -- $(TEST_ARGS)
 
 lint:
 	cargo fmt --check

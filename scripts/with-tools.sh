@@ -8,16 +8,16 @@ PATH="$PATH:$tools/bin"
 
 # A program, its package, and the suites that need it.
 needs=(
-  "helm kubernetes-helm verify,rules,learn,adopt,profiles,docs"
-  "kustomize kustomize resources,pipelines"
+  "helm kubernetes-helm verify,rules,snapshots,learn,adopt,remote_charts,profiles,docs"
+  "kustomize kustomize resources,pipelines,public_data"
   "helmfile helmfile pipelines"
   "actionlint actionlint pipelines"
   "tofu opentofu hook"
-  "etcd etcd scheduler,resources"
-  "kube-apiserver kubernetes-server scheduler,resources"
+  "etcd etcd scheduler,public_data"
+  "kube-apiserver kubernetes-server scheduler,public_data"
   "kube-scheduler kubernetes-server scheduler"
-  "openssl openssl scheduler,resources"
-  "curl curl scheduler,resources"
+  "openssl openssl scheduler,public_data"
+  "curl curl scheduler,public_data"
 )
 
 missing() {
@@ -50,7 +50,8 @@ fi
 
 # The tests that matter for both Helm versions also run with this one.
 if [[ -z ${TOPOGEN_HELM3:-} && ${CI:-} == true ]]; then
-  [[ -x $helm3/bin/helm ]] || install "$helm3" kubernetes-helm=3 || true
+  [[ -x $helm3/bin/helm ]] || install "$helm3" kubernetes-helm=3 ||
+    echo "no Helm 3, and it could not be installed: testing only the Helm on PATH" >&2
 fi
 [[ ! -x $helm3/bin/helm ]] || export TOPOGEN_HELM3=${TOPOGEN_HELM3:-$helm3/bin/helm}
 

@@ -1,104 +1,156 @@
-//! The docs, run. A page runs in one folder: a block that starts with `# PATH` is saved as that
-//! file, and in a `console` block each `$` line is run and its output compared, with `...` for any
-//! text.
+//! The docs, run and compared with the binary.
+//!
+//! A page runs in one folder. A block that starts with `# PATH` is saved as that file. In a
+//! `console` block each `$` line is run and its output compared, with `...` for any text.
+
+use wildmatch::WildMatchPattern;
 
 use crate::support::*;
 
-fn pages() -> Vec<(String, String)> {
-    let project = Repo::new();
-    let docs =
-        project.files(&format!("{PROJECT}/docs")).into_keys().map(|name| format!("docs/{name}"));
-    docs.chain(["README.md".into()])
-        .map(|path| (project.read(&format!("{PROJECT}/{path}")), path))
+struct CodeBlock<'a> {
+    language: &'a str,
+    body: &'a str,
+}
+
+fn code_blocks(page: &str) -> Vec<CodeBlock<'_>> {
+    let fenced = page.split("\n```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.split_once('\n'))
+        .map(|(language, body)| CodeBlock { language, body })
         .collect()
 }
 
-fn follow(page: &str, repo: &Repo) -> usize {
-    let mut count = 0;
-    for (language, body) in
-        page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
-    {
-        let path = body
-            .lines()
-            .next()
-            .and_then(|line| line.strip_prefix("# "))
-            .filter(|path| path.contains('.') && !path.contains(' '));
-        if let Some(path) = path {
-            repo.write(path, format!("{}\n", body.split_once('\n').unwrap().1));
+fn save_if_file(block: &CodeBlock, repo: &Repo) {
+    let Some((first_line, content)) = block.body.split_once('\n') else { return };
+    let Some(path) = first_line.strip_prefix("# ") else { return };
+    if path.contains('.') && !path.contains(' ') {
+        repo.write(path, format!("{content}\n"));
+    }
+}
+
+/// The exit code that a reader of `commands.md` would expect with this output.
+fn exit_code_for(documented: &str) -> i32 {
+    let shows_error = |rule: &&str| documented.contains(&format!("error[{rule}]"));
+    if ["invalid-input", "unknown-pool", "render-failed", "write-failed"].iter().any(shows_error) {
+        2
+    } else if documented.contains("error[") || documented.contains("out of date") {
+        1
+    } else {
+        0
+    }
+}
+
+/// Runs the command on the first line of `step`, and compares its output with the other lines.
+fn run_step(step: &str, repo: &Repo) {
+    let (command, documented) = step.split_once('\n').unwrap_or((step, ""));
+    let run = repo.sh(&format!("({command}) 2>&1"));
+
+    // Output may hold `*` and `?`, so the wildcards are control characters.
+    let pattern = WildMatchPattern::<'\u{1}', '\u{2}'>::new(&documented.replace("...", "\u{1}"));
+    let comparison = format!("$ {command}\n--- documented\n{documented}\n--- actual\n{run}");
+    assert!(pattern.matches(run.stdout.trim_end()), "{comparison}");
+    assert_eq!(run.code, Some(exit_code_for(documented)), "{comparison}");
+}
+
+/// Follows a page from top to bottom, and gives the number of commands that it ran.
+fn follow(path: &str) -> usize {
+    let repo = match path {
+        "docs/commands.md" => Repo::example(),
+        "docs/first-hour.md" => Repo::copy_of("examples/first-hour"),
+        _ => Repo::new(),
+    };
+
+    let mut commands = 0;
+    for block in code_blocks(&project_file(path)) {
+        save_if_file(&block, &repo);
+        if block.language != "console" {
+            continue;
         }
-        for step in format!("\n{body}").split("\n$ ").skip(1).filter(|_| language == "console") {
-            let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
-            let output = repo.sh(&format!("({command}) 2>&1")).stdout;
-            let pattern = wildmatch::WildMatchPattern::<'\u{1}', '\u{2}'>::new(
-                &expected.replace("...", "\u{1}"),
-            );
-            assert!(
-                pattern.matches(output.trim_end()),
-                "$ {command}\n--- documented\n{expected}\n--- actual\n{output}"
-            );
-            count += 1;
+        for step in format!("\n{}", block.body).split("\n$ ").skip(1) {
+            run_step(step, &repo);
+            commands += 1;
         }
     }
-    count
+    commands
 }
 
 #[test]
 fn transcripts_run_as_typed() {
     needs!("helm");
-    let mut count = 0;
-    for (page, path) in pages() {
-        let repo = match path.as_str() {
-            "docs/commands.md" => Repo::example(),
-            "docs/first-hour.md" => {
-                let repo = Repo::new();
-                repo.sh(&format!("cp -R '{PROJECT}/examples/first-hour/.' .")).ok();
-                repo
-            }
-            _ => Repo::new(),
-        };
-        count += follow(&page, &repo);
+    let mut commands = follow("README.md");
+    for page in project_files("docs") {
+        commands += follow(&format!("docs/{page}"));
     }
-    assert!(count > 20, "{count}");
+    assert!(commands > 20, "only {commands} commands were run");
+}
+
+/// The commands that `topogen --help` lists.
+fn commands() -> Vec<String> {
+    let help = Repo::new().run("--help").ok().stdout;
+    let (_, listing) = help.split_once("Commands:\n").unwrap();
+    let names = listing.lines().map_while(|line| line.split_whitespace().next());
+    names.filter(|name| *name != "help").map(str::to_owned).collect()
+}
+
+/// The long flags that a command's help lists.
+fn flags_in(help: &str) -> Vec<&str> {
+    help.lines()
+        .filter(|line| line.trim_start().starts_with('-'))
+        .filter_map(|line| line.split_whitespace().find(|word| word.starts_with("--")))
+        .filter(|flag| *flag != "--help")
+        .collect()
+}
+
+/// The parts of `commands.md` that are about a command: the introduction, the command's section,
+/// and each table row that says "Also on" it.
+fn reference_for(command: &str) -> String {
+    let page = project_file("docs/commands.md");
+    let name = format!("`{command}`");
+
+    let mut sections = page.split("\n## ");
+    let introduction = sections.next().unwrap();
+    let section = sections
+        .find(|section| section.lines().next().unwrap().contains(&name))
+        .unwrap_or_else(|| panic!("no heading of commands.md names {name}"));
+
+    let mut parts = vec![introduction, section];
+    for line in page.lines() {
+        if line.split_once("Also on").is_some_and(|(_, commands)| commands.contains(&name)) {
+            parts.push(line);
+        }
+    }
+    parts.join("\n")
 }
 
 #[test]
-fn every_command_flag_rule_and_profile_is_documented() {
-    let (repo, pages) = (Repo::new(), pages());
-    let page = |name: &str| &pages.iter().find(|(_, path)| path.ends_with(name)).unwrap().0;
-    let help = repo.run("--help").ok().stdout;
-    let commands = help
-        .split("Commands:\n")
-        .nth(1)
-        .unwrap()
-        .lines()
-        .map_while(|line| line.split_whitespace().next())
-        .filter(|command| *command != "help");
-    for command in commands {
-        let help = repo
+fn every_command_has_an_example_and_every_flag_is_documented_for_its_command() {
+    for command in commands() {
+        let help = Repo::new()
             .run(&format!("{command} -h"))
             .ok()
-            .says("Example")
-            .says(&format!("topogen {command}"))
-            .stdout;
-        let flags = help
-            .lines()
-            .filter(|line| line.trim_start().starts_with('-'))
-            .filter_map(|line| line.split_whitespace().find(|word| word.starts_with("--")));
-        for word in flags.filter(|flag| *flag != "--help").chain([command]) {
-            assert!(page("commands.md").contains(word), "{command}: {word}");
+            .stdout_has("Example")
+            .stdout_has(&format!("topogen {command}"));
+
+        let reference = reference_for(&command);
+        let words: Vec<_> = reference.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+        for flag in flags_in(&help.stdout) {
+            assert!(words.contains(&flag), "commands.md lacks `{command} {flag}`");
         }
     }
-    let schema = repo.run("schema").value();
-    for rule in list(&schema["definitions"]["Rule"]["oneOf"]) {
-        assert!(
-            page("rules.md").contains(&format!("`{}`", rule["const"].as_str().unwrap())),
-            "{rule}"
-        );
+}
+
+#[test]
+fn every_rule_is_documented() {
+    let page = project_file("docs/rules.md");
+    for rule in rule_ids() {
+        assert!(page.contains(&format!("`{rule}`")), "rules.md lacks `{rule}`");
     }
-    for file in repo.files(&format!("{PROJECT}/templates/profiles")).keys() {
-        assert!(
-            page("profiles.md").contains(&format!("`{}`", file.replace(".yaml", ""))),
-            "{file}"
-        );
+}
+
+#[test]
+fn every_built_in_profile_is_documented() {
+    let page = project_file("docs/profiles.md");
+    for profile in built_in_profiles() {
+        assert!(page.contains(&format!("`{profile}`")), "profiles.md lacks `{profile}`");
     }
 }

@@ -24,46 +24,54 @@ output "topogen" {
 }
 "#;
 
+/// Applies the configuration, and gives the number of hooks that ran.
+#[track_caller]
+fn apply(repo: &Repo, flags: &str) -> usize {
+    let run = repo.sh(&format!("tofu -chdir=infra apply -no-color -auto-approve {flags}")).ok();
+    run.stdout.matches("Executing:").count()
+}
+
+fn tolerations(repo: &Repo, cluster: &str) -> Value {
+    repo.yaml(&format!("my $fleet/generated/{cluster}/x/values.yaml"))["tolerations"].clone()
+}
+
+/// Two clusters whose pools the hook has just imported, under a root that a shell must quote.
+fn applied() -> Repo {
+    let apps = "apps: {x: {profile: plain, pool: edge}}";
+    let repo = Repo::example()
+        .with("infra/main.tf", MAIN)
+        .with("my $fleet/topology/east.yaml", apps)
+        .with("my $fleet/topology/west.yaml", apps);
+
+    repo.sh("tofu -chdir=infra init -no-color").ok();
+    assert_eq!(apply(&repo, ""), 2);
+    repo
+}
+
 #[test]
 fn a_changed_taint_regenerates_its_cluster_and_no_other() {
     needs!("tofu");
-    let repo = Repo::example().with("infra/main.tf", MAIN);
+    let repo = applied();
     for cluster in ["east", "west"] {
-        repo.write(
-            &format!("my $fleet/topology/{cluster}.yaml"),
-            "apps: {x: {profile: plain, pool: edge}}",
-        );
+        assert_eq!(tolerations(&repo, cluster), json!([toleration("dedicated", "010")]));
     }
-    let apply = |flags: &str| {
-        repo.sh(&format!("tofu -chdir=infra apply -no-color -auto-approve {flags}"))
-            .ok()
-            .stdout
-            .matches("Executing:")
-            .count()
-    };
-    let tolerations = |cluster| {
-        repo.yaml(&format!("my $fleet/generated/{cluster}/x/values.yaml"))["tolerations"].clone()
-    };
-    repo.sh("tofu -chdir=infra init -no-color").ok();
-    assert_eq!(apply(""), 2);
-    assert_eq!(
-        ["east", "west"].map(tolerations),
-        [(); 2].map(|()| json!([toleration("dedicated", "010")]))
-    );
-    assert_eq!(apply(""), 0);
+    assert_eq!(apply(&repo, ""), 0);
 
     let before = repo.files("my $fleet");
-    assert_eq!(apply("-var effect=NO_EXECUTE"), 1);
-    let changed: Vec<_> = repo
-        .files("my $fleet")
-        .into_iter()
-        .filter(|(path, bytes)| before[path] != *bytes)
-        .map(|(path, _)| path)
-        .collect();
-    assert_eq!(changed, ["generated/east/x/values.yaml", "topology/east/terraform.yaml"]);
-    assert_eq!(tolerations("east")[0]["effect"], "NoExecute");
+    assert_eq!(apply(&repo, "-var effect=NO_EXECUTE"), 1);
+    assert_eq!(
+        repo.changed_since("my $fleet", &before),
+        ["generated/east/x/values.yaml", "topology/east/terraform.yaml"]
+    );
+    assert_eq!(tolerations(&repo, "east")[0]["effect"], "NoExecute");
+}
 
-    // The other way in gives the same files, from each shape that OpenTofu prints.
+#[test]
+fn each_shape_that_opentofu_prints_gives_the_files_that_the_hook_wrote() {
+    needs!("tofu");
+    let repo = applied();
+    apply(&repo, "-var effect=NO_EXECUTE");
+
     for source in [
         "tofu -chdir=infra output -json",
         "tofu -chdir=infra output -json topogen",
@@ -72,9 +80,11 @@ fn a_changed_taint_regenerates_its_cluster_and_no_other() {
     ] {
         repo.sh(&format!("{source} | topogen -C 'my $fleet' import terraform - --check")).ok();
     }
+
+    // This plan takes the taint back to its default effect.
     repo.sh("tofu -chdir=infra plan -out=plan.bin").ok();
-    repo.run("import terraform infra/plan.bin").exits(2).says("terraform show -json");
+    repo.run("import terraform infra/plan.bin").exits(2).stderr_has("terraform show -json");
     repo.sh("tofu -chdir=infra show -json plan.bin | topogen -C 'my $fleet' impact --terraform -")
         .ok()
-        .says("unknown until apply");
+        .stdout_has("unknown until apply");
 }

@@ -1,6 +1,6 @@
 //! What a change does, before it is made.
 
-use crate::import::{gke_pool, state};
+use crate::support::terraform::{gke_pool, plan, state};
 use crate::support::*;
 
 const BEFORE: &str = "pools:
@@ -9,72 +9,79 @@ const BEFORE: &str = "pools:
 serverPools: {r1: {labels: {rack: '1'}}, r2: {labels: {rack: '2'}}}
 apps:
   web: {profile: plain, pool: old}
-  claim: {serverPool: r1, resources: [{apiVersion: metal.ironcore.dev/v1alpha1, kind: ServerClaim, name: s}]}
+  claim:
+    serverPool: r1
+    resources: [{apiVersion: metal.ironcore.dev/v1alpha1, kind: ServerClaim, name: s}]
 ";
 
-/// The one change, less what is false or empty.
+/// The run's one change, less its cluster, its component, and what is false or empty.
 #[track_caller]
 fn only_change(run: &Run) -> Value {
     let report = run.value();
     let [change] = list(&report["changes"]) else { panic!("{run}") };
-    let is_telling = |(key, value): &(&String, &Value)| {
-        !["cluster", "component"].contains(&key.as_str())
-            && **value != json!(false)
-            && **value != json!([])
-    };
-    change
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(is_telling)
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect()
+
+    let mut fields = entries(change).clone();
+    fields.remove("cluster");
+    fields.remove("component");
+    fields.retain(|_, value| *value != json!(false) && *value != json!([]));
+    Value::Object(fields)
+}
+
+/// The impact of replacing `old` with `new` in `BEFORE`.
+#[track_caller]
+fn impact_of(old: &str, new: &str) -> Run {
+    let repo = Repo::of(BEFORE);
+    repo.commit();
+    repo.replace("topology/c.yaml", old, new);
+    repo.run_read_only("impact --base HEAD --format json")
 }
 
 #[test]
-fn each_kind_of_effect() {
-    let repo = Repo::of(BEFORE);
-    repo.commit();
-    for (old, new, code, expected) in [
-        (
-            "plain, pool: old",
-            "plain, pool: spare",
-            0,
-            json!({"app": "web", "before": ["old"], "after": ["spare"], "restarts": true, "lostZones": ["y"]}),
-        ),
-        (
-            "[x, y]}",
-            "[x, y], taints: ['t:NoExecute']}",
-            0,
-            json!({"app": "web", "before": ["old"], "after": ["old"], "restarts": true, "evicted": true}),
-        ),
-        (
-            "[x, y]",
-            "[y]",
-            0,
-            json!({"app": "web", "before": ["old"], "after": ["old"], "lostZones": ["x"]}),
-        ),
-        (
-            "serverPool: r1",
-            "serverPool: r2",
-            0,
-            json!({"app": "claim", "before": ["r1"], "after": ["r2"], "recreated": true}),
-        ),
-        ("  old: {", "  new: {", 1, json!({"app": "web", "before": ["old"], "stranded": true})),
-        ("{r1: ", "{r3: ", 1, json!({"app": "claim", "before": ["r1"], "stranded": true})),
-    ] {
-        repo.write("topology/c.yaml", BEFORE.replace(old, new));
-        assert_eq!(
-            only_change(&repo.run_read_only("impact --base HEAD --format json").exits(code)),
-            expected
-        );
-    }
+fn a_move_to_another_pool_restarts() {
+    let run = impact_of("plain, pool: old", "plain, pool: spare").ok();
+    let expected = json!({
+        "app": "web", "before": ["old"], "after": ["spare"], "restarts": true, "lostZones": ["y"],
+    });
+    assert_eq!(only_change(&run), expected);
+}
+
+#[test]
+fn a_new_no_execute_taint_evicts() {
+    let run = impact_of("[x, y]}", "[x, y], taints: ['t:NoExecute']}").ok();
+    let expected = json!({
+        "app": "web", "before": ["old"], "after": ["old"], "restarts": true, "evicted": true,
+    });
+    assert_eq!(only_change(&run), expected);
+}
+
+#[test]
+fn a_zone_that_a_pool_leaves_is_lost() {
+    let run = impact_of("[x, y]", "[y]").ok();
+    let expected = json!({"app": "web", "before": ["old"], "after": ["old"], "lostZones": ["x"]});
+    assert_eq!(only_change(&run), expected);
+}
+
+#[test]
+fn a_claim_on_another_server_pool_is_recreated() {
+    let run = impact_of("serverPool: r1", "serverPool: r2").ok();
+    let expected = json!({"app": "claim", "before": ["r1"], "after": ["r2"], "recreated": true});
+    assert_eq!(only_change(&run), expected);
+}
+
+#[test]
+fn a_pool_or_server_pool_that_is_gone_strands() {
+    let run = impact_of("  old: {", "  new: {").exits(1);
+    assert_eq!(only_change(&run), json!({"app": "web", "before": ["old"], "stranded": true}));
+
+    let run = impact_of("{r1: ", "{r3: ").exits(1);
+    assert_eq!(only_change(&run), json!({"app": "claim", "before": ["r1"], "stranded": true}));
 }
 
 #[test]
 fn each_step_of_a_safe_replacement_is_clean() {
     let repo = Repo::of(BEFORE);
     repo.run("generate").ok();
+
     for (old, new, restarts) in [
         ("pools:\n", "pools:\n  new: {labels: {pool: new}, zones: [x, y]}\n", json!([])),
         ("plain, pool: old", "plain, pool: new", json!([true])),
@@ -82,32 +89,25 @@ fn each_step_of_a_safe_replacement_is_clean() {
     ] {
         repo.commit();
         repo.replace("topology/c.yaml", old, new);
-        assert_eq!(
-            repo.json("impact --base HEAD").ok().finds(&[]).column("changes", "restarts"),
-            restarts
-        );
+
+        let run = repo.json("impact --base HEAD").ok().finds(&[]);
+        assert_eq!(run.column("changes", "restarts"), restarts);
         repo.sh("topogen generate && topogen check").ok();
     }
 }
 
 #[test]
 fn a_plan_that_destroys_a_pool_strands_its_apps_whether_it_was_imported_or_typed() {
-    let change = |name: &str, action: &str| {
-        let (kind, pool) = gke_pool(name, Value::Null);
-        json!({"mode": "managed", "type": kind, "name": name, "change": {"actions": [action], "before": pool, "after": (action != "delete").then_some(&pool)}})
-    };
-    let plan = json!({"format_version": "1.2", "resource_changes": [change("p", "delete"), change("q", "no-op")]}).to_string();
     let apps = "apps: {stays: {profile: plain, pool: q}, web: {profile: plain, pool: p}}\n";
-    let imported = Repo::of(apps)
-        .with("state.json", state("l", &[gke_pool("p", Value::Null), gke_pool("q", Value::Null)]));
+    let imported = Repo::of(apps).with("state.json", state("l", &[gke_pool("p"), gke_pool("q")]));
     imported.run("import terraform state.json").ok();
-    for repo in [
-        imported,
-        Repo::of(&format!(
-            "{apps}pools: {{p: {{labels: {{pool: p}}}}, q: {{labels: {{pool: q}}}}}}"
-        )),
-    ] {
-        repo.write("plan.json", &plan);
+
+    let pools = "pools: {p: {labels: {pool: p}}, q: {labels: {pool: q}}}";
+    let typed = Repo::of(&format!("{apps}{pools}"));
+
+    for repo in [imported, typed] {
+        repo.write("plan.json", plan(&[gke_pool("p").destroyed(), gke_pool("q").kept()]));
+
         let run = repo
             .run_read_only("impact --terraform plan.json --format json")
             .exits(1)
@@ -115,7 +115,7 @@ fn a_plan_that_destroys_a_pool_strands_its_apps_whether_it_was_imported_or_typed
         assert_eq!(only_change(&run), json!({"app": "web", "before": ["p"], "stranded": true}));
         repo.run("impact --terraform plan.json --format markdown")
             .exits(1)
-            .says("| c | web | main | p | none | has nowhere to go |");
+            .stdout_has("| c | web | main | p | none | has nowhere to go |");
     }
 }
 
@@ -126,6 +126,7 @@ fn hand_written_values_are_never_said_to_restart() {
     );
     repo.commit();
     repo.replace("topology/c.yaml", "{k: v}", "{k: v}, taints: ['t:NoSchedule']");
+
     let expected = json!({"app": "aimed", "before": ["p"], "after": ["p"], "needsReview": true});
     assert_eq!(only_change(&repo.json("impact --base HEAD").ok()), expected);
 }

@@ -3,220 +3,238 @@
 
 use crate::support::*;
 
+const PROFILE: &str = "templates/profiles/p.yaml";
+
+/// The values of a component that has its scheduling keys, both empty.
 const KEYS: &str = "{nodeSelector: {}, tolerations: []}";
 
+/// A repository with the chart `charts/x`. In its values, the word `KEYS` stands for `KEYS`.
 fn chart(values: &str, template: &str) -> Repo {
     Repo::new().with_chart("x", &values.replace("KEYS", KEYS), template)
 }
 
-/// Learns the chart, places all of it on a pool, and gives the profile.
+fn component_names(profile: &Value) -> Vec<&str> {
+    entries(&profile["components"]).keys().map(String::as_str).collect()
+}
+
+/// Learns the chart, places every component on the pool `a`, and gives the profile. In Helm's
+/// render, `pods` pod specs must then select and tolerate that pool.
 #[track_caller]
-fn steers(repo: &Repo, chart: &str, pods: usize) -> Value {
+fn learn_and_steer(repo: &Repo, chart: &str, pods: usize) -> Value {
     for helm in helms() {
         repo.sh("rm -rf templates").ok();
         repo.run(&format!("learn {chart} --name p --helm {helm}")).ok().never_says("warning");
     }
-    let profile = repo.yaml("templates/profiles/p.yaml");
-    let components: Value = profile["components"]
-        .as_object()
-        .unwrap()
-        .keys()
-        .map(|name| (name.clone(), json!({"pool": "a"})))
-        .collect();
-    repo.write(
-        "topology/c.yaml",
-        format!(
-            "{POOLS}apps: {{x: {{profile: p, components: {components}, helm: {{chart: {chart}}}}}}}"
-        ),
-    );
-    let rendered = repo
-        .sh(&format!("topogen generate && helm template r {chart} -f generated/c/x/values.yaml"))
-        .ok()
-        .stdout;
-    let text = documents(rendered.split_once("---").unwrap().1)
-        .iter()
-        .map(Value::to_string)
-        .collect::<String>();
-    assert_eq!(
-        (text.matches(r#""dedicated":"a""#).count(), text.matches(r#""value":"a""#).count()),
-        (pods, pods),
-        "{rendered}"
-    );
+    let profile = repo.yaml(PROFILE);
+
+    let mut app = json!({"profile": "p", "components": {}, "helm": {"chart": chart}});
+    for name in component_names(&profile) {
+        app["components"][name] = json!({"pool": "a"});
+    }
+    repo.write("topology/c.yaml", format!("{POOLS}apps: {{x: {app}}}"));
+    repo.run("generate").ok();
+
+    let render = repo.sh(&format!("helm template r {chart} -f generated/c/x/values.yaml")).ok();
+    let (_, manifests) = render.stdout.split_once("---").unwrap();
+    let as_json = json!(documents(manifests)).to_string();
+    assert_eq!(as_json.matches(r#""dedicated":"a""#).count(), pods, "selectors in {render}");
+    assert_eq!(as_json.matches(r#""value":"a""#).count(), pods, "tolerations in {render}");
+
     repo.run("learn --check").ok();
     profile
-}
-
-fn names(profile: &Value) -> Vec<&str> {
-    profile["components"].as_object().unwrap().keys().map(String::as_str).collect()
 }
 
 #[test]
 fn components_hooks_and_keys_that_only_templates_mention() {
     needs!("helm");
-    let upgrade_hook = format!(
-        "{{{{ if .Release.IsUpgrade }}}}\n{}{{{{ end }}}}\n",
-        placed("Job", "migrate", ".Values.migrate")
-    );
-    let mentioned = workload(
-        "Job",
-        "hook-{{ .Release.Name }}",
-        "nodeSelector: {{ toJson (.Values.hook).nodeSelector }}\ntolerations: {{ toJson (.Values.hook).tolerations }}",
-    );
-    let template = placed("Deployment", "{{ .Release.Name }}-x-api", ".Values.apiServer")
-        + &placed("DaemonSet", "agent", ".Values.agent")
-        + &mentioned
-        + &upgrade_hook;
-    let profile =
-        steers(&chart("{apiServer: KEYS, agent: KEYS, migrate: KEYS}", &template), "charts/x", 3);
-    assert_eq!(names(&profile), ["agent", "api-server", "hook", "migrate"]);
-    assert_eq!(
-        profile["components"]["api-server"]["workloads"],
-        json!(["Deployment/{release}*-api"])
-    );
-    assert_eq!(
-        (&profile["components"]["agent"]["daemonSet"], &profile["components"]["agent"]["scope"]),
-        (&json!(true), &Value::Null)
-    );
+    let keys_without_defaults = "\
+nodeSelector: {{ toJson (.Values.hook).nodeSelector }}
+tolerations: {{ toJson (.Values.hook).tolerations }}";
+    let template = [
+        placed("Deployment", "{{ .Release.Name }}-x-api", ".Values.apiServer"),
+        placed("DaemonSet", "agent", ".Values.agent"),
+        workload("Job", "hook-{{ .Release.Name }}", keys_without_defaults),
+        only_if(".Release.IsUpgrade", &placed("Job", "migrate", ".Values.migrate")),
+    ];
+    let repo = chart("{apiServer: KEYS, agent: KEYS, migrate: KEYS}", &template.concat());
+
+    let profile = learn_and_steer(&repo, "charts/x", 3);
+
+    assert_eq!(component_names(&profile), ["agent", "api-server", "hook", "migrate"]);
+    let components = &profile["components"];
+    assert_eq!(components["api-server"]["workloads"], json!(["Deployment/{release}*-api"]));
+    assert_eq!(components["agent"]["daemonSet"], true);
+    assert_eq!(components["agent"]["scope"], Value::Null);
 }
 
 #[test]
 fn subcharts_aliases_and_archives() {
     needs!("helm");
-    let repo = chart("", "").with_chart(
-        "x/charts/sub",
-        KEYS,
-        &placed("Deployment", "{{ .Chart.Name }}", ".Values"),
-    );
-    repo.replace("charts/x/Chart.yaml", "1.0.0\n", "1.0.0\ndependencies: [{name: sub, version: 1.0.0, alias: one}, {name: sub, version: 1.0.0, alias: two}]\n");
-    repo.sh("cd charts/x/charts && helm package sub && rm -r sub && cd ../../.. && helm package charts/x").ok();
-    assert_eq!(names(&steers(&repo, "x-1.0.0.tgz", 2)), ["one", "two"]);
+    let template = placed("Deployment", "{{ .Chart.Name }}", ".Values");
+    let repo = chart("", "").with_chart("x/charts/sub", KEYS, &template);
+    let dependencies = "\
+dependencies:
+  - {name: sub, version: 1.0.0, alias: one}
+  - {name: sub, version: 1.0.0, alias: two}
+";
+    repo.write("charts/x/Chart.yaml", repo.read("charts/x/Chart.yaml") + dependencies);
+    repo.sh("cd charts/x/charts && helm package sub && rm -r sub").ok();
+    repo.sh("helm package charts/x").ok();
+
+    let profile = learn_and_steer(&repo, "x-1.0.0.tgz", 2);
+    assert_eq!(component_names(&profile), ["one", "two"]);
 }
 
 #[test]
 fn values_that_must_be_strings() {
     needs!("helm");
-    let pod = ["nodeSelector", "tolerations"].map(|key| format!("{{{{- with .Values.server.{key} }}}}\n{key}: {{{{ tpl . $ | nindent 8 }}}}\n{{{{- end }}}}")).join("\n");
-    let profile = steers(
-        &chart(
-            "server: {nodeSelector: null, tolerations: null}",
-            &workload("Deployment", "s", &pod),
-        ),
-        "charts/x",
-        1,
-    );
+    let pod = "\
+{{- with .Values.server.nodeSelector }}
+nodeSelector: {{ tpl . $ | nindent 8 }}
+{{- end }}
+{{- with .Values.server.tolerations }}
+tolerations: {{ tpl . $ | nindent 8 }}
+{{- end }}";
+    let repo = chart("server: {nodeSelector: null, tolerations: null}", &deployment(pod));
+
+    let profile = learn_and_steer(&repo, "charts/x", 1);
     assert_eq!(profile["components"]["server"]["format"], "string");
 }
 
 #[test]
 fn a_global_fallback_and_the_defaults_that_a_knob_displaces() {
     needs!("helm");
-    let falling_back = |name: &str, own: &str| {
-        workload("Deployment", name, &["nodeSelector", "tolerations"].map(|key| format!("{key}: {{{{ toJson (get {own} \"{key}\" | default .Values.global.{key}) }}}}")).join("\n"))
-    };
-    let values = "global: {nodeSelector: {kubernetes.io/os: linux}, tolerations: [{key: spot, operator: Exists}]}\nweb: KEYS";
-    let repo =
-        chart(values, &(falling_back("web", ".Values.web") + &falling_back("other", "dict")));
-    let profile = steers(&repo, "charts/x", 2);
-    assert_eq!(names(&profile), ["global", "web"]);
-    let defaults = json!({"nodeSelector": {"kubernetes.io/os": "linux"}, "tolerations": [{"key": "spot", "operator": "Exists"}]});
+    let values = "\
+global: {nodeSelector: {kubernetes.io/os: linux}, tolerations: [{key: spot, operator: Exists}]}
+web: KEYS";
+    let falling_back = r#"
+nodeSelector: {{ toJson (get OWN "nodeSelector" | default .Values.global.nodeSelector) }}
+tolerations: {{ toJson (get OWN "tolerations" | default .Values.global.tolerations) }}"#;
+    let template = [
+        workload("Deployment", "web", &falling_back.replace("OWN", ".Values.web")),
+        workload("Deployment", "other", &falling_back.replace("OWN", "dict")),
+    ];
+    let repo = chart(values, &template.concat());
+
+    let profile = learn_and_steer(&repo, "charts/x", 2);
+    let defaults = json!({
+        "nodeSelector": {"kubernetes.io/os": "linux"},
+        "tolerations": [{"key": "spot", "operator": "Exists"}],
+    });
+    assert_eq!(component_names(&profile), ["global", "web"]);
     assert_eq!(profile["components"]["web"]["defaults"], defaults);
     repo.run("verify --strict").ok();
+
     // What the user's own values set is no default of the chart.
     repo.write("own.yaml", "web: {tolerations: [{key: mine, operator: Exists}]}");
     repo.run("learn charts/x --name p -f own.yaml").ok();
-    assert_eq!(repo.yaml("templates/profiles/p.yaml")["components"]["web"]["defaults"], defaults);
+    assert_eq!(repo.yaml(PROFILE)["components"]["web"]["defaults"], defaults);
 }
 
 #[test]
 fn operator_resources_known_and_unknown_behind_a_schema() {
     needs!("helm");
-    let resource = |version, kind, spec| {
-        format!(
-            "---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: r}}\nspec: {{{{ toJson {spec} }}}}\n"
-        )
-    };
-    let template =
-        resource("postgresql.cnpg.io/v1", "Cluster", "(dict \"affinity\" .Values.db.affinity)")
-            + &resource("example.com/v1", "Widget", ".Values.widget.spec");
-    let schema = json!({"additionalProperties": false, "properties": {"replicas": {}, "db": {"additionalProperties": false, "properties": {"affinity": {}}}, "widget": {}}});
-    let repo = chart(
-        "replicas: 1\ndb: {affinity: {topologyKey: zone}}\nwidget: {spec: {replicas: 1}}",
-        &template,
-    )
-    .with("charts/x/values.schema.json", schema.to_string());
-    assert_eq!(names(&steers(&repo, "charts/x", 2)), ["db", "widget"]);
+    let values = "replicas: 1\ndb: {affinity: {topologyKey: zone}}\nwidget: {spec: {replicas: 1}}";
+    let template = r#"---
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: r}
+spec: {{ toJson (dict "affinity" .Values.db.affinity) }}
+---
+apiVersion: example.com/v1
+kind: Widget
+metadata: {name: r}
+spec: {{ toJson .Values.widget.spec }}
+"#;
+    let schema = json!({
+        "additionalProperties": false,
+        "properties": {
+            "replicas": {},
+            "db": {"additionalProperties": false, "properties": {"affinity": {}}},
+            "widget": {},
+        },
+    });
+    let repo = chart(values, template).with("charts/x/values.schema.json", schema.to_string());
+
+    let profile = learn_and_steer(&repo, "charts/x", 2);
+    assert_eq!(component_names(&profile), ["db", "widget"]);
 }
 
 #[test]
 fn what_no_value_reaches_what_is_shared_and_what_lands_outside_is_said() {
     needs!("helm");
-    let config = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {later: {{ toJson .Values.later | quote }}}\n";
-    let template = placed("Deployment", "one", ".Values")
-        + &placed("Job", "two-{{ randAlpha 4 | lower }}", ".Values").replace("app: two-", "app: x")
-        + &workload("Job", "fixed", "")
-        + config;
-    let repo = chart("{nodeSelector: {}, tolerations: [], later: KEYS}", &template);
-    let run = repo
-        .run("learn charts/x --name p")
+    let config_map = "---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: c}
+data: {later: {{ toJson .Values.later | quote }}}
+";
+    let template = [
+        placed("Deployment", "one", ".Values"),
+        placed("Job", "two-{{ randAlpha 4 | lower }}", ".Values").replace("app: two-", "app: x"),
+        workload("Job", "fixed", ""),
+        config_map.to_owned(),
+    ];
+    let repo = chart("{nodeSelector: {}, tolerations: [], later: KEYS}", &template.concat());
+
+    repo.run("learn charts/x --name p")
         .ok()
-        .says("Job/fixed: no value can reach it")
-        .says("`later.nodeSelector` landed outside any pod");
-    run.says("`Deployment/one`, `Job/two-*` share one knob").says("2 of 3 workloads steered");
+        .stdout_has("Job/fixed: no value can reach it")
+        .stdout_has("`later.nodeSelector` landed outside any pod")
+        .stdout_has("`Deployment/one`, `Job/two-*` share one knob")
+        .stdout_has("2 of 3 workloads steered");
     repo.run("learn charts/x --name p --check").ok();
 }
 
 #[test]
 fn a_chart_upgrade_is_noticed_and_learning_again_keeps_what_the_user_gave() {
     needs!("helm");
-    let optional = format!(
-        "{{{{ if .Values.extra.enabled }}}}\n{}{{{{ end }}}}\n",
-        placed("Deployment", "extra", ".Values.extra")
-    );
-    let app = |values| {
-        format!(
-            "{POOLS}apps: {{x: {{profile: p, pool: a, helm: {{chart: charts/x, set: [{values}]}}}}}}"
-        )
+    let template = [
+        placed("DaemonSet", "agent", ".Values.agent"),
+        only_if(".Values.extra.enabled", &placed("Deployment", "extra", ".Values.extra")),
+    ];
+    let topology = |set: &[&str]| {
+        let app = json!({"profile": "p", "pool": "a", "helm": {"chart": "charts/x", "set": set}});
+        format!("{POOLS}apps: {{x: {app}}}")
     };
-    let repo = chart(
-        "{agent: KEYS, extra: KEYS}",
-        &(placed("DaemonSet", "agent", ".Values.agent") + &optional),
-    )
-    .with("topology/c.yaml", app(""))
-    .with("topology/d.yaml", app("extra.enabled=true"));
-    let path = "templates/profiles/p.yaml";
+    let repo = chart("{agent: KEYS, extra: KEYS}", &template.concat())
+        .with("topology/c.yaml", topology(&[]))
+        .with("topology/d.yaml", topology(&["extra.enabled=true"]));
     repo.run("learn").ok();
-    repo.replace(
-        path,
-        "  agent:\n    path: agent\n",
-        "  # ships logs\n  shipper:\n    scope: cluster # everywhere\n    path: agent\n",
-    );
+
+    // The user renames a component, and gives it a scope and comments.
+    let users_lines = "  # ships logs\n  shipper:\n    scope: cluster # everywhere\n";
+    repo.replace(PROFILE, "  agent:\n", users_lines);
     repo.run_read_only("learn").ok();
 
+    // The chart moves that component's values, and gains a workload.
     repo.replace("charts/x/values.yaml", "agent", &format!("added: {KEYS}, moved"));
     repo.replace("charts/x/templates/all.yaml", ".Values.agent", ".Values.moved");
     repo.write("charts/x/templates/added.yaml", placed("Job", "added", ".Values.added"));
     repo.run_read_only("learn --check")
         .exits(1)
-        .says("Job/added: the profile has no component")
-        .says("`shipper` no longer reaches it");
+        .stdout_has("Job/added: the profile has no component")
+        .stdout_has("`shipper` no longer reaches it");
+
     repo.sh("topogen learn && topogen learn --check && topogen verify --strict").ok();
-    assert!(repo.read(path).contains(
-        "  # ships logs\n  shipper:\n    scope: cluster # everywhere\n    path: moved\n"
-    ));
-    assert_eq!(names(&repo.yaml(path)), ["shipper", "extra", "added"]);
+    assert!(repo.read(PROFILE).contains(&format!("{users_lines}    path: moved\n")));
+    assert_eq!(component_names(&repo.yaml(PROFILE)), ["shipper", "extra", "added"]);
 }
 
 #[test]
 fn a_chart_that_does_not_render_gets_helms_message_and_the_remedy() {
     needs!("helm");
     let repo = chart("", "{{ required \"give a token\" .Values.token }}");
-    repo.run_read_only("learn charts/x --name p").exits(2).says("give a token").says("with `-f`");
-    repo.replace(
-        "charts/x/Chart.yaml",
-        "1.0.0\n",
-        "1.0.0\ndependencies: [{name: gone, version: 1.0.0}]\n",
-    );
-    repo.run_read_only("learn charts/x --name p").exits(2).says("helm dependency build charts/x");
+    repo.run_read_only("learn charts/x --name p")
+        .exits(2)
+        .stderr_has("give a token")
+        .stderr_has("with `-f`");
+
+    let dependencies = "dependencies: [{name: gone, version: 1.0.0}]\n";
+    repo.write("charts/x/Chart.yaml", repo.read("charts/x/Chart.yaml") + dependencies);
+    repo.run_read_only("learn charts/x --name p")
+        .exits(2)
+        .stderr_has("helm dependency build charts/x");
 }
 
 #[test]
@@ -225,5 +243,6 @@ fn a_name_that_a_long_release_cuts_short_is_no_new_workload() {
     let name = "{{ printf \"%s-x-worker\" .Release.Name | trunc 16 }}";
     let repo = chart(KEYS, &placed("Deployment", name, ".Values"))
         .with("topology/c.yaml", "apps: {a-long-name: {profile: p, helm: {chart: charts/x}}}");
+
     repo.sh("topogen learn && topogen learn --check").ok();
 }

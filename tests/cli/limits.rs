@@ -1,11 +1,15 @@
 //! Input past each stated limit is refused under a memory cap, and nothing is written.
 
+use std::process::Stdio;
+
 use crate::support::*;
 
 #[track_caller]
-fn refused(repo: &Repo, command: &str, words: &str) {
-    // A cap on data, where there is one: a cap on address space would count the threads' reserves.
-    repo.sh(&format!("ulimit -d 1000000 2>/dev/null; {command}")).exits(2).says(words);
+fn assert_refused(repo: &Repo, arguments: &str, words: &str) {
+    // The cap is on data, since one on address space would count what threads only reserve.
+    repo.sh(&format!("ulimit -d 1000000 2>/dev/null; topogen {arguments}"))
+        .exits(2)
+        .stderr_has(words);
     assert!(!repo.path("generated").exists());
 }
 
@@ -13,45 +17,35 @@ fn refused(repo: &Repo, command: &str, words: &str) {
 fn a_file_that_is_too_large() {
     let repo = Repo::of("");
     std::fs::File::create(repo.path("huge.json")).unwrap().set_len(4 << 30).unwrap();
-    refused(&repo, "topogen import terraform huge.json", "over the limit of 512 MiB");
-    refused(
-        &repo,
-        "ln -s /dev/zero topology/endless.yaml && topogen generate",
-        "over the limit of 16 MiB",
-    );
+    assert_refused(&repo, "import terraform huge.json", "over the limit of 512 MiB");
+
+    repo.sh("ln -s /dev/zero topology/endless.yaml").ok();
+    assert_refused(&repo, "generate", "over the limit of 16 MiB");
 }
 
 #[test]
 fn nesting_that_is_too_deep() {
-    refused(
-        &Repo::of(&format!("pools: {}", "[".repeat(200) + &"]".repeat(200))),
-        "topogen generate",
-        "limit of 128 levels",
-    );
-    refused(&Repo::of(&"- ".repeat(100_000)), "topogen generate", "topology/c.yaml:1");
-    refused(
-        &Repo::of("").with("topology/t.toml", format!("a = {}", "[".repeat(100_000))),
-        "topogen generate",
-        "topology/t.toml:1",
-    );
-    refused(
-        &Repo::of("").with("topology/t.toml", format!("[{}b]", "a.".repeat(100_000))),
-        "topogen generate",
-        "topology/t.toml:1",
-    );
-    let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
-    refused(&Repo::of(&format!("a0: &a0 []\n{chain}")), "topogen generate", "limit of 128 levels");
+    let brackets = format!("pools: {}{}", "[".repeat(200), "]".repeat(200));
+    let aliases: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
+
+    for (path, topology, words) in [
+        ("topology/c.yaml", brackets, "limit of 128 levels"),
+        ("topology/c.yaml", format!("a0: &a0 []\n{aliases}"), "limit of 128 levels"),
+        ("topology/c.yaml", "- ".repeat(100_000), "topology/c.yaml:1"),
+        ("topology/t.toml", format!("a = {}", "[".repeat(100_000)), "topology/t.toml:1"),
+        ("topology/t.toml", format!("[{}b]", "a.".repeat(100_000)), "topology/t.toml:1"),
+    ] {
+        assert_refused(&Repo::of("").with(path, topology), "generate", words);
+    }
 }
 
 #[test]
 fn aliases_that_expand_too_far_but_not_ordinary_use() {
     let bomb: String =
         (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
-    refused(
-        &Repo::of(&format!("a0: &a0 x\n{bomb}")),
-        "topogen generate",
-        "aliases expand past the limit",
-    );
+    let repo = Repo::of(&format!("a0: &a0 x\n{bomb}"));
+    assert_refused(&repo, "generate", "aliases expand past the limit");
+
     let apps: String = (0..2000).map(|n| format!("  app-{n}: *app\n")).collect();
     Repo::of(&format!("{POOLS}apps:\n  first: &app {{pool: a}}\n{apps}")).run("generate").ok();
 }
@@ -70,52 +64,67 @@ fn templates_that_work_too_hard() {
         let repo = Repo::of("apps: {x: {profile: t}}")
             .with("templates/profiles/t.yaml", "template: t.j2")
             .with("templates/t.j2", template);
-        refused(&repo, "topogen generate", words);
+        assert_refused(&repo, "generate", words);
     }
 }
 
-/// A Helm that never ends, with a child of its own that writes its id to `child`.
+/// A repository with `./slow-helm`, which starts a child and never ends.
 fn with_endless_helm() -> Repo {
-    let repo = Repo::of("apps: {x: {helm: {chart: charts/x}}}").with_chart("x", "", "");
-    repo.script("slow-helm", "sleep 600 & echo $! >> child; wait");
-    repo
+    Repo::of("apps: {x: {helm: {chart: charts/x}}}")
+        .with_chart("x", "", "")
+        .with("children", "")
+        .with_script("slow-helm", "sleep 600 & echo $! >> children; wait")
+}
+
+/// The process ids of the children that `./slow-helm` has started.
+fn children_of_helm(repo: &Repo) -> Vec<String> {
+    repo.read("children").lines().map(str::to_owned).collect()
+}
+
+/// Whether a process is gone, or is a zombie that nobody has collected yet.
+fn has_ended(repo: &Repo, process: &str) -> bool {
+    let state = repo.exec("ps", &["-o", "stat=", "-p", process]).stdout;
+    state.trim().is_empty() || state.contains('Z')
 }
 
 #[track_caller]
-fn leaves_no_child(repo: &Repo) {
-    let states =
-        repo.sh("sleep 0.2; for id in $(cat child); do ps -o stat= -p $id; done; true").stdout;
-    assert!(
-        !repo.read("child").is_empty() && states.lines().all(|state| state.contains('Z')),
-        "{states}"
-    );
+fn assert_children_end(repo: &Repo) {
+    let children = children_of_helm(repo);
+    assert!(!children.is_empty(), "Helm started no child");
+    for child in children {
+        wait_until("Helm's child has ended", || has_ended(repo, &child));
+    }
 }
 
 #[test]
 fn a_render_past_its_time_limit() {
     let repo = with_endless_helm();
-    repo.run("verify --helm ./slow-helm --timeout 1s").exits(2).says("within 1s");
-    leaves_no_child(&repo);
+
+    // On a busy machine, a short limit can pass before Helm has started its child.
+    for limit in ["1s", "5s", "30s"] {
+        repo.run(&format!("verify --helm ./slow-helm --timeout {limit}"))
+            .exits(2)
+            .stderr_has(&format!("within {limit}"));
+        if !children_of_helm(&repo).is_empty() {
+            break;
+        }
+    }
+    assert_children_end(&repo);
 }
 
 #[test]
 fn ctrl_c_while_helm_runs() {
-    for command in ["verify", "learn charts/x --name x"] {
+    for arguments in ["verify", "learn charts/x --name x"] {
         let repo = with_endless_helm();
-        let run = repo
-            .command(TOPOGEN)
-            .args(command.split(' '))
-            .arg("--helm=./slow-helm")
-            .stderr(std::process::Stdio::piped())
-            .spawn()
-            .unwrap();
-        repo.sh(&format!(
-            "for _ in $(seq 600); do [ -s child ] || sleep 0.1; done; kill -INT {}",
-            run.id()
-        ))
-        .ok();
-        Run::of(run.wait_with_output().unwrap()).exits(2).says("interrupted");
-        leaves_no_child(&repo);
+        let mut command = repo.command(TOPOGEN);
+        command.args(arguments.split(' ')).arg("--helm=./slow-helm");
+        let topogen = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+
+        wait_until("Helm has started its child", || !children_of_helm(&repo).is_empty());
+        repo.sh(&format!("kill -INT {}", topogen.id())).ok();
+
+        Run::of(topogen.wait_with_output().unwrap()).exits(2).stderr_has("interrupted");
+        assert_children_end(&repo);
         assert!(!repo.path("templates").exists());
     }
 }

@@ -2,32 +2,33 @@
 
 use crate::support::*;
 
-const GENERATED: &str = "generated/gke-asia/contour-external/values.yaml";
-
 #[test]
 fn helmfile_renders_the_generated_values() {
     needs!("helmfile", "helm");
-    let repo = Repo::example();
-    let rendered = documents(&repo.sh("HOME=$PWD HELMFILE_UPGRADE_NOTICE_DISABLED=1 helmfile -f examples/pipelines/helmfile.yaml template --skip-deps").ok().stdout);
-    let selectors: Vec<_> = rendered
-        .iter()
-        .map(|manifest| &manifest["spec"]["template"]["spec"]["nodeSelector"])
-        .collect();
-    assert_eq!(selectors, [&json!({"dedicated": "contour-external"}); 3]);
+    let environment = "HOME=$PWD HELMFILE_UPGRADE_NOTICE_DISABLED=1";
+    let helmfile = "helmfile -f examples/pipelines/helmfile.yaml template --skip-deps";
+    let run = Repo::example().sh(&format!("{environment} {helmfile}")).ok();
+
+    let manifests = documents(&run.stdout);
+    assert_eq!(manifests.len(), 3);
+    for manifest in manifests {
+        let pod = &manifest["spec"]["template"]["spec"];
+        assert_eq!(pod["nodeSelector"], json!({"dedicated": "contour-external"}));
+    }
 }
 
 #[test]
 fn kustomize_gives_flux_the_values_in_a_config_map() {
     needs!("kustomize");
     let repo = Repo::example();
-    let built = documents(
-        &repo
-            .sh("kustomize build --load-restrictor LoadRestrictionsNone examples/pipelines/flux")
-            .ok()
-            .stdout,
-    );
-    assert_eq!(built[0]["data"]["values.yaml"], repo.read(GENERATED));
-    assert_eq!(built[1]["spec"]["valuesFrom"][0]["name"], built[0]["metadata"]["name"]);
+    let run = repo
+        .sh("kustomize build --load-restrictor LoadRestrictionsNone examples/pipelines/flux")
+        .ok();
+
+    let [config_map, release] = &documents(&run.stdout)[..] else { panic!("{run}") };
+    let generated = repo.read("generated/gke-asia/contour-external/values.yaml");
+    assert_eq!(config_map["data"]["values.yaml"], generated);
+    assert_eq!(release["spec"]["valuesFrom"][0]["name"], config_map["metadata"]["name"]);
 }
 
 #[test]
@@ -39,58 +40,56 @@ fn the_workflow_passes_actionlint() {
 #[test]
 fn the_application_set_names_files_that_exist() {
     let repo = Repo::example();
-    let set = repo.yaml("examples/pipelines/applicationset.yaml");
-    let folders = repo
-        .sh(&format!(
-            "ls -d {}",
-            set["spec"]["generators"][0]["git"]["directories"][0]["path"].as_str().unwrap()
-        ))
-        .ok()
-        .stdout;
-    let file =
-        set["spec"]["template"]["spec"]["sources"][0]["helm"]["valueFiles"][0].as_str().unwrap();
-    assert_eq!(
-        folders
-            .lines()
-            .filter(|folder| repo.path(&file.replace("$values/{{ .path.path }}", folder)).is_file())
-            .count(),
-        10
-    );
+    let spec = &repo.yaml("examples/pipelines/applicationset.yaml")["spec"];
+    let folder_pattern = text(&spec["generators"][0]["git"]["directories"][0]["path"]);
+    let values_file = text(&spec["template"]["spec"]["sources"][0]["helm"]["valueFiles"][0]);
+
+    let folders = repo.sh(&format!("ls -d {folder_pattern}")).ok().stdout;
+    let files = folders.lines().map(|dir| values_file.replace("$values/{{ .path.path }}", dir));
+    assert_eq!(files.filter(|file| repo.path(file).is_file()).count(), 10);
+}
+
+/// The steps of a pipeline that run topogen, as one script.
+fn topogen_steps(steps: &[Value]) -> String {
+    let commands: Vec<_> = steps
+        .iter()
+        .filter_map(Value::as_str)
+        .filter(|command| command.starts_with("topogen "))
+        .collect();
+    format!("BASE=HEAD CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD; {}", commands.join(" && "))
+}
+
+/// What GitHub Actions, GitLab CI and pre-commit would run.
+fn ci_scripts(repo: &Repo) -> [String; 3] {
+    let github = repo.yaml("examples/pipelines/github-actions.yml");
+    let gitlab = repo.yaml("examples/pipelines/gitlab-ci.yml");
+    let pre_commit = repo.yaml("examples/pipelines/pre-commit-config.yaml");
+
+    let github_steps = list(&github["jobs"]["placement"]["steps"]);
+    let github_commands: Vec<_> = github_steps.iter().map(|step| step["run"].clone()).collect();
+    let hook = pre_commit["repos"][0]["hooks"][0]["entry"].clone();
+    [
+        topogen_steps(&github_commands),
+        topogen_steps(list(&gitlab["placement"]["script"])),
+        topogen_steps(&[hook]),
+    ]
 }
 
 #[test]
-fn each_ci_command_passes_on_a_sound_change_and_one_fails_on_drift() {
+fn each_ci_pipeline_fails_on_drift_and_passes_on_a_sound_change() {
     needs!("helm");
     let repo = Repo::example();
-    let read = |name: &str| repo.yaml(&format!("examples/pipelines/{name}"));
-    let github: Vec<_> = list(&read("github-actions.yml")["jobs"]["placement"]["steps"])
-        .iter()
-        .map(|step| step["run"].clone())
-        .collect();
-    let pipelines = [
-        github,
-        list(&read("gitlab-ci.yml")["placement"]["script"]).into(),
-        vec![read("pre-commit-config.yaml")["repos"][0]["hooks"][0]["entry"].clone()],
-    ];
     repo.commit();
+
     repo.replace("topology/autopilot.yaml", "spread: [zone, host]", "spread: [zone]");
-    for code in [1, 0] {
-        for pipeline in &pipelines {
-            let commands: Vec<_> = pipeline
-                .iter()
-                .filter_map(Value::as_str)
-                .filter(|command| command.starts_with("topogen "))
-                .collect();
-            repo.sh(&format!(
-                "BASE=HEAD CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD; {}",
-                commands.join(" && ")
-            ))
-            .exits(code);
-        }
-        repo.run("generate").ok();
+    for script in ci_scripts(&repo) {
+        repo.sh(&script).exits(1);
     }
-    assert!(
-        repo.read("impact.md")
-            .contains("| autopilot | web | main | Balanced | Balanced | restarts |")
-    );
+
+    repo.run("generate").ok();
+    for script in ci_scripts(&repo) {
+        repo.sh(&script).ok();
+    }
+    let row = "| autopilot | web | main | Balanced | Balanced | restarts |";
+    assert!(repo.read("impact.md").contains(row));
 }

@@ -1,30 +1,36 @@
-//! The HTML report, in headless Chromium.
-
-use std::os::unix::fs::MetadataExt;
+//! The HTML report, as a file and in headless Chromium.
 
 use crate::support::*;
 
-/// What the page shows once its script has run, at an address such as `#pools/ingress`.
+/// What `report.html` shows once its script has run, at an address such as `#pools/ingress`.
 fn shown(repo: &Repo, fragment: &str) -> String {
     // Chromium refuses to start its sandbox as root.
-    let sandbox = if repo.path("").metadata().unwrap().uid() == 0 { "--no-sandbox" } else { "" };
-    let quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync";
-    let page = repo.sh(&format!("chromium --headless {sandbox} {quiet} --user-data-dir=profile --dump-dom \"file://$PWD/report.html{fragment}\"")).ok().stdout;
-    page[page.find("<header>").unwrap()..page.find("</main>").unwrap()].into()
+    let sandbox = if repo.is_owned_by_root() { "--no-sandbox" } else { "" };
+    let offline = "--disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                   --disable-component-update --disable-sync";
+    let chromium = format!("chromium --headless {sandbox} {offline} --user-data-dir=profile");
+    let run = repo.sh(&format!("{chromium} --dump-dom \"file://$PWD/report.html{fragment}\"")).ok();
+
+    let start = run.stdout.find("<header>").unwrap();
+    let end = run.stdout.find("</main>").unwrap();
+    run.stdout[start..end].to_owned()
 }
 
 #[test]
 fn a_large_fleet_is_drawn_and_can_be_searched() {
-    if !is_installed("chromium") {
-        return skip("chromium is not on PATH");
+    needs!("chromium");
+    let mut topology = format!("{POOLS}apps:\n");
+    for number in 0..50 {
+        let pool = if number % 2 == 0 { "a" } else { "b" };
+        topology += &format!("  app-{number}: {{profile: contour, pool: {pool}}}\n");
     }
-    let apps: String = (0..50)
-        .map(|n| format!("  app-{n}: {{profile: contour, pool: {}}}\n", ["a", "b"][n % 2]))
-        .collect();
-    let repo = (0..200).fold(Repo::new(), |repo, n| {
-        repo.with(&format!("topology/cluster-{n}.yaml"), format!("{POOLS}apps:\n{apps}"))
-    });
+    let repo = Repo::new();
+    for number in 0..200 {
+        repo.write(&format!("topology/cluster-{number}.yaml"), &topology);
+    }
+
     repo.sh("topogen generate && topogen report > report.html").ok();
+
     assert_eq!(shown(&repo, "").matches("<td><button").count(), 10_000);
     assert!(shown(&repo, "#matrix/cluster-199%20dedicated%3Db").contains("1 cluster, 25 apps"));
     assert!(shown(&repo, "#pools/unused").contains("200 clusters, 200 pools"));
@@ -32,22 +38,57 @@ fn a_large_fleet_is_drawn_and_can_be_searched() {
 
 #[test]
 fn users_text_stays_text_and_nothing_is_fetched() {
-    let name = "</script><img src=x onerror=alert(1)><!--";
-    let repo = Repo::of(&format!(
-        "{POOLS}apps: {{x: {{pool: [a, b], resources: [{{apiVersion: kura.tuist.dev/v1alpha1, kind: KuraGateway, name: '{name}'}}]}}}}"
-    ));
+    let apps = "\
+apps:
+  x:
+    pool: [a, b]
+    resources:
+      - apiVersion: kura.tuist.dev/v1alpha1
+        kind: KuraGateway
+        name: '</script><img src=x onerror=alert(1)><!--'";
+    let repo = Repo::of(&format!("{POOLS}{apps}"));
     repo.run("report --output report.html").ok();
-    repo.run_read_only("report --output topology/c.yaml").exits(2).says("would be overwritten");
+
     let page = repo.read("report.html");
-    assert!(!page.contains("<img") && !page.contains("://") && page.contains("default-src 'none'"));
-    if !is_installed("chromium") {
-        return skip("chromium is not on PATH");
-    }
+    assert!(!page.contains("<img"));
+    assert!(!page.contains("://"));
+    assert!(page.contains("default-src 'none'"));
+
+    needs!("chromium");
     let findings = shown(&repo, "#findings");
-    assert!(
-        findings.contains("KuraGateway/&lt;/script&gt;&lt;img")
-            && findings.contains("cannot-place")
-            && findings.contains("is missing"),
-        "{findings}"
-    );
+    for words in ["KuraGateway/&lt;/script&gt;&lt;img", "cannot-place", "is missing"] {
+        assert!(findings.contains(words), "no {words:?} in {findings}");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_report_is_not_overwritten() {
+    Repo::of(POOLS)
+        .run_read_only("report --output topology/c.yaml")
+        .exits(2)
+        .stderr_has("would be overwritten");
+}
+
+/// The findings in the data that a page carries for its script.
+fn findings_in(page: &str) -> Value {
+    let (_, from_data) = page.split_once(r#"type="application/json""#).unwrap();
+    let (_, from_content) = from_data.split_once('>').unwrap();
+    let (data, _) = from_content.split_once("</script>").unwrap();
+    serde_json::from_str::<Value>(data).unwrap()["findings"].clone()
+}
+
+#[test]
+fn verify_adds_its_findings_to_the_page_on_request() {
+    needs!("helm");
+    let apps = "apps: {x: {helm: {chart: charts/x}}}";
+    let template = deployment("nodeSelector: {role: gone}");
+    let repo = Repo::of(&format!("{POOLS}{apps}")).with_chart("x", "", &template);
+
+    // Without `--verify`, no Helm is needed.
+    let page = repo.run_read_only("report --helm no-such-helm").ok().stdout;
+    assert_eq!(findings_in(&page), json!([]));
+
+    let verified = repo.json("verify").exits(1).finds(&["unschedulable"]).value();
+    let page = repo.run_read_only("report --verify").ok().stdout;
+    assert_eq!(findings_in(&page), verified["findings"]);
 }

@@ -2,190 +2,242 @@
 //! runs.
 
 use std::io::Write;
-use std::net::TcpListener;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
-use super::{Repo, Value, json};
+use super::port::ReservedPort;
+use super::{Repo, Value, json, list, poll};
+
+const PODS: &str = "/api/v1/namespaces/default/pods";
 
 pub struct ControlPlane {
-    /// Ended in reverse, before their folder goes.
-    children: Vec<Child>,
+    /// Ended in reverse, before their folder and their ports are given up.
+    servers: Vec<Child>,
     folder: Repo,
-    address: String,
+    etcd_client: ReservedPort,
+    etcd_peer: ReservedPort,
+    api: ReservedPort,
     token: String,
 }
 
+pub struct Response {
+    /// `None` where the server did not answer.
+    pub status: Option<u16>,
+    pub body: Value,
+}
+
 impl ControlPlane {
+    /// Starts etcd and the API server.
     pub fn start() -> Self {
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [client, peer, port] = listeners.map(|listener| listener.local_addr().unwrap().port());
-        let token = format!("{:x}", fastrand::u128(..));
-        let folder =
-            Repo::new().with("tokens.csv", format!("{token},admin,admin,system:masters\n"));
-        folder.exec("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
         let mut plane = Self {
-            children: Vec::new(),
-            folder,
-            address: format!("https://127.0.0.1:{port}"),
-            token,
+            servers: Vec::new(),
+            folder: Repo::new(),
+            etcd_client: ReservedPort::new(),
+            etcd_peer: ReservedPort::new(),
+            api: ReservedPort::new(),
+            token: format!("{:x}", fastrand::u128(..)),
         };
-        let (client, peer) =
-            (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
-        plane.spawn(&format!(
-            "etcd --data-dir=etcd --unsafe-no-fsync --listen-client-urls={client} --advertise-client-urls={client}
-             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
-        ));
-        plane.spawn(&format!(
-            "kube-apiserver --etcd-servers={client} --cert-dir=certs --bind-address=127.0.0.1 --advertise-address=127.0.0.1
-             --secure-port={port} --service-account-issuer=https://127.0.0.1 --service-account-key-file=sa.key
-             --service-account-signing-key-file=sa.key --token-auth-file=tokens.csv --endpoint-reconciler-type=none
-             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
-        ));
-        plane.wait("the API server", || {
-            ["/readyz", "/api/v1/namespaces/default"]
-                .iter()
-                .all(|path| plane.request("GET", path, None).0 == 200)
-                .then_some(())
-        });
+        plane.start_etcd();
+        plane.start_api_server();
+
+        plane.wait_for_status("/readyz", 200);
+        plane.wait_for_status("/api/v1/namespaces/default", 200);
         plane
     }
 
+    fn start_etcd(&mut self) {
+        let client = format!("http://{}", self.etcd_client.address);
+        let peer = format!("http://{}", self.etcd_peer.address);
+        let flags = format!(
+            "--data-dir=etcd --unsafe-no-fsync
+             --listen-client-urls={client} --advertise-client-urls={client}
+             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer}
+             --initial-cluster=default={peer}"
+        );
+        self.spawn("etcd", &flags);
+    }
+
+    fn start_api_server(&mut self) {
+        self.folder.write("tokens.csv", format!("{},admin,admin,system:masters\n", self.token));
+        self.folder.exec("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
+
+        let etcd = self.etcd_client.address;
+        let port = self.api.address.port();
+        let flags = format!(
+            "--etcd-servers=http://{etcd} --cert-dir=certs --token-auth-file=tokens.csv
+             --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
+             --service-account-issuer=https://127.0.0.1
+             --service-account-key-file=sa.key --service-account-signing-key-file=sa.key
+             --endpoint-reconciler-type=none
+             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
+        );
+        self.spawn("kube-apiserver", &flags);
+    }
+
     pub fn with_scheduler(mut self) -> Self {
+        let cluster = json!({"server": self.url(), "certificate-authority": "certs/apiserver.crt"});
         let kubeconfig = json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": self.address, "certificate-authority": "certs/apiserver.crt"}}],
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "test",
+            "clusters": [{"name": "test", "cluster": cluster}],
             "users": [{"name": "test", "user": {"token": self.token}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         });
         self.folder.write("kubeconfig", kubeconfig.to_string());
-        self.spawn("kube-scheduler --kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --kube-api-qps=2000 --kube-api-burst=2000");
+
+        let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false
+                     --kube-api-qps=2000 --kube-api-burst=2000";
+        self.spawn("kube-scheduler", flags);
         self
     }
 
-    fn spawn(&mut self, line: &str) {
-        let mut words = line.split_whitespace();
-        let program = words.next().unwrap();
+    fn spawn(&mut self, program: &str, flags: &str) {
         let log = std::fs::File::create(self.folder.path(&format!("{program}.log"))).unwrap();
-        self.children.push(
-            self.folder
-                .command(program)
-                .args(words)
-                .stdout(Stdio::null())
-                .stderr(log)
-                .spawn()
-                .unwrap(),
-        );
+        let mut command = self.folder.command(program);
+        command.args(flags.split_whitespace()).stdout(Stdio::null()).stderr(log);
+        self.servers.push(command.spawn().unwrap());
     }
 
-    pub fn wait<T>(&self, what: &str, ready: impl Fn() -> Option<T>) -> T {
-        let started = Instant::now();
-        loop {
-            if let Some(value) = ready() {
-                return value;
-            }
-            assert!(
-                started.elapsed() < Duration::from_secs(180),
-                "gave up on {what}\n{}",
-                self.folder.sh("tail -n 5 *.log")
-            );
-            std::thread::sleep(Duration::from_millis(50));
+    fn url(&self) -> String {
+        format!("https://{}", self.api.address)
+    }
+
+    /// Waits for the servers, and shows the end of their logs if that is in vain.
+    fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
+        if poll(is_done).is_err() {
+            panic!("gave up waiting until {what}\n{}", self.folder.sh("tail -n 5 *.log"));
         }
     }
 
-    /// The status and the body; status 0 where there is no answer.
-    pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> (u16, Value) {
-        let mut curl = self.folder.command("curl");
-        curl.args(["--disable", "--silent", "--noproxy", "*", "--max-time", "60"])
+    pub fn wait_for_status(&self, path: &str, status: u16) {
+        self.wait_until(&format!("{path} gives {status}"), || {
+            self.get(path).status == Some(status)
+        });
+    }
+
+    fn request(&self, method: &str, path: &str, body: &str) -> Response {
+        let mut command = self.folder.command("curl");
+        command
+            .args(["--disable", "--silent", "--noproxy", "*", "--max-time", "60"])
             .args(["--cacert", "certs/apiserver.crt", "--oauth2-bearer", &self.token])
             .args(["--request", method, "--header", "Content-Type: application/json"])
             .args(["--data-binary", "@-", "--write-out", "\n%{http_code}", "--globoff"])
-            .arg(format!("{}{path}", self.address));
-        let mut curl = curl.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            .arg(format!("{}{path}", self.url()));
 
-        let body = body.map(Value::to_string).unwrap_or_default();
+        let mut curl = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         curl.stdin.take().unwrap().write_all(body.as_bytes()).unwrap();
+        let output = curl.wait_with_output().unwrap();
+        if !output.status.success() {
+            return Response { status: None, body: Value::Null };
+        }
 
-        let answer = String::from_utf8(curl.wait_with_output().unwrap().stdout).unwrap();
-        let (body, status) = answer.rsplit_once('\n').unwrap_or(("", "0"));
-        (status.parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
+        let answer = String::from_utf8(output.stdout).unwrap();
+        let (body, status) = answer.rsplit_once('\n').unwrap();
+        Response {
+            status: Some(status.parse().unwrap()),
+            body: serde_json::from_str(body).unwrap_or_default(),
+        }
     }
 
+    pub fn get(&self, path: &str) -> Response {
+        self.request("GET", path, "")
+    }
+
+    pub fn delete(&self, path: &str) {
+        self.request("DELETE", path, "");
+    }
+
+    /// Creates an object, which the API server must accept with every one of its fields.
     #[track_caller]
-    pub fn create(&self, path: &str, body: &Value) -> Value {
-        let (status, created) =
-            self.request("POST", &format!("{path}?fieldValidation=Strict"), Some(body));
-        assert_eq!(status, 201, "{created}\n{body}");
-        created
+    pub fn create(&self, path: &str, object: &Value) {
+        let path = format!("{path}?fieldValidation=Strict");
+        let response = self.request("POST", &path, &object.to_string());
+        assert_eq!(response.status, Some(201), "{}\n{object}", response.body);
     }
 
-    pub fn namespace(&self, name: &str) {
-        self.request("POST", "/api/v1/namespaces", Some(&json!({"metadata": {"name": name}})));
-    }
-
-    /// A node with a resource of its own, so that a pod can be offered to it alone without a
+    /// Adds a node with a resource of its own, so that a pod can be offered to it alone without a
     /// selector.
     pub fn add_node(&self, name: &str, labels: &Value, taints: &Value) {
-        let room = json!({"cpu": "64", "memory": "64Gi", "pods": "5000", format!("node.test/{name}"): "5000"});
-        let status = json!({"capacity": room, "allocatable": room});
-        self.create("/api/v1/nodes", &json!({"metadata": {"name": name, "labels": labels}, "spec": {"taints": taints}, "status": status}));
-    }
-
-    /// `spec` with a container, which asks for the resource of `node` where one is given.
-    pub fn pod(name: &str, spec: &Value, node: Option<&str>) -> Value {
-        let limits = node.map(|node| json!({format!("node.test/{node}"): "1"}));
-        let mut spec = spec.clone();
-        spec["containers"] =
-            json!([{"name": "main", "image": "main", "resources": {"limits": limits}}]);
-        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+        let room = json!({
+            "cpu": "64",
+            "memory": "64Gi",
+            "pods": "5000",
+            resource_of_node(name): "5000",
+        });
+        let node = json!({
+            "metadata": {"name": name, "labels": labels},
+            "spec": {"taints": taints},
+            "status": {"capacity": room, "allocatable": room},
+        });
+        self.create("/api/v1/nodes", &node);
     }
 
     /// Returns once the scheduler knows `node`, and so every node made before it.
     pub fn wait_for_node(&self, node: &str) {
         let name = format!("sees-{node}");
-        self.create(
-            "/api/v1/namespaces/default/pods",
-            &Self::pod(&name, &json!({"tolerations": [{"operator": "Exists"}]}), Some(node)),
-        );
-        self.wait("the scheduler", || {
-            self.request("GET", &format!("/api/v1/namespaces/default/pods/{name}"), None).1["spec"]
-                .get("nodeName")
-                .map(drop)
+        let spec = json!({"tolerations": [{"operator": "Exists"}]});
+        self.create_pod(&pod_for_node(&name, &spec, node));
+
+        self.wait_until(&format!("the scheduler knows {node}"), || {
+            self.get(&format!("{PODS}/{name}")).body["spec"]["nodeName"].is_string()
         });
     }
 
-    /// The node that a pod is bound to, or `None` once the scheduler has said that none fits.
-    pub fn verdict(&self, namespace: &str, name: &str) -> Option<String> {
-        self.wait("a verdict", || {
-            let (_, pod) =
-                self.request("GET", &format!("/api/v1/namespaces/{namespace}/pods/{name}"), None);
-            let is_refused = super::list(&pod["status"]["conditions"])
-                .iter()
-                .any(|c| c["type"] == "PodScheduled" && c["status"] == "False");
-            pod["spec"]["nodeName"]
-                .as_str()
-                .map(|node| Some(node.to_owned()))
-                .or(is_refused.then_some(None))
-        })
+    #[track_caller]
+    pub fn create_pod(&self, pod: &Value) {
+        self.create(PODS, pod);
     }
 
-    pub fn clear(&self, namespaces: &[&str]) {
-        for namespace in namespaces {
-            self.request(
-                "DELETE",
-                &format!("/api/v1/namespaces/{namespace}/pods?gracePeriodSeconds=0"),
-                None,
-            );
-        }
-        self.request("DELETE", "/api/v1/nodes", None);
+    /// Creates a pod that the API server may refuse.
+    pub fn submit_pod(&self, pod: &Value) -> Response {
+        self.request("POST", PODS, &pod.to_string())
+    }
+
+    /// Waits for the scheduler's verdict on a pod, and gives its node unless none fits.
+    pub fn bound_node(&self, name: &str) -> Option<String> {
+        let mut pod = Value::Null;
+        self.wait_until(&format!("{name} has a verdict"), || {
+            pod = self.get(&format!("{PODS}/{name}")).body;
+            pod["spec"]["nodeName"].is_string() || is_unschedulable(&pod)
+        });
+        pod["spec"]["nodeName"].as_str().map(str::to_owned)
+    }
+
+    pub fn delete_pods_and_nodes(&self) {
+        self.delete(&format!("{PODS}?gracePeriodSeconds=0"));
+        self.delete("/api/v1/nodes");
     }
 }
 
 impl Drop for ControlPlane {
     fn drop(&mut self) {
-        for child in self.children.iter_mut().rev() {
-            _ = child.kill();
-            _ = child.wait();
+        for server in self.servers.iter_mut().rev() {
+            _ = server.kill();
+            _ = server.wait();
         }
     }
+}
+
+/// A pod with these scheduling fields and one container.
+pub fn pod(name: &str, spec: &Value) -> Value {
+    let mut spec = spec.clone();
+    spec["containers"] = json!([{"name": "main", "image": "main"}]);
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
+}
+
+/// A pod that asks for the resource that only `node` has.
+pub fn pod_for_node(name: &str, spec: &Value, node: &str) -> Value {
+    let mut pod = pod(name, spec);
+    pod["spec"]["containers"][0]["resources"] = json!({"limits": {resource_of_node(node): "1"}});
+    pod
+}
+
+fn resource_of_node(node: &str) -> String {
+    format!("node.test/{node}")
+}
+
+fn is_unschedulable(pod: &Value) -> bool {
+    list(&pod["status"]["conditions"])
+        .iter()
+        .any(|condition| condition["type"] == "PodScheduled" && condition["status"] == "False")
 }

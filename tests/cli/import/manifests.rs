@@ -1,0 +1,87 @@
+//! Manifests that describe nodes, by themselves and inside a Terraform state.
+
+use super::imported;
+use crate::support::terraform::{Resource, state};
+use crate::support::*;
+
+const NODE_POOL: &str = "\
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: k}
+spec:
+  template:
+    metadata: {labels: {a: b}}
+    spec:
+      taints: [{key: a, value: b, effect: NoSchedule}]
+      startupTaints: [{key: s, effect: NoExecute}]
+      requirements: [{key: gen, operator: Gte, values: ['5'], minValues: 2}]
+";
+
+const COMPUTE_CLASS: &str = "\
+apiVersion: cloud.google.com/v1
+kind: ComputeClass
+metadata: {name: own}
+spec:
+  nodePoolConfig: {serviceAccount: x, taints: [{key: t, effect: NoSchedule}]}
+";
+
+#[test]
+fn node_pools_and_compute_classes_by_themselves_and_inside_terraform() {
+    let node_pool = yaml(NODE_POOL);
+    let class = yaml(COMPUTE_CLASS);
+    let expected = json!({
+        "platform": "gke",
+        "pools": {
+            "k": {
+                "labels": {"a": "b"},
+                "taints": ["a=b:NoSchedule"],
+                "startupTaints": ["s:NoExecute"],
+                "requirements": [{"key": "gen", "operator": "Gte", "values": ["5"]}],
+            },
+        },
+        "computeClasses": {
+            "own": {
+                "external": true,
+                "spec": {"nodePoolConfig": {"taints": [{"key": "t", "effect": "NoSchedule"}]}},
+            },
+        },
+    });
+
+    let stream = format!("{node_pool}\n---\n{class}");
+    assert_eq!(imported("manifests", &stream, "--cluster c"), expected);
+
+    let resources = [
+        Resource::new("kubernetes_manifest", json!({"manifest": {"value": node_pool, "type": []}})),
+        Resource::new("kubectl_manifest", json!({"yaml_body": class.to_string()})),
+    ];
+    assert_eq!(imported("terraform", &state("l", &resources), "--cluster c"), expected);
+}
+
+#[test]
+fn servers_and_runtime_classes() {
+    let stream = "\
+---
+apiVersion: metal.ironcore.dev/v1alpha1
+kind: Server
+metadata: {name: s2, labels: {rack: r1}}
+spec: {taints: [{key: gpu}]}
+---
+apiVersion: metal.ironcore.dev/v1alpha1
+kind: Server
+metadata: {name: s1, labels: {rack: r1}}
+spec: {taints: [{key: gpu}]}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: kata}
+handler: kata
+scheduling: {nodeSelector: {k: v}}
+";
+    let expected = json!({
+        "serverPools": {
+            "gpu": {"labels": {"rack": "r1"}, "taints": ["gpu:NoBind"], "servers": ["s1", "s2"]},
+        },
+        "runtimeClasses": {"kata": {"nodeSelector": {"k": "v"}}},
+    });
+    assert_eq!(imported("manifests", stream, "--cluster c"), expected);
+}

@@ -1,0 +1,33 @@
+//! `import nodes`. `public_data` has real nodes.
+
+use super::imported;
+use crate::support::*;
+
+fn node(name: &str, role: &str, taints: Value) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, "role": role}},
+        "spec": {"taints": taints},
+    })
+}
+
+#[test]
+fn nodes_without_a_pool_label_are_grouped_by_what_they_have() {
+    let cordon = json!({"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"});
+    let nodes = [
+        node("n1", "web", json!([cordon])),
+        node("n2", "web", Value::Null),
+        node("n3", "data", json!([{"key": "db", "effect": "NoSchedule"}])),
+    ];
+    let input = json!({"kind": "List", "items": nodes}).to_string();
+
+    let expected = json!({
+        "db": {"labels": {"role": "data"}, "taints": ["db:NoSchedule"]},
+        "web": {"labels": {"role": "web"}},
+    });
+    assert_eq!(imported("nodes", &input, "--cluster c")["pools"], expected);
+
+    let repo = Repo::new().with("nodes.json", input);
+    repo.run_read_only("import nodes nodes.json").exits(2).stderr_has("--cluster NAME");
+}
