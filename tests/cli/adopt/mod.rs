@@ -1,5 +1,6 @@
 //! Taking over hand-written files changes no merged value.
 
+mod charts;
 mod random;
 
 use crate::support::*;

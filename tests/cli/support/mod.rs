@@ -5,6 +5,7 @@ mod needs;
 
 mod commands;
 pub mod control_plane;
+pub mod file_server;
 mod manifests;
 mod port;
 mod project;

@@ -1,0 +1,102 @@
+//! A folder served over HTTP on loopback, which counts the requests for each path.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+/// Serves until it is dropped. Files are read for each request, so a test may change them.
+pub struct FileServer {
+    address: SocketAddr,
+    site: Arc<Site>,
+}
+
+struct Site {
+    folder: PathBuf,
+    requested_paths: Mutex<Vec<String>>,
+    is_closed: AtomicBool,
+}
+
+impl FileServer {
+    pub fn serve(folder: PathBuf) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        let site = Arc::new(Site {
+            folder,
+            requested_paths: Mutex::default(),
+            is_closed: AtomicBool::new(false),
+        });
+
+        let served = Arc::clone(&site);
+        std::thread::spawn(move || accept_until_closed(&listener, &served));
+        Self { address, site }
+    }
+
+    /// The folder's address, with no slash at its end.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// How often a path such as `/index.yaml` was asked for, whether or not it exists.
+    pub fn requests(&self, path: &str) -> usize {
+        let requested_paths = self.site.requested_paths.lock().unwrap();
+        requested_paths.iter().filter(|requested| *requested == path).count()
+    }
+}
+
+impl Drop for FileServer {
+    fn drop(&mut self) {
+        self.site.is_closed.store(true, Ordering::SeqCst);
+        // A last connection wakes the thread that waits for one.
+        _ = TcpStream::connect(self.address);
+    }
+}
+
+fn accept_until_closed(listener: &TcpListener, site: &Arc<Site>) {
+    for connection in listener.incoming().flatten() {
+        if site.is_closed.load(Ordering::SeqCst) {
+            return;
+        }
+        let site = Arc::clone(site);
+        std::thread::spawn(move || site.answer(&connection));
+    }
+}
+
+impl Site {
+    fn answer(&self, mut connection: &TcpStream) -> io::Result<()> {
+        let path = read_requested_path(connection)?;
+        self.requested_paths.lock().unwrap().push(path.clone());
+
+        let (status, body) = match self.read(&path) {
+            Some(body) => ("200 OK", body),
+            None => ("404 Not Found", Vec::new()),
+        };
+        let headers = format!("Content-Length: {}\r\nConnection: close\r\n", body.len());
+        write!(connection, "HTTP/1.1 {status}\r\n{headers}\r\n")?;
+        connection.write_all(&body)
+    }
+
+    /// The file at a request's path, if the folder has one.
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        let path = Path::new(path.trim_start_matches('/'));
+        if path.components().any(|part| part == Component::ParentDir) {
+            return None;
+        }
+        std::fs::read(self.folder.join(path)).ok()
+    }
+}
+
+/// Reads a request up to the end of its headers, and gives its path.
+fn read_requested_path(connection: &TcpStream) -> io::Result<String> {
+    let mut lines = BufReader::new(connection).lines();
+    let request_line = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
+    for header in lines {
+        if header?.is_empty() {
+            break;
+        }
+    }
+
+    let path = request_line.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?;
+    Ok(path.to_owned())
+}
