@@ -30,4 +30,5 @@ mod rules;
 mod safety;
 mod scheduler;
 mod schema;
+mod snapshots;
 mod verify;
