@@ -11,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable
+from typing import NamedTuple
 
 PAIRS = 7
 CHARTS = Path(__file__).resolve().parent.parent / "examples/charts"
@@ -21,8 +22,14 @@ Words = list[str | Path]
 Timer = Callable[[], float]
 
 
-def run(words: Words, stdin: Path | None = None) -> tuple[float, float]:
-    """Wall seconds and peak megabytes."""
+class Cost(NamedTuple):
+    """A program's wall time and peak memory."""
+
+    seconds: float
+    megabytes: float
+
+
+def run(words: Words, stdin: Path | None = None) -> Cost:
     with open(stdin or os.devnull, "rb") as source:
         start = time.perf_counter()
         child = subprocess.Popen(list(map(str, words)), stdin=source, stdout=subprocess.DEVNULL)
@@ -30,7 +37,7 @@ def run(words: Words, stdin: Path | None = None) -> tuple[float, float]:
         seconds = time.perf_counter() - start
     if status != 0:
         sys.exit(f"failed: {words}")
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def report(what: str, figure: float, target: float, unit: str = "x", note: str = "") -> None:
@@ -66,20 +73,20 @@ def bench_generate(topogen: str, scratch: Path) -> None:
     fleet, large = write_fleet(scratch / "fleet", 200, profile), write_fleet(scratch / "large", 2000, profile)
     output, copy = fleet / "generated", scratch / "copy"
 
-    def into_empty(target: Path, words: Words) -> tuple[float, float]:
+    def into_empty(target: Path, words: Words) -> Cost:
         # Moved aside and not deleted: a file system is slow to reuse what was just freed.
         if target.exists():
             target.rename(tempfile.mkdtemp(dir=scratch))
         os.sync()
         return run(words)
 
-    def generate(root: Path) -> tuple[float, float]:
+    def generate(root: Path) -> Cost:
         return into_empty(root / "generated", [topogen, "-C", root, "generate"])
 
-    report("generate: peak memory, 10,000 files", generate(fleet)[1], 100, " MB")
-    compare("generate / cp -r", lambda: generate(fleet)[0], lambda: into_empty(copy, ["cp", "-r", output, copy])[0], 1)
-    compare("check / diff -r", lambda: run([topogen, "-C", fleet, "check"])[0], lambda: run(["diff", "-r", output, copy])[0], 1.25)
-    compare("generate: ten times the fleet", lambda: generate(large)[0], lambda: generate(fleet)[0], 12, pairs=3)
+    report("generate: peak memory, 10,000 files", generate(fleet).megabytes, 100, " MB")
+    compare("generate / cp -r", lambda: generate(fleet).seconds, lambda: into_empty(copy, ["cp", "-r", output, copy]).seconds, 1)
+    compare("check / diff -r", lambda: run([topogen, "-C", fleet, "check"]).seconds, lambda: run(["diff", "-r", output, copy]).seconds, 1.25)
+    compare("generate: ten times the fleet", lambda: generate(large).seconds, lambda: generate(fleet).seconds, 12, pairs=3)
 
 
 def bench_verify(topogen: str, scratch: Path) -> None:
@@ -97,7 +104,7 @@ def bench_verify(topogen: str, scratch: Path) -> None:
             list(workers.map(run, calls))
         return time.perf_counter() - start
 
-    compare("verify / its helm template calls", lambda: run([topogen, "-C", root, "verify", "--jobs=2"])[0], helm_alone, 1.15)
+    compare("verify / its helm template calls", lambda: run([topogen, "-C", root, "verify", "--jobs=2"]).seconds, helm_alone, 1.15)
 
 
 WORKLOAD = """---
@@ -134,7 +141,7 @@ def bench_manifests(topogen: str, scratch: Path) -> None:
             stream.writelines(template.format(kind=kind, n=n, pool=n % 50) for n in range(10_000))
 
     def verify(kind: str) -> Timer:
-        return lambda: run([topogen, "-C", scratch, "verify", "--manifests", scratch / kind])[0]
+        return lambda: run([topogen, "-C", scratch, "verify", "--manifests", scratch / kind]).seconds
 
     compare("verify --manifests / parsing them", verify("Deployment"), verify("Unrelated_"), 2)
 
@@ -150,14 +157,20 @@ def bench_import(topogen: str, scratch: Path) -> None:
             stream.write(resource("aws_iam_policy", n, {f"key{k}": f"value-{n}-{k}" * 2 for k in range(17)}) + ",\n")
         stream.write(",".join(resource("aws_eks_node_group", n, {"cluster_name": "c", "node_group_name": f"p{n}"}) for n in range(50)) + "]}")
     megabytes = state.stat().st_size / 1e6
-    for how, name, stdin in [("a file", state, None), ("stdin", "-", state)]:
-        _, peak = run([topogen, "-C", scratch, "import", "terraform", name], stdin)
+    inputs: list[tuple[str, str | Path, Path | None]] = [("a file", state, None), ("stdin", "-", state)]
+    for how, name, stdin in inputs:
+        peak = run([topogen, "-C", scratch, "import", "terraform", name], stdin).megabytes
         report(f"import: peak memory / {megabytes:.0f} MB of state, from {how}", peak / megabytes, 3)
 
 
 def main() -> None:
     # `generate` goes last, since clearing away its files keeps the disk busy.
-    benches = {"verify": bench_verify, "manifests": bench_manifests, "import": bench_import, "generate": bench_generate}
+    benches: dict[str, Callable[[str, Path], None]] = {
+        "verify": bench_verify,
+        "manifests": bench_manifests,
+        "import": bench_import,
+        "generate": bench_generate,
+    }
     topogen = str(Path(sys.argv[1]).resolve())
     for name in sys.argv[2:] or benches:
         scratch = Path(tempfile.mkdtemp())

@@ -14,13 +14,14 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 import yaml
 
 KUBE_VERSION = "1.34"
-POOL = {"labels": {"dedicated": "measured"}, "taints": ["dedicated=measured:NoSchedule"]}
+POOL: dict[str, Any] = {"labels": {"dedicated": "measured"}, "taints": ["dedicated=measured:NoSchedule"]}
 
 
 def run(*words: str | Path) -> subprocess.CompletedProcess[str]:
@@ -73,7 +74,8 @@ def learn(topogen: str, root: Path, chart: Path, flags: list[str]) -> tuple[Coun
 def verify(topogen: str, root: Path, chart: Path, values: list[str]) -> dict[str, Any]:
     pool = {"zones": ["a", "b", "c"], "nodes": {"max": 100}}
     write_cluster(root, {"pools": {"roomy": pool}, "apps": {"r": {"helm": {"chart": str(chart), "values": values}}}})
-    return json.loads(run(topogen, "-C", root, "verify", "--format=json").stdout)
+    report: dict[str, Any] = json.loads(run(topogen, "-C", root, "verify", "--format=json").stdout)
+    return report
 
 
 def main() -> int:
@@ -81,7 +83,7 @@ def main() -> int:
     charts, data = (Path(os.environ[name]).resolve() for name in ("TOPOGEN_CHARTS", "TOPOGEN_DATA"))
     expected = json.loads((data / "charts/workloads.json").read_text())
     totals: Counter[str] = Counter()
-    renders = []
+    renders: list[int] = []
     for name in sys.argv[2:] or sorted(expected):
         values = [str(path) for path in data.glob(f"charts/values/{name}.yaml")]
         wanted = Counter(key.split("#")[0] for key, about in expected[name].items() if about["steerable"] and not about["test"])
