@@ -1,15 +1,12 @@
+//! `topogen verify`.
+
 use std::sync::Arc;
 
 use super::Context;
 use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section};
-use crate::config::repository::Repository;
-use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Result, Severity, invalid};
-use crate::features::verify::{Input, Since, Status, Verdict, Verifier};
-use crate::k8s::manifest;
-use crate::workload::{Contents, Reader};
-use crate::{generate, source};
+use crate::diagnostic::{Result, invalid};
+use crate::features::verify::{self, Input, Since, Status, Verdict, Verification, Verifier};
 
 /// Prove offline that every pod lands where it belongs
 ///
@@ -42,80 +39,74 @@ impl Verify {
         let helm = self.helm.start(&context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
-        let since =
-            self.since.as_ref().map(|revision| Since::new(&repository, revision)).transpose()?;
+        let since = match &self.since {
+            Some(revision) => Some(Since::new(&repository, revision)?),
+            None => None,
+        };
+
         let input = if self.manifests.is_empty() {
             Input::Apps { helm: &helm, since: since.as_ref() }
-        } else if context.clusters.is_empty() && clusters.len() > 1 || self.apps.len() > 1 {
-            let finding =
-                invalid("`--manifests` needs to know their cluster, and belong to at most one app");
-            return Err(finding.help("name it with `--cluster`").into());
         } else {
-            Input::Manifests(Arc::new(read_manifests(&repository, &self.manifests)?))
+            self.require_cluster_and_app(context, &clusters)?;
+            Input::Manifests(Arc::new(verify::read_manifests(&repository, &self.manifests)?))
         };
-        let verifier = Verifier::new(&repository, input, &self.apps);
-        let mut findings = Findings::default();
-        let results =
-            generate::each_cluster(&repository, &clusters, &mut findings, |plan, findings| {
-                (
-                    plan.apps.iter().map(|app| app.name.clone()).collect::<Vec<_>>(),
-                    verifier.cluster(&plan, findings),
-                )
-            });
+
+        let verification = Verifier::new(&repository, input, &self.apps).clusters(&clusters);
         helm.was_not_interrupted()?;
-        let (apps, verdicts): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-        let (apps, verdicts): (_, Vec<_>) =
-            (apps.concat(), verdicts.into_iter().flatten().collect());
+        self.require_something_verified(&verification)?;
+
+        let fails = self.strict && verification.fails_when_strict();
+        let Verification { findings, verdicts, .. } = verification;
+        let sections = [Section::Line(summary(&verdicts)), Section::data("workloads", &verdicts)];
+        Ok(Outcome::new(findings, sections).failing_if(fails))
+    }
+
+    /// Manifests don't say which cluster or app they are for, so the arguments have to.
+    fn require_cluster_and_app(&self, context: &Context, clusters: &[&str]) -> Result<()> {
+        let is_cluster_known = !context.clusters.is_empty() || clusters.len() <= 1;
+        if is_cluster_known && self.apps.len() <= 1 {
+            return Ok(());
+        }
+
+        let message = "`--manifests` needs to know their cluster, and belong to at most one app";
+        Err(invalid(message).help("name it with `--cluster`").into())
+    }
+
+    /// A run that found nothing to look at must not pass for a clean one.
+    fn require_something_verified(&self, verification: &Verification) -> Result<()> {
+        let Verification { findings, apps, .. } = verification;
+
         if !findings.has_fatal() {
             super::require_known("app", &self.apps, apps.iter().map(String::as_str))?;
         }
         if apps.is_empty() && self.manifests.is_empty() && findings.is_empty() {
-            return Err(invalid("there are no manifests to verify")
-                .help("add `apps` with a `helm` block, or use `--manifests`")
-                .into());
+            let help = "add `apps` with a `helm` block, or use `--manifests`";
+            return Err(invalid("there are no manifests to verify").help(help).into());
         }
-        let is_unclean = findings.iter().any(|finding| finding.severity == Severity::Warning)
-            || verdicts.iter().any(|verdict| verdict.status == Status::Unchecked && !verdict.test);
-        let sections = [Section::Line(summary(&verdicts)), Section::data("workloads", &verdicts)];
-        Ok(Outcome::new(findings, sections).failing_if(self.strict && is_unclean))
+        Ok(())
     }
 }
 
-fn read_manifests(repository: &Repository, arguments: &[String]) -> Result<Contents> {
-    let reader = Reader { kinds: repository.library.kinds()?, namespace: "default" };
-    let (mut contents, mut findings) = (Contents::default(), Findings::default());
-    for argument in arguments {
-        for path in source::argument::manifest_files(argument)? {
-            findings.record(source::argument::read(&path).and_then(|file| {
-                manifest::each(&file, |manifest| reader.add(manifest, &mut contents))
-            }));
-        }
-    }
-    if contents.manifests == 0 && findings.is_empty() {
-        let names =
-            arguments.iter().map(|argument| if argument == "-" { "stdin" } else { argument });
-        findings.push(invalid(format!("there are no manifests in {}", ticked(names))));
-    }
-    findings.into_result(contents)
-}
-
+/// A line for each unchecked workload, and then the counts.
 fn summary(verdicts: &[Verdict]) -> String {
-    let unchecked = verdicts.iter().filter_map(|verdict| {
-        let app = verdict.app.as_ref().map(|app| format!("/{app}")).unwrap_or_default();
-        Some(format!(
-            "unchecked: {}{app}: {}/{}: {}\n",
-            verdict.cluster,
-            verdict.kind,
-            verdict.name,
-            verdict.reason.as_ref()?
-        ))
-    });
+    let mut lines = Vec::new();
+
+    for verdict in verdicts {
+        let Verdict { cluster, app, kind, name, reason: Some(reason), .. } = verdict else {
+            continue;
+        };
+        lines.push(match app {
+            Some(app) => format!("unchecked: {cluster}/{app}: {kind}/{name}: {reason}"),
+            None => format!("unchecked: {cluster}: {kind}/{name}: {reason}"),
+        });
+    }
+
     let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
-    let counts = format!(
+    lines.push(format!(
         "{} ok, {} failed, {} unchecked",
         count(Status::Ok),
         count(Status::Failed),
         count(Status::Unchecked)
-    );
-    unchecked.chain([counts]).collect()
+    ));
+    lines.join("\n")
 }

@@ -1,149 +1,133 @@
-//! What happens to a pod between its manifest and the scheduler, and where it then fits.
+//! What happens to a pod between its manifest and the scheduler.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::admitted_pod::AdmittedPod;
 use crate::config::topology::RuntimeClass;
-use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Effect, Toleration};
 use crate::placement::Plan;
-use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, NodeGroup};
+use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, Inventory};
 use crate::workload::{Pods, Workload};
 
-pub enum AdmissionResult<'a> {
-    /// Its own fields are refused; the workload holds the faults.
+pub type AdmissionResult<'a> = Result<AdmittedPod<'a>, NotAdmitted>;
+
+/// Why a pod does not get as far as the scheduler.
+pub enum NotAdmitted {
+    /// The API server refuses its fields. [`Pods::faults`] says why.
     Invalid,
-    /// Its RuntimeClass gives this selector key another value.
-    Conflict(String),
-    Rejected {
-        reason: String,
-        key: String,
-        remedy: String,
-    },
+    /// Its RuntimeClass gives this key of its selector another value.
+    Conflict { key: String },
+    /// The platform refuses it, because of this key.
+    Rejected { reason: String, key: String, remedy: String },
+    /// Why there is no telling where it goes.
     Unknown(String),
-    Admitted(Box<AdmittedPod<'a>>),
 }
 
-/// A pod as the scheduler gets it, and the nodes that it is offered.
-pub struct AdmittedPod<'a> {
-    pub pod: Scheduling,
-    /// A DaemonSet's controller picks nodes before the RuntimeClass is applied.
-    pub as_picked: Option<Scheduling>,
-    pub groups: Cow<'a, [NodeGroup]>,
-    /// Indices of the groups that surely take it.
-    sure: Vec<usize>,
-    unsure: Vec<usize>,
-}
+/// A cluster's RuntimeClasses, by name.
+pub type RuntimeClasses<'a> = HashMap<&'a str, &'a RuntimeClass>;
 
-impl AdmittedPod<'_> {
-    pub fn fit<'g>(&'g self, group: &'g NodeGroup) -> Fit<'g> {
-        match self.as_picked.as_ref().map(|picked| group.nodes.fit(picked)) {
-            Some(refusal @ Fit::No(_)) => refusal,
-            _ => group.nodes.fit(&self.pod),
-        }
-    }
-
-    pub fn sure(&self) -> impl Iterator<Item = &NodeGroup> + Clone {
-        self.sure.iter().map(|&index| &self.groups[index])
-    }
-
-    pub fn unsure(&self) -> impl Iterator<Item = &NodeGroup> + Clone {
-        self.unsure.iter().map(|&index| &self.groups[index])
-    }
-
-    /// Why it is open whether `group` takes the pod.
-    pub fn doubt(&self, group: &NodeGroup) -> String {
-        match self.fit(group) {
-            Fit::Maybe(doubt) if !group.is_inferred => {
-                format!("`{}` may take it, but {doubt}", group.name)
-            }
-            _ => format!("`{}` is inferred, and proves nothing", group.name),
-        }
-    }
-}
-
-pub fn admission<'a>(
-    workload: &Workload,
+/// Adds to a workload's pod all that the cluster would, in the cluster's order.
+pub fn admit<'a>(
+    workload: &'a Workload,
     plan: &'a Plan,
-    runtime_classes: &HashMap<&str, &RuntimeClass>,
+    runtime_classes: &RuntimeClasses,
 ) -> AdmissionResult<'a> {
-    let pods = match &workload.pods {
-        Ok(pods) => pods,
-        Err(reason) => return AdmissionResult::Unknown(reason.clone()),
-    };
-    let Some(mut pod) = pods.scheduling.clone() else { return AdmissionResult::Invalid };
+    let pods = workload.pods.as_ref().map_err(|reason| NotAdmitted::Unknown(reason.clone()))?;
+    let mut scheduling = pods.scheduling.clone().ok_or(NotAdmitted::Invalid)?;
     if let Some(node) = &pods.node_name {
-        return AdmissionResult::Unknown(format!(
-            "`nodeName` puts it on `{node}`, past the scheduler"
-        ));
+        let reason = format!("`nodeName` puts it on `{node}`, past the scheduler");
+        return Err(NotAdmitted::Unknown(reason));
     }
-    pod.tolerations.extend(automatic_tolerations(pods));
-    let inventory = &plan.inventory;
-    let mut as_picked = None;
+
+    add_automatic_tolerations(&mut scheduling, pods);
+
+    let mut before_runtime_class = None;
     if let Some(name) = &pods.runtime_class {
-        let built_in = inventory.built_in_runtime_class(name);
-        let Some(class) = runtime_classes.get(name.as_str()).copied().or(built_in.as_ref()) else {
-            return AdmissionResult::Unknown(format!(
-                "its RuntimeClass `{name}` is neither rendered nor under `runtimeClasses`"
-            ));
-        };
-        as_picked = pods.is_daemon_set.then(|| pod.clone());
-        for (key, value) in class.node_selector.pairs() {
-            if pod.node_selector.insert(key.into(), value.into()).is_some_and(|own| own != value) {
-                return AdmissionResult::Conflict(key.into());
-            }
+        if pods.is_daemon_set {
+            before_runtime_class = Some(scheduling.clone());
         }
-        pod.tolerations.extend(class.tolerations.iter().cloned());
+        add_runtime_class(&mut scheduling, name, runtime_classes, &plan.inventory)?;
     }
-    if let Some(namespace) = plan.cluster.namespaces.get(workload.id.namespace.as_str())
-        && let Some(class) = &namespace.compute_class
-        && pod.asked_for(CLASS_LABEL).next().is_none()
-        && !(pods.is_daemon_set && namespace.except_daemon_sets)
+
+    // A namespace's compute class is for the pods that ask for none.
+    if let Some(class) = default_compute_class(plan, &workload.id.namespace, pods)
+        && scheduling.asked_for(CLASS_LABEL).next().is_none()
     {
-        pod.node_selector.insert(CLASS_LABEL.into(), class.to_string());
+        scheduling.node_selector.insert(CLASS_LABEL.into(), class.into());
     }
-    let groups = match inventory
-        .admit(&pod, pods.extended_resources.iter().any(|name| name == GPU_RESOURCE))
-    {
+
+    let requests_gpu = pods.extended_resources.iter().any(|name| name == GPU_RESOURCE);
+    let groups = match plan.inventory.admit(&scheduling, requests_gpu) {
         Admission::Admitted(groups) => groups,
         Admission::Rejected { reason, key, remedy } => {
-            return AdmissionResult::Rejected { reason, key, remedy };
+            return Err(NotAdmitted::Rejected { reason, key, remedy });
         }
-        Admission::Unknown(reason) => return AdmissionResult::Unknown(reason),
+        Admission::Unknown(reason) => return Err(NotAdmitted::Unknown(reason)),
     };
-    pod.tolerations.extend(inventory.injected(&pod));
-    let requested =
-        pods.extended_resources.iter().filter(|_| inventory.tolerates_requested_resources());
-    pod.tolerations.extend(requested.map(|name| Toleration::exists(name, Effect::NoSchedule)));
-    let mut offer = AdmittedPod { pod, as_picked, groups, sure: Vec::new(), unsure: Vec::new() };
-    let (mut sure, mut unsure) = (Vec::new(), Vec::new());
-    for (index, group) in offer.groups.iter().enumerate() {
-        match offer.fit(group) {
-            Fit::Yes if !group.is_inferred => sure.push(index),
-            Fit::No(_) => {}
-            _ => unsure.push(index),
-        }
-    }
-    (offer.sure, offer.unsure) = (sure, unsure);
-    AdmissionResult::Admitted(Box::new(offer))
+    add_platform_tolerations(&mut scheduling, pods, &plan.inventory);
+
+    Ok(AdmittedPod::new(pods, scheduling, before_runtime_class, groups))
 }
 
-/// What the API server adds to every pod, and the DaemonSet controller to its own.
-fn automatic_tolerations(pods: &Pods) -> impl Iterator<Item = Toleration> {
-    const CONDITIONS: [(&str, Effect); 7] = [
-        ("node.kubernetes.io/not-ready", Effect::NoExecute),
-        ("node.kubernetes.io/unreachable", Effect::NoExecute),
-        ("node.kubernetes.io/disk-pressure", Effect::NoSchedule),
-        ("node.kubernetes.io/memory-pressure", Effect::NoSchedule),
-        ("node.kubernetes.io/pid-pressure", Effect::NoSchedule),
-        ("node.kubernetes.io/unschedulable", Effect::NoSchedule),
-        ("node.kubernetes.io/network-unavailable", Effect::NoSchedule),
-    ];
-    let count = match (pods.is_daemon_set, pods.host_network) {
-        (false, _) => 2,
-        (true, false) => 6,
-        (true, true) => 7,
+/// Adds the tolerations that the API server gives every pod, and the DaemonSet controller its own.
+fn add_automatic_tolerations(scheduling: &mut Scheduling, pods: &Pods) {
+    let mut tolerate = |key, effect| scheduling.tolerations.push(Toleration::exists(key, effect));
+
+    tolerate("node.kubernetes.io/not-ready", Effect::NoExecute);
+    tolerate("node.kubernetes.io/unreachable", Effect::NoExecute);
+
+    if pods.is_daemon_set {
+        tolerate("node.kubernetes.io/disk-pressure", Effect::NoSchedule);
+        tolerate("node.kubernetes.io/memory-pressure", Effect::NoSchedule);
+        tolerate("node.kubernetes.io/pid-pressure", Effect::NoSchedule);
+        tolerate("node.kubernetes.io/unschedulable", Effect::NoSchedule);
+
+        if pods.host_network {
+            tolerate("node.kubernetes.io/network-unavailable", Effect::NoSchedule);
+        }
+    }
+}
+
+/// Adds the selector and the tolerations of the RuntimeClass `name`.
+fn add_runtime_class(
+    scheduling: &mut Scheduling,
+    name: &str,
+    runtime_classes: &RuntimeClasses,
+    inventory: &Inventory,
+) -> Result<(), NotAdmitted> {
+    let built_in = inventory.built_in_runtime_class(name);
+    let Some(class) = runtime_classes.get(name).copied().or(built_in.as_ref()) else {
+        return Err(NotAdmitted::Unknown(format!(
+            "its RuntimeClass `{name}` is neither rendered nor under `runtimeClasses`"
+        )));
     };
-    CONDITIONS.into_iter().take(count).map(|(key, effect)| Toleration::exists(key, effect))
+
+    for (key, value) in class.node_selector.pairs() {
+        let replaced = scheduling.node_selector.insert(key.into(), value.into());
+        if replaced.is_some_and(|replaced| replaced != value) {
+            return Err(NotAdmitted::Conflict { key: key.into() });
+        }
+    }
+    scheduling.tolerations.extend(class.tolerations.iter().cloned());
+    Ok(())
+}
+
+fn default_compute_class<'a>(plan: &'a Plan, namespace: &str, pods: &Pods) -> Option<&'a str> {
+    let namespace = plan.cluster.namespaces.get(namespace)?;
+    if pods.is_daemon_set && namespace.except_daemon_sets {
+        return None;
+    }
+    namespace.compute_class.as_ref().map(|class| class.as_str())
+}
+
+fn add_platform_tolerations(scheduling: &mut Scheduling, pods: &Pods, inventory: &Inventory) {
+    let injected = inventory.injected(scheduling);
+    scheduling.tolerations.extend(injected);
+
+    if inventory.tolerates_requested_resources() {
+        for name in &pods.extended_resources {
+            scheduling.tolerations.push(Toleration::exists(name, Effect::NoSchedule));
+        }
+    }
 }

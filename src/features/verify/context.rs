@@ -1,180 +1,109 @@
 //! Everything that the rules may look at, for one cluster.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::admit::{self, AdmissionResult, AdmittedPod};
+use super::admit::{self, RuntimeClasses};
+use super::check::WorkloadCheck;
 use super::intent::Intent;
 use super::rendered_app::RenderedApp;
-use crate::diagnostic::{Finding, Span};
 use crate::k8s::crd::Crds;
-use crate::k8s::scheduling::Field;
 use crate::placement::Plan;
 use crate::platform::{NodeGroup, OtherClusters};
-use crate::release::values_file::Setting;
-use crate::workload::{Pods, Workload};
-use crate::yaml::Node;
 
 pub struct ClusterContext<'a> {
     pub plan: &'a Plan,
-    pub fleet: &'a OtherClusters<'a>,
+    pub other_clusters: &'a OtherClusters<'a>,
+    pub apps: &'a [RenderedApp<'a>],
     /// The cluster's own, and behind them those that charts carry.
     pub crds: Crds,
-    pub cases: Vec<WorkloadCheck<'a>>,
-    /// Indices of the cases that take each host port number.
-    pub by_host_port: HashMap<i64, Vec<usize>>,
-}
-
-/// One workload, with what is meant for it and what becomes of it.
-pub struct WorkloadCheck<'a> {
-    pub index: usize,
-    pub unit: &'a RenderedApp<'a>,
-    pub workload: &'a Workload,
-    pub intent: Intent<'a>,
-    pub admission: AdmissionResult<'a>,
+    /// One for each workload, in the order of `apps`.
+    pub checks: Vec<WorkloadCheck<'a>>,
+    /// Indices into `checks`, by the number of each host port that they take.
+    by_host_port: HashMap<i64, Vec<usize>>,
 }
 
 impl<'a> ClusterContext<'a> {
-    pub fn new(plan: &'a Plan, fleet: &'a OtherClusters<'a>, units: &'a [RenderedApp<'a>]) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        other_clusters: &'a OtherClusters<'a>,
+        apps: &'a [RenderedApp<'a>],
+    ) -> Self {
         let mut crds = plan.crds.clone();
-        units.iter().for_each(|unit| crds.extend(&unit.contents.crds));
-        let rendered = units
-            .iter()
-            .flat_map(|unit| &unit.contents.runtime_classes)
-            .map(|(name, class)| (name.as_str(), class));
-        let runtime_classes = plan
-            .cluster
-            .runtime_classes
-            .iter()
-            .map(|(name, class)| (&**name, class))
-            .chain(rendered)
-            .collect();
-        let workloads = units
-            .iter()
-            .flat_map(|unit| unit.contents.workloads.iter().map(move |workload| (unit, workload)));
-        let cases: Vec<_> = (workloads.collect::<Vec<_>>().into_par_iter().enumerate())
-            .map(|(index, (unit, workload))| WorkloadCheck {
-                index,
-                unit,
-                workload,
-                intent: unit
-                    .app
-                    .map(|app| Intent::of(workload, app, &plan.cluster.name))
-                    .unwrap_or_default(),
-                admission: admit::admission(workload, plan, &runtime_classes),
-            })
-            .collect();
-        let mut by_host_port = HashMap::<_, Vec<_>>::new();
-        for (case, (pods, _)) in cases
-            .iter()
-            .filter(|case| !case.workload.is_test)
-            .filter_map(|case| Some((case, case.admitted()?)))
-        {
-            pods.host_ports
-                .iter()
-                .for_each(|port| by_host_port.entry(port.number).or_default().push(case.index));
+        for rendered in apps {
+            crds.extend(&rendered.contents.crds);
         }
-        Self { plan, fleet, crds, cases, by_host_port }
+
+        let checks = checks(plan, apps);
+        let by_host_port = index_by_host_port(&checks);
+        Self { plan, other_clusters, apps, crds, checks, by_host_port }
     }
 
-    /// The groups that a case's placements name.
-    pub fn targets(&self, case: &WorkloadCheck<'a>) -> Vec<&'a NodeGroup> {
-        let indices: std::collections::BTreeSet<_> =
-            case.intent.placements.iter().flat_map(|placed| &placed.groups).collect();
+    pub fn checks_of_app(&self, app_index: usize) -> &[WorkloadCheck<'a>] {
+        let start = self.checks.partition_point(|check| check.app_index < app_index);
+        let end = self.checks.partition_point(|check| check.app_index <= app_index);
+        &self.checks[start..end]
+    }
+
+    /// The workloads that take a host port with this number, Helm's test pods aside.
+    pub fn checks_on_host_port(&self, number: i64) -> impl Iterator<Item = &WorkloadCheck<'a>> {
+        let indices = self.by_host_port.get(&number).map(Vec::as_slice).unwrap_or_default();
+        indices.iter().map(|&index| &self.checks[index])
+    }
+
+    /// The groups that a workload's placements name.
+    pub fn targets(&self, check: &WorkloadCheck) -> Vec<&'a NodeGroup> {
+        let indices: BTreeSet<_> =
+            check.intent.placements.iter().flat_map(|placed| &placed.groups).collect();
         indices.into_iter().map(|&index| &self.plan.inventory.groups[index]).collect()
     }
 }
 
-impl<'a> WorkloadCheck<'a> {
-    pub fn admitted(&self) -> Option<(&'a Pods, &AdmittedPod<'a>)> {
-        match (&self.workload.pods, &self.admission) {
-            (Ok(pods), AdmissionResult::Admitted(offer)) => Some((pods, offer)),
-            _ => None,
+fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>]) -> Vec<WorkloadCheck<'a>> {
+    let runtime_classes = runtime_classes(plan, apps);
+
+    let mut workloads = Vec::new();
+    for (app_index, rendered) in apps.iter().enumerate() {
+        workloads.extend(rendered.contents.workloads.iter().map(|workload| (app_index, workload)));
+    }
+
+    workloads
+        .into_par_iter()
+        .enumerate()
+        .map(|(index, (app_index, workload))| {
+            let rendered = &apps[app_index];
+            let intent = match rendered.app {
+                Some(app) => Intent::of(workload, app, &plan.cluster.name),
+                None => Intent::default(),
+            };
+            let admission = admit::admit(workload, plan, &runtime_classes);
+            WorkloadCheck { index, app_index, rendered, workload, intent, admission }
+        })
+        .collect()
+}
+
+/// The topology's RuntimeClasses, and over them those that are rendered.
+fn runtime_classes<'a>(plan: &'a Plan, apps: &'a [RenderedApp]) -> RuntimeClasses<'a> {
+    let mut classes = RuntimeClasses::new();
+
+    for (name, class) in &plan.cluster.runtime_classes {
+        classes.insert(name.as_str(), class);
+    }
+    for (name, class) in apps.iter().flat_map(|rendered| &rendered.contents.runtime_classes) {
+        classes.insert(name.as_str(), class);
+    }
+    classes
+}
+
+fn index_by_host_port(checks: &[WorkloadCheck]) -> HashMap<i64, Vec<usize>> {
+    let mut by_host_port = HashMap::<i64, Vec<usize>>::new();
+
+    for check in checks.iter().filter(|check| !check.workload.is_test) {
+        let Some(pod) = check.admitted() else { continue };
+        for port in &pod.declared.host_ports {
+            by_host_port.entry(port.number).or_default().push(check.index);
         }
     }
-
-    pub fn replicas(&self) -> i64 {
-        let own = self.workload.pods.as_ref().ok().and_then(|pods| pods.replicas);
-        let scaled = self.unit.contents.min_replicas.get(&self.workload.id).copied();
-        own.max(scaled).unwrap_or(1)
-    }
-
-    /// Where to point when nothing in particular is to blame: the placement, else the app, else the
-    /// manifest.
-    pub fn home(&self) -> Option<&'a Span> {
-        let Some(app) =
-            self.unit.app.filter(|app| self.unit.chart.is_some() || !app.resources.is_empty())
-        else {
-            return self.workload.span.as_ref();
-        };
-        self.intent
-            .placements
-            .first()
-            .and_then(|placed| placed.placement.target_span())
-            .or(app.app.span())
-    }
-
-    /// Places `finding` on the line that gives the pod `key`: in a values file, the topology or a
-    /// manifest.
-    pub fn blame(&self, finding: Finding, fields: &[Field], key: &str) -> Finding {
-        let own = self.workload.pods.as_ref().ok().map(|pods| &pods.fields);
-        let in_pod = own
-            .and_then(|own| fields.iter().find_map(|field| mention(own.get(field.name())?, key)));
-        let in_values = self.settings(fields).find_map(|setting| {
-            let span = mention(&setting.value, key)?;
-            // Of several that mention the key, the one whose whole value the pod has.
-            Some(span).filter(|_| {
-                own.and_then(|own| own.get(setting.field.name()))
-                    .is_some_and(|own| contains(own, &setting.value))
-            })
-        });
-        let in_values = || {
-            in_values
-                .or_else(|| self.settings(fields).find_map(|setting| mention(&setting.value, key)))
-        };
-        let literals =
-            self.intent.placements.first().map(|placed| &placed.placement).into_iter().flat_map(
-                |placement| {
-                    [
-                        placement.node_selector.as_ref().map(|l| l.node()),
-                        placement.tolerations.as_ref().map(|l| l.node()),
-                        placement.affinity.as_ref().map(|l| l.node()),
-                    ]
-                },
-            );
-        let in_topology = || literals.flatten().find_map(|literal| mention(literal, key));
-        let in_manifest = in_pod.filter(|span| !span.is_in_render());
-        finding.at(in_values().or_else(in_topology).or(in_manifest))
-    }
-
-    /// The user's settings of these fields, the strongest first.
-    pub fn settings(&self, fields: &[Field]) -> impl Iterator<Item = &'a Setting> {
-        let chart = self.unit.chart.iter();
-        let live = chart.flat_map(|chart| {
-            chart.settings.iter().enumerate().rev().filter(|(index, _)| !chart.dead.contains(index))
-        });
-        live.map(|(_, setting)| setting).filter(|setting| fields.contains(&setting.field))
-    }
-}
-
-/// Where a selector has `key` as a key, or an affinity or a toleration has it as its `key`.
-fn mention<'n>(node: &'n Node, key: &str) -> Option<&'n Span> {
-    let mut found = node.as_string().filter(|text| text.contains(key)).and(node.span.as_ref());
-    node.walk(&mut |_, name, value| {
-        let is_it =
-            &**name == key || matches!(&**name, "key" | "topologyKey") && value.text() == Some(key);
-        found = found.or(name.span.as_ref().filter(|_| is_it));
-        found.is_none()
-    });
-    found
-}
-
-fn contains(whole: &Node, part: &Node) -> bool {
-    whole == part
-        || part.as_map().is_some()
-            && part
-                .entries()
-                .all(|(key, inner)| whole.get(key).is_some_and(|own| contains(own, inner)))
-        || part.as_list().is_some() && part.items().iter().all(|item| whole.items().contains(item))
+    by_host_port
 }

@@ -1,13 +1,15 @@
 //! Which placement a rendered workload is meant to follow.
 
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::{Mode, Target};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::placement::{Placed, PlacedApp, PlacedComponent, ResourcePods};
-use crate::workload::Workload;
+use crate::workload::{Pods, Workload};
 
 #[derive(Default)]
 pub struct Intent<'a> {
-    /// Several where the profile can't tell which of its components this is.
+    /// Several where the profile can't tell which of its components this is, and none for
+    /// manifests that belong to no app.
     pub placements: Vec<&'a Placed>,
     /// The profile's component, where that is sure.
     pub component: Option<&'a PlacedComponent>,
@@ -15,24 +17,15 @@ pub struct Intent<'a> {
 
 impl<'a> Intent<'a> {
     pub fn of(workload: &Workload, app: &'a PlacedApp, cluster: &str) -> Self {
-        let id = workload.id.to_string();
-        let of_resource =
-            app.resources.iter().filter(|resource| resource.manifest.id() == id).find_map(
-                |resource| {
-                    let part = |pods: &&ResourcePods| resource.part_name(pods) == workload.id.part;
-                    resource.pods().iter().find(part).filter(|_| {
-                        resource.manifest.namespace().is_none_or(|n| n == workload.id.namespace)
-                    })
-                },
-            );
-        if let Some(pods) = of_resource {
-            return Self { placements: vec![&pods.placed], component: None };
+        if let Some(placed) = under_resources(workload, app) {
+            return Self { placements: vec![placed], component: None };
         }
-        match &candidates(workload, app, cluster)[..] {
+
+        match &possible_components(workload, app, cluster)[..] {
             [] => Self { placements: vec![&app.own], component: None },
             [only] => Self { placements: vec![&only.placed], component: Some(only) },
             several => Self {
-                placements: several.iter().map(|part| &*part.placed).collect(),
+                placements: several.iter().map(|part| part.placed.as_ref()).collect(),
                 component: None,
             },
         }
@@ -40,29 +33,108 @@ impl<'a> Intent<'a> {
 
     /// Whether the pods must stay inside their targets.
     pub fn confines(&self) -> bool {
-        let confines = |placed: &&Placed| {
+        self.surely(|placed| {
             matches!(placed.placement.target(), Some(Target::Pools(_) | Target::Class(_)))
                 && matches!(placed.placement.mode(), Mode::Require | Mode::Verify)
-        };
-        !self.placements.is_empty() && self.placements.iter().all(confines)
+        })
     }
 
+    /// Whether the pods must run on every node of their targets.
     pub fn covers(&self) -> bool {
-        let covers = |placed: &&Placed| placed.placement.target().is_some_and(Target::is_cover);
-        !self.placements.is_empty() && self.placements.iter().all(covers)
+        self.surely(|placed| placed.placement.target().is_some_and(Target::is_cover))
     }
 
-    /// Whether topogen wrote something for these pods, and they show none of it.
+    /// Whether topogen wrote something for these pods, and `pod` shows none of it.
     pub fn is_ignored_by(&self, pod: &Scheduling) -> bool {
-        let is_ignored = |placed: &&Placed| {
-            let mut written = Field::OF_POD
-                .into_iter()
-                .filter(|field| placed.written.field(*field).is_some())
-                .peekable();
-            written.peek().is_some() && written.all(|field| !carries(pod, &placed.written, field))
-        };
-        !self.placements.is_empty() && self.placements.iter().all(is_ignored)
+        self.surely(|placed| {
+            let mut written = Field::OF_POD.to_vec();
+            written.retain(|&field| placed.written.field(field).is_some());
+
+            !written.is_empty()
+                && !written.iter().any(|&field| carries(pod, &placed.written, field))
+        })
     }
+
+    /// Whether there is a placement, and `holds` is true whichever one it is.
+    fn surely(&self, holds: impl Fn(&Placed) -> bool) -> bool {
+        !self.placements.is_empty() && self.placements.iter().all(|placed| holds(placed))
+    }
+}
+
+/// The placement of a workload that its app lists under `resources`.
+fn under_resources<'a>(workload: &Workload, app: &'a PlacedApp) -> Option<&'a Placed> {
+    let id = &workload.id;
+
+    for resource in &app.resources {
+        let is_its_resource = resource.manifest.resource_type().kind == id.kind
+            && resource.manifest.name() == id.name
+            && resource.manifest.namespace().is_none_or(|namespace| namespace == id.namespace);
+        let is_its_part = |pods: &&ResourcePods| resource.part_name(pods) == id.part;
+
+        if is_its_resource && let Some(pods) = resource.pods().iter().find(is_its_part) {
+            return Some(&pods.placed);
+        }
+    }
+    None
+}
+
+/// The component whose `workloads` list a workload, or else those that are most like it.
+fn possible_components<'a>(
+    workload: &Workload,
+    app: &'a PlacedApp,
+    cluster: &str,
+) -> Vec<&'a PlacedComponent> {
+    let placeholders = app.placeholders(cluster);
+    let id = workload.id.to_string();
+
+    if let Some(profile) = &app.profile
+        && let Some((name, _)) =
+            profile.component_listing(&id, workload.id.part.as_deref(), placeholders)
+    {
+        return app.components.iter().filter(|part| part.name == *name).collect();
+    }
+    let Ok(pods) = &workload.pods else { return Vec::new() };
+
+    // `fullnameOverride` defeats a pattern in `workloads`, but leaves the labels and the kind.
+    let could_be = |part: &&PlacedComponent| {
+        part.component.workloads.is_empty()
+            || has_labels_of(pods, part, placeholders)
+            || (part.component.common.daemon_set && pods.is_daemon_set)
+    };
+    let mut candidates: Vec<_> =
+        app.components.iter().filter(|part| !part.component.runtime).filter(could_be).collect();
+
+    // From the strongest sign to the weakest.
+    prefer(&mut candidates, |part| has_labels_of(pods, part, placeholders));
+    prefer(&mut candidates, |part| part.component.common.daemon_set == pods.is_daemon_set);
+    prefer(&mut candidates, |part| id.ends_with(part.name.as_str()));
+    if let Some(pod) = &pods.scheduling {
+        prefer(&mut candidates, |part| follows(pod, &part.placed));
+    }
+    candidates
+}
+
+/// Keeps only the preferred candidates, if there are any.
+fn prefer(candidates: &mut Vec<&PlacedComponent>, is_preferred: impl Fn(&PlacedComponent) -> bool) {
+    if candidates.iter().any(|part| is_preferred(part)) {
+        candidates.retain(|part| is_preferred(part));
+    }
+}
+
+/// Whether the component has `podLabels`, and the pods have them all.
+fn has_labels_of(pods: &Pods, part: &PlacedComponent, placeholders: Placeholders) -> bool {
+    let labels = &part.component.common.pod_labels;
+
+    !labels.is_empty()
+        && labels
+            .iter()
+            .all(|(key, value)| pods.labels.value(key) == Some(&placeholders.fill(value)))
+}
+
+/// Whether a placement writes a selector, and `pod` has all that it writes.
+fn follows(pod: &Scheduling, placed: &Placed) -> bool {
+    placed.is_selected
+        && Field::OF_POD.into_iter().all(|field| carries(pod, &placed.written, field))
 }
 
 /// Whether `pod` has all that `written` says in one field.
@@ -72,71 +144,21 @@ pub fn carries(pod: &Scheduling, written: &Scheduling, field: Field) -> bool {
         Field::Tolerations => written
             .tolerations
             .iter()
-            .all(|toleration| pod.tolerations.iter().any(|own| own.covers(toleration))),
-        Field::Affinity | Field::NodeAffinity => {
-            let mut tests = written.affinity.terms().iter().flat_map(|term| term.requirements());
-            let preferred = &pod.affinity.node_affinity.preferred;
-            tests.all(|test| pod.requirements().any(|own| own == test))
-                && written
-                    .affinity
-                    .node_affinity
-                    .preferred
-                    .iter()
-                    .all(|term| preferred.contains(term))
-        }
+            .all(|wanted| pod.tolerations.iter().any(|toleration| toleration.covers(wanted))),
+        Field::Affinity | Field::NodeAffinity => carries_node_affinity(pod, written),
         Field::TopologySpreadConstraints => {
-            (written.topology_spread_constraints.0.iter()).all(|constraint| {
-                pod.topology_spread_constraints
-                    .0
-                    .iter()
-                    .any(|own| own.topology_key == constraint.topology_key)
+            let spread = &pod.topology_spread_constraints.0;
+            written.topology_spread_constraints.0.iter().all(|wanted| {
+                spread.iter().any(|constraint| constraint.topology_key == wanted.topology_key)
             })
         }
     }
 }
 
-/// By `workloads`, else by `podLabels`, else every component that could be it.
-fn candidates<'a>(
-    workload: &Workload,
-    app: &'a PlacedApp,
-    cluster: &str,
-) -> Vec<&'a PlacedComponent> {
-    let (placeholders, id) = (app.placeholders(cluster), workload.id.to_string());
-    let part = workload.id.part.as_deref();
-    if let Some(profile) = &app.profile
-        && let Some((name, _)) = profile.component_listing(&id, part, placeholders)
-    {
-        return app.components.iter().filter(|part| part.name == *name).collect();
-    }
-    let Ok(pods) = &workload.pods else { return Vec::new() };
-    let has_its_labels = |part: &PlacedComponent| {
-        let labels = &part.component.common.pod_labels;
-        !labels.is_empty()
-            && labels
-                .iter()
-                .all(|(key, value)| pods.labels.value(key) == Some(&placeholders.fill(value)))
-    };
-    // `fullnameOverride` defeats a pattern, and leaves the labels and the kind.
-    let could_be = |part: &&PlacedComponent| {
-        part.component.workloads.is_empty()
-            || has_its_labels(part)
-            || part.component.common.daemon_set && pods.is_daemon_set
-    };
-    let mut open: Vec<_> =
-        app.components.iter().filter(|part| !part.component.runtime).filter(could_be).collect();
-    let mut prefer = |test: &dyn Fn(&PlacedComponent) -> bool| {
-        if open.iter().any(|part| test(part)) {
-            open.retain(|part| test(part));
-        }
-    };
-    prefer(&has_its_labels);
-    prefer(&|part| part.component.common.daemon_set == pods.is_daemon_set);
-    prefer(&|part| id.ends_with(&*part.name));
-    if let Some(pod) = &pods.scheduling {
-        prefer(&|part| {
-            part.placed.is_selected
-                && Field::OF_POD.into_iter().all(|field| carries(pod, &part.placed.written, field))
-        });
-    }
-    open
+fn carries_node_affinity(pod: &Scheduling, written: &Scheduling) -> bool {
+    let mut required = written.affinity.terms().iter().flat_map(|term| term.requirements());
+    let preferred = &written.affinity.node_affinity.preferred;
+
+    required.all(|wanted| pod.requirements().any(|requirement| requirement == wanted))
+        && preferred.iter().all(|term| pod.affinity.node_affinity.preferred.contains(term))
 }

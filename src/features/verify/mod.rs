@@ -1,183 +1,186 @@
-//! Documents to workloads; workloads and pools to verdicts.
+//! `topogen verify`: proves offline that each pod lands where it belongs.
+//!
+//! For each cluster, [`Verifier::cluster`] takes these steps:
+//!
+//! 1. Generate the cluster's files in memory, and stop if its input can't be used.
+//! 2. Get the workloads: render the apps ([`apps`]), or take the given [`manifests`].
+//! 3. Keep what the topology alone has to say about those apps, less what is waived.
+//! 4. Find the placement that each workload is meant to follow ([`intent`]), and the node groups
+//!    that take its pods ([`admit`]).
+//! 5. Run the [`rules`], and give each workload a verdict ([`judge`]).
+//! 6. Report the waivers that matched nothing.
 
 mod admit;
-
+mod admitted_pod;
+mod apps;
+mod check;
 mod context;
 mod intent;
-
+mod judge;
+mod machines;
+mod manifests;
 mod passes;
 mod rendered_app;
 mod rules;
 mod since;
+mod spans;
 mod verdict;
 
 use std::sync::Arc;
 
+use apps::AppRenderer;
 use context::ClusterContext;
-use rayon::prelude::*;
-use rendered_app::{RenderedApp, Role};
+pub use manifests::read_manifests;
+use rendered_app::RenderedApp;
 pub use since::Since;
 pub use verdict::{Status, Verdict};
 
-use crate::config::repository::{Repository, is_selected};
+use crate::config::repository::Repository;
 use crate::config::topology::Waiver;
 use crate::config::waiver;
-use crate::diagnostic::Findings;
-use crate::generate::files;
-use crate::placement::{PlacedApp, Plan};
+use crate::diagnostic::{Finding, Findings, Severity};
+use crate::generate::{self, files};
+use crate::placement::{self, Plan};
 use crate::platform::OtherClusters;
-use crate::release::RenderError;
 use crate::release::helm::HelmCli;
-use crate::workload::{Contents, Workload};
+use crate::workload::Contents;
 
 /// What to verify.
 pub enum Input<'a> {
+    /// The topology's apps; with `since`, only those that changed.
     Apps { helm: &'a HelmCli, since: Option<&'a Since<'a>> },
+    /// Manifests that the user has rendered.
     Manifests(Arc<Contents>),
+}
+
+/// The result for several clusters.
+#[derive(Default)]
+pub struct Verification {
+    pub findings: Findings,
+    pub verdicts: Vec<Verdict>,
+    /// The name of every app in those clusters, whether it was judged or not.
+    pub apps: Vec<String>,
+}
+
+impl Verification {
+    /// Whether there is a warning or an unchecked workload.
+    pub fn fails_when_strict(&self) -> bool {
+        let is_unchecked = |verdict: &Verdict| verdict.status == Status::Unchecked && !verdict.test;
+
+        self.findings.iter().any(|finding| finding.severity == Severity::Warning)
+            || self.verdicts.iter().any(is_unchecked)
+    }
 }
 
 pub struct Verifier<'a> {
     repository: &'a Repository,
     input: Input<'a>,
     /// The `--app` filter.
-    apps: &'a [String],
-    fleet: OtherClusters<'a>,
+    wanted_apps: &'a [String],
+    other_clusters: OtherClusters<'a>,
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(repository: &'a Repository, input: Input<'a>, apps: &'a [String]) -> Self {
-        Self { repository, input, apps, fleet: OtherClusters::new(repository) }
+    pub fn new(repository: &'a Repository, input: Input<'a>, wanted_apps: &'a [String]) -> Self {
+        Self { repository, input, wanted_apps, other_clusters: OtherClusters::new(repository) }
     }
 
-    /// `findings` come in as those of resolving the cluster.
+    /// Verifies the named clusters, in parallel.
+    pub fn clusters(&self, names: &[&str]) -> Verification {
+        let mut verification = Verification::default();
+
+        let verify = |plan: Plan, findings: &mut Findings| {
+            let apps: Vec<_> = plan.apps.iter().map(|app| app.name.clone()).collect();
+            (apps, self.cluster(&plan, findings))
+        };
+        let by_cluster =
+            generate::each_cluster(self.repository, names, &mut verification.findings, verify);
+
+        for (apps, verdicts) in by_cluster {
+            verification.apps.extend(apps);
+            verification.verdicts.extend(verdicts);
+        }
+        verification
+    }
+
+    /// Verifies one cluster. `findings` come in as those of resolving it.
     pub fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
-        if matches!(self.input, Input::Apps { .. }) {
+        // 1. Generate the files, for what they show to be wrong.
+        if let Input::Apps { .. } = self.input {
             files::render(self.repository, plan, findings);
         }
         if findings.has_fatal() {
             findings.retain(|finding| finding.rule.is_fatal());
             return Vec::new();
         }
-        let units = match &self.input {
-            Input::Apps { helm, since } => self.render_apps(plan, helm, *since, findings),
-            Input::Manifests(contents) => {
-                *findings = Findings::default();
-                let app = plan.apps.iter().find(|app| self.apps.contains(&app.name));
-                vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
-            }
-        };
-        let judged = |app: &str| {
-            units
-                .iter()
-                .find(|unit| unit.is_judged() && unit.app.is_some_and(|own| own.name == app))
-        };
-        findings.retain(|finding| {
-            finding.rule.is_fatal()
-                || finding.app.as_deref().is_none_or(|app| judged(app).is_some())
-        });
-        // Where there are pods to look at, the rules say with proof what the topology can only
-        // foresee.
-        for unit in units.iter().filter(|unit| unit.is_judged() && unit.chart.is_none()) {
-            if let (Some(app), Input::Apps { .. }) = (unit.app, &self.input) {
-                findings.extend(crate::placement::predict_for_components(plan, app));
-            }
+
+        // 2. Get the workloads.
+        let apps = self.rendered_apps(plan, findings);
+
+        // 3. Keep what the topology has to say. Given manifests answer only for themselves.
+        match self.input {
+            Input::Apps { .. } => keep_topology_findings(plan, &apps, findings),
+            Input::Manifests(_) => *findings = Findings::default(),
         }
         let mut waived = waiver::apply(&plan.cluster, findings);
-        let verdicts = verdict::judge(
-            &ClusterContext::new(plan, &self.fleet, &units),
-            &units,
-            findings,
-            &mut waived,
-        );
-        if matches!(self.input, Input::Apps { .. }) {
-            let is_covered = |app: &PlacedApp| judged(&app.name).is_some();
-            let covers = |waiver: &Waiver| {
-                plan.apps
-                    .iter()
-                    .filter(|app| waiver.app.as_ref().is_none_or(|name| *name == app.name))
-                    .all(is_covered)
-            };
-            findings.extend(waiver::unused(&plan.cluster, &waived, covers));
+
+        // 4. Find where each workload is meant to run, and where it can.
+        let context = ClusterContext::new(plan, &self.other_clusters, &apps);
+
+        // 5. Run the rules.
+        let verdicts = judge::judge(&context, findings, &mut waived);
+
+        // 6. Report unused waivers.
+        if let Input::Apps { .. } = self.input {
+            findings.extend(unused_waivers(plan, &apps, &waived));
         }
+
         verdicts
     }
 
-    fn render_apps<'p>(
-        &self,
-        plan: &'p Plan,
-        helm: &HelmCli,
-        since: Option<&Since>,
-        findings: &mut Findings,
-    ) -> Vec<RenderedApp<'p>> {
-        let changed = since.map(|since| since.changed_apps(plan));
-        let is_judged = |app: &&PlacedApp| {
-            is_selected(self.apps, &app.name)
-                && changed.as_ref().is_none_or(|changed| changed.contains(&*app.name))
-        };
-        let (judged, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_judged);
-        let render = |apps: Vec<&'p PlacedApp>, role| -> Vec<_> {
-            let one = |app: &'p PlacedApp| {
-                RenderedApp::of_app(self.repository, helm, plan, app, role)
-                    .map_err(|error| about(error, plan, app))
-            };
-            apps.into_par_iter().map(one).collect()
-        };
-        let mut units: Vec<_> = render(judged, Role::Judged)
-            .into_iter()
-            .filter_map(|unit| findings.record(unit))
-            .collect();
-        if units.iter().any(|unit| depends_on_others(unit, plan)) {
-            let defined: Vec<_> = units.iter().map(|unit| Arc::clone(&unit.contents)).collect();
-            for mut unit in
-                render(others, Role::Context).into_iter().filter_map(|unit| findings.record(unit))
-            {
-                // A changed CRD or RuntimeClass changes the verdicts of its users.
-                if since.is_some()
-                    && self.apps.is_empty()
-                    && defined.iter().any(|by| uses(&unit.contents, by))
-                {
-                    unit.role = Role::Judged;
-                }
-                units.push(unit);
+    fn rendered_apps<'p>(&self, plan: &'p Plan, findings: &mut Findings) -> Vec<RenderedApp<'p>> {
+        match &self.input {
+            &Input::Apps { helm, since } => {
+                let Self { repository, wanted_apps, .. } = *self;
+                AppRenderer { repository, helm, wanted_apps, since }.render_cluster(plan, findings)
+            }
+            Input::Manifests(contents) => {
+                let app = plan.apps.iter().find(|app| self.wanted_apps.contains(&app.name));
+                vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
             }
         }
-        units
     }
 }
 
-/// A missing Helm is one fault, and not one for each app.
-fn about(error: RenderError, plan: &Plan, app: &PlacedApp) -> Findings {
-    if error.stops_every_render() {
-        return error.into();
-    }
+/// Drops the findings about apps that are not judged, and adds predictions for those with no chart.
+fn keep_topology_findings(plan: &Plan, apps: &[RenderedApp], findings: &mut Findings) {
+    findings.retain(|finding| {
+        finding.rule.is_fatal() || finding.app.as_ref().is_none_or(|name| is_judged(apps, name))
+    });
 
-    let chart = app.app.helm.as_ref().and_then(|helm| helm.span()).or(app.app.span());
-    Findings::from(error).map(|fault| {
-        let fault = if fault.file.is_none() { fault.at(chart) } else { fault };
-        fault.cluster(&plan.cluster.name).app(&app.name)
-    })
+    // Where a chart gives pods to look at, the rules prove what the topology can only predict.
+    for rendered in apps {
+        if rendered.is_judged()
+            && rendered.chart.is_none()
+            && let Some(app) = rendered.app
+        {
+            findings.extend(placement::predict_for_components(plan, app));
+        }
+    }
 }
 
-/// Whether cluster-wide rules link this unit to apps that were not asked for.
-fn depends_on_others(unit: &RenderedApp, plan: &Plan) -> bool {
-    let contents = &unit.contents;
-    let is_linked = |workload: &Workload| {
-        let needs_crd = !workload.carried.is_empty() && !plan.crds.has(&workload.id.kind);
-        needs_crd
-            || workload
-                .pods
-                .as_ref()
-                .is_ok_and(|pods| !pods.host_ports.is_empty() || pods.runtime_class.is_some())
+/// A waiver counts as unused only where each app that it is about was judged.
+fn unused_waivers(plan: &Plan, apps: &[RenderedApp], waived: &[Finding]) -> Vec<Finding> {
+    let was_covered = |waiver: &Waiver| {
+        plan.apps
+            .iter()
+            .filter(|app| waiver.app.as_ref().is_none_or(|name| *name == app.name))
+            .all(|app| is_judged(apps, &app.name))
     };
-    !contents.crds.is_empty()
-        || !contents.runtime_classes.is_empty()
-        || contents.workloads.iter().any(is_linked)
+    waiver::unused(&plan.cluster, waived, was_covered)
 }
 
-fn uses(user: &Contents, definer: &Contents) -> bool {
-    user.workloads.iter().any(|workload| {
-        let class = workload.pods.as_ref().ok().and_then(|pods| pods.runtime_class.as_ref());
-        definer.crds.has(&workload.id.kind)
-            || class.is_some_and(|class| definer.runtime_classes.contains_key(class))
-    })
+fn is_judged(apps: &[RenderedApp], name: &str) -> bool {
+    apps.iter()
+        .any(|rendered| rendered.is_judged() && rendered.app.is_some_and(|app| app.name == name))
 }

@@ -114,14 +114,14 @@ impl Passes<'_> {
         }
         let file = file?;
 
-        let seen = probe::found_in(&file.text);
+        let shown = probe::found_in(&file.text);
         let mut dead = Vec::new();
         for index in in_effect {
             // Some charts read only parts of an affinity, so its sentinel alone proves nothing.
             let Setting { field, value, .. } = &settings[index];
             let is_decisive = probed.contains(&index) && field.is_selector_or_tolerations();
 
-            if !seen.contains(&index) && (is_decisive || !shows_in(value, &file.text)) {
+            if !shown.contains(&index) && (is_decisive || !shows_in(value, &file.text)) {
                 dead.push(index);
             }
         }

@@ -1,109 +1,151 @@
+//! Finds a ServerClaim that no server pool can bind.
+//!
+//! Example: the claim selects `rack: gpu`, and does not tolerate `dedicated=gpu:NoBind`.
+//!
+//! A claim has no pod, so its `invalid-scheduling`, `crd-field-missing` and `wrong-pool` are found
+//! here too.
+
 use super::{ClusterContext, Notes, RenderedApp};
-use crate::config::topology::{Mode, Placement, ServerPool, Target};
+use crate::config::topology::{Cluster, Mode, ServerPool, Target};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Rule};
+use crate::diagnostic::{Finding, Findings, Result, Rule};
+use crate::k8s::crd::Crds;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::metal::ClaimToleration;
 use crate::k8s::selector::LabelSelector;
-use crate::yaml::{self, Dialect, Node};
+use crate::placement::PlacedApp;
+use crate::yaml::{self, Dialect, KeyPath};
 
-pub fn check(claim: &Manifest, unit: &RenderedApp, context: &ClusterContext) -> Notes {
-    let mut notes = Notes::default();
-    let field = |path| claim.dig(path).cloned().unwrap_or_default();
-    let read = yaml::decode::<LabelSelector>(&field("spec.serverSelector"), Dialect::Kubernetes)
-        .and_then(|selector| {
-            Ok((
-                selector,
-                yaml::decode::<Vec<ClaimToleration>>(
-                    &field("spec.tolerations"),
-                    Dialect::Kubernetes,
-                )?,
-            ))
-        });
-    let (selector, tolerations) = match read {
-        Ok(read) => read,
+pub fn run(claim: &Manifest, rendered: &RenderedApp, context: &ClusterContext, notes: &mut Notes) {
+    let spec = match ClaimSpec::of(claim) {
+        Ok(spec) => spec,
         Err(faults) => {
-            let refusal = |fault: Finding| {
-                Rule::InvalidScheduling
-                    .finding(format!("the API server refuses the claim: {}", fault.message))
-            };
-            return Notes { findings: faults.map(refusal), ..notes };
+            notes.findings.extend(faults.map(refused_by_api_server));
+            return;
         }
     };
-    if let Some(schema) =
-        notes.findings.record(context.crds.schema(claim.resource_type())).flatten()
-    {
-        let carried = ["serverSelector", "tolerations"]
-            .into_iter()
-            .filter_map(|key| Some((["spec".into(), key.into()], claim.at(["spec", key])?)));
-        notes.findings.extend(
-            carried.flat_map(|(path, value): ([yaml::Step; 2], &Node)| schema.check(&path, value)),
-        );
+    check_against_crd(claim, &context.crds, &mut notes.findings);
+
+    let cluster = &context.plan.cluster;
+    if !knows_its_servers(cluster, &spec) {
+        let doubt = "the topology's `serverPools` don't list the servers that it could bind";
+        notes.doubts.push(doubt.into());
+        return;
     }
-    let pools = &context.plan.cluster.server_pools;
-    let server = claim.text_at("spec.serverRef.name");
-    let has_server =
-        |pool: &ServerPool, server: &str| pool.servers.iter().any(|own| &***own == server);
-    if pools.is_empty()
-        || server.is_some_and(|server| {
-            !pools.values().any(|pool| has_server(pool, server))
-                && pools.values().any(|pool| pool.servers.is_empty())
-        })
-    {
-        notes
-            .doubts
-            .push("the topology's `serverPools` don't list the servers that it could bind".into());
-        return notes;
-    }
-    let refusal = |pool: &ServerPool| {
-        let lacking = server.filter(|server| !has_server(pool, server));
-        lacking
-            .map(|server| format!("has no server {server}"))
-            .or_else(|| pool.refusal(&selector, &tolerations))
-    };
-    let mut reasons = Vec::new();
-    for (name, pool) in pools {
-        match refusal(pool) {
-            Some(why) => reasons.push(format!("{name} {why}")),
+
+    let mut refusals = Vec::new();
+    for (name, pool) in &cluster.server_pools {
+        match spec.refusal_by(pool) {
+            Some(reason) => refusals.push(format!("{name} {reason}")),
             None => notes.pools.push(name.to_string()),
         }
     }
+
     if notes.pools.is_empty() {
-        let finding = Rule::ClaimUnbindable
-            .finding(format!("0/{} server pools can bind the claim", pools.len()))
-            .details(reasons);
-        notes
-            .findings
-            .push(finding.help("list the claim under an app's `resources`, with a `serverPool`"));
-    }
-    let outside: Vec<_> = notes
-        .pools
-        .iter()
-        .filter(|pool| meant_for(claim, unit).is_some_and(|meant| meant != *pool))
-        .collect();
-    if !outside.is_empty() {
-        let finding = Rule::WrongPool.finding(format!(
-            "the claim can bind a server of {}, outside its placement",
-            ticked(&outside)
-        ));
         notes.findings.push(
-            finding.pools(outside).help("give the server pool a `selector` that sets it apart"),
+            Rule::ClaimUnbindable
+                .finding(format!("0/{} server pools can bind the claim", refusals.len()))
+                .details(refusals)
+                .help("list the claim under an app's `resources`, with a `serverPool`"),
         );
+    } else if let Some(app) = rendered.app
+        && let Some(finding) = outside_placement(claim, app, &notes.pools)
+    {
+        notes.findings.push(finding);
     }
-    notes
 }
 
-/// The server pool that the claim must stay in.
-fn meant_for<'a>(claim: &Manifest, unit: &RenderedApp<'a>) -> Option<&'a str> {
-    let app = unit.app?;
-    let own: &Placement = &app.app.placement;
-    let (pool, mode) = match (
-        app.claims().find(|(resource, _)| resource.manifest.id() == claim.id()),
-        own.target(),
-    ) {
-        (Some((_, placed)), _) => (placed.pool.as_deref()?, placed.mode),
-        (None, Some(Target::Servers(pool))) => (pool.as_str(), own.mode()),
-        _ => return None,
+/// The fields of a claim that decide which servers it can bind.
+struct ClaimSpec<'a> {
+    selector: LabelSelector,
+    tolerations: Vec<ClaimToleration>,
+    /// The one server that it asks for by name.
+    server: Option<&'a str>,
+}
+
+impl<'a> ClaimSpec<'a> {
+    fn of(claim: &'a Manifest) -> Result<Self> {
+        let field = |path| claim.dig(path).cloned().unwrap_or_default();
+
+        Ok(Self {
+            selector: yaml::decode(&field("spec.serverSelector"), Dialect::Kubernetes)?,
+            tolerations: yaml::decode(&field("spec.tolerations"), Dialect::Kubernetes)?,
+            server: claim.text_at("spec.serverRef.name"),
+        })
+    }
+
+    /// Why the claim can't bind a server of `pool`, if it can't.
+    fn refusal_by(&self, pool: &ServerPool) -> Option<String> {
+        if let Some(server) = self.server
+            && !lists(pool, server)
+        {
+            return Some(format!("has no server {server}"));
+        }
+        pool.refusal(&self.selector, &self.tolerations)
+    }
+}
+
+fn refused_by_api_server(fault: Finding) -> Finding {
+    Rule::InvalidScheduling.finding(format!("the API server refuses the claim: {}", fault.message))
+}
+
+fn check_against_crd(claim: &Manifest, crds: &Crds, findings: &mut Findings) {
+    let schema = findings.record(crds.schema(claim.resource_type()));
+    let Some(schema) = schema.flatten() else { return };
+
+    for key in ["serverSelector", "tolerations"] {
+        if let Some(value) = claim.at(["spec", key]) {
+            findings.extend(schema.check(&KeyPath::new(["spec", key]), value));
+        }
+    }
+}
+
+/// Whether the topology says enough to tell which pools can bind the claim.
+fn knows_its_servers(cluster: &Cluster, spec: &ClaimSpec) -> bool {
+    let pools = &cluster.server_pools;
+    if pools.is_empty() {
+        return false;
+    }
+    let Some(server) = spec.server else { return true };
+
+    // A server that no pool lists may still be in a pool that lists none.
+    pools.values().any(|pool| lists(pool, server))
+        || pools.values().all(|pool| !pool.servers.is_empty())
+}
+
+fn lists(pool: &ServerPool, server: &str) -> bool {
+    pool.servers.iter().any(|listed| listed.as_str() == server)
+}
+
+fn outside_placement(claim: &Manifest, app: &PlacedApp, pools: &[String]) -> Option<Finding> {
+    let required = required_pool(claim, app)?;
+    let outside: Vec<_> = pools.iter().filter(|pool| *pool != required).collect();
+    if outside.is_empty() {
+        return None;
+    }
+
+    let message =
+        format!("the claim can bind a server of {}, outside its placement", ticked(&outside));
+    Some(
+        Rule::WrongPool
+            .finding(message)
+            .pools(outside)
+            .help("give the server pool a `selector` that sets it apart"),
+    )
+}
+
+/// The server pool that the claim must stay in: by its entry under `resources`, else by its app.
+fn required_pool<'a>(claim: &Manifest, app: &'a PlacedApp) -> Option<&'a str> {
+    let entry = app.claims().find(|(resource, _)| resource.manifest.id() == claim.id());
+    let placement = &app.app.placement;
+
+    let (pool, mode) = if let Some((_, placed)) = entry {
+        (placed.pool.as_deref()?, placed.mode)
+    } else if let Some(Target::Servers(pool)) = placement.target() {
+        (pool.as_str(), placement.mode())
+    } else {
+        return None;
     };
-    matches!(mode, Mode::Require | Mode::Verify).then_some(pool)
+
+    if matches!(mode, Mode::Require | Mode::Verify) { Some(pool) } else { None }
 }

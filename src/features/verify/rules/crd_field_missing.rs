@@ -1,15 +1,21 @@
+//! Finds a scheduling field of a custom resource that the cluster's CRD does not have.
+//!
+//! Example: `tolerations` on a DNSConfig, with a Tailscale operator from before v1.90.
+
 use super::{ClusterContext, Notes, WorkloadCheck};
 use crate::k8s::manifest::ResourceType;
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let workload = case.workload;
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let workload = check.workload;
     if workload.carried.is_empty() {
         return;
     }
+
     let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
-    if let Some(schema) = notes.findings.record(context.crds.schema(resource)).flatten() {
-        notes
-            .findings
-            .extend(workload.carried.iter().flat_map(|(path, value)| schema.check(path, value)));
+    let schema = notes.findings.record(context.crds.schema(resource));
+    let Some(schema) = schema.flatten() else { return };
+
+    for (path, value) in &workload.carried {
+        notes.findings.extend(schema.check(path, value));
     }
 }

@@ -1,79 +1,123 @@
-use super::{ClusterContext, Notes, UNREACHED, WorkloadCheck};
+//! Finds a DaemonSet that misses a pool of its target, or part of one.
+//!
+//! Example: a log agent with `cover: all` and hand-written tolerations, after a pool gains a taint.
+
+use super::{AdmittedPod, ClusterContext, Notes, UNREACHED_HELP, WorkloadCheck};
 use crate::config::topology::Target;
-use crate::diagnostic::Rule;
 use crate::diagnostic::words::ticked;
-use crate::features::verify::admit::AdmittedPod;
+use crate::diagnostic::{Finding, Rule};
 use crate::k8s::label;
 use crate::k8s::nodes::{Fit, Label};
 use crate::k8s::scheduling::Scheduling;
+use crate::placement::Placed;
 use crate::platform::NodeGroup;
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let Some((pods, offer)) = case.admitted().filter(|(pods, _)| pods.is_daemon_set) else {
-        return;
-    };
-    let ([placed, ..], true) =
-        (&case.intent.placements[..], case.intent.covers() || case.intent.confines())
-    else {
-        return;
-    };
-    // With no pod at all it is `unschedulable`; and of several placements, none is known to be this
-    // one's.
-    if offer.sure().chain(offer.unsure()).next().is_none()
-        || case.intent.placements.iter().any(|other| other.groups != placed.groups)
-    {
+/// A group on which the DaemonSet should have pods, and why some of its nodes get none.
+struct Gap<'a> {
+    group: &'a str,
+    reason: String,
+}
+
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some(pod) = check.admitted() else { return };
+
+    // A DaemonSet with no pod at all is `unschedulable`.
+    if !pod.declared.is_daemon_set || pod.fits_nowhere() {
         return;
     }
+    let Some(placed) = placement_with_target(check) else { return };
     let literals = placed.placement.literals();
-    let os = pods.os.as_deref().or(offer.pod.asked_for(label::OS).next()).unwrap_or("linux");
-    let is_due = |group: &&NodeGroup| {
-        let is_other_os =
-            matches!(placed.placement.target(), Some(Target::CoverAll)) && !group.runs(os);
-        !is_other_os && group.nodes.fit_labels(&literals).is_possible()
-    };
+
     let mut gaps = Vec::new();
-    for group in context.targets(case).into_iter().filter(is_due) {
-        let startup = group
-            .startup_taints
-            .iter()
-            .find(|taint| taint.blocks() && !taint.is_tolerated_by(&offer.pod.tolerations));
-        let why = match offer.fit(group) {
+    for group in context.targets(check) {
+        let is_left_out_on_purpose = is_for_another_os(group, placed, pod)
+            || !group.nodes.fit_labels(&literals).is_possible();
+        if is_left_out_on_purpose {
+            continue;
+        }
+
+        let reason = match pod.fit(group) {
             Fit::No(refusal) => Some(group.nodes.explain(refusal)),
-            Fit::Maybe(_) => {
-                notes.doubts.push(offer.doubt(group));
-                None
+            Fit::Yes => {
+                startup_gap(group, check, pod).or_else(|| partial_gap(group, pod, &literals))
             }
-            Fit::Yes => (startup.filter(|_| case.intent.covers()))
-                .map(|taint| format!("has the untolerated startup taint {taint}"))
-                .or_else(|| missed_part(group, offer, &literals)),
+            Fit::Maybe(_) => {
+                notes.doubts.push(pod.doubt(group));
+                continue;
+            }
         };
-        gaps.extend(why.map(|why| (&group.name, why)));
+        if let Some(reason) = reason {
+            gaps.push(Gap { group: &group.name, reason });
+        }
     }
-    if gaps.is_empty() {
-        return;
+
+    if !gaps.is_empty() {
+        notes.findings.push(finding(check, &gaps));
     }
-    let names = gaps.iter().map(|(name, _)| name);
-    let is_unreached = pods.scheduling.as_ref().is_some_and(|own| case.intent.is_ignored_by(own));
-    let help = "tolerate those taints and loosen the selector, or list \
-     the pools that it is meant for under `cover`";
-    let finding = Rule::DaemonsetGap
-        .finding(format!("the DaemonSet misses {}", ticked(names.clone())))
-        .pools(names);
-    notes.findings.push(
-        finding
-            .details(gaps.iter().map(|(name, why)| format!("{name} {why}")))
-            .help(if is_unreached { UNREACHED } else { help }),
-    );
+}
+
+/// The DaemonSet's placement, if it is sure which groups that expects it on.
+fn placement_with_target<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Placed> {
+    let intent = &check.intent;
+    let (&placed, others) = intent.placements.split_first()?;
+
+    let has_target = intent.covers() || intent.confines();
+    let is_sure = others.iter().all(|other| other.groups == placed.groups);
+    if has_target && is_sure { Some(placed) } else { None }
+}
+
+/// `cover: all` means only the pools with the pod's operating system.
+fn is_for_another_os(group: &NodeGroup, placed: &Placed, pod: &AdmittedPod) -> bool {
+    let selected_os = pod.scheduling.asked_for(label::OS).next();
+    let os = pod.declared.os.as_deref().or(selected_os).unwrap_or("linux");
+
+    matches!(placed.placement.target(), Some(Target::CoverAll)) && !group.runs(os)
+}
+
+/// An agent that covers a pool must run on its nodes while they start up, too.
+fn startup_gap(group: &NodeGroup, check: &WorkloadCheck, pod: &AdmittedPod) -> Option<String> {
+    if !check.intent.covers() {
+        return None;
+    }
+
+    let taint = group
+        .startup_taints
+        .iter()
+        .find(|taint| taint.blocks() && !taint.is_tolerated_by(&pod.scheduling.tolerations))?;
+    Some(format!("has the untolerated startup taint {taint}"))
 }
 
 /// A pool with several zones or architectures can be reached and still not be covered.
-fn missed_part(group: &NodeGroup, offer: &AdmittedPod, literals: &Scheduling) -> Option<String> {
-    offer.pod.requirements().find_map(|test| {
-        let Label::OneOf(values) = group.nodes.label(test.key) else { return None };
-        let missed = values.iter().find(|value| {
-            let part = group.nodes.with(test.key, value);
-            part.fit_labels(literals).is_possible() && !part.fit_labels(&offer.pod).is_possible()
-        })?;
-        Some(format!("has nodes with {}={missed}, which the selector leaves out", test.key))
-    })
+fn partial_gap(group: &NodeGroup, pod: &AdmittedPod, literals: &Scheduling) -> Option<String> {
+    for key in pod.scheduling.requirements().map(|requirement| requirement.key) {
+        let Label::OneOf(values) = group.nodes.label(key) else { continue };
+
+        for value in values {
+            let nodes = group.nodes.with(key, value);
+            let is_meant = nodes.fit_labels(literals).is_possible();
+
+            if is_meant && !nodes.fit_labels(&pod.scheduling).is_possible() {
+                return Some(format!(
+                    "has nodes with {key}={value}, which the selector leaves out"
+                ));
+            }
+        }
+    }
+    None
+}
+
+fn finding(check: &WorkloadCheck, gaps: &[Gap]) -> Finding {
+    let missed: Vec<_> = gaps.iter().map(|gap| gap.group).collect();
+    let help = if check.is_unreached() {
+        UNREACHED_HELP
+    } else {
+        "tolerate those taints and loosen the selector, or list the pools that it is meant for \
+         under `cover`"
+    };
+
+    Rule::DaemonsetGap
+        .finding(format!("the DaemonSet misses {}", ticked(&missed)))
+        .details(gaps.iter().map(|gap| format!("{} {}", gap.group, gap.reason)))
+        .pools(missed)
+        .help(help)
 }

@@ -1,60 +1,76 @@
-use super::{ClusterContext, Notes, SELECTING, WorkloadCheck};
+//! Finds a selector or toleration that means nothing here, but matches a pool of another cluster.
+//!
+//! Example: `dedicated: contour`, copied to a cluster that labels that pool `ingress: external`.
+
+use std::collections::BTreeSet;
+
+use super::{ClusterContext, Notes, SELECTING, WorkloadCheck, spans};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
 use crate::k8s::label;
 use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Field;
-use crate::k8s::selector::Operator;
+use crate::k8s::selector::{Operator, RequirementRef};
 use crate::k8s::taint::Toleration;
-use crate::platform::{CLASS_LABEL, GPU_RESOURCE, GroupKind, NodeGroup};
+use crate::platform::{CLASS_LABEL, GPU_RESOURCE, GroupKind, Inventory, NodeGroup};
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let Some(pod) = case.workload.scheduling() else { return };
-    let here = &context.plan.inventory.groups;
-    let elsewhere = || context.fleet.outside(&context.plan.cluster.name);
-    let is_unknown_here = |key: &str, value: &str| {
-        !here.iter().any(|group| {
-            group.nodes.has(key, value)
-                || !matches!(group.nodes.label(key), Label::Absent | Label::OneOf(_))
-        })
-    };
-    let mut selectors = pod.requirements().filter(|test| {
-        test.operator == Operator::In && ![label::OS, label::ARCH].contains(&test.key)
-    });
-    let by_selector = selectors.find_map(|test| {
-        let is_built_in =
-            |value: &String| test.key == CLASS_LABEL && context.plan.inventory.has_class(value);
-        if !test.values.iter().all(|value| is_unknown_here(test.key, value) && !is_built_in(value))
+/// Reports only the first, since a block is copied as a whole.
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some(pod) = check.workload.scheduling() else { return };
+    let here = &context.plan.inventory;
+
+    for requirement in pod.requirements() {
+        if selects_nothing(requirement, here)
+            && let Some(source) = CopySource::find(context, |group| selects(requirement, group))
         {
-            return None;
+            let finding = source.finding(&format!("the selector {requirement}"), here);
+            notes.findings.push(finding.at(spans::of_key(check, requirement.key, SELECTING)));
+            return;
         }
-        let homes: Vec<_> = elsewhere()
-            .filter(|(_, group)| test.values.iter().any(|value| group.nodes.has(test.key, value)))
-            .collect();
-        Some(case.blame(
-            report(&format!("the selector {test}"), &homes, here)?,
-            SELECTING,
-            test.key,
-        ))
-    });
-    let by_toleration = || {
-        pod.tolerations.iter().filter(|toleration| !is_customary(toleration)).find_map(
-            |toleration| {
-                let is_for =
-                    |group: &NodeGroup| group.all_taints().any(|taint| toleration.tolerates(taint));
-                if here.iter().any(|group| group.nodes.more_taints || is_for(group)) {
-                    return None;
-                }
-                let homes: Vec<_> = elsewhere().filter(|(_, group)| is_for(group)).collect();
-                Some(case.blame(
-                    report(&format!("the toleration {toleration}"), &homes, here)?,
-                    &[Field::Tolerations],
-                    toleration.key(),
-                ))
-            },
-        )
+    }
+
+    for toleration in &pod.tolerations {
+        if tolerates_nothing(toleration, here)
+            && let Some(source) = CopySource::find(context, |group| tolerates(toleration, group))
+        {
+            let finding = source.finding(&format!("the toleration {toleration}"), here);
+            let span = spans::of_key(check, toleration.key(), &[Field::Tolerations]);
+            notes.findings.push(finding.at(span));
+            return;
+        }
+    }
+}
+
+fn selects(requirement: RequirementRef, group: &NodeGroup) -> bool {
+    requirement.values.iter().any(|value| group.nodes.has(requirement.key, value))
+}
+
+/// Whether `requirement` asks for values of which the cluster surely has none.
+fn selects_nothing(requirement: RequirementRef, here: &Inventory) -> bool {
+    let RequirementRef { key, operator, values } = requirement;
+    if operator != Operator::In || [label::OS, label::ARCH].contains(&key) {
+        return false;
+    }
+
+    let may_have = |group: &NodeGroup, value: &str| {
+        group.nodes.has(key, value)
+            || !matches!(group.nodes.label(key), Label::Absent | Label::OneOf(_))
     };
-    notes.findings.extend(by_selector.or_else(by_toleration));
+    let may_exist = |value: &String| {
+        here.groups.iter().any(|group| may_have(group, value))
+            || (key == CLASS_LABEL && here.has_class(value))
+    };
+    !values.iter().any(may_exist)
+}
+
+fn tolerates(toleration: &Toleration, group: &NodeGroup) -> bool {
+    group.all_taints().any(|taint| toleration.tolerates(taint))
+}
+
+/// Whether `toleration` is for a particular taint, which the cluster surely does not have.
+fn tolerates_nothing(toleration: &Toleration, here: &Inventory) -> bool {
+    let may_be_for = |group: &NodeGroup| group.nodes.more_taints || tolerates(toleration, group);
+    !is_customary(toleration) && !here.groups.iter().any(may_be_for)
 }
 
 /// Charts tolerate these on any cluster.
@@ -64,32 +80,50 @@ fn is_customary(toleration: &Toleration) -> bool {
         || label::is_under(key, &["kubernetes.io", "k8s.io"])
 }
 
-fn report(what: &str, homes: &[(&str, &NodeGroup)], here: &[NodeGroup]) -> Option<Finding> {
-    let (cluster, home) = homes.first()?;
-    let others: std::collections::BTreeSet<_> =
-        homes.iter().map(|(other, _)| other).filter(|other| *other != cluster).collect();
-    let also =
-        if others.is_empty() { String::new() } else { format!(" (and in {})", ticked(others)) };
-    let message = format!(
-        "{what} means nothing here, but matches `{}` in the cluster `{cluster}`{also}",
-        home.name
-    );
-    let likeness =
-        |group: &&NodeGroup| (strsim::jaro_winkler(&group.name, &home.name) * 1e6) as u32;
-    let help = match here
-        .iter()
-        .filter(|group| group.kind != GroupKind::General)
-        .max_by_key(likeness)
-    {
-        Some(nearest) => {
-            let selector = nearest
-                .selector
-                .as_ref()
-                .map(|selector| format!(", selected by {selector}"))
-                .unwrap_or_default();
-            format!("if it was copied from there: the nearest here is `{}`{selector}", nearest.name)
+/// The group of another cluster for which something was probably written.
+struct CopySource<'a> {
+    cluster: &'a str,
+    group: &'a NodeGroup,
+    /// Further clusters in which it matches a group.
+    also_in: BTreeSet<&'a str>,
+}
+
+impl<'a> CopySource<'a> {
+    fn find(context: &ClusterContext<'a>, is_match: impl Fn(&NodeGroup) -> bool) -> Option<Self> {
+        let elsewhere = context.other_clusters.outside(&context.plan.cluster.name);
+        let mut matches = elsewhere.filter(|(_, group)| is_match(group));
+
+        let (cluster, group) = matches.next()?;
+        let also_in = matches.map(|(other, _)| other).filter(|other| *other != cluster).collect();
+        Some(Self { cluster, group, also_in })
+    }
+
+    fn finding(&self, copied: &str, here: &Inventory) -> Finding {
+        let mut message = format!(
+            "{copied} means nothing here, but matches `{}` in the cluster `{}`",
+            self.group.name, self.cluster
+        );
+        if !self.also_in.is_empty() {
+            message += &format!(" (and in {})", ticked(&self.also_in));
         }
-        None => "if it was copied from there, remove it".into(),
-    };
-    Some(Rule::ForeignSelector.finding(message).help(help).pools([&home.name]))
+
+        Rule::ForeignSelector.finding(message).pools([&self.group.name]).help(self.help(here))
+    }
+
+    /// Suggests the group of this cluster whose name is the most alike.
+    fn help(&self, here: &Inventory) -> String {
+        let likeness =
+            |group: &&NodeGroup| (strsim::jaro_winkler(&group.name, &self.group.name) * 1e6) as u32;
+        let selectable = here.groups.iter().filter(|group| group.kind != GroupKind::General);
+        let Some(nearest) = selectable.max_by_key(likeness) else {
+            return "if it was copied from there, remove it".into();
+        };
+
+        let mut help =
+            format!("if it was copied from there: the nearest here is `{}`", nearest.name);
+        if let Ok(selector) = &nearest.selector {
+            help += &format!(", selected by {selector}");
+        }
+        help
+    }
 }

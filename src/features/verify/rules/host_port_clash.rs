@@ -1,146 +1,191 @@
-use super::pool_too_small::capacity;
-use super::{ClusterContext, Notes, WorkloadCheck};
+//! Finds two workloads that want one host port, on nodes that they must share.
+//!
+//! Example: two node-exporters with `hostNetwork`, both on 9100.
+
+use super::{AdmittedPod, ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::words::{count, ticked};
 use crate::diagnostic::{Finding, Rule};
-use crate::features::verify::admit::AdmittedPod;
 use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::NodeGroup;
 use crate::workload::HostPort;
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let Some((pods, offer)) = case.admitted().filter(|_| case.replicas() > 0) else { return };
-    let clash = pods.host_ports.iter().find_map(|port| {
-        let rivals = context
-            .by_host_port
-            .get(&port.number)?
-            .iter()
-            .map(|&index| &context.cases[index])
-            .filter(|other| {
-                let is_twin =
-                    std::ptr::eq(other.unit, case.unit) && other.workload.id == case.workload.id;
-                !is_twin
-                    && other.admitted().is_some_and(|(pods, _)| {
-                        pods.host_ports.iter().any(|theirs| theirs.clashes_with(port))
-                    })
-            });
-        if pods.is_daemon_set {
-            among_agents(case, offer, port, rivals)
-        } else {
-            crowded_out(case, offer, port, rivals)
-        }
-    });
-    notes.findings.extend(
-        clash.map(|finding| finding.help("change a port, or place them on different pools")),
-    );
-}
-
-fn name(case: &WorkloadCheck) -> String {
-    case.unit.app.map_or_else(
-        || case.workload.id.to_string(),
-        |app| format!("{} of the app `{}`", case.workload.id, app.name),
-    )
-}
-
-fn is_agent(case: &WorkloadCheck) -> bool {
-    case.admitted().is_some_and(|(pods, _)| pods.is_daemon_set)
-}
-
-/// A pair is reported once, on the later one, unless the other is not being judged.
-fn reports(case: &WorkloadCheck, other: &WorkloadCheck) -> bool {
-    !other.unit.is_judged() || other.index < case.index
-}
-
-fn takes(case: &WorkloadCheck, group: &NodeGroup) -> bool {
-    case.admitted().is_some_and(|(_, offer)| offer.sure().any(|own| own.name == group.name))
-}
-
-/// The pools in which one node suits both.
-fn shared<'a>(offer: &'a AdmittedPod, other: &WorkloadCheck) -> Vec<&'a NodeGroup> {
-    let mut shared: Vec<_> = offer.sure().filter(|group| takes(other, group)).collect();
-    if let (Some((_, theirs)), false) = (other.admitted(), shared.is_empty()) {
-        let mut both = Scheduling {
-            node_selector: offer.pod.node_selector.clone(),
-            affinity: offer.pod.affinity.clone(),
-            ..Scheduling::default()
-        };
-        both.affinity.narrow(&theirs.pod.affinity);
-        if !theirs.pod.node_selector.is_empty() {
-            both.affinity.narrow(&Affinity::requiring(vec![Term::of(&theirs.pod.node_selector)]));
-        }
-        shared.retain(|group| group.nodes.fit_labels(&both) == Fit::Yes);
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some(user) = PortUser::of(check) else { return };
+    if check.replicas() <= 0 {
+        return;
     }
-    shared
+
+    for port in &user.pod.declared.host_ports {
+        let rivals = context
+            .checks_on_host_port(port.number)
+            .filter_map(PortUser::of)
+            .filter(|other| !other.is_same_workload(user) && other.wants(port));
+
+        let clash = if user.is_daemon_set() {
+            on_every_node(user, port, rivals)
+        } else {
+            crowded_out(user, port, rivals)
+        };
+
+        if let Some(finding) = clash {
+            notes.findings.push(finding.help("change a port, or place them on different pools"));
+            return;
+        }
+    }
 }
 
-/// Two DaemonSets clash on any node that both want. An agent that is being judged alone also
-/// answers for the pods that it shuts out.
-fn among_agents<'a>(
-    case: &WorkloadCheck,
-    offer: &AdmittedPod,
+/// A DaemonSet clashes with another on any node that both want.
+///
+/// Other workloads report their own clashes. It answers for one only if that is not being judged,
+/// and is left with no pool.
+fn on_every_node<'a>(
+    daemon_set: PortUser,
     port: &HostPort,
-    mut rivals: impl Iterator<Item = &'a WorkloadCheck<'a>>,
+    rivals: impl Iterator<Item = PortUser<'a>>,
 ) -> Option<Finding> {
-    rivals.find_map(|other| {
-        let is_due = if is_agent(other) {
-            reports(case, other)
+    for rival in rivals {
+        let is_reported_here = if rival.is_daemon_set() {
+            daemon_set.reports_clash_with(rival)
         } else {
-            !other.unit.is_judged() && other.replicas() > 0
+            !rival.check.rendered.is_judged() && rival.check.replicas() > 0
         };
-        let shared = Some(other)
-            .filter(|_| is_due)
-            .map(|other| shared(offer, other))
-            .filter(|shared| !shared.is_empty())?;
-        let has_room_elsewhere = !is_agent(other)
-            && other.admitted().is_some_and(|(_, theirs)| theirs.sure().count() > shared.len());
-        let pools = shared.iter().map(|group| &group.name);
+        if !is_reported_here {
+            continue;
+        }
+
+        let shared = daemon_set.pools_shared_with(rival);
+        let can_go_elsewhere =
+            !rival.is_daemon_set() && rival.pod.sure_groups().count() > shared.len();
+        if shared.is_empty() || can_go_elsewhere {
+            continue;
+        }
+
         let message = format!(
             "host port {port} is also wanted by {}, on every node of {}",
-            name(other),
-            ticked(pools.clone())
+            rival.name(),
+            ticked(&shared)
         );
-        (!has_room_elsewhere).then(|| Rule::HostPortClash.finding(message).pools(pools))
-    })
+        return Some(Rule::HostPortClash.finding(message).pools(shared));
+    }
+    None
 }
 
-/// Other pods clash once agents and rivals leave them too few nodes.
+/// Any other workload clashes once its rivals leave it too few nodes.
 fn crowded_out<'a>(
-    case: &WorkloadCheck,
-    offer: &AdmittedPod,
+    user: PortUser,
     port: &HostPort,
-    rivals: impl Iterator<Item = &'a WorkloadCheck<'a>>,
+    rivals: impl Iterator<Item = PortUser<'a>>,
 ) -> Option<Finding> {
-    let (agents, others): (Vec<_>, Vec<_>) = rivals.partition(|other| is_agent(other));
-    let mut free: Vec<_> = offer.sure().chain(offer.unsure()).collect();
-    let pools: Vec<_> = free.iter().map(|group| group.name.clone()).collect();
-    let mut holders = Vec::new();
-    for agent in agents {
-        let (taken, before) = (shared(offer, agent), free.len());
-        free.retain(|group| !taken.iter().any(|taken| taken.name == group.name));
-        holders.extend((free.len() < before).then_some(agent));
+    let (daemon_sets, mut others): (Vec<_>, Vec<_>) =
+        rivals.partition(|rival| rival.is_daemon_set());
+    let pools: Vec<_> = user.pod.possible_groups().map(|group| group.name.as_str()).collect();
+
+    // A DaemonSet takes the port on every node of a pool.
+    let mut free: Vec<_> = user.pod.possible_groups().collect();
+    let mut first_holder = None;
+    for daemon_set in daemon_sets {
+        let taken = user.pools_shared_with(daemon_set);
+        if first_holder.is_none() && !taken.is_empty() {
+            first_holder = Some(daemon_set);
+        }
+        free.retain(|group| !taken.contains(&group.name.as_str()));
     }
-    let nodes = if free.is_empty() { 0 } else { capacity(free.iter().copied(), &offer.pod)? };
-    let is_confined = |other: &&WorkloadCheck| {
-        let is_inside = |(_, theirs): (_, &AdmittedPod)| {
-            theirs.sure().next().is_some()
-                && theirs.sure().chain(theirs.unsure()).all(|group| pools.contains(&group.name))
-        };
-        reports(case, other) && !other.workload.is_hook && other.admitted().is_some_and(is_inside)
-    };
-    let confined: Vec<_> = others.into_iter().filter(is_confined).collect();
-    let needed =
-        confined.iter().fold(case.replicas(), |sum, other| sum.saturating_add(other.replicas()));
-    let rival = holders.first().or(confined.first()).filter(|_| needed > nodes)?;
-    let room = format!(
-        "{} of {} can give it to {}",
+    let nodes = if free.is_empty() { 0 } else { user.pod.max_nodes_in(free.into_iter())? };
+
+    // A lasting pod that has nowhere else to go takes it on one of the remaining nodes.
+    others.retain(|rival| {
+        user.reports_clash_with(*rival)
+            && !rival.check.workload.is_hook
+            && rival.is_confined_to(&pools)
+    });
+    let needed = others
+        .iter()
+        .map(|rival| rival.check.replicas())
+        .fold(user.check.replicas(), i64::saturating_add);
+
+    if needed <= nodes {
+        return None;
+    }
+    let rival = first_holder.or(others.first().copied())?;
+
+    let message = format!(
+        "host port {port} is also wanted by {}, so only {} of {} can give it to {}",
+        rival.name(),
         count(nodes as usize, "node"),
         ticked(&pools),
         count(needed as usize, "pod")
     );
-    Some(
-        Rule::HostPortClash
-            .finding(format!("host port {port} is also wanted by {}, so only {room}", name(rival)))
-            .pools(pools),
-    )
+    Some(Rule::HostPortClash.finding(message).pools(pools))
+}
+
+/// A workload whose pod reaches the scheduler, and so can take a port.
+#[derive(Clone, Copy)]
+struct PortUser<'a> {
+    check: &'a WorkloadCheck<'a>,
+    pod: &'a AdmittedPod<'a>,
+}
+
+impl<'a> PortUser<'a> {
+    fn of(check: &'a WorkloadCheck<'a>) -> Option<Self> {
+        Some(Self { check, pod: check.admitted()? })
+    }
+
+    fn name(self) -> String {
+        let id = &self.check.workload.id;
+        match self.check.rendered.app {
+            Some(app) => format!("{id} of the app `{}`", app.name),
+            None => id.to_string(),
+        }
+    }
+
+    fn is_daemon_set(self) -> bool {
+        self.pod.declared.is_daemon_set
+    }
+
+    /// Also true of one workload's install and its upgrade.
+    fn is_same_workload(self, other: PortUser) -> bool {
+        self.check.app_index == other.check.app_index
+            && self.check.workload.id == other.check.workload.id
+    }
+
+    fn wants(self, port: &HostPort) -> bool {
+        self.pod.declared.host_ports.iter().any(|wanted| wanted.clashes_with(port))
+    }
+
+    /// A pair is reported once: on the later one, unless the other is not being judged.
+    fn reports_clash_with(self, other: PortUser) -> bool {
+        !other.check.rendered.is_judged() || other.check.index < self.check.index
+    }
+
+    fn is_confined_to(self, pools: &[&str]) -> bool {
+        self.pod.surely_fits()
+            && self.pod.possible_groups().all(|group| pools.contains(&group.name.as_str()))
+    }
+
+    /// The pools in which one node surely suits both.
+    fn pools_shared_with(self, other: PortUser) -> Vec<&'a str> {
+        let takes_other =
+            |group: &&NodeGroup| other.pod.sure_groups().any(|theirs| theirs.name == group.name);
+        let mut shared: Vec<_> = self.pod.sure_groups().filter(takes_other).collect();
+
+        // Two pods can share a pool and still no node, as where they select different zones.
+        if !shared.is_empty() {
+            let both = selecting_both(&self.pod.scheduling, &other.pod.scheduling);
+            shared.retain(|group| group.nodes.fit_labels(&both) == Fit::Yes);
+        }
+        shared.into_iter().map(|group| group.name.as_str()).collect()
+    }
+}
+
+/// A pod that selects only the nodes that both of these do.
+fn selecting_both(first: &Scheduling, second: &Scheduling) -> Scheduling {
+    let mut affinity = first.affinity.clone();
+    affinity.narrow(&second.affinity);
+    if !second.node_selector.is_empty() {
+        affinity.narrow(&Affinity::requiring(vec![Term::of(&second.node_selector)]));
+    }
+
+    Scheduling { node_selector: first.node_selector.clone(), affinity, ..Scheduling::default() }
 }

@@ -1,44 +1,67 @@
-use super::{AdmissionResult, ClusterContext, Notes, WorkloadCheck};
+//! Finds scheduling fields that the API server would refuse, or drop.
+//!
+//! Example: `nodeSelector: {ssd: true}`, where a label's value must be a string.
+
+use super::{ClusterContext, NotAdmitted, Notes, WorkloadCheck, spans};
 use crate::diagnostic::{Finding, Findings, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::yaml::{self, Dialect, Node};
 
-pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
-    let Ok(pods) = &case.workload.pods else { return };
-    // After the first refusal, the others may only follow from it.
-    let refusal = pods.faults.iter().find(|fault| fault.severity == Severity::Error);
-    for fault in pods.faults.iter().filter(|fault| fault.severity != Severity::Error).chain(refusal)
-    {
-        let outcome =
-            if fault.severity == Severity::Error { "refuses the pod" } else { "drops a field" };
-        let message = format!("the API server {outcome}: {}", fault.message);
-        let own = fault.span.as_ref().filter(|span| !span.is_in_render());
-        let finding = Finding {
-            rule: Rule::InvalidScheduling,
-            message,
-            span: None,
-            file: None,
-            ..fault.clone()
-        };
-        notes.findings.push(finding.at(own.cloned().or_else(|| in_values(case, fault)).as_ref()));
+pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
+    let Ok(pods) = &check.workload.pods else { return };
+
+    for fault in pods.faults.iter().filter(|fault| fault.severity != Severity::Error) {
+        notes.findings.push(finding(check, "drops a field", fault));
     }
-    if let AdmissionResult::Conflict(key) = &case.admission {
+
+    // Further refusals may only follow from the first.
+    if let Some(fault) = pods.faults.iter().find(|fault| fault.severity == Severity::Error) {
+        notes.findings.push(finding(check, "refuses the pod", fault));
+    }
+
+    if let Err(NotAdmitted::Conflict { key }) = &check.admission {
         let message = format!(
             "the API server refuses the pod: its RuntimeClass selects another value of `{key}`"
         );
-        let finding = Rule::InvalidScheduling
-            .finding(message)
-            .help("remove that key from the pod's selector");
-        notes.findings.push(case.blame(finding, &[Field::NodeSelector], key));
+        notes.findings.push(
+            Rule::InvalidScheduling
+                .finding(message)
+                .at(spans::of_key(check, key, &[Field::NodeSelector]))
+                .help("remove that key from the pod's selector"),
+        );
     }
 }
 
+/// A fault in the pod's fields, with its severity and help, as a finding of this rule.
+fn finding(check: &WorkloadCheck, outcome: &str, fault: &Finding) -> Finding {
+    let span = match &fault.span {
+        Some(span) if !span.is_in_render() => Some(span.clone()),
+        _ => span_in_values(check, fault),
+    };
+
+    let finding = Finding {
+        rule: Rule::InvalidScheduling,
+        message: format!("the API server {outcome}: {}", fault.message),
+        span: None,
+        file: None,
+        ..fault.clone()
+    };
+    finding.at(&span)
+}
+
 /// The line of a values file that has the same fault, or else any fault.
-fn in_values(case: &WorkloadCheck, fault: &Finding) -> Option<Span> {
-    let mut found = Findings::default();
-    for setting in case.settings(&Field::OF_POD).filter(|setting| setting.value.text().is_none()) {
+fn span_in_values(check: &WorkloadCheck, fault: &Finding) -> Option<Span> {
+    let mut faults_in_values = Findings::default();
+
+    for setting in check.live_settings(&Field::OF_POD) {
+        // A string is for the chart to parse.
+        if setting.value.text().is_some() {
+            continue;
+        }
         let fields = Node::map([(setting.field.name(), setting.value.clone())]);
-        yaml::decode_leniently::<Scheduling>(&fields, Dialect::Kubernetes, &mut found);
+        yaml::decode_leniently::<Scheduling>(&fields, Dialect::Kubernetes, &mut faults_in_values);
     }
-    found.iter().find(|other| other.message == fault.message).or(found.first())?.span.clone()
+
+    let same_fault = faults_in_values.iter().find(|other| other.message == fault.message);
+    same_fault.or(faults_in_values.first())?.span.clone()
 }

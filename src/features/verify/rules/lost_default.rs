@@ -1,96 +1,115 @@
-use super::{ClusterContext, Notes, WorkloadCheck};
+//! Finds a scheduling setting that a release has without the generated values, and loses with them.
+//!
+//! Example: a placement on two pools writes `affinity`, which replaces the chart's anti-affinity.
+
+use super::{ClusterContext, Notes, WorkloadCheck, spans};
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::join;
 use crate::k8s::affinity::PodAffinity;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::k8s::selector::RequirementRef;
 use crate::release::probe::is_sentinel;
 
-pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
-    let Some(chart) = &case.unit.chart else { return };
-    let before = chart
-        .baseline
-        .iter()
-        .find(|before| before.id == case.workload.id)
-        .and_then(|before| before.scheduling());
-    let (Some(before), Some(now)) = (before, case.workload.scheduling()) else { return };
+struct Loss<'a> {
+    /// The key by which a values file would show it.
+    key: &'a str,
+    description: String,
+}
+
+pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
+    let Some(before) = without_generated_values(check) else { return };
+    let Some(after) = check.workload.scheduling() else { return };
+
     // Whoever writes `defaults` in the topology has said what to keep.
-    if case.intent.placements.iter().all(|placed| placed.placement.defaults.is_some()) {
+    if check.intent.placements.iter().all(|placed| placed.placement.defaults.is_some()) {
         return;
     }
-    let lost = lost(before, now);
-    let Some((key, _)) = lost.first() else { return };
-    let message =
-        format!("the generated values remove {}", join(lost.iter().map(|(_, what)| what)));
-    let help = "to keep it, record it under `defaults` in the profile; to drop it, remove \
-     it at its source or write `defaults: {}` in the topology";
-    notes.findings.push(case.blame(
-        Rule::LostDefault.finding(message).help(help),
-        &Field::ALL,
-        key,
-    ));
+
+    let losses = losses(before, after);
+    let Some(first) = losses.first() else { return };
+
+    let lost = join(losses.iter().map(|loss| &loss.description));
+    notes.findings.push(
+        Rule::LostDefault
+            .finding(format!("the generated values remove {lost}"))
+            .at(spans::of_key(check, first.key, &Field::ALL))
+            .help(
+                "to keep it, record it under `defaults` in the profile; to drop it, remove it at \
+                 its source or write `defaults: {}` in the topology",
+            ),
+    );
 }
 
-/// Each loss in words, with the key by which a values file would show it.
-fn lost<'a>(before: &'a Scheduling, now: &Scheduling) -> Vec<(&'a str, String)> {
-    let mut lost = Vec::new();
-    for toleration in
-        before.tolerations.iter().filter(|old| !now.tolerations.iter().any(|new| new.covers(old)))
-    {
-        lost.push((toleration.key(), format!("the toleration {toleration}")));
-    }
-    // A key that now has another value was moved on purpose.
-    for test in
-        before.requirements().filter(|old| !now.requirements().any(|new| new.key == old.key))
-    {
-        lost.push((test.key, format!("the node requirement {test}")));
-    }
-    let preferred = |pod: &Scheduling| -> Vec<String> {
-        pod.affinity
-            .node_affinity
-            .preferred
-            .iter()
-            .flat_map(|term| term.preference.requirements())
-            .map(|test| test.key.to_owned())
-            .collect()
-    };
-    let still_preferred = preferred(now);
-    let preferences = before
-        .affinity
-        .node_affinity
-        .preferred
-        .iter()
-        .flat_map(|term| term.preference.requirements());
-    for test in preferences.filter(|test| !still_preferred.iter().any(|key| key == test.key)) {
-        lost.push((test.key, format!("the node preference {test}")));
-    }
-    let (old, new) = (&before.affinity, &now.affinity);
-    for (noun, old, new) in [
-        ("affinity", &old.pod_affinity, &new.pod_affinity),
-        ("anti-affinity", &old.pod_anti_affinity, &new.pod_anti_affinity),
-    ] {
-        for (key, strength) in terms(old).filter(|term| !terms(new).any(|kept| kept == *term)) {
-            lost.push((key, format!("the {strength} pod {noun} over {key}")));
+fn without_generated_values<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Scheduling> {
+    let baseline = &check.rendered.chart.as_ref()?.baseline;
+    baseline.iter().find(|workload| workload.id == check.workload.id)?.scheduling()
+}
+
+fn losses<'a>(before: &'a Scheduling, after: &Scheduling) -> Vec<Loss<'a>> {
+    let mut losses = Vec::new();
+    let mut lose = |key, description| losses.push(Loss { key, description });
+
+    for old in &before.tolerations {
+        if !after.tolerations.iter().any(|new| new.covers(old)) {
+            lose(old.key(), format!("the toleration {old}"));
         }
     }
-    let spread = &now.topology_spread_constraints.0;
-    for old in before
-        .topology_spread_constraints
-        .0
-        .iter()
-        .filter(|old| !spread.iter().any(|new| new.identity() == old.identity()))
-    {
-        lost.push((&old.topology_key, format!("the spread constraint over {}", old.topology_key)));
+
+    // A key that now has another value was moved on purpose.
+    for old in before.requirements() {
+        if !after.requirements().any(|new| new.key == old.key) {
+            lose(old.key, format!("the node requirement {old}"));
+        }
     }
-    lost.retain(|(key, _)| !is_sentinel(key));
-    lost
+    for old in node_preferences(before) {
+        if !node_preferences(after).any(|new| new.key == old.key) {
+            lose(old.key, format!("the node preference {old}"));
+        }
+    }
+
+    for old in lost_terms(&before.affinity.pod_affinity, &after.affinity.pod_affinity) {
+        lose(old.key, format!("the {} pod affinity over {}", old.strength, old.key));
+    }
+    for old in lost_terms(&before.affinity.pod_anti_affinity, &after.affinity.pod_anti_affinity) {
+        lose(old.key, format!("the {} pod anti-affinity over {}", old.strength, old.key));
+    }
+
+    for old in &before.topology_spread_constraints.0 {
+        if !after.topology_spread_constraints.0.iter().any(|new| new.identity() == old.identity()) {
+            lose(&old.topology_key, format!("the spread constraint over {}", old.topology_key));
+        }
+    }
+
+    // The baseline has sentinels beside the user's own settings.
+    losses.retain(|loss| !is_sentinel(loss.key));
+    losses
 }
 
-fn terms(affinity: &PodAffinity) -> impl Iterator<Item = (&str, &'static str)> {
-    let required = affinity.required.iter().map(|term| (&*term.topology_key.0, "required"));
-    required.chain(
-        affinity
-            .preferred
-            .iter()
-            .map(|term| (&*term.pod_affinity_term.topology_key.0, "preferred")),
-    )
+fn node_preferences(pod: &Scheduling) -> impl Iterator<Item = RequirementRef<'_>> {
+    pod.affinity.node_affinity.preferred.iter().flat_map(|term| term.preference.requirements())
+}
+
+/// As much of a pod affinity's term as has to stay the same for it to count as kept.
+#[derive(PartialEq)]
+struct TermOutline<'a> {
+    /// Its `topologyKey`.
+    key: &'a str,
+    strength: &'static str,
+}
+
+fn lost_terms<'a>(before: &'a PodAffinity, after: &PodAffinity) -> Vec<TermOutline<'a>> {
+    let kept = outlines(after);
+    outlines(before).into_iter().filter(|term| !kept.contains(term)).collect()
+}
+
+fn outlines(affinity: &PodAffinity) -> Vec<TermOutline<'_>> {
+    let mut outlines = Vec::new();
+
+    for term in &affinity.required {
+        outlines.push(TermOutline { key: &term.topology_key.0, strength: "required" });
+    }
+    for term in affinity.preferred.iter().map(|weighted| &weighted.pod_affinity_term) {
+        outlines.push(TermOutline { key: &term.topology_key.0, strength: "preferred" });
+    }
+    outlines
 }

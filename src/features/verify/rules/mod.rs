@@ -1,4 +1,5 @@
-//! One pure file a rule. The rule's id is its file's name, and its heading in `docs/rules.md`.
+//! The rules, one pure file each. A rule's id is its file's name, and its heading in
+//! `docs/rules.md`.
 
 mod claim_unbindable;
 mod crd_field_missing;
@@ -15,80 +16,82 @@ mod unschedulable;
 mod wait_timeout;
 mod wrong_pool;
 
-use super::admit::AdmissionResult;
-use super::context::{ClusterContext, WorkloadCheck};
+use super::admit::NotAdmitted;
+use super::admitted_pod::AdmittedPod;
+use super::check::WorkloadCheck;
+use super::context::ClusterContext;
 use super::rendered_app::RenderedApp;
-use crate::diagnostic::{Findings, Span};
+use super::spans::{self, SELECTING};
+use super::{intent, machines};
+use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
-use crate::k8s::scheduling::Field;
 
 type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
-type ReleaseRule = fn(&RenderedApp, &[&WorkloadCheck], &ClusterContext) -> Findings;
 
+/// In the order in which their findings are reported.
 const WORKLOAD_RULES: [WorkloadRule; 10] = [
-    invalid_scheduling::check,
-    platform_rejects::check,
-    crd_field_missing::check,
-    unschedulable::check,
-    wrong_pool::check,
-    daemonset_gap::check,
-    host_port_clash::check,
-    pool_too_small::check,
-    foreign_selector::check,
-    lost_default::check,
+    invalid_scheduling::run,
+    platform_rejects::run,
+    crd_field_missing::run,
+    unschedulable::run,
+    wrong_pool::run,
+    daemonset_gap::run,
+    host_port_clash::run,
+    pool_too_small::run,
+    foreign_selector::run,
+    lost_default::run,
 ];
 
-const RELEASE_RULES: [ReleaseRule; 3] =
-    [dead_value::check, startup_window::check, wait_timeout::check];
+/// The help of any rule for a workload that [`WorkloadCheck::is_unreached`].
+const UNREACHED_HELP: &str = "no value that topogen writes reaches this pod: `topogen learn` finds \
+    the chart's key for it, and where there is none, it takes a post-renderer or a waiver";
 
-/// The fields by which a pod asks for labels.
-const SELECTING: &[Field] = &[Field::NodeSelector, Field::Affinity, Field::NodeAffinity];
-
-const UNREACHED: &str = "no value that topogen writes reaches this pod: `topogen learn` finds the chart's key for it, \
-                         and where there is none, it takes a post-renderer or a waiver";
-
-/// What the rules have to say of one workload.
+/// What the rules have to say of one workload or claim.
 #[derive(Default)]
 pub struct Notes {
     pub findings: Findings,
-    /// Why a verdict can't be reached.
+    /// Why it can't be called ok. A verdict shows the first.
     pub doubts: Vec<String>,
+    /// The pools that are known to take it.
     pub pools: Vec<String>,
 }
 
-pub fn for_workload(case: &WorkloadCheck, context: &ClusterContext) -> Notes {
+pub fn for_workload(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
     let mut notes = Notes::default();
-    match &case.admission {
-        AdmissionResult::Unknown(reason) => notes.doubts.push(reason.clone()),
-        AdmissionResult::Admitted(offer) => {
-            notes.pools = offer.sure().map(|group| group.name.clone()).collect()
-        }
-        _ => {}
+
+    match &check.admission {
+        Ok(pod) => notes.pools = pod.sure_groups().map(|group| group.name.clone()).collect(),
+        Err(NotAdmitted::Unknown(reason)) => notes.doubts.push(reason.clone()),
+        // Each refusal has its rule.
+        Err(_) => {}
     }
-    WORKLOAD_RULES.iter().for_each(|rule| rule(case, context, &mut notes));
-    notes.findings = notes.findings.or_at(case.home());
+    for rule in WORKLOAD_RULES {
+        rule(check, context, &mut notes);
+    }
+
+    notes.findings = notes.findings.or_at(spans::of_workload(check));
     notes
 }
 
-pub fn for_claim(claim: &Manifest, unit: &RenderedApp, context: &ClusterContext) -> Notes {
-    let mut notes = claim_unbindable::check(claim, unit, context);
-    notes.findings = notes.findings.or_at(home(unit, claim));
+pub fn for_claim(claim: &Manifest, rendered: &RenderedApp, context: &ClusterContext) -> Notes {
+    let mut notes = Notes::default();
+    claim_unbindable::run(claim, rendered, context, &mut notes);
+
+    notes.findings = notes.findings.or_at(spans::of_manifest(rendered, claim));
     notes
 }
 
-pub fn for_release(
-    unit: &RenderedApp,
-    cases: &[&WorkloadCheck],
+/// Runs the rules that are about an app as a whole. `checks` are those of its workloads.
+pub fn for_app(
+    rendered: &RenderedApp,
+    checks: &[WorkloadCheck],
     context: &ClusterContext,
 ) -> Findings {
-    RELEASE_RULES.iter().flat_map(|rule| rule(unit, cases, context)).collect()
-}
+    let mut findings = Findings::default();
 
-/// A manifest's own line, or its app's where Helm made it.
-fn home<'a>(unit: &'a RenderedApp, manifest: &'a Manifest) -> Option<&'a Span> {
-    manifest
-        .span
-        .as_ref()
-        .filter(|span| !span.is_in_render())
-        .or(unit.app.and_then(|app| app.app.span()))
+    dead_value::run(rendered, checks, &mut findings);
+    startup_window::run(rendered, context.plan, &mut findings);
+    wait_timeout::run(rendered, context.plan, &mut findings);
+
+    findings
 }

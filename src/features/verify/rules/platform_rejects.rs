@@ -1,13 +1,14 @@
-use super::{AdmissionResult, ClusterContext, Notes, WorkloadCheck};
+//! Finds a pod that the platform's admission would refuse.
+//!
+//! Example: on GKE Autopilot, a selector on `cloud.google.com/gke-nodepool`.
+
+use super::{ClusterContext, NotAdmitted, Notes, WorkloadCheck, spans};
 use crate::diagnostic::Rule;
 use crate::k8s::scheduling::Field;
 
-pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
-    if let AdmissionResult::Rejected { reason, key, remedy } = &case.admission {
-        notes.findings.push(case.blame(
-            Rule::PlatformRejects.finding(reason).help(remedy),
-            &Field::ALL,
-            key,
-        ));
-    }
+pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
+    let Err(NotAdmitted::Rejected { reason, key, remedy }) = &check.admission else { return };
+
+    let span = spans::of_key(check, key, &Field::ALL);
+    notes.findings.push(Rule::PlatformRejects.finding(reason).at(span).help(remedy));
 }

@@ -1,140 +1,155 @@
+//! Finds a workload whose pods must keep apart, and have too few nodes or zones for that.
+//!
+//! Example: two host-network replicas on a pool of two nodes, whose rollout starts a third pod.
+
 use std::collections::BTreeSet;
 
-use super::{ClusterContext, Notes, WorkloadCheck};
-use crate::diagnostic::Rule;
+use super::{AdmittedPod, ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::words::{count, ticked};
-use crate::features::verify::admit::AdmittedPod;
+use crate::diagnostic::{Finding, Rule};
 use crate::k8s::affinity::PodTerm;
 use crate::k8s::label;
-use crate::k8s::nodes::{Label, NODE_NAME};
-use crate::k8s::scheduling::Scheduling;
-use crate::k8s::selector::{Operator, RequirementRef};
-use crate::platform::NodeGroup;
-use crate::workload::Pods;
+use crate::k8s::nodes::Label;
 
-/// A reason why two of a workload's pods can't share something, and how many of those there are.
+/// A reason why no two of a workload's pods can share something, and how many of those there are.
 struct Limit {
     cause: String,
-    unit: String,
+    /// What they can't share, such as "node".
+    noun: String,
     available: i64,
+    /// Whether it also keeps a new pod from an old one, in a rollout.
     holds_across_revisions: bool,
 }
 
-pub fn check(case: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
-    let Some((pods, offer)) = case.admitted() else { return };
-    let pools = offer.sure().chain(offer.unsure()).map(|group| &group.name);
-    if pools.clone().next().is_none() {
+pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
+    let Some(pod) = check.admitted() else { return };
+    if pod.fits_nowhere() {
         return;
     }
-    let report = |message: String, help: &str| {
-        Rule::PoolTooSmall.finding(message).pools(pools.clone()).help(help)
+
+    let shortage = if pod.declared.is_daemon_set {
+        surge_on_one_node(pod)
+    } else {
+        let limits = limits(pod, &check.workload.id.namespace);
+        limits.iter().find_map(|limit| exceeded(limit, check.replicas(), pod))
     };
-    if pods.is_daemon_set {
-        let port = pods.host_ports.first().filter(|_| pods.rollout.is_some());
-        let message = |port| {
-            format!(
-                "a rollout starts the new pod beside the old one, and both want host port {port}"
-            )
-        };
-        return notes.findings.extend(
-            port.map(|port| report(message(port), "set `maxSurge: 0` and `maxUnavailable: 1`")),
-        );
+
+    if let Some(finding) = shortage {
+        notes.findings.push(finding.pools(pool_names(pod)));
     }
-    let replicas = case.replicas();
-    let surges = replicas > 0
-        && pods.rollout.as_ref().is_some_and(|rollout| rollout.needs_a_spare_node(replicas));
-    let finding = limits(case, pods, offer).into_iter().find_map(|limit| {
-        let Limit { cause, unit, available, holds_across_revisions } = limit;
-        let (needed, when, help) = if replicas > available {
-            (replicas, "", "lower the replicas, raise `nodes.max`, or add a pool to the placement")
-        } else if replicas == available && surges && holds_across_revisions {
-            let help = "set `maxUnavailable: 1` and `maxSurge: 0`, or raise `nodes.max`";
-            (replicas + 1, " during a rollout", help)
-        } else {
-            return None;
-        };
-        let (needed, pools) = (count(needed as usize, &unit), ticked(pools.clone()));
-        let needs = format!("because of {cause} it needs {needed}{when}");
-        Some(report(format!("{needs}, and can have {available} in {pools}"), help))
-    });
-    notes.findings.extend(finding);
 }
 
-fn limits(case: &WorkloadCheck, pods: &Pods, offer: &AdmittedPod) -> Vec<Limit> {
-    let groups = || offer.sure().chain(offer.unsure());
-    let by_port = pods.host_ports.first().and_then(|port| {
-        let available = capacity(groups(), &offer.pod)?;
-        Some(Limit {
+/// A DaemonSet's new pod has only the node that its old one is on.
+fn surge_on_one_node(pod: &AdmittedPod) -> Option<Finding> {
+    let (Some(_), Some(port)) = (&pod.declared.rollout, pod.declared.host_ports.first()) else {
+        return None;
+    };
+
+    let message =
+        format!("a rollout starts the new pod beside the old one, and both want host port {port}");
+    Some(Rule::PoolTooSmall.finding(message).help("set `maxSurge: 0` and `maxUnavailable: 1`"))
+}
+
+fn exceeded(limit: &Limit, replicas: i64, pod: &AdmittedPod) -> Option<Finding> {
+    let finding = |needed: i64, when: &str| {
+        Rule::PoolTooSmall.finding(format!(
+            "because of {} it needs {}{when}, and can have {} in {}",
+            limit.cause,
+            count(needed as usize, &limit.noun),
+            limit.available,
+            ticked(pool_names(pod))
+        ))
+    };
+
+    if replicas > limit.available {
+        let help = "lower the replicas, raise `nodes.max`, or add a pool to the placement";
+        return Some(finding(replicas, "").help(help));
+    }
+
+    let surges = replicas > 0
+        && pod
+            .declared
+            .rollout
+            .as_ref()
+            .is_some_and(|rollout| rollout.needs_a_spare_node(replicas));
+    if replicas == limit.available && surges && limit.holds_across_revisions {
+        let help = "set `maxUnavailable: 1` and `maxSurge: 0`, or raise `nodes.max`";
+        return Some(finding(replicas + 1, " during a rollout").help(help));
+    }
+    None
+}
+
+fn pool_names<'a>(pod: &'a AdmittedPod) -> impl Iterator<Item = &'a str> {
+    pod.possible_groups().map(|group| group.name.as_str())
+}
+
+fn limits(pod: &AdmittedPod, namespace: &str) -> Vec<Limit> {
+    let mut limits = Vec::new();
+
+    if let Some(port) = pod.declared.host_ports.first()
+        && let Some(available) = pod.max_nodes_in(pod.possible_groups())
+    {
+        limits.push(Limit {
             cause: format!("host port {port}"),
-            unit: "node".into(),
+            noun: "node".into(),
             available,
             holds_across_revisions: true,
-        })
-    });
-    let repels_itself = |term: &&PodTerm| {
-        let is_here = term.namespaces.is_empty() && term.namespace_selector.is_none()
-            || term.namespaces.contains(&case.workload.id.namespace)
-            || term
-                .namespace_selector
-                .as_ref()
-                .is_some_and(|selector| selector.requirements().next().is_none());
-        is_here
-            && term.mismatch_label_keys.is_empty()
-            && term.label_selector.as_ref().is_some_and(|selector| selector.matches(&pods.labels))
-    };
-    let by_anti_affinity =
-        offer.pod.affinity.pod_anti_affinity.required.iter().filter(repels_itself).filter_map(
-            |term| {
-                let key = &term.topology_key.0;
-                let (unit, available) = match &**key {
-                    label::HOSTNAME => ("node".into(), capacity(groups(), &offer.pod)?),
-                    _ => (format!("{key} value"), domains(groups(), key, &offer.pod)?),
-                };
-                let holds_across_revisions =
-                    !term.match_label_keys.iter().any(|key| key.0 == "pod-template-hash");
-                Some(Limit {
-                    cause: "required anti-affinity".into(),
-                    unit,
-                    available,
-                    holds_across_revisions,
-                })
-            },
-        );
-    by_port.into_iter().chain(by_anti_affinity).collect()
-}
-
-/// The most nodes that the pod can have; `None` where nothing limits them.
-pub fn capacity<'a>(groups: impl Iterator<Item = &'a NodeGroup>, pod: &Scheduling) -> Option<i64> {
-    let pins = |test: RequirementRef| {
-        (test.operator == Operator::In && [label::HOSTNAME, NODE_NAME].contains(&test.key))
-            .then_some(test.values.len() as i64)
-    };
-    let by_selector = RequirementRef::all_of(&pod.node_selector).find_map(pins);
-    let by_terms = pod
-        .affinity
-        .terms()
-        .iter()
-        .map(|term| term.requirements().find_map(pins))
-        .sum::<Option<i64>>()
-        .filter(|named| *named > 0);
-    let by_size = groups.map(|group| group.max_nodes.map(i64::from)).sum();
-    [by_selector, by_terms, by_size].into_iter().flatten().min()
-}
-
-/// How many values of `key` the pod can have. Nodes without the label restrict nothing.
-fn domains<'a>(
-    groups: impl Iterator<Item = &'a NodeGroup>,
-    key: &str,
-    pod: &Scheduling,
-) -> Option<i64> {
-    let mut found = BTreeSet::new();
-    for group in groups {
-        let Label::OneOf(values) = group.nodes.label(key) else { return None };
-        found.extend(
-            values
-                .iter()
-                .filter(|value| group.nodes.with(key, value).fit_labels(pod).is_possible()),
-        );
+        });
     }
-    Some(found.len() as i64)
+
+    for term in &pod.scheduling.affinity.pod_anti_affinity.required {
+        if matches_own_pods(term, pod, namespace)
+            && let Some(limit) = anti_affinity_limit(term, pod)
+        {
+            limits.push(limit);
+        }
+    }
+    limits
+}
+
+fn matches_own_pods(term: &PodTerm, pod: &AdmittedPod, namespace: &str) -> bool {
+    let lists_namespace = term.namespaces.iter().any(|listed| listed == namespace);
+    let implies_namespace = match &term.namespace_selector {
+        // An empty selector is for every namespace.
+        Some(selector) => selector.requirements().next().is_none(),
+        None => term.namespaces.is_empty(),
+    };
+
+    (lists_namespace || implies_namespace)
+        && term.mismatch_label_keys.is_empty()
+        && term
+            .label_selector
+            .as_ref()
+            .is_some_and(|selector| selector.matches(&pod.declared.labels))
+}
+
+fn anti_affinity_limit(term: &PodTerm, pod: &AdmittedPod) -> Option<Limit> {
+    let (noun, available) = match term.topology_key.0.as_str() {
+        label::HOSTNAME => ("node".into(), pod.max_nodes_in(pod.possible_groups())?),
+        key => (format!("{key} value"), topology_domains(pod, key)?),
+    };
+    let is_per_revision = term.match_label_keys.iter().any(|key| key.0 == "pod-template-hash");
+
+    Some(Limit {
+        cause: "required anti-affinity".into(),
+        noun,
+        available,
+        holds_across_revisions: !is_per_revision,
+    })
+}
+
+/// How many values of `key` the pod's nodes can have. `None` where some lack the label, and so
+/// restrict nothing, or where its values are not known.
+fn topology_domains(pod: &AdmittedPod, key: &str) -> Option<i64> {
+    let mut domains = BTreeSet::new();
+
+    for group in pod.possible_groups() {
+        let Label::OneOf(values) = group.nodes.label(key) else { return None };
+        for value in values {
+            if group.nodes.with(key, value).fit_labels(&pod.scheduling).is_possible() {
+                domains.insert(value);
+            }
+        }
+    }
+    Some(domains.len() as i64)
 }

@@ -1,145 +1,200 @@
+//! Finds a pod that no pool takes, or that stays Pending all the same.
+//!
+//! Example: the pod selects `dedicated: cache`, and does not tolerate that pool's taint.
+
 use std::collections::BTreeMap;
 
-use super::{ClusterContext, Notes, SELECTING, UNREACHED, WorkloadCheck};
+use super::{AdmittedPod, ClusterContext, Notes, SELECTING, UNREACHED_HELP, WorkloadCheck, spans};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Rule};
-use crate::features::verify::admit::AdmittedPod;
+use crate::diagnostic::{Finding, Rule, Span};
 use crate::k8s::nodes::{Fit, Refusal};
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::Requirement;
+use crate::k8s::taint::Taint;
 use crate::platform::{GroupKind, NodeGroup};
-use crate::workload::Pods;
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let Some((pods, offer)) = case.admitted() else { return };
-    if offer.sure().next().is_some() {
-        notes.findings.extend(scoring_error(case, offer).or_else(|| left_pending(pods, offer)));
-        if !offer.pod.affinity.pod_affinity.required.is_empty() {
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some(pod) = check.admitted() else { return };
+
+    if pod.surely_fits() {
+        if let Some(finding) = unusable_preference(check, pod).or_else(|| pending_daemon_pods(pod))
+        {
+            notes.findings.push(finding);
+        }
+        if !pod.scheduling.affinity.pod_affinity.required.is_empty() {
             notes.doubts.push("its required pod affinity depends on where other pods run".into());
         }
-    } else if let Some(group) = offer.unsure().next() {
-        notes.doubts.push(offer.doubt(group));
-    } else if offer.groups.is_empty() || offer.groups.iter().any(|group| group.is_inferred) {
-        notes
-            .doubts
-            .push("no pool fits, but the cluster's real pools are not known: import them".into());
+    } else if let Some(group) = pod.unsure_groups().next() {
+        notes.doubts.push(pod.doubt(group));
+    } else if pod.groups.is_empty() || pod.groups.iter().any(|group| group.is_inferred) {
+        let doubt = "no pool fits, but the cluster's real pools are not known: import them";
+        notes.doubts.push(doubt.into());
     } else {
-        notes.findings.push(nothing_fits(case, context, pods, offer));
+        notes.findings.push(nothing_fits(check, pod, context));
     }
 }
 
-fn nothing_fits(
-    case: &WorkloadCheck,
-    context: &ClusterContext,
-    pods: &Pods,
-    offer: &AdmittedPod,
-) -> Finding {
-    let refusal =
-        |group| if let Fit::No(refusal) = offer.fit(group) { Some((group, refusal)) } else { None };
-    let refusals: Vec<(&NodeGroup, Refusal)> = offer.groups.iter().filter_map(refusal).collect();
-    let mut counts = BTreeMap::<_, usize>::new();
-    refusals.iter().for_each(|(_, refusal)| *counts.entry(refusal.summary()).or_default() += 1);
+/// A group that does not take the pod, and why.
+struct RefusingGroup<'a> {
+    group: &'a NodeGroup,
+    refusal: Refusal<'a>,
+    /// Whether the pod is placed on it.
+    is_target: bool,
+}
+
+fn nothing_fits(check: &WorkloadCheck, pod: &AdmittedPod, context: &ClusterContext) -> Finding {
+    // No one of the pools that an agent covers is more its own than another.
+    let targets = if check.intent.covers() { Vec::new() } else { context.targets(check) };
+
+    let mut refusing = Vec::new();
+    for group in pod.groups.iter() {
+        if let Fit::No(refusal) = pod.fit(group) {
+            let is_target = targets.iter().any(|target| group.belongs_to(target));
+            refusing.push(RefusingGroup { group, refusal, is_target });
+        }
+    }
+
+    let mut message = scheduler_event(&refusing);
+    if pod.declared.is_daemon_set {
+        message += " The DaemonSet gets no pods, and no event says so.";
+    }
+    let finding =
+        Rule::Unschedulable.finding(message).details(refusing.iter().map(RefusingGroup::explain));
+
+    let Some(meant) = likeliest_meant(&refusing, pod) else { return finding };
+    let help = if check.is_unreached() { UNREACHED_HELP.into() } else { meant.help(pod) };
+    finding.at(meant.span(check, pod)).pools([&meant.group.name]).help(help)
+}
+
+/// The summary that kube-scheduler would give, with pools in place of nodes.
+fn scheduler_event(refusing: &[RefusingGroup]) -> String {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for group in refusing {
+        *counts.entry(group.refusal.summary()).or_default() += 1;
+    }
+
     let mut reasons: Vec<_> =
         counts.iter().map(|(reason, count)| format!("{count} pool(s) {reason}")).collect();
     reasons.sort();
-    let silence =
-        if pods.is_daemon_set { " The DaemonSet gets no pods, and no event says so." } else { "" };
-    let message =
-        format!("0/{} pools are available: {}.{silence}", refusals.len(), reasons.join(", "));
-    let details = refusals
-        .iter()
-        .map(|(group, refusal)| format!("{} {}", group.name, group.nodes.explain(*refusal)));
-    let finding = Rule::Unschedulable.finding(message).details(details);
 
-    // The pool that was meant: the target, else one that the selector picks, else one that lets the
-    // pod in.
-    let targets = context.targets(case);
-    let is_target = |group: &NodeGroup| {
-        !case.intent.covers() && targets.iter().any(|target| group.belongs_to(target))
-    };
-    let rank = |(group, refusal): &&(&NodeGroup, Refusal)| {
-        (
-            !is_target(group),
-            !group.nodes.fit_labels(&offer.pod).is_possible(),
-            matches!(refusal, Refusal::Taint(_)),
-        )
-    };
-    let Some(&(meant, refusal)) = refusals.iter().min_by_key(rank) else { return finding };
-    let finding = finding.pools([&meant.name]);
-    let is_unreached = pods.scheduling.as_ref().is_some_and(|own| case.intent.is_ignored_by(own));
-    let key = if meant.kind == GroupKind::Pool { "pool" } else { "computeClass" };
-    let finding = match (meant.nodes.fit_labels(&offer.pod), refusal) {
-        (Fit::No(Refusal::Label(test)), _) => {
-            let help = format!(
-                "remove or correct {test}; Helm merges selectors, \
-                 so a later values file can't undo it"
-            );
-            let help = if is_target(meant) {
-                help
-            } else {
-                format!("correct {test}, or remove it and name a `{key}` in the topology")
-            };
-            case.blame(finding.help(help), SELECTING, test.key)
-        }
-        (Fit::No(_), _) | (_, Refusal::EmptyTerm | Refusal::Label(_)) => {
-            finding.help("remove the empty term")
-        }
-        (_, Refusal::Spread(label)) => {
-            let help = format!(
-                "use `whenUnsatisfiable: ScheduleAnyway`, or give the pool the label {label}"
-            );
-            case.blame(finding.help(help), &[Field::TopologySpreadConstraints], label)
-        }
-        (_, Refusal::Taint(taint)) => {
-            let help = format!(
-                "tolerate {taint}; `{key}: {}` in the topology writes \
-                 the selector and its tolerations together",
-                meant.name
-            );
-            let help =
-                if is_target(meant) { format!("the pod must tolerate {taint}") } else { help };
-            let selected_by = offer
-                .pod
-                .requirements()
-                .find(|test| test.key == taint.key)
-                .or(offer.pod.requirements().next());
-            case.blame(
-                finding.help(help),
-                SELECTING,
-                selected_by.map_or(&taint.key, |test| test.key),
-            )
-        }
-    };
-    if is_unreached { finding.help(UNREACHED) } else { finding }
+    format!("0/{} pools are available: {}.", refusing.len(), reasons.join(", "))
 }
 
-/// The API server lets these into a preferred term, and the scheduler then fails as it ranks the
-/// nodes.
-fn scoring_error(case: &WorkloadCheck, offer: &AdmittedPod) -> Option<Finding> {
-    let is_unusable = |requirement: &&Requirement| {
-        requirement.check_values().is_err()
-            || requirement.is_comparison()
-                && requirement.values.iter().any(|value| value.parse::<i64>().is_err())
-    };
-    let terms = offer.pod.affinity.node_affinity.preferred.iter();
-    let unusable = terms.flat_map(|term| &term.preference.match_expressions).find(is_unusable)?;
-    let is_one_node = offer.sure().map(|group| group.max_nodes).eq([Some(1)]);
+/// The group that the pod was meant for: its target, else one that it selects, else one whose
+/// taints it tolerates.
+fn likeliest_meant<'r, 'a>(
+    refusing: &'r [RefusingGroup<'a>],
+    pod: &AdmittedPod,
+) -> Option<&'r RefusingGroup<'a>> {
+    refusing.iter().min_by_key(|candidate| {
+        let is_selected = candidate.group.nodes.fit_labels(&pod.scheduling).is_possible();
+        let is_tolerated = !matches!(candidate.refusal, Refusal::Taint(_));
+        (!candidate.is_target, !is_selected, !is_tolerated)
+    })
+}
+
+impl<'a> RefusingGroup<'a> {
+    fn explain(&self) -> String {
+        format!("{} {}", self.group.name, self.group.nodes.explain(self.refusal))
+    }
+
+    /// What to put right first. The scheduler looks at taints before labels, but a toleration is of
+    /// no use to a pod that does not select the group.
+    fn first_obstacle(&self, pod: &'a AdmittedPod) -> Refusal<'a> {
+        match self.group.nodes.fit_labels(&pod.scheduling) {
+            Fit::No(refusal) => refusal,
+            Fit::Yes | Fit::Maybe(_) => self.refusal,
+        }
+    }
+
+    fn span<'c>(&self, check: &WorkloadCheck<'c>, pod: &'a AdmittedPod) -> Option<&'c Span> {
+        match self.first_obstacle(pod) {
+            Refusal::Label(requirement) => spans::of_key(check, requirement.key, SELECTING),
+            Refusal::Taint(taint) => spans::of_key(check, key_leading_to(taint, pod), SELECTING),
+            Refusal::Spread(key) => spans::of_key(check, key, &[Field::TopologySpreadConstraints]),
+            Refusal::EmptyTerm => None,
+        }
+    }
+
+    fn help(&self, pod: &'a AdmittedPod) -> String {
+        let target_key = if self.group.kind == GroupKind::Pool { "pool" } else { "computeClass" };
+
+        match self.first_obstacle(pod) {
+            Refusal::Label(requirement) if self.is_target => format!(
+                "remove or correct {requirement}; Helm merges selectors, so a later values file \
+                 can't undo it"
+            ),
+            Refusal::Label(requirement) => format!(
+                "correct {requirement}, or remove it and name a `{target_key}` in the topology"
+            ),
+            Refusal::Taint(taint) if self.is_target => format!("the pod must tolerate {taint}"),
+            Refusal::Taint(taint) => format!(
+                "tolerate {taint}; `{target_key}: {}` in the topology writes the selector and its \
+                 tolerations together",
+                self.group.name
+            ),
+            Refusal::Spread(key) => {
+                format!("use `whenUnsatisfiable: ScheduleAnyway`, or give the pool the label {key}")
+            }
+            Refusal::EmptyTerm => "remove the empty term".into(),
+        }
+    }
+}
+
+/// The key by which the pod selects the nodes that have `taint`: the taint's own, else its first.
+fn key_leading_to<'a>(taint: &'a Taint, pod: &'a AdmittedPod) -> &'a str {
+    let keys: Vec<_> = pod.scheduling.requirements().map(|requirement| requirement.key).collect();
+
+    match keys.first() {
+        Some(first) if !keys.contains(&taint.key.as_str()) => first,
+        _ => &taint.key,
+    }
+}
+
+/// The API server lets some bad values into a preferred term, and the scheduler then fails as it
+/// ranks the nodes.
+fn unusable_preference(check: &WorkloadCheck, pod: &AdmittedPod) -> Option<Finding> {
+    let terms = &pod.scheduling.affinity.node_affinity.preferred;
+    let mut preferences = terms.iter().flat_map(|term| &term.preference.match_expressions);
+    let unusable = preferences.find(|requirement| has_bad_value(requirement))?;
+
+    // With just one node there is nothing to rank.
+    if pod.sure_groups().map(|group| group.max_nodes).eq([Some(1)]) {
+        return None;
+    }
+
     let message = format!(
         "the scheduler can't rank nodes by {}, and leaves the pod Pending where two fit",
         unusable.as_ref()
     );
-    let finding = Rule::Unschedulable
-        .finding(message)
-        .help("use a valid label value, and an integer for `Gt` and `Lt`");
-    (!is_one_node).then(|| case.blame(finding, SELECTING, &unusable.key))
+    Some(
+        Rule::Unschedulable
+            .finding(message)
+            .at(spans::of_key(check, &unusable.key, SELECTING))
+            .help("use a valid label value, and an integer for `Gt` and `Lt`"),
+    )
 }
 
-fn left_pending(pods: &Pods, offer: &AdmittedPod) -> Option<Finding> {
-    let picked = offer.as_picked.as_ref()?;
-    let is_pending =
-        |group: &&NodeGroup| group.nodes.fit(picked) == Fit::Yes && !offer.fit(group).is_possible();
-    let pending: Vec<_> = offer.groups.iter().filter(is_pending).map(|group| &group.name).collect();
-    let class = pods.runtime_class.as_ref().filter(|_| !pending.is_empty())?;
+fn has_bad_value(requirement: &Requirement) -> bool {
+    let are_integers = requirement.values.iter().all(|value| value.parse::<i64>().is_ok());
+    requirement.check_values().is_err() || (requirement.is_comparison() && !are_integers)
+}
+
+/// A DaemonSet's controller makes a pod for each node that fits before the RuntimeClass is applied.
+fn pending_daemon_pods(pod: &AdmittedPod) -> Option<Finding> {
+    let picked_by = pod.before_runtime_class.as_ref()?;
+    let class = pod.declared.runtime_class.as_ref()?;
+
+    let pending: Vec<_> = pod
+        .groups
+        .iter()
+        .filter(|group| group.nodes.fit(picked_by) == Fit::Yes && !pod.fit(group).is_possible())
+        .map(|group| &group.name)
+        .collect();
+    if pending.is_empty() {
+        return None;
+    }
+
     let message = format!(
         "the DaemonSet leaves Pending pods for {}, which its RuntimeClass `{class}` rules out",
         ticked(&pending)

@@ -1,84 +1,115 @@
-use super::{ClusterContext, Notes, SELECTING, UNREACHED, WorkloadCheck};
+//! Finds a pod that can land outside its placement, or a Linux pod that can land on Windows.
+//!
+//! Example: a hook Job that ignores the chart's `nodeSelector`, and runs on the general pool.
+
+use std::iter;
+
+use super::{AdmittedPod, ClusterContext, Notes, SELECTING, UNREACHED_HELP, WorkloadCheck, spans};
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Rule, Severity};
-use crate::features::verify::admit::AdmittedPod;
+use crate::diagnostic::{Finding, Rule, Severity, Span};
 use crate::k8s::label;
 use crate::platform::NodeGroup;
-use crate::workload::Pods;
 
-pub fn check(case: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
-    let Some((pods, offer)) = case.admitted() else { return };
-    if !case.intent.confines() {
-        return notes.findings.extend(on_windows(case, context, pods, offer));
+pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
+    let Some(pod) = check.admitted() else { return };
+
+    if check.intent.confines() {
+        outside_placement(check, pod, &context.targets(check), notes);
+    } else if let Some(finding) = linux_on_windows(check, pod, context) {
+        notes.findings.push(finding);
     }
-    let targets = context.targets(case);
+}
+
+fn outside_placement(
+    check: &WorkloadCheck,
+    pod: &AdmittedPod,
+    targets: &[&NodeGroup],
+    notes: &mut Notes,
+) {
     let is_outside = |group: &&NodeGroup| !targets.iter().any(|target| group.belongs_to(target));
-    let outside: Vec<_> = offer.sure().filter(is_outside).map(|group| &group.name).collect();
-    let Some(target) = targets.first().filter(|_| !outside.is_empty()) else {
-        return notes
-            .doubts
-            .extend(offer.unsure().find(is_outside).map(|group| offer.doubt(group)));
-    };
-    let placement = ticked(targets.iter().map(|group| &group.name));
-    let finding = Rule::WrongPool.finding(format!(
-        "the pod can land on {}, outside its placement on {placement}",
-        ticked(&outside)
-    ));
-    let selector = target.selector.as_ref().ok();
-    let lacking = selector.filter(|selector| {
-        !selector.keys().all(|key| offer.pod.requirements().any(|test| test.key == key))
-    });
-    let help =
-        match (pods.scheduling.as_ref().is_some_and(|own| case.intent.is_ignored_by(own)), lacking)
-        {
-            (true, _) => UNREACHED.into(),
-            (_, Some(selector)) => format!(
-                "the pod does not select {selector}; if that is as meant, use `mode: tolerate`"
-            ),
-            _ => "correct the pod's selector, or give the pool a `selector` that sets it apart"
-                .into(),
-        };
-    let finding = finding.pools(outside).help(help);
-    let culprit = offer
-        .pod
+    let outside: Vec<_> = pod.sure_groups().filter(is_outside).map(|group| &group.name).collect();
+
+    if !outside.is_empty()
+        && let Some(first_target) = targets.first()
+    {
+        let message = format!(
+            "the pod can land on {}, outside its placement on {}",
+            ticked(&outside),
+            ticked(targets.iter().map(|target| &target.name))
+        );
+        notes.findings.push(
+            Rule::WrongPool
+                .finding(message)
+                .at(requirement_against(first_target, check, pod))
+                .pools(outside)
+                .help(help(first_target, check, pod)),
+        );
+    } else if let Some(group) = pod.unsure_groups().find(is_outside) {
+        notes.doubts.push(pod.doubt(group));
+    }
+}
+
+/// The line of a requirement that keeps the pod off its target, if it has one.
+fn requirement_against<'a>(
+    target: &NodeGroup,
+    check: &WorkloadCheck<'a>,
+    pod: &AdmittedPod,
+) -> Option<&'a Span> {
+    let unmet = pod
+        .scheduling
         .requirements()
-        .find(|test| !target.nodes.meet(std::iter::once(*test)).is_possible());
-    notes.findings.push(match culprit {
-        Some(test) => case.blame(finding, SELECTING, test.key),
-        None => finding,
-    });
+        .find(|&requirement| !target.nodes.meet(iter::once(requirement)).is_possible())?;
+    spans::of_key(check, unmet.key, SELECTING)
+}
+
+fn help(target: &NodeGroup, check: &WorkloadCheck, pod: &AdmittedPod) -> String {
+    if check.is_unreached() {
+        return UNREACHED_HELP.into();
+    }
+
+    let selects_by =
+        |key: &String| pod.scheduling.requirements().any(|requirement| requirement.key == key);
+    match &target.selector {
+        Ok(selector) if !selector.keys().all(selects_by) => {
+            format!("the pod does not select {selector}; if that is as meant, use `mode: tolerate`")
+        }
+        _ => "correct the pod's selector, or give the pool a `selector` that sets it apart".into(),
+    }
 }
 
 /// A Linux image fails on Windows, and the scheduler does not know what an image is for.
-fn on_windows(
-    case: &WorkloadCheck,
+fn linux_on_windows(
+    check: &WorkloadCheck,
+    pod: &AdmittedPod,
     context: &ClusterContext,
-    pods: &Pods,
-    offer: &AdmittedPod,
 ) -> Option<Finding> {
     let is_windows = |group: &&NodeGroup| group.nodes.has(label::OS, "windows");
-    let windows: Vec<_> = offer.sure().filter(is_windows).collect();
-    let asks_for_windows = pods.os.as_deref() == Some("windows")
-        || offer.pod.asked_for(label::OS).any(|os| os == "windows");
-    if windows.is_empty() || asks_for_windows || context.targets(case).iter().any(is_windows) {
+    let windows: Vec<_> = pod.sure_groups().filter(is_windows).map(|group| &group.name).collect();
+    if windows.is_empty() {
         return None;
     }
-    let is_known_linux = pods.os.is_some() || !context.targets(case).is_empty();
+
+    let targets = context.targets(check);
+    let is_known_windows = pod.declared.os.as_deref() == Some("windows")
+        || pod.scheduling.asked_for(label::OS).any(|os| os == "windows")
+        || targets.iter().any(is_windows);
+    if is_known_windows {
+        return None;
+    }
+
     // A pod that selects its way to Windows nodes alone is taken to mean them.
-    if !is_known_linux
-        && windows.len() == offer.sure().count()
-        && offer.pod.requirements().next().is_some()
-    {
+    let is_known_linux = pod.declared.os.is_some() || !targets.is_empty();
+    let selects_only_windows = windows.len() == pod.sure_groups().count()
+        && pod.scheduling.requirements().next().is_some();
+    if selects_only_windows && !is_known_linux {
         return None;
     }
-    let names = windows.iter().map(|group| &group.name);
-    let finding = Rule::WrongPool
-        .finding(format!("a Linux pod can land on the Windows nodes of {}", ticked(names.clone())));
-    let finding =
-        finding.severity(if is_known_linux { Severity::Error } else { Severity::Warning });
+
     Some(
-        finding
-            .pools(names)
+        Rule::WrongPool
+            .finding(format!("a Linux pod can land on the Windows nodes of {}", ticked(&windows)))
+            .severity(if is_known_linux { Severity::Error } else { Severity::Warning })
+            .pools(windows)
             .help(format!("select `{}: linux`, or taint the Windows pool", label::OS)),
     )
 }

@@ -1,0 +1,54 @@
+//! One workload, with what is meant for it and what becomes of it.
+
+use super::admit::AdmissionResult;
+use super::admitted_pod::AdmittedPod;
+use super::intent::Intent;
+use super::rendered_app::RenderedApp;
+use crate::k8s::scheduling::Field;
+use crate::release::values_file::Setting;
+use crate::workload::Workload;
+
+pub struct WorkloadCheck<'a> {
+    /// Its index among the cluster's checks.
+    pub index: usize,
+    /// The index of `rendered` among the cluster's apps.
+    pub app_index: usize,
+    /// The app that the workload is part of.
+    pub rendered: &'a RenderedApp<'a>,
+    pub workload: &'a Workload,
+    pub intent: Intent<'a>,
+    pub admission: AdmissionResult<'a>,
+}
+
+impl<'a> WorkloadCheck<'a> {
+    /// The pod as the scheduler gets it, if it gets that far.
+    pub fn admitted(&self) -> Option<&AdmittedPod<'a>> {
+        self.admission.as_ref().ok()
+    }
+
+    /// How many pods it has at least, by its manifest and its autoscaler.
+    pub fn replicas(&self) -> i64 {
+        let declared = self.workload.pods.as_ref().ok().and_then(|pods| pods.replicas);
+        let autoscaled = self.rendered.contents.min_replicas.get(&self.workload.id).copied();
+        declared.max(autoscaled).unwrap_or(1)
+    }
+
+    /// Whether topogen wrote something for these pods, and they show none of it.
+    pub fn is_unreached(&self) -> bool {
+        self.workload.scheduling().is_some_and(|pod| self.intent.is_ignored_by(pod))
+    }
+
+    /// The settings of `fields` in the user's values files that the chart reads, the strongest
+    /// first.
+    pub fn live_settings(&self, fields: &[Field]) -> Vec<&'a Setting> {
+        let Some(chart) = &self.rendered.chart else { return Vec::new() };
+
+        let mut settings = Vec::new();
+        for (index, setting) in chart.settings.iter().enumerate().rev() {
+            if fields.contains(&setting.field) && !chart.dead.contains(&index) {
+                settings.push(setting);
+            }
+        }
+        settings
+    }
+}

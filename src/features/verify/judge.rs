@@ -1,0 +1,149 @@
+//! Runs the rules, applies the waivers, and turns what is left into verdicts.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::check::WorkloadCheck;
+use super::context::ClusterContext;
+use super::rendered_app::RenderedApp;
+use super::rules::{self, Notes};
+use super::verdict::{Status, Verdict};
+use crate::config::waiver;
+use crate::diagnostic::{Finding, Findings, Rule, Severity};
+use crate::workload::{Identity, Workload};
+
+/// Gives a verdict on each workload of each judged app. The rules' findings are added to
+/// `findings`, or to `waived` where a waiver matches.
+pub fn judge(
+    context: &ClusterContext,
+    findings: &mut Findings,
+    waived: &mut Vec<Finding>,
+) -> Vec<Verdict> {
+    let mut verdicts = Vec::with_capacity(context.checks.len());
+
+    for (app_index, rendered) in context.apps.iter().enumerate() {
+        if rendered.is_judged() {
+            let mut judge = AppJudge { context, rendered, findings, waived };
+            judge.judge_app(context.checks_of_app(app_index), &mut verdicts);
+        }
+    }
+    verdicts
+}
+
+struct AppJudge<'a> {
+    context: &'a ClusterContext<'a>,
+    rendered: &'a RenderedApp<'a>,
+    findings: &'a mut Findings,
+    waived: &'a mut Vec<Finding>,
+}
+
+/// What became of some findings once the waivers were applied.
+struct Reported {
+    has_errors: bool,
+    waived: Vec<Rule>,
+}
+
+impl AppJudge<'_> {
+    fn judge_app(&mut self, checks: &[WorkloadCheck], verdicts: &mut Vec<Verdict>) {
+        let Self { context, rendered, .. } = *self;
+
+        self.judge_workloads(checks, verdicts);
+
+        for (id, claim) in &rendered.contents.claims {
+            verdicts.push(self.verdict(id, rules::for_claim(claim, rendered, context)));
+        }
+
+        for (id, reason) in &rendered.unseen {
+            let notes = Notes { doubts: vec![reason.clone()], ..Notes::default() };
+            verdicts.push(self.verdict(id, notes));
+        }
+
+        self.report(rules::for_app(rendered, checks, context));
+    }
+
+    fn judge_workloads(&mut self, checks: &[WorkloadCheck], verdicts: &mut Vec<Verdict>) {
+        let context = self.context;
+        let all_notes: Vec<_> =
+            checks.par_iter().map(|check| rules::for_workload(check, context)).collect();
+
+        let mut index_of = HashMap::<&Identity, usize>::new();
+        for (check, notes) in checks.iter().zip(all_notes) {
+            let verdict = self.workload_verdict(check.workload, notes);
+
+            // A chart's upgrade may render a workload otherwise than its install. Both must hold.
+            if self.rendered.chart.is_some() {
+                if let Some(&index) = index_of.get(&check.workload.id) {
+                    verdicts[index].combine(verdict);
+                    continue;
+                }
+                index_of.insert(&check.workload.id, verdicts.len());
+            }
+            verdicts.push(verdict);
+        }
+    }
+
+    fn workload_verdict(&mut self, workload: &Workload, mut notes: Notes) -> Verdict {
+        if workload.is_test {
+            if notes.findings.has_errors() {
+                notes.doubts.insert(0, "a Helm test pod, whose faults fail nothing".into());
+            }
+            notes.findings = notes.findings.map(|finding| finding.severity(Severity::Note));
+        }
+
+        Verdict { test: workload.is_test, ..self.verdict(&workload.id, notes) }
+    }
+
+    /// Reports the findings in `notes`, and gives the verdict that follows.
+    fn verdict(&mut self, id: &Identity, notes: Notes) -> Verdict {
+        let reported = self.report(notes.findings.map(|finding| about(id, finding)));
+
+        let (status, reason) = match notes.doubts.into_iter().next() {
+            _ if reported.has_errors => (Status::Failed, None),
+            Some(doubt) => (Status::Unchecked, Some(doubt)),
+            None => (Status::Ok, None),
+        };
+
+        Verdict {
+            cluster: self.context.plan.cluster.name.clone(),
+            app: self.app_name(),
+            kind: id.kind.clone(),
+            namespace: id.namespace.clone(),
+            name: id.name.clone(),
+            component: id.part.clone(),
+            status,
+            pools: notes.pools,
+            reason,
+            test: false,
+            waived: reported.waived,
+        }
+    }
+
+    /// Adds findings about this app to the report, except those that are waived.
+    fn report(&mut self, findings: Findings) -> Reported {
+        let cluster = &self.context.plan.cluster;
+        let mut findings = findings
+            .map(|finding| Finding { app: self.app_name(), ..finding.cluster(&cluster.name) });
+        let waived = waiver::apply(cluster, &mut findings);
+
+        let reported = Reported {
+            has_errors: findings.has_errors(),
+            waived: waived.iter().map(|finding| finding.rule).collect(),
+        };
+        self.findings.extend(findings);
+        self.waived.extend(waived);
+        reported
+    }
+
+    fn app_name(&self) -> Option<String> {
+        self.rendered.app.map(|app| app.name.clone())
+    }
+}
+
+/// Names the workload in a finding, and its group of pods where it has several.
+fn about(id: &Identity, mut finding: Finding) -> Finding {
+    if let Some(part) = &id.part {
+        finding.message = format!("in `{part}`: {}", finding.message);
+    }
+    finding.workload(id.to_string())
+}

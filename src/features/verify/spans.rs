@@ -1,0 +1,103 @@
+//! Which line a finding points at. A render has no line that a user could go to, so it is one of
+//! the user's own files.
+
+use super::check::WorkloadCheck;
+use super::rendered_app::RenderedApp;
+use crate::diagnostic::Span;
+use crate::k8s::manifest::Manifest;
+use crate::k8s::scheduling::Field;
+use crate::release::values_file::Setting;
+use crate::yaml::Node;
+
+/// The fields by which a pod asks for labels.
+pub const SELECTING: &[Field] = &[Field::NodeSelector, Field::Affinity, Field::NodeAffinity];
+
+/// A manifest's own line, or its app's where Helm made it.
+pub fn of_manifest<'a>(rendered: &RenderedApp<'a>, manifest: &'a Manifest) -> Option<&'a Span> {
+    match &manifest.span {
+        Some(span) if !span.is_in_render() => Some(span),
+        _ => rendered.app?.app.span(),
+    }
+}
+
+/// Where to point when no key is to blame: the placement, else the app, else the manifest.
+pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
+    match check.rendered.app {
+        Some(app) if check.rendered.chart.is_some() || !app.resources.is_empty() => {
+            let placed = check.intent.placements.first();
+            placed.and_then(|placed| placed.placement.target_span()).or(app.app.span())
+        }
+        _ => check.workload.span.as_ref(),
+    }
+}
+
+/// The line that gives the pod `key` in one of `fields`: in a values file, else in the topology,
+/// else in its manifest.
+pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
+    in_values(check, key, fields)
+        .or_else(|| in_topology(check, key))
+        .or_else(|| in_manifest(check, key, fields))
+}
+
+fn in_values<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
+    let mut settings = check.live_settings(fields);
+
+    // Of several that mention the key, one whose whole value the pod has comes first.
+    let is_in_pod = |setting: &Setting| {
+        pod_field(check, setting.field).is_some_and(|field| contains(field, &setting.value))
+    };
+    settings.sort_by_key(|setting| !is_in_pod(setting));
+
+    settings.into_iter().find_map(|setting| mention(&setting.value, key))
+}
+
+fn in_topology<'a>(check: &WorkloadCheck<'a>, key: &str) -> Option<&'a Span> {
+    let placement = &check.intent.placements.first()?.placement;
+    let literals = [
+        placement.node_selector.as_ref().map(|selector| selector.node()),
+        placement.tolerations.as_ref().map(|tolerations| tolerations.node()),
+        placement.affinity.as_ref().map(|affinity| affinity.node()),
+    ];
+    literals.into_iter().find_map(|literal| mention(literal?, key))
+}
+
+fn in_manifest<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
+    let span = fields.iter().find_map(|&field| mention(pod_field(check, field)?, key));
+    span.filter(|span| !span.is_in_render())
+}
+
+fn pod_field<'a>(check: &WorkloadCheck<'a>, field: Field) -> Option<&'a Node> {
+    check.workload.pods.as_ref().ok()?.fields.get(field.name())
+}
+
+/// Where a selector has `key` as a key, or an affinity or a toleration has it as its `key`.
+fn mention<'n>(field: &'n Node, key: &str) -> Option<&'n Span> {
+    // Some charts take a whole field as one string.
+    if field.as_string().is_some_and(|text| text.contains(key)) {
+        return field.span.as_ref();
+    }
+
+    let mut span = None;
+    field.walk(&mut |_, name, value| {
+        let names_it = matches!(name.as_str(), "key" | "topologyKey") && value.text() == Some(key);
+        if span.is_none() && (name.as_str() == key || names_it) {
+            span = name.span.as_ref();
+        }
+        span.is_none()
+    });
+    span
+}
+
+/// Whether `whole` has every entry or item of `part`.
+fn contains(whole: &Node, part: &Node) -> bool {
+    if whole == part {
+        return true;
+    }
+
+    if let Some(items) = part.as_list() {
+        return items.iter().all(|item| whole.items().contains(item));
+    }
+
+    let Some(entries) = part.as_map() else { return false };
+    entries.iter().all(|(key, value)| whole.get(key).is_some_and(|held| contains(held, value)))
+}
