@@ -1,6 +1,4 @@
-use std::collections::BTreeMap;
-
-use rayon::prelude::*;
+//! `topogen learn`.
 
 use super::Context;
 use crate::cli::helm_options::HelmOptions;
@@ -8,14 +6,9 @@ use crate::cli::output::{Outcome, Section, Table};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
-use crate::diagnostic::{Findings, Result, Rule, invalid};
-use crate::features::learn::{ChartUse, Learner, Summary};
-use crate::generate;
-use crate::generate::write::Writer;
-use crate::placement::PlacedApp;
+use crate::diagnostic::{Findings, Result};
+use crate::features::learn::{self, GivenChart, Summary, UsesByProfile};
 use crate::release::helm::HelmCli;
-use crate::release::readers::helm_block;
-use crate::release::{Capabilities, ChartRef, HelmRelease, ValuesLayer};
 
 /// Probe a chart with Helm, and write its profile
 ///
@@ -53,167 +46,75 @@ pub struct Learn {
 impl Learn {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let helm = self.helm.start(&context.root);
-        let writer = (!self.check).then(|| Writer::lock(&context.root)).transpose()?;
-        let (repository, mut findings) = (context.open()?, Findings::default());
-        let mut uses = match (&self.chart, &self.name) {
-            (Some(chart), Some(name)) => {
-                BTreeMap::from([(name.clone(), vec![self.given(chart, context)])])
-            }
-            _ => self.by_apps(&repository, context.clusters)?,
-        };
-        if self.check {
-            return check(&repository, &helm, &uses);
+
+        if self.check { self.check(context, &helm) } else { self.learn(context, &helm) }
+    }
+
+    fn learn(&self, context: &Context, helm: &HelmCli) -> Result<Outcome> {
+        let (repository, writer) = context.open_to_write()?;
+        let mut uses = self.uses(context, &repository)?;
+        let mut findings = Findings::default();
+
+        // Naming a built-in profile writes the user's own in its place.
+        if self.name.is_none() {
+            learn::leave_out_built_in(&repository, &mut uses, &mut findings);
         }
-        // A built-in profile is frozen. Naming it writes the user's own in its place.
-        for (name, _) in uses.extract_if(.., |name, _| {
-            self.name.is_none() && repository.library.is_only_built_in(name)
-        }) {
-            findings.push(
-                Rule::LeftAlone
-                    .finding(format!("`{name}` is built in"))
-                    .help(format!("`--name {name}` writes your own in its place")),
-            );
-        }
-        let learn = |(name, uses): (&Name, &Vec<ChartUse>)| {
-            let mut own = Findings::default();
-            let learned = Learner::new(&repository, &helm).learn(name, uses, &mut own);
-            (own.record(learned), own)
-        };
-        let (learned, found): (Vec<_>, Vec<_>) = uses.par_iter().map(learn).unzip();
+
+        let profiles = learn::learn_profiles(&repository, helm, &uses, &mut findings);
         helm.was_not_interrupted()?;
-        findings.extend(found.into_iter().flatten());
-        let (edits, summaries): (Vec<_>, Vec<_>) = learned.into_iter().flatten().unzip();
-        let files = super::apply(&repository, edits, writer.as_ref())?;
+        let (edits, summaries): (Vec<_>, Vec<_>) =
+            profiles.into_iter().map(|profile| (profile.edit, profile.summary)).unzip();
+
+        let mut sections: Vec<_> = summaries.iter().flat_map(describe).collect();
+        sections.push(super::apply(&repository, edits, Some(&writer))?);
+        sections.push(Section::data("profiles", &summaries));
+        Ok(Outcome::new(findings, sections))
+    }
+
+    fn check(&self, context: &Context, helm: &HelmCli) -> Result<Outcome> {
+        let repository = context.open()?;
+        let uses = self.uses(context, &repository)?;
+
+        let findings = learn::check_profiles(&repository, helm, &uses);
+        helm.was_not_interrupted()?;
+
+        let profiles = count(uses.len(), "profile");
+        let releases = count(uses.values().map(Vec::len).sum(), "release");
         Ok(Outcome::new(
             findings,
-            summaries
-                .iter()
-                .flat_map(describe)
-                .chain([files, Section::data("profiles", &summaries)]),
+            [Section::Line(format!("{profiles} checked against {releases}"))],
         ))
     }
 
-    /// Paths on the command line start where the command was started, and Helm runs at the root.
-    fn given(&self, chart: &str, context: &Context) -> ChartUse {
-        let from_root = |path: &str| {
-            if context.folder == context.root {
-                path.into()
-            } else {
-                context.folder.join(path).to_string_lossy().into_owned()
-            }
+    /// The chart that the arguments name, or else the charts of the apps.
+    fn uses(&self, context: &Context, repository: &Repository) -> Result<UsesByProfile> {
+        let (Some(chart), Some(name)) = (&self.chart, &self.name) else {
+            return learn::uses_by_apps(repository, context.clusters, self.name.as_ref());
         };
-        let chart = if self.repo.is_none()
-            && crate::source::Source::working_tree(&context.folder).exists(chart)
-        {
-            ChartRef::Local(from_root(chart))
-        } else {
-            ChartRef::Remote {
-                name: chart.into(),
-                repo: self.repo.clone(),
-                version: self.version.clone(),
-            }
-        };
-        let release = HelmRelease {
-            values: self.values.iter().map(|path| ValuesLayer::File(from_root(path))).collect(),
-            capabilities: Capabilities {
-                kube_version: self.kube_version.clone(),
-                ..Default::default()
-            }
-            .into(),
-            ..HelmRelease::new("release", chart)
-        };
-        ChartUse { release, prefix: Default::default(), cluster: String::new(), app: String::new() }
-    }
 
-    fn by_apps(
-        &self,
-        repository: &Repository,
-        wanted: &[String],
-    ) -> Result<BTreeMap<Name, Vec<ChartUse>>> {
-        let mut findings = Findings::default();
-        let found = generate::each_cluster(
-            repository,
-            &repository.select(wanted)?,
-            &mut findings,
-            |plan, findings| {
-                // Most of what can be wrong with an app is what its profile has yet to say.
-                findings.retain(|finding| finding.rule.is_fatal() && finding.app.is_none());
-                let one = |app: &PlacedApp| {
-                    let name =
-                        app.app.profile.as_deref().filter(|name| {
-                            self.name.as_ref().is_none_or(|wanted| wanted == *name)
-                        })?;
-                    let release =
-                        findings.record(helm_block::read(&repository.source, &plan, app))??;
-                    Some((
-                        name.clone(),
-                        ChartUse {
-                            release,
-                            prefix: app.app.values_prefix.clone(),
-                            cluster: plan.cluster.name.clone(),
-                            app: app.name.clone(),
-                        },
-                    ))
-                };
-                plan.apps.iter().filter_map(one).collect::<Vec<_>>()
-            },
-        );
-        let mut uses = BTreeMap::<_, Vec<ChartUse>>::new();
-        for (name, one) in found.into_iter().flatten() {
-            let known = uses.entry(name).or_default();
-            known.extend(
-                (!known
-                    .iter()
-                    .any(|other| (&other.release, &other.prefix) == (&one.release, &one.prefix)))
-                .then_some(one),
-            );
-        }
-        if uses.is_empty() && findings.is_empty() {
-            findings.push(
-                invalid("no app has both that profile and a `helm.chart`")
-                    .help("name a chart: `topogen learn CHART --name PROFILE`"),
-            );
-        }
-        findings.into_result(uses)
+        let given = GivenChart {
+            chart,
+            repo: self.repo.as_deref(),
+            version: self.version.as_deref(),
+            values_files: &self.values,
+            kube_version: self.kube_version.as_deref(),
+        };
+        let chart_use = given.into_use(&context.folder, &context.root);
+        Ok(UsesByProfile::from([(name.clone(), vec![chart_use])]))
     }
 }
 
-fn check(
-    repository: &Repository,
-    helm: &HelmCli,
-    uses: &BTreeMap<Name, Vec<ChartUse>>,
-) -> Result<Outcome> {
-    let all: Vec<_> =
-        uses.iter().flat_map(|(name, uses)| uses.iter().map(move |one| (name, one))).collect();
-    helm.progress.expect(all.len());
-    let check = |&(name, one): &(&Name, &ChartUse)| {
-        let checked = repository
-            .library
-            .profile(&name.clone().into())
-            .and_then(|profile| Learner::new(repository, helm).check(&profile, one));
-        let findings = checked.unwrap_or_else(|failure| failure);
-        findings.map(|finding| {
-            if one.app.is_empty() { finding } else { finding.cluster(&one.cluster).app(&one.app) }
-        })
-    };
-    let findings: Findings =
-        all.par_iter().map(check).collect::<Vec<_>>().into_iter().flatten().collect();
-    helm.was_not_interrupted()?;
-    let summary =
-        format!("{} checked against {}", count(uses.len(), "profile"), count(all.len(), "release"));
-    Ok(Outcome::new(findings, [Section::Line(summary)]))
-}
-
+/// A table of a profile's components, and a line that counts its workloads.
 fn describe(summary: &Summary) -> [Section; 2] {
     let rows = summary.components.iter().map(|component| {
         vec![component.name.clone(), component.path.clone(), component.workloads.join("\n")]
     });
+    let table = Table::new(["Component", "Path", "Workloads"], rows);
+
     let steered: usize = summary.components.iter().map(|component| component.workloads.len()).sum();
     let total = count(steered + summary.unsteerable.len(), "workload");
-    let line = format!(
-        "{}: {steered} of {total} steered, in {}",
-        summary.profile,
-        count(summary.renders, "render")
-    );
-    [Section::Table(Table::new(["Component", "Path", "Workloads"], rows)), Section::Line(line)]
+    let renders = count(summary.renders, "render");
+    let line = format!("{}: {steered} of {total} steered, in {renders}", summary.profile);
+
+    [Section::Table(table), Section::Line(line)]
 }

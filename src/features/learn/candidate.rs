@@ -5,188 +5,190 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::knob::Knob;
 use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
 use crate::release::helm::Chart;
-use crate::release::probe;
-use crate::yaml::{self, KeyPath, Node};
+use crate::yaml::{KeyPath, Node};
 
-/// One value of a chart, and what it is taken to be.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Knob {
-    pub field: Field,
-    pub path: KeyPath,
-    pub format: ValueFormat,
+/// `.Values.a.b`, `(.Values.a).b` or `index .Values "a" "b"`. It captures all after `.Values`.
+static VALUE_REFERENCE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"\.Values((?:\.\w+|\)| +"[\w-]+")+)"#).ok());
+
+/// A map with one of these keys probably describes pods.
+const KEYS_OF_PODS: [&str; 11] = [
+    "resources",
+    "replicas",
+    "replicaCount",
+    "podAnnotations",
+    "podLabels",
+    "priorityClassName",
+    "podSecurityContext",
+    "nodeSelector",
+    "tolerations",
+    "affinity",
+    "topologySpreadConstraints",
+];
+
+/// The keys that the values declare or the templates mention.
+pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
+    let mut candidates = Candidates::new(values);
+
+    values.walk(&mut |path, key, node| {
+        let Some(field) = Field::named_at_end_of(key) else { return node.as_map().is_some() };
+        candidates.add(KeyPath::new(path), field);
+
+        // A map that is named like a field may be a section, with the real fields inside.
+        node.entries()
+            .any(|(inner, _)| Field::named(inner).is_some_and(Field::is_selector_or_tolerations))
+    });
+    add_mentioned(chart, &KeyPath::default(), &mut candidates);
+
+    candidates.into_knobs()
 }
 
-impl Knob {
-    pub fn sentinel(&self, number: usize) -> Node {
-        let sentinel = probe::sentinel(self.field, number);
-        if self.format == ValueFormat::String {
-            yaml::emit(&sentinel).as_str().into()
-        } else {
-            sentinel
+/// Adds the keys that the templates of a chart and its subcharts mention. The chart's own values
+/// are at `prefix`.
+fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
+    let Some(pattern) = VALUE_REFERENCE.as_ref() else { return };
+
+    for reference in pattern.captures_iter(&chart.templates) {
+        let steps = reference[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty());
+
+        // `global` is the same map in every subchart.
+        let is_global = steps.clone().next() == Some("global");
+        let mut path = if is_global { KeyPath::default() } else { prefix.clone() };
+
+        for step in steps {
+            path = path.child(step);
+            if let Some(field) = Field::named_at_end_of(step) {
+                candidates.add(path, field);
+                break;
+            }
         }
     }
 
-    pub fn in_other_format(&self) -> Self {
-        Self {
-            format: if self.format == ValueFormat::Yaml {
-                ValueFormat::String
-            } else {
-                ValueFormat::Yaml
-            },
-            ..self.clone()
-        }
-    }
-
-    /// One under `global` can leak into every pod, so it is tried apart.
-    pub fn is_global(&self) -> bool {
-        self.path.first().is_some_and(|step| step.is("global"))
+    for (key, subchart) in &chart.subcharts {
+        add_mentioned(subchart, &prefix.child(key.as_str()), candidates);
     }
 }
 
-struct Knobs<'a> {
+/// Keys that nothing need mention, in maps that look as if they describe pods. These are what break
+/// renders.
+pub fn guessed(values: &Node) -> Vec<Knob> {
+    let mut candidates = Candidates::new(values);
+    let mut pod_specs = Vec::new();
+    if describes_pods(values) {
+        pod_specs.push(KeyPath::default());
+    }
+
+    values.walk(&mut |path, key, node| {
+        if node.as_map().is_none() && !node.is_null() {
+            return false;
+        }
+        let path = KeyPath::new(path);
+
+        // `podTemplate`, or `somePodTemplate`.
+        if key.ends_with("odTemplate") {
+            let template = if node.key("merge").is_some() { path.child("merge") } else { path };
+            pod_specs.push(template.child("spec"));
+        } else if key.as_str() == "affinity" && has_more_than_affinities(node) {
+            // CloudNativePG keeps its selector and tolerations there.
+            candidates.add_under(&path, &[Field::NodeSelector, Field::Tolerations]);
+        } else if key.to_ascii_lowercase().ends_with("spec") || describes_pods(node) {
+            pod_specs.push(path);
+        }
+        Field::named_at_end_of(key).is_none()
+    });
+
+    for pod_spec in &pod_specs {
+        candidates.add_under(pod_spec, &Field::OF_POD);
+    }
+    candidates.into_knobs()
+}
+
+fn describes_pods(node: &Node) -> bool {
+    KEYS_OF_PODS.iter().any(|key| node.key(key).is_some())
+}
+
+fn has_more_than_affinities(node: &Node) -> bool {
+    node.entries().any(|(key, _)| !key.ends_with("Affinity"))
+}
+
+/// The knobs to try on a chart with these values.
+struct Candidates<'a> {
     values: &'a Node,
-    found: BTreeMap<KeyPath, Knob>,
+    by_path: BTreeMap<KeyPath, Knob>,
 }
 
-impl Knobs<'_> {
+impl<'a> Candidates<'a> {
+    fn new(values: &'a Node) -> Self {
+        Self { values, by_path: BTreeMap::new() }
+    }
+
+    fn add_under(&mut self, parent: &KeyPath, fields: &[Field]) {
+        for &field in fields {
+            self.add(parent.child(field.name()), field);
+        }
+    }
+
+    /// Adds a knob at `path`, unless the values show that it can't hold `field`.
     fn add(&mut self, path: KeyPath, field: Field) {
-        let is_blocked = (1..path.len()).any(|depth| {
-            self.values.at_path(&path[..depth]).is_some_and(|above| above.as_map().is_none())
-        });
         let default = self.values.at_path(&path);
-        if is_blocked
-            || default
-                .is_some_and(|default| default.text().is_some() && default.as_string().is_none())
-        {
+        if self.is_blocked(&path) || default.is_some_and(is_switch_or_number) {
             return;
         }
-        // Keyed by component: `tolerations: {operator: [], webhook: []}`.
-        let is_keyed = |default: &&Node| match field {
-            Field::Tolerations | Field::TopologySpreadConstraints => {
-                default.entries().next().is_some()
-            }
-            Field::NodeSelector => default.entries().any(|(_, inner)| inner.as_map().is_some()),
-            _ => default.entries().any(|(key, inner)| {
-                inner.as_map().is_some()
-                    && !key.ends_with("Affinity")
-                    && !key.ends_with("Execution")
-            }),
-        };
-        if let Some(default) =
-            default.filter(is_keyed).filter(|_| Field::named_at_end_of(path.last_key()).is_some())
+
+        if let Some(default) = default
+            && is_keyed_by_component(default, field)
+            && Field::named_at_end_of(path.last_key()).is_some()
         {
-            return default
-                .entries()
-                .filter(|(key, _)| Field::named_at_end_of(key).is_none())
-                .for_each(|(key, _)| self.add(path.child(key.as_str()), field));
+            for (key, _) in default.entries() {
+                if Field::named_at_end_of(key).is_none() {
+                    self.add(path.child(key.as_str()), field);
+                }
+            }
+            return;
         }
-        let format = if default.is_some_and(|default| default.text().is_some()) {
-            ValueFormat::String
-        } else {
-            ValueFormat::Yaml
-        };
-        self.found.entry(path.clone()).or_insert(Knob { field, path, format });
+
+        let is_string = default.is_some_and(|default| default.text().is_some());
+        let format = if is_string { ValueFormat::String } else { ValueFormat::Yaml };
+        self.by_path.entry(path.clone()).or_insert(Knob { field, path, format });
     }
 
-    /// A knob inside another would overwrite it.
-    fn into_vec(self) -> Vec<Knob> {
-        let is_outer = |knob: &&Knob| {
-            self.found
-                .range(knob.path.child("")..)
-                .next()
-                .is_some_and(|(next, _)| next.starts_with(&knob.path))
+    /// Whether something other than a map is on the way to `path`.
+    fn is_blocked(&self, path: &KeyPath) -> bool {
+        let mut above = (1..path.len()).filter_map(|depth| self.values.at_path(&path[..depth]));
+        above.any(|node| node.as_map().is_none())
+    }
+
+    /// The knobs in order, without those that have another inside them: one would overwrite the
+    /// other.
+    fn into_knobs(self) -> Vec<Knob> {
+        let has_knob_inside = |path: &KeyPath| {
+            // The paths inside one sort right after it.
+            let next = self.by_path.range(path.child("")..).next();
+            next.is_some_and(|(next, _)| next.starts_with(path))
         };
+
         let mut knobs: Vec<_> =
-            self.found.values().filter(|knob| !is_outer(knob)).cloned().collect();
+            self.by_path.values().filter(|knob| !has_knob_inside(&knob.path)).cloned().collect();
         knobs.sort();
         knobs
     }
 }
 
-/// The keys that the values declare or the templates mention.
-pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
-    let mut knobs = Knobs { values, found: BTreeMap::new() };
-    values.walk(&mut |path, key, node| {
-        Field::named_at_end_of(key)
-            .into_iter()
-            .for_each(|field| knobs.add(KeyPath::new(path), field));
-        node.as_map().is_some()
-            && (Field::named_at_end_of(key).is_none()
-                || node.entries().any(|(inner, _)| {
-                    Field::named(inner).is_some_and(Field::is_selector_or_tolerations)
-                }))
-    });
-    mentioned(chart, &KeyPath::default(), &mut knobs);
-    knobs.into_vec()
+fn is_switch_or_number(value: &Node) -> bool {
+    value.text().is_some() && value.as_string().is_none()
 }
 
-fn mentioned(chart: &Chart, prefix: &KeyPath, knobs: &mut Knobs) {
-    static VALUE: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"\.Values((?:\.\w+|\)| +"[\w-]+")+)"#).ok());
-    for found in VALUE.iter().flat_map(|pattern| pattern.captures_iter(&chart.templates)) {
-        let steps: Vec<_> =
-            found[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty()).collect();
-        let Some((depth, field)) = steps
-            .iter()
-            .enumerate()
-            .find_map(|(depth, step)| Some((depth, Field::named_at_end_of(step)?)))
-        else {
-            continue;
-        };
-        let prefix = if steps[0] == "global" { &[][..] } else { prefix };
-        knobs.add(KeyPath::new(prefix).join(&KeyPath::new(steps[..=depth].iter().copied())), field);
-    }
-    chart
-        .subcharts
-        .iter()
-        .for_each(|(key, subchart)| mentioned(subchart, &prefix.child(key.as_str()), knobs));
-}
-
-/// Keys that nothing mentions, in maps that look as if they describe pods. These are what break
-/// renders.
-pub fn guessed(values: &Node) -> Vec<Knob> {
-    const OF_PODS: [&str; 11] = [
-        "resources",
-        "replicas",
-        "replicaCount",
-        "podAnnotations",
-        "podLabels",
-        "priorityClassName",
-        "podSecurityContext",
-        "nodeSelector",
-        "tolerations",
-        "affinity",
-        "topologySpreadConstraints",
-    ];
-    let describes_pods = |node: &Node| OF_PODS.iter().any(|key| node.key(key).is_some());
-    let mut parents: Vec<_> = describes_pods(values).then(KeyPath::default).into_iter().collect();
-    let mut knobs = Knobs { values, found: BTreeMap::new() };
-    values.walk(&mut |path, key, node| {
-        let path = KeyPath::new(path);
-        if node.as_map().is_none() && !node.is_null() {
-            return false;
+/// Whether `value` holds one `field` for each component, as `{operator: [], webhook: []}` does.
+fn is_keyed_by_component(value: &Node, field: Field) -> bool {
+    value.entries().any(|(key, inner)| match field {
+        Field::Tolerations | Field::TopologySpreadConstraints => true,
+        Field::NodeSelector => inner.as_map().is_some(),
+        Field::Affinity | Field::NodeAffinity => {
+            inner.as_map().is_some() && !key.ends_with("Affinity") && !key.ends_with("Execution")
         }
-        if key.ends_with("odTemplate") {
-            let patch =
-                if node.key("merge").is_some() { path.child("merge") } else { path.clone() };
-            parents.push(patch.child("spec"));
-        } else if &**key == "affinity"
-            && node.entries().any(|(inner, _)| !inner.ends_with("Affinity"))
-        {
-            // CloudNativePG keeps its selector and tolerations there.
-            [Field::NodeSelector, Field::Tolerations]
-                .into_iter()
-                .for_each(|field| knobs.add(path.child(field.name()), field));
-        } else if key.to_ascii_lowercase().ends_with("spec") || describes_pods(node) {
-            parents.push(path);
-        }
-        Field::named_at_end_of(key).is_none()
-    });
-    for parent in parents {
-        Field::OF_POD.into_iter().for_each(|field| knobs.add(parent.child(field.name()), field));
-    }
-    knobs.into_vec()
+    })
 }

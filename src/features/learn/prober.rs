@@ -2,152 +2,183 @@
 
 use std::cell::Cell;
 
-use super::candidate::Knob;
-use super::probe_render::ProbeRender;
+use super::chart_error::ChartError;
+use super::knob::Knob;
+use super::probe_render::{ProbeRender, RenderedPods};
 use crate::config::library::{Kinds, ValueFormat};
-use crate::diagnostic::Result;
+use crate::config::repository::Repository;
+use crate::diagnostic::Findings;
 use crate::k8s::crd::Crds;
+use crate::k8s::scheduling::Field;
 use crate::release::helm::{HelmCli, Pass};
 use crate::release::{HelmRelease, RenderError, ValuesLayer};
-use crate::yaml::{KeyPath, Node, Step};
+use crate::yaml::Node;
 
-/// Past this, keys that are still in doubt are given up.
+/// Past this many renders for a profile, the knobs that are still in doubt are given up.
 const MOST_RENDERS: usize = 80;
 
-pub struct Prober<'a> {
+/// What all the renders for one profile share.
+pub struct LearnContext<'a> {
+    pub repository: &'a Repository,
     pub helm: &'a HelmCli,
-    pub kinds: &'a Kinds,
-    pub release: &'a HelmRelease,
-    pub pass: Pass,
-    pub crds: Crds,
-    pub renders: &'a Cell<usize>,
+    render_count: Cell<usize>,
+}
+
+impl<'a> LearnContext<'a> {
+    pub fn new(repository: &'a Repository, helm: &'a HelmCli) -> Self {
+        Self { repository, helm, render_count: Cell::new(0) }
+    }
+
+    pub fn prober(&'a self, release: &'a HelmRelease, pass: Pass) -> Result<Prober<'a>, Findings> {
+        let kinds = self.repository.library.kinds()?;
+        Ok(Prober { context: self, kinds, release, pass, crds: Crds::default() })
+    }
+
+    pub fn render_count(&self) -> usize {
+        self.render_count.get()
+    }
+}
+
+/// Renders one release, again and again.
+pub struct Prober<'a> {
+    context: &'a LearnContext<'a>,
+    kinds: &'a Kinds,
+    release: &'a HelmRelease,
+    pass: Pass,
+    crds: Crds,
+}
+
+/// What came of probing some knobs.
+#[derive(Default)]
+pub struct Probed {
+    pub trials: Vec<Trial>,
+    /// The knobs that break the render.
+    pub refused: Vec<Knob>,
 }
 
 /// A render that worked. A sentinel's number is its knob's index.
 pub struct Trial {
     pub knobs: Vec<Knob>,
-    pub sight: ProbeRender,
+    pub render: ProbeRender,
+}
+
+impl Trial {
+    /// The knobs whose sentinels took effect in `pods`, each with its number.
+    pub fn knobs_reaching(&self, pods: &RenderedPods) -> Vec<(usize, &Knob)> {
+        let mut reaching = Vec::new();
+
+        for field in Field::ALL {
+            for number in pods.sentinels(field) {
+                if let Some(knob) = self.knobs.get(number)
+                    && knob.field == field
+                {
+                    reaching.push((number, knob));
+                }
+            }
+        }
+        reaching
+    }
 }
 
 impl Prober<'_> {
-    pub fn render(&self, values: &Node) -> std::result::Result<ProbeRender, RenderError> {
-        self.renders.set(self.renders.get() + 1);
-        let release = self.release.with(ValuesLayer::Inline(values.clone()));
-        Ok(ProbeRender::of(&self.helm.template(&release, self.pass)?, self.kinds, &self.crds)?)
+    /// Takes the CRDs from an earlier render, since they are too large to render each time.
+    pub fn with_crds_of(self, render: &ProbeRender) -> Self {
+        let pass = if self.pass == Pass::Install { Pass::Probe } else { self.pass };
+        Self { pass, crds: render.crds.clone(), ..self }
     }
 
-    pub fn try_all(
-        &self,
-        knobs: &[Knob],
-        beneath: &Node,
-    ) -> std::result::Result<ProbeRender, RenderError> {
-        let mut values = beneath.clone();
-        knobs
-            .iter()
-            .enumerate()
-            .for_each(|(number, knob)| values.set_path(&knob.path, knob.sentinel(number)));
+    /// Renders the release with `values` on top.
+    pub fn render(&self, values: &Node) -> Result<ProbeRender, RenderError> {
+        self.context.render_count.update(|count| count + 1);
+
+        let release = self.release.with(ValuesLayer::Inline(values.clone()));
+        let file = self.context.helm.template(&release, self.pass)?;
+        Ok(ProbeRender::read(&file, self.kinds, &self.crds)?)
+    }
+
+    /// Renders the release with `values` on top, and over those a sentinel at each knob.
+    pub fn render_knobs(&self, knobs: &[Knob], values: &Node) -> Result<ProbeRender, RenderError> {
+        let mut values = values.clone();
+        for (number, knob) in knobs.iter().enumerate() {
+            values.set_path(&knob.path, knob.sentinel(number));
+        }
         self.render(&values)
     }
 
-    /// Tries every knob in as few renders as the chart allows. Also gives the knobs that it
-    /// refuses.
+    /// Tries every knob, in as few renders as the chart allows. `declared` are the values so far.
+    ///
+    /// The knobs start as one batch. A batch that breaks the render is changed or split, as Helm's
+    /// error suggests, and tried again.
     pub fn probe(
         &self,
         knobs: Vec<Knob>,
-        chart: &str,
+        chart_name: &str,
         declared: &Node,
-    ) -> Result<(Vec<Trial>, Vec<Knob>)> {
-        let (mut trials, mut refused, mut batches) = (Vec::new(), Vec::new(), vec![knobs]);
-        let mut may_switch = true;
-        while let Some(mut batch) = batches.pop().filter(|_| self.renders.get() < MOST_RENDERS) {
+    ) -> Result<Probed, RenderError> {
+        let mut probed = Probed::default();
+        let mut batches = vec![knobs];
+        let mut has_tried_strings = false;
+
+        while self.context.render_count() < MOST_RENDERS {
+            let Some(batch) = batches.pop() else { break };
             if batch.is_empty() {
                 continue;
             }
-            let message = match self.try_all(&batch, &Node::empty_map()) {
-                Ok(sight) => {
-                    trials.push(Trial { knobs: batch, sight });
+
+            let error = match self.render_knobs(&batch, &Node::empty_map()) {
+                Ok(render) => {
+                    probed.trials.push(Trial { knobs: batch, render });
                     continue;
                 }
-                Err(failure) => chart_message(failure)?,
+                Err(error) if error.stops_every_render() => return Err(error),
+                Err(error) => ChartError::of(&error),
             };
-            let is_open = |knob: &Knob| {
-                knob.format == ValueFormat::Yaml && declared.at_path(&knob.path).is_none()
-            };
-            let named: Vec<_> =
-                batch.extract_if(.., |knob| is_named(knob, &message, chart)).collect();
-            if message.contains("expected string")
-                && batch.iter().any(is_open)
-                && std::mem::take(&mut may_switch)
+            let (blamed, others): (Vec<_>, Vec<_>) =
+                batch.into_iter().partition(|knob| error.points_at(&knob.path, chart_name));
+
+            // A chart that wants one string usually wants them all.
+            if error.wants_a_string()
+                && !has_tried_strings
+                && others.iter().any(|knob| may_want_a_string(knob, declared))
             {
-                // A chart that wants one string usually wants them all, and a null default does not
-                // say so.
-                batch.extend(named);
-                batches.push(
-                    batch
-                        .into_iter()
-                        .map(|knob| if is_open(&knob) { knob.in_other_format() } else { knob })
-                        .collect(),
-                );
-            } else if !named.is_empty() {
-                refused.extend(named);
-                batches.push(batch);
-            } else if batch.len() == 1 {
-                refused.extend(batch);
+                has_tried_strings = true;
+                batches.push(as_strings([others, blamed].concat(), declared));
+            } else if !blamed.is_empty() {
+                probed.refused.extend(blamed);
+                batches.push(others);
+            } else if others.len() == 1 {
+                probed.refused.extend(others);
             } else {
-                let letters = message.to_lowercase().replace(' ', "");
-                let mut suspects: Vec<_> = batch
-                    .extract_if(.., |knob| letters.contains(&knob.field.name().to_lowercase()))
-                    .collect();
-                if suspects.is_empty() || batch.is_empty() {
-                    batch.append(&mut suspects);
-                    suspects = batch.split_off(batch.len() / 2);
-                }
-                batches.extend([suspects, batch]);
+                batches.extend(split(others, &error));
             }
         }
-        Ok((trials, refused))
+        Ok(probed)
     }
 }
 
-/// What the chart said. A failure that is not the chart's goes on up.
-pub fn chart_message(failure: RenderError) -> Result<String> {
-    if failure.stops_every_render() {
-        return Err(failure.into());
-    }
-    Ok(failure.said().join("\n"))
+/// A knob whose default is null, or that has none, does not say which format it takes.
+fn may_want_a_string(knob: &Knob, declared: &Node) -> bool {
+    knob.format == ValueFormat::Yaml && declared.at_path(&knob.path).is_none()
 }
 
-/// Whether an error points at this knob: a template's `<.Values.a.b>`, or a line from a schema.
-fn is_named(knob: &Knob, message: &str, chart: &str) -> bool {
-    let in_template = message
-        .split(".Values.")
-        .skip(1)
-        .filter_map(|rest| rest.split_once('>')?.0.parse::<KeyPath>().ok());
-    let mut schema_of = chart;
-    let mut in_schema = message.lines().filter_map(|line| {
-        schema_of = line.strip_suffix(':').filter(|name| !name.contains(' ')).unwrap_or(schema_of);
-        let (at, problem) = line.trim().strip_prefix("- ")?.split_once(": ")?;
-        // A subchart's schema counts its paths from the subchart.
-        let start = if schema_of == chart {
-            0
-        } else {
-            knob.path.iter().position(|step| step.is(schema_of))? + 1
-        };
-        Some(is_refused(&knob.path[start..], at, problem))
-    });
-    in_template.into_iter().any(|path| knob.path.starts_with(&path)) || in_schema.any(|is_it| is_it)
-}
-
-/// `at` is `at '/a/b'` from Helm 4, and `a.b` or `(root)` from Helm 3.
-fn is_refused(path: &[Step], at: &str, problem: &str) -> bool {
-    let at: Vec<_> = match at.strip_prefix("at '") {
-        Some(pointer) => {
-            pointer.trim_end_matches('\'').split('/').filter(|step| !step.is_empty()).collect()
+fn as_strings(mut knobs: Vec<Knob>, declared: &Node) -> Vec<Knob> {
+    for knob in &mut knobs {
+        if may_want_a_string(knob, declared) {
+            knob.format = ValueFormat::String;
         }
-        None => at.split('.').filter(|step| *step != "(root)").collect(),
-    };
-    // Either the fault is in the knob's own value, or a map on the way to it allows no such key.
-    let is_extra = |key: &Step| problem.split([' ', '\'', ',']).any(|word| key.is(word));
-    path.iter().zip(&at).all(|(step, named)| step.is(named))
-        && path.get(at.len()).is_none_or(is_extra)
+    }
+    knobs
+}
+
+/// Splits a batch in two: by the fields that the error mentions, or else in half. The part to try
+/// first comes last.
+fn split(mut batch: Vec<Knob>, error: &ChartError) -> [Vec<Knob>; 2] {
+    let (mentioned, others): (Vec<_>, Vec<_>) =
+        batch.iter().cloned().partition(|knob| error.mentions(knob.field));
+    if !mentioned.is_empty() && !others.is_empty() {
+        return [mentioned, others];
+    }
+
+    let second_half = batch.split_off(batch.len() / 2);
+    [second_half, batch]
 }

@@ -1,88 +1,155 @@
-//! Renders a chart with a profile's own paths, and says where the two no longer fit.
+//! Renders a chart with a profile's own paths, and says where the two don't fit.
 
 use super::probe_render::RenderedPods;
-use super::prober::Prober;
+use super::prober::LearnContext;
+use super::uses::ChartUse;
 use crate::config::library::{ChartComponent, ChartProfile};
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Result, Rule};
+use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::generate::files;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::release::helm::Pass;
 use crate::release::probe;
 use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 
+/// Gives a finding for each workload that the profile neither reaches nor calls unsteerable.
 pub fn prove(
-    prober: &Prober,
+    context: &LearnContext,
     profile: &Located<ChartProfile>,
-    prefix: &KeyPath,
+    chart_use: &ChartUse,
     placeholders: Placeholders,
 ) -> Result<Findings> {
-    let components: Vec<_> =
-        profile.components.iter().filter(|(_, component)| !component.runtime).collect();
-    // Components that share a path share its sentinel.
-    let paths: Vec<_> = components
-        .iter()
-        .flat_map(|(_, component)| component.common.paths().map(|(_, path)| path))
-        .collect();
-    let number = |component: &ChartComponent, field| {
-        paths.iter().position(|path| Some(path) == component.common.path_of(field).as_ref())
-    };
-    let mut values = Node::empty_map();
-    for (_, component) in &components {
-        let fields = proven_fields(component).filter_map(|field| {
-            let as_pods = if field == Field::NodeAffinity { Field::Affinity } else { field };
-            Some((as_pods.name(), probe::sentinel(as_pods, number(component, field)?)))
-        });
-        let written: Scheduling = yaml::decode(&Node::map(fields), Dialect::AsTyped)?;
-        files::write_fields(&component.common, &written)
-            .into_iter()
-            .for_each(|(path, node)| values.set_path(&prefix.join(&path), node));
-    }
-    let unreached = |component: &ChartComponent, seen: &RenderedPods| -> Vec<KeyPath> {
-        let is_missing = |field: &Field| {
-            number(component, *field)
-                .is_some_and(|number| !seen.sentinels(*field).contains(&number))
-        };
-        proven_fields(component)
-            .filter(is_missing)
-            .filter_map(|field| component.common.path_of(field))
-            .collect()
-    };
+    let prober = context.prober(&chart_use.release, Pass::Install)?;
+    let proof = Proof::new(profile, placeholders);
+    let render = prober.render(&proof.values(&chart_use.values_prefix)?)?;
+
     let mut findings = Findings::default();
-    for seen in prober.render(&values)?.pods.iter().filter(|seen| !seen.is_test) {
-        let id = seen.id();
-        let lister = profile.component_listing(&seen.resource, seen.part.as_deref(), placeholders);
-        let lister = lister.filter(|(_, component)| !component.runtime);
-        let is_known_lost = profile.calls_unsteerable(&id, placeholders);
-        let is_reached = components.iter().any(|(_, component)| {
-            component.workloads.is_empty() && unreached(component, seen).is_empty()
-        });
-        let finding =
-            match lister.map(|(name, component)| (name, component, unreached(component, seen))) {
-                _ if is_known_lost => continue,
-                Some((_, _, paths)) if paths.is_empty() => continue,
-                Some((name, component, paths)) => Rule::StaleProfile
-                    .finding(format!(
-                        "the component `{name}` no longer reaches it through {}",
-                        ticked(paths)
-                    ))
-                    .at(component.span()),
-                None if is_reached => continue,
-                None => Rule::StaleProfile
-                    .finding("the profile has no component for this workload")
-                    .at(profile.span_of(&["components"])),
-            };
-        findings.push(finding.workload(id).help("run `topogen learn` for this chart again"));
+    for pods in render.pods.iter().filter(|pods| !pods.is_test) {
+        if let Some(fault) = proof.fault(pods) {
+            let help = "run `topogen learn` for this chart again";
+            findings.push(fault.workload(pods.id.to_string()).help(help));
+        }
     }
     Ok(findings)
 }
 
-/// What a placement on one pool writes.
-fn proven_fields(component: &ChartComponent) -> impl Iterator<Item = Field> {
-    let selecting = [Field::NodeSelector, Field::NodeAffinity, Field::Affinity]
-        .into_iter()
-        .find(|field| component.common.offers(*field));
-    selecting
-        .into_iter()
-        .chain(component.common.offers(Field::Tolerations).then_some(Field::Tolerations))
+struct Proof<'a> {
+    profile: &'a Located<ChartProfile>,
+    placeholders: Placeholders<'a>,
+    /// The profile's components, without those whose pods no render shows.
+    components: Vec<&'a Located<ChartComponent>>,
+    /// All their paths. A sentinel's number is the first index of its path, so components that
+    /// share a path share its sentinel.
+    paths: Vec<KeyPath>,
+}
+
+/// The sentinel that is written for one field of a component.
+struct Sentinel {
+    field: Field,
+    path: KeyPath,
+    number: usize,
+}
+
+impl<'a> Proof<'a> {
+    fn new(profile: &'a Located<ChartProfile>, placeholders: Placeholders<'a>) -> Self {
+        let components: Vec<_> =
+            profile.components.values().filter(|component| !component.runtime).collect();
+        let paths = components
+            .iter()
+            .flat_map(|component| component.common.paths())
+            .map(|(_, path)| path)
+            .collect();
+
+        Self { profile, placeholders, components, paths }
+    }
+
+    /// Values with every component's sentinels, written as `generate` would write them.
+    fn values(&self, values_prefix: &KeyPath) -> Result<Node> {
+        let mut values = Node::empty_map();
+
+        for component in &self.components {
+            let mut fields = Node::empty_map();
+            for Sentinel { field, number, .. } in self.sentinels(component) {
+                let of_pod = if field == Field::NodeAffinity { Field::Affinity } else { field };
+                fields.set([of_pod.name()], probe::sentinel(of_pod, number));
+            }
+
+            let scheduling: Scheduling = yaml::decode(&fields, Dialect::AsTyped)?;
+            for (path, value) in files::write_fields(&component.common, &scheduling) {
+                values.set_path(&values_prefix.join(&path), value);
+            }
+        }
+        Ok(values)
+    }
+
+    fn sentinels(&self, component: &ChartComponent) -> Vec<Sentinel> {
+        let mut sentinels = Vec::new();
+
+        for field in fields_to_prove(component) {
+            if let Some(path) = component.common.path_of(field)
+                && let Some(number) = self.paths.iter().position(|known| *known == path)
+            {
+                sentinels.push(Sentinel { field, path, number });
+            }
+        }
+        sentinels
+    }
+
+    /// What is wrong with the profile for these pods, if anything.
+    fn fault(&self, pods: &RenderedPods) -> Option<Finding> {
+        if self.profile.calls_unsteerable(&pods.id.to_string(), self.placeholders) {
+            return None;
+        }
+
+        let resource = pods.id.resource.to_string();
+        let listing =
+            self.profile.component_listing(&resource, pods.id.part.as_deref(), self.placeholders);
+
+        if let Some((name, component)) = listing
+            && !component.runtime
+        {
+            let missed = self.paths_that_miss(component, pods);
+            if missed.is_empty() {
+                return None;
+            }
+            let message =
+                format!("the component `{name}` no longer reaches it through {}", ticked(missed));
+            return Some(Rule::StaleProfile.finding(message).at(component.span()));
+        }
+
+        // A component that lists no workloads is for any that it reaches.
+        let is_reached = self.components.iter().any(|component| {
+            component.workloads.is_empty() && self.paths_that_miss(component, pods).is_empty()
+        });
+        if is_reached {
+            return None;
+        }
+
+        let message = "the profile has no component for this workload";
+        Some(Rule::StaleProfile.finding(message).at(self.profile.span_of(&["components"])))
+    }
+
+    /// The paths of a component whose sentinels did not reach `pods`.
+    fn paths_that_miss(&self, component: &ChartComponent, pods: &RenderedPods) -> Vec<KeyPath> {
+        self.sentinels(component)
+            .into_iter()
+            .filter(|sentinel| !pods.sentinels(sentinel.field).contains(&sentinel.number))
+            .map(|sentinel| sentinel.path)
+            .collect()
+    }
+}
+
+/// What a placement on one pool writes: the best field that selects nodes, and the tolerations.
+fn fields_to_prove(component: &ChartComponent) -> Vec<Field> {
+    const SELECTING: [Field; 3] = [Field::NodeSelector, Field::NodeAffinity, Field::Affinity];
+    let mut fields = Vec::new();
+
+    if let Some(field) = SELECTING.into_iter().find(|&field| component.common.offers(field)) {
+        fields.push(field);
+    }
+    if component.common.offers(Field::Tolerations) {
+        fields.push(Field::Tolerations);
+    }
+    fields
 }

@@ -44,8 +44,8 @@ pub fn pools_of<'a>(manifest: &Manifest, plan: &'a Plan) -> Vec<(&'a Name, &'a P
     pools
 }
 
-/// A health check's `selector`. For another object, a selector of the labels that it gives its
-/// Machines, and only without those its own.
+/// What selects an object's Machines. A health check has a `selector`. Any other object goes by the
+/// labels that it gives them, and by its `selector` only where it gives none.
 fn machine_selector(manifest: &Manifest) -> Option<LabelSelector> {
     let labels = manifest.dig("spec.template.metadata.labels").or(manifest.dig("metadata.labels"));
     let labels = labels.cloned().unwrap_or_default();

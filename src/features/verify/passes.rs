@@ -174,7 +174,7 @@ fn shows_in(value: &Node, text: &str) -> bool {
     !text.is_empty()
         && value.as_string().is_none_or(words_show)
         && value.items().iter().all(|item| shows_in(item, text))
-        && value
-            .entries()
-            .all(|(key, inner)| inner.is_empty() || text.contains(&**key) && shows_in(inner, text))
+        && value.entries().all(|(key, inner)| {
+            inner.is_empty() || text.contains(key.as_str()) && shows_in(inner, text)
+        })
 }

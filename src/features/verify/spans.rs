@@ -1,5 +1,4 @@
-//! Which line a finding points at. A render has no line that a user could go to, so it is one of
-//! the user's own files.
+//! Which line of the user's own files a finding points at. A render has none that they could go to.
 
 use super::check::WorkloadCheck;
 use super::rendered_app::RenderedApp;

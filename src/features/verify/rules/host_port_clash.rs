@@ -36,10 +36,10 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     }
 }
 
-/// A DaemonSet clashes with another on any node that both want.
+/// Finds a rival that needs the port on nodes where the DaemonSet has it.
 ///
-/// Other workloads report their own clashes. It answers for one only if that is not being judged,
-/// and is left with no pool.
+/// A rival that is no DaemonSet reports that itself, in [`crowded_out`]. It is reported here only
+/// if its app is not being judged, and it has no other pool.
 fn on_every_node<'a>(
     daemon_set: PortUser,
     port: &HostPort,
@@ -72,7 +72,7 @@ fn on_every_node<'a>(
     None
 }
 
-/// Any other workload clashes once its rivals leave it too few nodes.
+/// Finds whether the rivals of a workload that is no DaemonSet leave it too few nodes.
 fn crowded_out<'a>(
     user: PortUser,
     port: &HostPort,
@@ -94,7 +94,7 @@ fn crowded_out<'a>(
     }
     let nodes = if free.is_empty() { 0 } else { user.pod.max_nodes_in(free.into_iter())? };
 
-    // A lasting pod that has nowhere else to go takes it on one of the remaining nodes.
+    // Each pod that has nowhere else to go takes it on one more node. A hook does not stay.
     others.retain(|rival| {
         user.reports_clash_with(*rival)
             && !rival.check.workload.is_hook

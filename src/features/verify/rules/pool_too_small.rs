@@ -41,9 +41,11 @@ pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
 
 /// A DaemonSet's new pod has only the node that its old one is on.
 fn surge_on_one_node(pod: &AdmittedPod) -> Option<Finding> {
-    let (Some(_), Some(port)) = (&pod.declared.rollout, pod.declared.host_ports.first()) else {
+    let port = pod.declared.host_ports.first()?;
+    let surges = pod.declared.rollout.is_some();
+    if !surges {
         return None;
-    };
+    }
 
     let message =
         format!("a rollout starts the new pod beside the old one, and both want host port {port}");

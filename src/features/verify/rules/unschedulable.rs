@@ -43,7 +43,7 @@ struct RefusingGroup<'a> {
 }
 
 fn nothing_fits(check: &WorkloadCheck, pod: &AdmittedPod, context: &ClusterContext) -> Finding {
-    // No one of the pools that an agent covers is more its own than another.
+    // An agent is meant for all the pools that it covers, and so for none in particular.
     let targets = if check.intent.covers() { Vec::new() } else { context.targets(check) };
 
     let mut refusing = Vec::new();

@@ -1,0 +1,163 @@
+//! Gathers the workloads of every use of a chart, each with the knobs that reach it.
+
+use super::baseline::ProbeBaseline;
+use super::knob::Knob;
+use super::probe_render::{ProbeRender, RenderedPods};
+use super::prober::{LearnContext, Prober};
+use super::reach::LearnedWorkload;
+use super::search;
+use super::uses::ChartUse;
+use super::workload_id::ResourceId;
+use crate::diagnostic::{Finding, Findings, Origin, Result, Rule};
+use crate::release::HelmRelease;
+use crate::release::helm::{Chart, Pass};
+use crate::source::Source;
+use crate::yaml::{self, KeyPath, Node};
+
+#[derive(Default)]
+pub struct Survey {
+    pub workloads: Vec<LearnedWorkload>,
+    /// The `valuesPrefix` of the first use. Every knob's path starts with it.
+    pub values_prefix: KeyPath,
+    /// The name of the last use's chart.
+    pub chart_name: String,
+    /// `NAME VERSION` of each chart that was rendered.
+    pub chart_versions: Vec<String>,
+    /// The uses that showed a new workload, under the name that they were rendered with.
+    pub searched_uses: Vec<ChartUse>,
+}
+
+impl Survey {
+    pub fn of(context: &LearnContext, uses: &[ChartUse], findings: &mut Findings) -> Result<Self> {
+        let mut survey = Self::default();
+        if let Some(first) = uses.first() {
+            survey.values_prefix = first.values_prefix.clone();
+        }
+
+        for chart_use in uses {
+            survey.add_use(context, chart_use.with_neutral_name(), findings)?;
+        }
+
+        // A wrapper chart's own values are out of the profile's reach.
+        for workload in &mut survey.workloads {
+            workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix));
+        }
+        Ok(survey)
+    }
+
+    fn add_use(
+        &mut self,
+        context: &LearnContext,
+        chart_use: ChartUse,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let chart = context.helm.chart(&chart_use.release.chart)?;
+        self.note_chart(&chart);
+
+        let first_added = self.workloads.len();
+        self.add_release(context, &chart_use.release, &chart, findings)?;
+        let added = &mut self.workloads[first_added..];
+        if added.is_empty() {
+            return Ok(());
+        }
+
+        // Each use may have a prefix of its own, and the knobs are compared under one.
+        for knob in added.iter_mut().flat_map(|workload| workload.knobs.values_mut()) {
+            if let Some(within) = knob.path.strip_prefix(&chart_use.values_prefix[..]) {
+                knob.path = self.values_prefix.join(within);
+            }
+        }
+        self.searched_uses.push(chart_use);
+        Ok(())
+    }
+
+    fn note_chart(&mut self, chart: &Chart) {
+        self.chart_name = chart.name().into();
+
+        let version = chart.description.text_at("version").unwrap_or_default();
+        let name_and_version = format!("{} {version}", chart.name());
+        if !self.chart_versions.contains(&name_and_version) {
+            self.chart_versions.push(name_and_version);
+        }
+    }
+
+    /// Adds the workloads of a release that are not known yet: those of an install, then any that
+    /// only an upgrade has.
+    fn add_release(
+        &mut self,
+        context: &LearnContext,
+        release: &HelmRelease,
+        chart: &Chart,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let user_values = read_values(&context.repository.source, release)?;
+
+        let prober = context.prober(release, Pass::Install)?;
+        let install = ProbeBaseline::render(&prober, chart, &user_values)?;
+        if self.has_new_pods(&install.render) || self.has_new_suspects(&install.render) {
+            self.add_searched(prober, chart, &install, findings)?;
+        }
+
+        if !chart.mentions(".Release.IsUpgrade") && !chart.mentions(".Release.IsInstall") {
+            return Ok(());
+        }
+
+        let prober = context.prober(release, Pass::Upgrade)?;
+        let upgrade = match ProbeBaseline::render(&prober, chart, &user_values) {
+            Ok(upgrade) => upgrade,
+            Err(error) if error.stops_every_render() => return Err(error.into()),
+            // Some charts can't be upgraded without a cluster.
+            Err(_) => return Ok(()),
+        };
+        if self.has_new_pods(&upgrade.render) {
+            self.add_searched(prober, chart, &upgrade, findings)?;
+        }
+        Ok(())
+    }
+
+    /// Searches for the knobs of a baseline's workloads, and adds those workloads that are new.
+    fn add_searched(
+        &mut self,
+        prober: Prober,
+        chart: &Chart,
+        baseline: &ProbeBaseline,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let prober = prober.with_crds_of(&baseline.render);
+        let mut result = search::search(&prober, chart, baseline)?;
+
+        result.workloads.retain(|workload| !self.knows(&workload.pods));
+        self.workloads.extend(result.workloads);
+        findings.extend(result.strays.iter().map(stray_sentinel));
+        Ok(())
+    }
+
+    fn has_new_pods(&self, render: &ProbeRender) -> bool {
+        render.pods.iter().any(|pods| !self.knows(pods))
+    }
+
+    fn has_new_suspects(&self, render: &ProbeRender) -> bool {
+        let is_known = |suspect: &ResourceId| {
+            self.workloads.iter().any(|workload| workload.pods.id.resource == *suspect)
+        };
+        !render.suspects.iter().all(is_known)
+    }
+
+    fn knows(&self, pods: &RenderedPods) -> bool {
+        // A test pod may have a new name each time, and is not worth another search.
+        if pods.is_test {
+            return !self.workloads.is_empty();
+        }
+        self.workloads.iter().any(|workload| workload.pods.id.matches(&pods.id))
+    }
+}
+
+fn read_values(source: &Source, release: &HelmRelease) -> Result<Vec<Node>> {
+    release.values_files().map(|path| yaml::parse(&source.read(path, Origin::Data)?)).collect()
+}
+
+fn stray_sentinel(knob: &Knob) -> Finding {
+    Rule::LeftAlone
+        .finding(format!("a sentinel at `{}` landed outside any pod", knob.path))
+        .help("if the app makes pods from it later, add a component with `runtime: true`")
+}
