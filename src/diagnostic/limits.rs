@@ -6,6 +6,7 @@ const MIB: u64 = 1 << 20;
 pub const FILE_BYTES: u64 = 16 * MIB;
 /// A manifest stream, a CRD bundle, a Helm render, or a Terraform plan or state.
 pub const STREAM_BYTES: u64 = 512 * MIB;
+/// Levels of lists and maps in a document, and steps in a path.
 pub const NESTING: usize = 128;
 /// What the aliases of one YAML document may add to it.
 pub const ALIAS_BYTES: u64 = 32 * MIB;
@@ -16,6 +17,7 @@ pub const AFFINITY_TERMS: usize = 1024;
 /// Bad values reported for one cluster, profile or pod: each costs another pass over it.
 pub const BAD_VALUES: usize = 200;
 
+/// A limit as messages give it: "16 MiB".
 pub fn in_mib(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)
 }

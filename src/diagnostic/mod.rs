@@ -1,11 +1,17 @@
 //! What topogen has to say, where in a file it applies, and the limits that it keeps to.
 
+mod file;
 mod finding;
 mod findings;
 pub mod limits;
+mod rule;
 mod span;
+mod spelling;
 pub mod words;
 
-pub use finding::{Finding, Rule, Severity, invalid, nearest};
+pub use file::{Encoding, File, Origin};
+pub use finding::{Finding, invalid};
 pub use findings::{Findings, Result};
-pub use span::{Encoding, File, Origin, Span};
+pub use rule::{Rule, Severity};
+pub use span::Span;
+pub use spelling::nearest;

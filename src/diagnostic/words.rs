@@ -2,9 +2,11 @@
 
 /// "1 pool", "2 pools".
 pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+    let plural = if n == 1 { "" } else { "s" };
+    format!("{n} {noun}{plural}")
 }
 
+/// "a, b".
 pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
@@ -12,8 +14,10 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
 /// "`a`, `b`", cut short where a whole list would bury the message.
 pub fn ticked<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 24;
+
     let mut items = items.into_iter();
     let shown = join(items.by_ref().take(SHOWN).map(|item| format!("`{item}`")));
+
     match items.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),
