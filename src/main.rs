@@ -22,16 +22,6 @@ mod yaml;
 
 use std::process::ExitCode;
 
-use cli::commands;
-use cli::output::{Outcome, Printer};
-
 fn main() -> ExitCode {
-    let (outcome, printer) = match cli::parse() {
-        Ok(cli) => {
-            let outcome = commands::run(cli.command, &cli.common).unwrap_or_else(Outcome::from);
-            (outcome, Printer::new(cli.common.format))
-        }
-        Err((usage, format)) => (usage.into(), Printer::new(format)),
-    };
-    printer.print(outcome)
+    cli::run()
 }

@@ -8,9 +8,10 @@ pub struct Bar(ProgressBar);
 
 impl Bar {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} renders  {wide_msg}");
-        let bar = ProgressBar::new(0).with_finish(ProgressFinish::AndClear);
-        Self(bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())))
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} renders  {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+
+        Self(ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear))
     }
 }
 
@@ -20,7 +21,10 @@ impl Progress for Bar {
     }
 
     fn step(&self, done: &str) {
-        self.0.set_length(self.0.length().unwrap_or_default().max(self.0.position() + 1));
+        // A render that nobody expected makes the bar longer.
+        let expected = self.0.length().unwrap_or_default();
+        self.0.set_length(expected.max(self.0.position() + 1));
+
         self.0.set_message(done.to_owned());
         self.0.inc(1);
     }

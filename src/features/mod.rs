@@ -6,5 +6,6 @@ pub mod import;
 pub mod learn;
 pub mod query;
 pub mod rename;
+pub mod report;
 pub mod scaffold;
 pub mod verify;

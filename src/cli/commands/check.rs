@@ -1,8 +1,11 @@
+//! `topogen check`
+
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::diagnostic::Result;
 use crate::diagnostic::words::count;
 use crate::generate;
+use crate::generate::drift::Drift;
 
 /// Show how the committed output differs from the topology
 ///
@@ -17,18 +20,25 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let repository =
-            self.rev.map_or_else(|| context.open(), |revision| context.open_at(&revision))?;
-        let (drift, findings) = generate::drift(&repository, context.clusters)?;
-        let prune = if drift.emptied.is_empty() { "" } else { " --prune" };
-        let summary = match drift.changes.len() {
-            0 => format!("{} up to date", count(drift.unchanged, "file")),
-            changed => {
-                format!("{} out of date: run `topogen generate{prune}`", count(changed, "file"))
-            }
+        let repository = match &self.rev {
+            Some(revision) => context.open_at(revision)?,
+            None => context.open()?,
         };
+        let (drift, findings) = generate::drift(&repository, context.clusters)?;
+
         let has_drift = !drift.changes.is_empty();
-        Ok(Outcome::new(findings, [Section::Diffs(drift.changes), Section::Line(summary)])
-            .failing_if(has_drift))
+        let summary = summary(&drift);
+        let sections = [Section::Diffs(drift.changes), Section::Line(summary)];
+        Ok(Outcome::new(findings, sections).failing_if(has_drift))
     }
+}
+
+fn summary(drift: &Drift) -> String {
+    if drift.changes.is_empty() {
+        return format!("{} up to date", count(drift.unchanged, "file"));
+    }
+
+    let files = count(drift.changes.len(), "file");
+    let prune = if drift.emptied.is_empty() { "" } else { " --prune" };
+    format!("{files} out of date: run `topogen generate{prune}`")
 }

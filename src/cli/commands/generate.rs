@@ -1,3 +1,5 @@
+//! `topogen generate`
+
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::diagnostic::words::count;
@@ -20,14 +22,17 @@ impl Generate {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let (repository, writer) = context.open_to_write()?;
         let prune = if self.prune { Prune::WholeClusters } else { Prune::SingleFiles };
+
         generate::generate(&repository, context.clusters, prune, &writer).map(outcome)
     }
 }
 
+/// The outcome for what [`generate::generate`] gives back.
 pub fn outcome((drift, findings): (Drift, Findings)) -> Outcome {
     let deleted =
         drift.changes.iter().filter(|change| change.status == FileStatus::Orphaned).count();
     let written = count(drift.changes.len() - deleted, "file");
     let summary = format!("{written} written, {deleted} deleted, {} unchanged", drift.unchanged);
+
     Outcome::new(findings, [Section::Written(drift.changes), Section::Line(summary)])
 }

@@ -1,12 +1,12 @@
+//! `topogen init`
+
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
-use crate::config::settings;
-use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Findings, Result};
 use crate::features::scaffold;
 use crate::generate::write::Writer;
-use crate::source::{self, Edit, Source};
+use crate::source::Source;
 
 /// Start a repository, or a cluster like another one
 #[derive(clap::Args)]
@@ -26,37 +26,13 @@ impl Init {
         let root = if context.clusters.is_empty() { &context.folder } else { &context.root };
         let writer = Writer::lock(root)?;
         let repository = Repository::open(Source::working_tree(root))?;
-        let name: Name = match (context.clusters, &self.like) {
-            ([name], _) => name.parse().map_err(invalid)?,
-            ([], None) if repository.clusters.is_empty() => "example".parse().map_err(invalid)?,
-            ([], None) => {
-                return Err(invalid("this repository has clusters already")
-                    .help("add one with `--cluster NAME`")
-                    .into());
-            }
-            _ => return Err(invalid("name the one new cluster with `--cluster`").into()),
-        };
-        if let Some(finding) = repository.differs_only_in_case(&name) {
-            return Err(finding.into());
-        }
+
         let mut findings = Findings::default();
-        let mut edits = vec![match &self.like {
-            Some(old) => scaffold::like(&repository, &name, old, &mut findings)?,
-            None if repository.clusters.contains_key(&*name) => {
-                return Err(invalid(format!("the cluster `{name}` exists already")).into());
-            }
-            None => Edit {
-                path: source::join(&repository.settings.topology, &format!("{name}.yaml")),
-                text: scaffold::CLUSTER.into(),
-            },
-        }];
-        if repository.clusters.is_empty() && repository.source.entry(settings::FILE)?.is_none() {
-            edits.push(Edit { path: settings::FILE.into(), text: scaffold::SETTINGS.into() });
-        }
-        let next = format!("next: edit {}, and run `topogen generate`", edits[0].path);
-        Ok(Outcome::new(
-            findings,
-            [super::apply(&repository, edits, Some(&writer))?, Section::Line(next)],
-        ))
+        let like = self.like.as_deref();
+        let scaffold = scaffold::new_cluster(&repository, context.clusters, like, &mut findings)?;
+        let next = format!("next: edit {}, and run `topogen generate`", scaffold.cluster.path);
+
+        let files = super::apply(&repository, scaffold.into_edits(), Some(&writer))?;
+        Ok(Outcome::new(findings, [files, Section::Line(next)]))
     }
 }

@@ -1,11 +1,11 @@
+//! `topogen list`
+
 use std::collections::BTreeSet;
 
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
-use crate::config::repository::is_selected;
-use crate::diagnostic::{Findings, Result};
-use crate::features::query::{self, Overview, Placement};
-use crate::generate;
+use crate::diagnostic::Result;
+use crate::features::query::{self, ComponentPlacement, Filter, Overview, PoolUse};
 
 /// List placements, pools or clusters
 #[derive(clap::Args)]
@@ -39,124 +39,118 @@ enum View {
 
 impl List {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut clusters =
-            generate::describe(&context.open()?, context.clusters, |plan| Overview::of(&plan))?;
-        super::require_known(
-            "pool",
-            &self.pools,
-            clusters.iter().flat_map(|cluster| &cluster.pools).map(|pool| &*pool.name),
-        )?;
-        super::require_known(
-            "app",
-            &self.apps,
-            clusters
-                .iter()
-                .flat_map(|cluster| &cluster.placements)
-                .map(|placement| &*placement.app),
-        )?;
-        let is_wanted = |filter: &[String], names: &[String]| {
-            filter.is_empty() || names.iter().any(|name| filter.contains(name))
-        };
-        clusters.retain_mut(|cluster| {
-            cluster.placements.retain(|placement| {
-                is_selected(&self.apps, &placement.app) && is_wanted(&self.pools, &placement.pools)
-            });
-            cluster.pools.retain(|pool| {
-                is_selected(&self.pools, &pool.name)
-                    && (is_wanted(&self.apps, &pool.apps) || is_wanted(&self.apps, &pool.agents))
-            });
-            self.apps.is_empty() && self.pools.is_empty()
-                || !cluster.placements.is_empty()
-                || !cluster.pools.is_empty()
-        });
-        let placements: Vec<_> = clusters.iter().flat_map(|cluster| &cluster.placements).collect();
-        let pools: Vec<_> = clusters.iter().flat_map(|cluster| &cluster.pools).collect();
-        let names: Vec<_> = clusters.iter().map(|cluster| &cluster.name).collect();
-        let (table, data) = match self.view {
-            View::Placements => {
-                (placement_table(&placements), Some(Section::data("placements", &placements)))
-            }
-            View::Matrix => (matrix(&clusters), Some(Section::data("placements", &placements))),
-            View::Pools => (pool_table(&pools), Some(Section::data("pools", &pools))),
-            View::Clusters => (
-                Table::new(
-                    ["Cluster", "Platform"],
-                    clusters.iter().map(|c| vec![c.name.clone(), c.platform.to_string()]),
-                ),
-                None,
-            ),
-        };
-        Ok(Outcome::new(
-            Findings::default(),
-            [Section::Table(table), Section::data("clusters", &names)].into_iter().chain(data),
-        ))
+        let mut clusters = query::overviews(&context.open()?, context.clusters)?;
+
+        let known_pools = pools(&clusters).map(|pool| pool.name.as_str());
+        super::require_known("pool", &self.pools, known_pools)?;
+        let known_apps = placements(&clusters).map(|placement| placement.app.as_str());
+        super::require_known("app", &self.apps, known_apps)?;
+
+        Filter { pools: &self.pools, apps: &self.apps }.apply(&mut clusters);
+
+        let mut sections = vec![Section::Table(self.view.table(&clusters))];
+        sections.extend(self.view.data(&clusters));
+        Ok(Outcome::of(sections))
     }
 }
 
-fn placement_table(placements: &[&Placement]) -> Table {
-    let row = |placement: &&Placement| {
-        let Placement { cluster, app, component, pools, selects, tolerates, .. } = placement;
-        vec![
-            cluster.clone(),
-            app.clone(),
-            component.clone().unwrap_or_default(),
-            pools.join(", "),
-            selects.clone(),
-            tolerates.clone(),
-        ]
-    };
-    Table::new(
-        ["Cluster", "App", "Component", "Pools", "Selector", "Tolerations"],
-        placements.iter().map(row),
-    )
-}
+impl View {
+    fn table(self, clusters: &[Overview]) -> Table {
+        match self {
+            Self::Placements => Table::new(
+                ["Cluster", "App", "Component", "Pools", "Selector", "Tolerations"],
+                placements(clusters).map(placement_row),
+            ),
+            Self::Pools => Table::new(
+                ["Cluster", "Pool", "Kind", "Taints", "Apps", "Agents"],
+                pools(clusters).map(pool_row),
+            ),
+            Self::Matrix => matrix(clusters),
+            Self::Clusters => Table::new(["Cluster", "Platform"], clusters.iter().map(cluster_row)),
+        }
+    }
 
-fn pool_table(pools: &[&query::PoolUse]) -> Table {
-    let row = |pool: &&query::PoolUse| {
-        let apps = if pool.unused { "(unused)".into() } else { pool.apps.join(", ") };
-        vec![
-            pool.cluster.clone(),
-            pool.name.clone(),
-            pool.kind.into(),
-            pool.taints.join(", "),
-            apps,
-            pool.agents.join(", "),
-        ]
-    };
-    Table::new(["Cluster", "Pool", "Kind", "Taints", "Apps", "Agents"], pools.iter().map(row))
-}
+    /// What scripts get: the clusters' names, and whatever else the view is about.
+    fn data(self, clusters: &[Overview]) -> Vec<Section> {
+        let names: Vec<_> = clusters.iter().map(|cluster| &cluster.name).collect();
+        let mut sections = vec![Section::data("clusters", &names)];
 
-fn matrix(clusters: &[Overview]) -> Table {
-    let apps: BTreeSet<_> = clusters
-        .iter()
-        .flat_map(|cluster| &cluster.placements)
-        .map(|placement| &placement.app)
-        .collect();
-    let cell = |cluster: &Overview, app: &String| {
-        let groups =
-            query::alike(cluster.placements.iter().filter(|placement| placement.app == *app));
-        // The first group is the app's own placement, unless it too is an exception.
-        let lead = |index: usize, components: &[&str]| {
-            if index == 0 && components.len() > 1 || groups.len() == 1 {
-                String::new()
-            } else {
-                format!("{}: ", components.join(", "))
+        match self {
+            Self::Placements | Self::Matrix => {
+                sections.push(Section::data("placements", &Vec::from_iter(placements(clusters))));
             }
-        };
-        groups
-            .iter()
-            .enumerate()
-            .map(|(index, (placement, components))| lead(index, components) + &placement.summary())
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let row = |app: &String| {
-        std::iter::once(app.clone())
-            .chain(clusters.iter().map(|cluster| cell(cluster, app)))
-            .collect()
-    };
-    Table::new(
-        std::iter::once("App").chain(clusters.iter().map(|cluster| &*cluster.name)),
-        apps.into_iter().map(row),
-    )
+            Self::Pools => sections.push(Section::data("pools", &Vec::from_iter(pools(clusters)))),
+            Self::Clusters => {}
+        }
+        sections
+    }
+}
+
+fn placements(clusters: &[Overview]) -> impl Iterator<Item = &ComponentPlacement> {
+    clusters.iter().flat_map(|cluster| &cluster.placements)
+}
+
+fn pools(clusters: &[Overview]) -> impl Iterator<Item = &PoolUse> {
+    clusters.iter().flat_map(|cluster| &cluster.pools)
+}
+
+fn placement_row(placement: &ComponentPlacement) -> Vec<String> {
+    vec![
+        placement.cluster.clone(),
+        placement.app.clone(),
+        placement.component.clone().unwrap_or_default(),
+        placement.pools.join(", "),
+        placement.selects.clone(),
+        placement.tolerates.clone(),
+    ]
+}
+
+fn pool_row(pool: &PoolUse) -> Vec<String> {
+    vec![
+        pool.cluster.clone(),
+        pool.name.clone(),
+        pool.kind.key().into(),
+        pool.taints.join(", "),
+        if pool.unused { "(unused)".into() } else { pool.apps.join(", ") },
+        pool.agents.join(", "),
+    ]
+}
+
+fn cluster_row(cluster: &Overview) -> Vec<String> {
+    vec![cluster.name.clone(), cluster.platform.to_string()]
+}
+
+/// A row for each app, and a column for each cluster.
+fn matrix(clusters: &[Overview]) -> Table {
+    let mut header = vec!["App"];
+    header.extend(clusters.iter().map(|cluster| cluster.name.as_str()));
+
+    let apps: BTreeSet<_> = placements(clusters).map(|placement| placement.app.as_str()).collect();
+    let mut rows = Vec::new();
+    for app in apps {
+        let mut row = vec![app.to_owned()];
+        row.extend(clusters.iter().map(|cluster| matrix_cell(cluster, app)));
+        rows.push(row);
+    }
+    Table::new(header, rows)
+}
+
+/// An app's placement in one cluster, and then each exception with the components that it is for.
+fn matrix_cell(cluster: &Overview, app: &str) -> String {
+    let of_app = cluster.placements.iter().filter(|placement| placement.app == app);
+    let groups = query::group_alike(of_app);
+
+    let mut lines = Vec::new();
+    for (index, group) in groups.iter().enumerate() {
+        let summary = group.placement.summary();
+
+        // A first group of just one component is no less an exception than those after it.
+        let stands_for_app = groups.len() == 1 || (index == 0 && group.components.len() > 1);
+        if stands_for_app {
+            lines.push(summary);
+        } else {
+            lines.push(format!("{}: {summary}", group.components.join(", ")));
+        }
+    }
+    lines.join("\n")
 }

@@ -1,25 +1,10 @@
-//! Completions and the manual page, both made from the command line's own definition.
+//! `topogen man`
 
-use clap::CommandFactory;
+use std::io;
 
-use crate::cli::Cli;
 use crate::cli::output::Outcome;
 use crate::diagnostic::{Result, invalid};
-
-/// Print completions for a shell
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  source <(topogen completions bash)")]
-pub struct Completions {
-    shell: clap_complete::Shell,
-}
-
-impl Completions {
-    pub fn run(self) -> Result<Outcome> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "topogen", &mut script);
-        Ok(Outcome::document(String::from_utf8_lossy(&script)))
-    }
-}
+use crate::source;
 
 /// Print the manual page
 #[derive(clap::Args)]
@@ -27,44 +12,52 @@ impl Completions {
 pub struct Man {}
 
 impl Man {
-    pub fn run(self) -> Result<Outcome> {
-        let page =
-            page().map_err(|error| invalid(format!("can't make the manual page: {error}")))?;
-        Ok(Outcome::document(String::from_utf8_lossy(&page)))
+    /// `topogen` is the definition of the whole command line.
+    pub fn run(self, topogen: &clap::Command) -> Result<Outcome> {
+        match page(topogen) {
+            Ok(page) => Ok(Outcome::document(page)),
+            Err(error) => Err(invalid(format!("can't make the manual page: {error}")).into()),
+        }
     }
 }
 
 /// One page for everything, with a section for each command.
-fn page() -> std::io::Result<Vec<u8>> {
-    let mut page = Vec::new();
-    let root = clap_mangen::Man::new(Cli::command());
-    root.render_title(&mut page)?;
-    root.render_name_section(&mut page)?;
-    root.render_synopsis_section(&mut page)?;
-    root.render_options_section(&mut page)?;
-    page.extend(examples(&Cli::command()).into_bytes());
-    for command in Cli::command().get_subcommands() {
-        let (man, mut text) = (
-            clap_mangen::Man::new(command.clone().bin_name(format!("topogen {command}"))),
-            Vec::new(),
-        );
-        man.render_synopsis_section(&mut text)?;
-        man.render_description_section(&mut text)?;
-        man.render_options_section(&mut text)?;
-        let text = String::from_utf8_lossy(&text).replace(".SH ", ".SS ");
-        page.extend(
-            format!(
-                ".SH \"TOPOGEN {}\"\n{text}{}",
-                command.get_name().to_uppercase(),
-                examples(command)
-            )
-            .into_bytes(),
-        );
+fn page(topogen: &clap::Command) -> io::Result<String> {
+    let mut page = introduction(topogen)?;
+
+    for command in topogen.get_subcommands() {
+        page.push_str(&section(command)?);
     }
     Ok(page)
 }
 
+fn introduction(topogen: &clap::Command) -> io::Result<String> {
+    let man = clap_mangen::Man::new(topogen.clone());
+    let mut roff = Vec::new();
+    man.render_title(&mut roff)?;
+    man.render_name_section(&mut roff)?;
+    man.render_synopsis_section(&mut roff)?;
+    man.render_options_section(&mut roff)?;
+
+    Ok(source::decode_lossy(&roff) + &examples(topogen))
+}
+
+fn section(command: &clap::Command) -> io::Result<String> {
+    let man = clap_mangen::Man::new(command.clone().bin_name(format!("topogen {command}")));
+    let mut roff = Vec::new();
+    man.render_synopsis_section(&mut roff)?;
+    man.render_description_section(&mut roff)?;
+    man.render_options_section(&mut roff)?;
+
+    // What would be the sections of the command's own page are subsections here.
+    let body = source::decode_lossy(&roff).replace(".SH ", ".SS ");
+    let title = command.get_name().to_uppercase();
+    Ok(format!(".SH \"TOPOGEN {title}\"\n{body}{}", examples(command)))
+}
+
+/// The text that follows a command's `--help`, with its lines kept as they are.
 fn examples(command: &clap::Command) -> String {
     let text = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-    format!(".PP\n.nf\n{}\n.fi\n", text.replace('\\', "\\e").replace('-', "\\-"))
+    let escaped = text.replace('\\', "\\e").replace('-', "\\-");
+    format!(".PP\n.nf\n{escaped}\n.fi\n")
 }

@@ -1,14 +1,14 @@
-use std::path::PathBuf;
+//! `topogen report`
+
+use std::path::{Path, PathBuf};
 
 use super::Context;
 use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{self, Format, Outcome, Section};
-use crate::diagnostic::{Findings, Result, invalid};
-use crate::features::query::Overview;
-use crate::features::verify::{Input, Verifier};
+use crate::diagnostic::{Result, invalid};
+use crate::features::report;
 use crate::generate::write::Writer;
 use crate::source::Edit;
-use crate::{generate, source};
 
 /// Make one HTML page of the fleet: the matrix, each cluster's pools and apps, and findings
 ///
@@ -29,45 +29,31 @@ pub struct Report {
 impl Report {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let helm = self.helm.start(&context.root);
-        let repository = context.open()?;
-        let clusters =
-            generate::describe(&repository, context.clusters, |plan| Overview::of(&plan))?;
-        let (changes, mut findings) = generate::drift(&repository, context.clusters)
-            .map_or_else(|found| (Vec::new(), found), |(drift, found)| (drift.changes, found));
-        findings.extend(changes.iter().map(|change| change.finding()));
-        if self.verify {
-            let verifier =
-                Verifier::new(&repository, Input::Apps { helm: &helm, since: None }, &[]);
-            generate::each_cluster(
-                &repository,
-                &repository.select(context.clusters)?,
-                &mut findings,
-                |plan, findings| verifier.cluster(&plan, findings),
-            );
-            helm.was_not_interrupted()?;
+        let helm = if self.verify { Some(&helm) } else { None };
+
+        let report = report::gather(&context.open()?, context.clusters, helm)?;
+        let page = output::html(&report);
+
+        if let Some(path) = &self.output {
+            save(context, path, page)?;
+            Ok(Outcome::of([Section::Line(format!("wrote {}", path.display()))]))
+        } else if context.format == Format::Json {
+            Ok(Outcome::of([Section::data("html", &page)]))
+        } else {
+            Ok(Outcome::document(page))
         }
-        let page = output::html(&clusters, &findings.distinct());
-        let Some(path) = self.output else {
-            let as_data = Outcome::new(Findings::default(), [Section::data("html", &page)]);
-            return Ok(if context.format == Format::Json {
-                as_data
-            } else {
-                Outcome::document(page)
-            });
-        };
-        let (folder, name) = (
-            context.folder.join(path.parent().unwrap_or(&path)),
-            path.file_name().unwrap_or_default().to_string_lossy(),
-        );
-        let old = source::Source::working_tree(&folder).head(&name, 256).unwrap_or_default();
-        if !old.is_empty() && !source::decode_lossy(&old).contains(output::HTML_MARK) {
-            return Err(invalid(format!(
-                "`{}` is not a report of topogen's, and would be overwritten",
-                path.display()
-            ))
-            .into());
-        }
-        Writer::lock(&folder)?.save(&[Edit { path: name.into(), text: page }])?;
-        Ok(Outcome::new(Findings::default(), [Section::Line(format!("wrote {}", path.display()))]))
     }
+}
+
+/// Writes the page to `path`, which may be outside the repository.
+fn save(context: &Context, path: &Path, page: String) -> Result<()> {
+    let folder = context.folder.join(path.parent().unwrap_or(path));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+
+    if !report::may_replace(&folder, &name) {
+        let path = path.display();
+        let message = format!("`{path}` is not a report of topogen's, and would be overwritten");
+        return Err(invalid(message).into());
+    }
+    Writer::lock(&folder)?.save(&[Edit { path: name.into(), text: page }])
 }

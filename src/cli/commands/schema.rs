@@ -1,3 +1,6 @@
+//! `topogen schema`
+
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::{Value, json};
@@ -6,7 +9,6 @@ use crate::cli::output::Outcome;
 use crate::config::library::ProfileFile;
 use crate::config::settings::Settings;
 use crate::config::topology::Topology;
-use crate::diagnostic::Result;
 use crate::yaml;
 
 /// Print a JSON Schema for editors
@@ -14,11 +16,11 @@ use crate::yaml;
 #[command(after_help = "Example:\n  topogen schema > topology.schema.json")]
 pub struct Schema {
     #[arg(value_enum, default_value = "topology")]
-    of: Subject,
+    of: SchemaOf,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Subject {
+enum SchemaOf {
     /// A cluster's files
     Topology,
     /// A profile or a kind file
@@ -31,45 +33,60 @@ enum Subject {
 }
 
 impl Schema {
-    pub fn run(self) -> Result<Outcome> {
-        let generator = SchemaSettings::draft07()
-            .with_transform(RecursiveTransform(as_topogen_reads))
-            .into_generator();
-        let schema = match self.of {
-            Subject::Topology => generator.into_root_schema_for::<Topology>(),
-            Subject::Profile => generator.into_root_schema_for::<ProfileFile>(),
-            Subject::Settings => generator.into_root_schema_for::<Settings>(),
-            Subject::Tolerations => {
-                return Ok(Outcome::document(yaml::emit(&tolerations().into())));
-            }
-        };
-        Ok(Outcome::document(format!("{:#}\n", schema.as_value())))
+    pub fn run(self) -> Outcome {
+        Outcome::document(match self.of {
+            SchemaOf::Topology => json_schema::<Topology>(),
+            SchemaOf::Profile => json_schema::<ProfileFile>(),
+            SchemaOf::Settings => json_schema::<Settings>(),
+            SchemaOf::Tolerations => yaml::emit(&tolerations().into()),
+        })
     }
 }
 
-/// An editor sees `true` and `010` where topogen sees text, and null where it sees an empty
-/// section.
-fn as_topogen_reads(schema: &mut schemars::Schema) {
-    let Some(declared) = schema
-        .get("type")
-        .filter(|_| schema.get("enum").is_none() && schema.get("const").is_none())
-    else {
+fn json_schema<T: JsonSchema>() -> String {
+    let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(widen_types));
+    let schema = settings.into_generator().into_root_schema_for::<T>();
+
+    format!("{:#}\n", schema.as_value())
+}
+
+/// Lets a schema accept all that topogen does. An editor sees a boolean or a number in `true` and
+/// `010`, where topogen sees text, and null where topogen sees an empty section.
+fn widen_types(schema: &mut schemars::Schema) {
+    if schema.get("enum").is_some() || schema.get("const").is_some() {
         return;
+    }
+
+    let mut types = match schema.get("type") {
+        Some(Value::Array(types)) => types.clone(),
+        Some(only_type) => vec![only_type.clone()],
+        None => return,
     };
-    let mut types = declared.as_array().cloned().unwrap_or_else(|| vec![declared.clone()]);
-    if types.contains(&"string".into()) {
-        types.extend(["number".into(), "boolean".into()]);
+    if types.contains(&json!("string")) {
+        types.extend([json!("number"), json!("boolean")]);
     }
-    if !types.contains(&"null".into()) {
-        types.push("null".into());
+    if !types.contains(&json!("null")) {
+        types.push(json!("null"));
     }
+
     schema.insert("type".into(), types.into());
     schema.remove("format");
 }
 
 fn tolerations() -> Value {
-    let text = json!({"type": "string"});
-    let seconds = json!({"type": "integer", "format": "int64"});
-    let properties = json!({"key": text, "operator": text, "value": text, "effect": text, "tolerationSeconds": seconds});
-    json!({"tolerations": {"type": "array", "items": {"type": "object", "properties": properties}}})
+    json!({
+        "tolerations": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {
+                    "key": {"type": "string"},
+                    "operator": {"type": "string"},
+                    "value": {"type": "string"},
+                    "effect": {"type": "string"},
+                    "tolerationSeconds": {"type": "integer", "format": "int64"},
+                },
+            },
+        },
+    })
 }

@@ -1,17 +1,21 @@
 //! Unified diffs that `git apply` takes.
 
+use similar::TextDiff;
+
 use crate::generate::drift::{FileChange, FileStatus};
 
+const NO_FILE: &str = "/dev/null";
+
 pub fn unified(change: &FileChange) -> String {
-    let side = |is_absent: bool, prefix: &str| {
-        if is_absent { "/dev/null".into() } else { format!("{prefix}/{}", change.path) }
+    let old_name = match change.status {
+        FileStatus::Missing => NO_FILE.into(),
+        _ => format!("a/{}", change.path),
     };
-    let (old, new) = (
-        side(change.status == FileStatus::Missing, "a"),
-        side(change.status == FileStatus::Orphaned, "b"),
-    );
-    similar::TextDiff::from_lines(&change.old, &change.new)
-        .unified_diff()
-        .header(&old, &new)
-        .to_string()
+    let new_name = match change.status {
+        FileStatus::Orphaned => NO_FILE.into(),
+        _ => format!("b/{}", change.path),
+    };
+
+    let diff = TextDiff::from_lines(&change.old, &change.new);
+    diff.unified_diff().header(&old_name, &new_name).to_string()
 }

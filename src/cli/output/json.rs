@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
-use serde_json::json;
 
-use super::{Outcome, Section};
+use super::outcome::{Outcome, Section};
 use crate::diagnostic::{Finding, Rule, Severity, Span};
-use crate::generate::drift::FileChange;
 
-#[derive(serde::Serialize)]
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
 pub struct JsonFinding<'a> {
     rule: Rule,
     severity: Severity,
@@ -22,12 +23,24 @@ pub struct JsonFinding<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    related: Option<serde_json::Value>,
+    related: Option<JsonRelated<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonRelated<'a> {
+    message: &'a str,
+    file: &'a str,
+    line: usize,
 }
 
 impl<'a> From<&'a Finding> for JsonFinding<'a> {
     fn from(finding: &'a Finding) -> Self {
-        let related = |(span, caption): &(Span, _)| json!({"message": caption, "file": span.file.path, "line": span.line()});
+        let related = finding.related.as_ref().map(|(span, caption)| JsonRelated {
+            message: caption,
+            file: &span.file.path,
+            line: span.line(),
+        });
+
         Self {
             rule: finding.rule,
             severity: finding.severity,
@@ -39,30 +52,34 @@ impl<'a> From<&'a Finding> for JsonFinding<'a> {
             pools: &finding.pools,
             file: finding.file.as_deref(),
             line: finding.span.as_ref().map(Span::line),
-            related: finding.related.as_ref().map(related),
+            related,
         }
     }
 }
 
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let findings: Vec<_> = outcome.findings.iter().map(JsonFinding::from).collect();
+
     let mut serializer = serde_json::Serializer::new(&mut *out);
     let mut object = serializer.serialize_map(None)?;
-    object.serialize_entry("version", &1)?;
-    object.serialize_entry(
-        "findings",
-        &outcome.findings.iter().map(JsonFinding::from).collect::<Vec<_>>(),
-    )?;
-    let mut files = None::<Vec<&FileChange>>;
+    object.serialize_entry("version", &VERSION)?;
+    object.serialize_entry("findings", &findings)?;
+
+    let mut file_lists = Vec::new();
     for section in &outcome.sections {
         match section {
-            Section::Written(changes) | Section::Diffs(changes) => {
-                files.get_or_insert_default().extend(changes)
-            }
             Section::Data(field, value) => object.serialize_entry(field, value)?,
+            Section::Written(changes) | Section::Diffs(changes) => file_lists.push(changes),
             Section::Line(_) | Section::Document(_) | Section::Table(_) => {}
         }
     }
-    files.map_or(Ok(()), |files| object.serialize_entry("files", &files))?;
+
+    // A command that deals in files has this field, even where none changed.
+    if !file_lists.is_empty() {
+        let files: Vec<_> = file_lists.into_iter().flatten().collect();
+        object.serialize_entry("files", &files)?;
+    }
+
     object.end()?;
     writeln!(out)
 }

@@ -2,55 +2,73 @@
 
 use std::io::{self, Write};
 
-use super::{Outcome, Section, Table, diff, text};
+use super::finding::paragraph;
+use super::outcome::{Outcome, Section};
+use super::table::Table;
+use super::terminal::Colour;
+use super::{diff, text};
+use crate::diagnostic::Finding;
+use crate::generate::drift::FileChange;
 
+/// Writes the findings as a list, and then each section, with a blank line between them.
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    for finding in outcome.findings.iter() {
-        let span = finding.span.as_ref().map(|span| format!(" ({span})")).unwrap_or_default();
-        let (severity, rule) = (finding.severity.word(), finding.rule.id());
-        writeln!(
-            out,
-            "- **{severity}** `{rule}`{}: {}",
-            escape(&span),
-            escape(&finding.as_paragraph())
-        )?;
+    let mut blocks = Vec::new();
+
+    if !outcome.findings.is_empty() {
+        blocks.push(outcome.findings.iter().map(list_item).collect());
     }
-    let mut is_first = outcome.findings.is_empty();
-    for section in outcome.sections.iter().filter(|section| !matches!(section, Section::Data(..))) {
-        if !std::mem::take(&mut is_first) {
-            writeln!(out)?;
-        }
+    for section in &outcome.sections {
         match section {
-            Section::Table(table) => write_table(table, out)?,
-            Section::Diffs(changes) => {
-                changes.iter().try_for_each(|change| write_fenced(&diff::unified(change), out))?
+            Section::Table(contents) => blocks.push(table(contents)),
+            Section::Diffs(changes) => blocks.push(changes.iter().map(fenced_diff).collect()),
+            Section::Line(_) | Section::Document(_) | Section::Written(_) => {
+                let plain = text::render_section(section, Colour::Off);
+                blocks.push(escape(plain.trim_end()) + "\n");
             }
-            _ => {
-                let mut plain = Vec::new();
-                text::write_section(section, false, &mut plain)?;
-                writeln!(out, "{}", escape(String::from_utf8_lossy(&plain).trim_end()))?;
-            }
+            Section::Data(..) => {}
         }
     }
-    Ok(())
+    write!(out, "{}", blocks.join("\n"))
 }
 
-fn write_table(table: &Table, out: &mut impl Write) -> io::Result<()> {
-    let line =
-        |cells: &[String]| cells.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join(" | ");
-    writeln!(out, "| {} |\n|{}", line(&table.header), " --- |".repeat(table.header.len()))?;
-    table.rows.iter().try_for_each(|row| writeln!(out, "| {} |", line(row)))
+fn list_item(finding: &Finding) -> String {
+    let place = match &finding.span {
+        Some(span) => escape(&format!(" ({span})")),
+        None => String::new(),
+    };
+    let message = escape(&paragraph(finding));
+
+    format!("- **{}** `{}`{place}: {message}\n", finding.severity, finding.rule.id())
 }
 
-fn write_fenced(diff: &str, out: &mut impl Write) -> io::Result<()> {
+fn table(table: &Table) -> String {
+    let mut text = table_row(&table.header);
+    text.push_str(&format!("|{}\n", " --- |".repeat(table.header.len())));
+
+    for row in &table.rows {
+        text.push_str(&table_row(row));
+    }
+    text
+}
+
+fn table_row(cells: &[String]) -> String {
+    let cells: Vec<_> = cells.iter().map(|cell| escape(cell)).collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
+/// A diff in a code block, whose fence is longer than any run of backticks inside it.
+fn fenced_diff(change: &FileChange) -> String {
+    let diff = diff::unified(change);
     let longest_run = diff.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    writeln!(out, "{fence}diff\n{diff}{fence}")
+
+    let fence = "`".repeat((longest_run + 1).max(3));
+    format!("{fence}diff\n{diff}{fence}\n")
 }
 
-/// On one line, with no markup and no mentions.
+/// Puts `text` on one line, with no markup and no mentions.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
+
     for c in text.chars() {
         match c {
             '\n' => escaped.push_str("<br>"),
@@ -59,7 +77,8 @@ fn escape(text: &str) -> String {
             '&' => escaped.push_str("&amp;"),
             '@' => escaped.push_str("@<!-- -->"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' => escaped.extend(['\\', c]),
-            c => escaped.push(if c.is_control() { ' ' } else { c }),
+            c if c.is_control() => escaped.push(' '),
+            c => escaped.push(c),
         }
     }
     escaped

@@ -1,64 +1,92 @@
-//! One finding, as rustc would show it.
+//! One finding as rustc would show it, with the line that it is about.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet,
+};
 
-use super::printable;
+use super::finding::subject;
+use super::terminal::{Colour, printable};
 use crate::diagnostic::{Finding, Severity, Span};
 
-pub fn render(finding: &Finding, has_colour: bool) -> String {
+pub fn render(finding: &Finding, colour: Colour) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let subject = finding.subject();
-    // A place in a cluster's own file says which cluster it is about.
-    let is_obvious = subject.is_empty()
-        || finding.rule.is_fatal() && finding.span.is_some() && finding.app.is_none();
-    let title = if is_obvious {
-        finding.message.clone()
-    } else {
-        format!("{subject}: {}", finding.message)
+    let title = level.primary_title(printable(&title(finding))).id(finding.rule.id());
+    let mut group = Group::with_title(title);
+
+    if let Some(location) = location(finding) {
+        group = group.element(location);
+    }
+    if let Some((span, caption)) = &finding.related {
+        group = group.element(related(span, caption));
+    }
+    for detail in &finding.details {
+        group = group.element(Level::NOTE.no_name().message(printable_lines(detail)));
+    }
+    if let Some(help) = &finding.help {
+        group = group.element(Level::HELP.message(printable_lines(help)));
+    }
+
+    let renderer = match colour {
+        Colour::On => Renderer::styled(),
+        Colour::Off => Renderer::plain(),
     };
-    let mut group = Group::with_title(level.primary_title(printable(&title)).id(finding.rule.id()));
-    group = match (&finding.span, &finding.file) {
-        (Some(span), _) if span.file.is_quotable() => {
-            group.element(snippet(span, AnnotationKind::Primary, None))
-        }
-        (Some(span), _) => {
-            group.element(Origin::path(printable(&span.file.path)).line(span.line()))
-        }
-        (None, Some(file)) if !finding.message.contains(file) => {
-            group.element(Origin::path(printable(file)))
-        }
-        _ => group,
-    };
-    group = match &finding.related {
-        Some((span, caption)) if span.file.is_quotable() => {
-            group.element(snippet(span, AnnotationKind::Context, Some(caption)))
-        }
-        Some((span, caption)) => {
-            group.element(Level::NOTE.message(printable(&format!("{caption}: {span}"))))
-        }
-        None => group,
-    };
-    let lines = |text: &str| text.lines().map(printable).collect::<Vec<_>>().join("\n");
-    let details = finding.details.iter().map(|detail| Level::NOTE.no_name().message(lines(detail)));
-    let help = finding.help.iter().map(|help| Level::HELP.message(lines(help)));
-    let renderer = if has_colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.render(&[group.elements(details.chain(help))])
+    renderer.render(&[group])
 }
 
-/// Just the first line of the place, so that the work does not grow with the file.
-fn snippet<'a>(
+fn title(finding: &Finding) -> String {
+    // A place in a cluster's own file says which cluster it is about.
+    let is_subject_obvious =
+        finding.rule.is_fatal() && finding.span.is_some() && finding.app.is_none();
+
+    match subject(finding) {
+        Some(subject) if !is_subject_obvious => format!("{subject}: {}", finding.message),
+        _ => finding.message.clone(),
+    }
+}
+
+/// The finding's line where that may be shown, and otherwise as much as is known of where it is.
+fn location(finding: &Finding) -> Option<Element<'_>> {
+    match (&finding.span, &finding.file) {
+        (Some(span), _) if span.file.is_quotable() => {
+            Some(quote(span, AnnotationKind::Primary, None).into())
+        }
+        (Some(span), _) => Some(Origin::path(printable(&span.file.path)).line(span.line()).into()),
+        (None, Some(file)) if !finding.message.contains(file) => {
+            Some(Origin::path(printable(file)).into())
+        }
+        (None, _) => None,
+    }
+}
+
+fn related<'a>(span: &'a Span, caption: &'a str) -> Element<'a> {
+    if span.file.is_quotable() {
+        quote(span, AnnotationKind::Context, Some(caption)).into()
+    } else {
+        Level::NOTE.message(printable(&format!("{caption}: {span}"))).into()
+    }
+}
+
+/// Quotes just the first line of `span`, so that the work does not grow with the file.
+fn quote<'a>(
     span: &'a Span,
     kind: AnnotationKind,
     caption: Option<&'a str>,
 ) -> Snippet<'a, Annotation<'a>> {
-    let (file, range) = (&span.file, span.range());
-    let start = file.line_start(range.start);
-    let line = file.text[start..file.line_end(range.start)].trim_end_matches(['\r', '\n']);
-    let within = |offset: usize| (offset - start).min(line.len());
-    let annotation = kind.span(within(range.start)..within(range.end)).label(caption);
+    let file = &span.file;
+    let range = span.range();
+    let line_start = file.line_start(range.start);
+    let line = file.text[line_start..file.line_end(range.start)].trim_end_matches(['\r', '\n']);
+
+    let within_line = |offset: usize| (offset - line_start).min(line.len());
+    let annotation = kind.span(within_line(range.start)..within_line(range.end)).label(caption);
     Snippet::source(line).line_start(span.line()).path(&file.path).annotation(annotation)
+}
+
+fn printable_lines(text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    lines.join("\n")
 }

@@ -1,8 +1,12 @@
-//! Tables, aligned for a terminal or as CSV.
+//! Tables, and their alignment for a terminal.
 
-use std::io::{self, Write};
+use unicode_width::UnicodeWidthStr;
 
-use super::{Outcome, Section, printable, text};
+use super::terminal::printable;
+
+const GAP: usize = 2;
+/// No cell is padded beyond this, however wide another in its column is.
+const WIDEST_COLUMN: usize = u16::MAX as usize;
 
 /// A cell may have several lines.
 pub struct Table {
@@ -21,70 +25,61 @@ impl Table {
         }
     }
 
-    fn all_rows(&self) -> impl Iterator<Item = &Vec<String>> {
+    /// The header, and then the rows.
+    pub(super) fn all_rows(&self) -> impl Iterator<Item = &Vec<String>> {
         std::iter::once(&self.header).chain(&self.rows)
     }
 
-    pub(super) fn write_aligned(&self, out: &mut impl Write) -> io::Result<()> {
-        let width = |column: usize| {
-            self.all_rows()
-                .flat_map(|row| row[column].lines())
-                .map(|line| line.chars().count())
-                .max()
-        };
-        let widths: Vec<_> = (0..self.header.len())
-            .map(|column| width(column).unwrap_or_default().min(u16::MAX.into()))
-            .collect();
+    /// The table as lines of text, with its columns lined up.
+    pub(super) fn aligned(&self) -> String {
+        let widths = self.column_widths();
+        self.all_rows().map(|row| aligned_row(row, &widths)).collect()
+    }
+
+    /// How many of a terminal's columns each of the table's takes.
+    fn column_widths(&self) -> Vec<usize> {
+        let mut widths = vec![0; self.header.len()];
+
         for row in self.all_rows() {
-            let mut cells: Vec<_> = row.iter().map(|cell| cell.lines()).collect();
-            for _ in 0..row.iter().map(|cell| cell.lines().count()).max().unwrap_or_default() {
-                let padded = cells.iter_mut().zip(&widths).map(|(cell, width)| {
-                    format!("{:width$}  ", printable(cell.next().unwrap_or_default()))
-                });
-                writeln!(out, "{}", padded.collect::<String>().trim_end())?;
+            for (width, cell) in widths.iter_mut().zip(row) {
+                for line in cell.lines() {
+                    *width = printable(line).width().clamp(*width, WIDEST_COLUMN);
+                }
             }
         }
-        Ok(())
+        widths
     }
 }
 
-/// The outcome's table; a command that has none gives its findings as one.
-pub fn write_csv(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    let findings = outcome.annotations();
-    let own = outcome
-        .sections
-        .iter()
-        .find_map(|section| if let Section::Table(table) = section { Some(table) } else { None });
-    text::write_to_stderr(
-        outcome.findings.iter().filter(|finding| own.is_some() || finding.rule.is_fatal()),
-    );
-    let rows = findings.iter().map(|finding| {
-        let span = finding
-            .span
-            .as_ref()
-            .map(ToString::to_string)
-            .or(finding.file.clone())
-            .unwrap_or_default();
-        vec![finding.severity.word().into(), finding.rule.id().into(), span, finding.as_paragraph()]
-    });
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in own.unwrap_or(&Table::new(["severity", "rule", "place", "message"], rows)).all_rows()
-    {
-        writer.write_record(row.iter().map(|cell| as_text(cell)))?;
+/// One row, in as many lines as its tallest cell has.
+fn aligned_row(row: &[String], widths: &[usize]) -> String {
+    let height = row.iter().map(|cell| cell.lines().count()).max().unwrap_or_default();
+    let mut cells: Vec<_> = row.iter().map(|cell| cell.lines()).collect();
+    let mut text = String::new();
+
+    for _ in 0..height {
+        let mut line = String::new();
+        for (cell, width) in cells.iter_mut().zip(widths) {
+            let content = printable(cell.next().unwrap_or_default());
+            let padding = width.saturating_sub(content.width()) + GAP;
+
+            line.push_str(&content);
+            line.push_str(&" ".repeat(padding));
+        }
+        text.extend([line.trim_end(), "\n"]);
     }
-    out.write_all(&writer.into_inner().map_err(io::Error::other)?)
+    text
 }
 
-/// A spreadsheet runs `=1+1` and turns `010` into 10, unless the cell starts with an apostrophe.
-fn as_text(cell: &str) -> String {
-    let is_figure = cell.starts_with(|c: char| c.is_ascii_digit())
-        && cell.bytes().all(|b| b.is_ascii_digit() || b".-eE".contains(&b));
-    let is_plain_count = cell.parse::<u32>().is_ok_and(|count| count.to_string() == cell);
-    let is_retyped = is_figure && !is_plain_count
-        || ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word));
-    if is_retyped || cell.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{cell}")
-    } else {
-        cell.into()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_by_their_width_on_a_terminal() {
+        let row = |name: &str, pools: &str| vec![name.to_owned(), pools.to_owned()];
+        let table = Table::new(["App", "Pools"], [row("日本語", "a\nb"), row("e\u{301}", "c")]);
+
+        assert_eq!(table.aligned(), "App     Pools\n日本語  a\n        b\ne\u{301}       c\n");
     }
 }

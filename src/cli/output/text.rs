@@ -1,68 +1,88 @@
-//! The format for people. Colour only on a terminal.
+//! The format for people.
 
 use std::io::{self, Write};
 
-use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
-use super::{Outcome, Section, diagnostic, diff, printable};
+use super::outcome::{Outcome, Section};
+use super::terminal::{Colour, printable};
+use super::{diff, snippet};
 use crate::diagnostic::Finding;
 use crate::generate::drift::{FileChange, FileStatus};
 
+/// Writes the results to `out`, and then the fatal findings to stderr, even if `out` is closed.
 pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-    let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-    let (faults, results): (Vec<_>, Vec<_>) =
-        outcome.findings.iter().partition(|finding| finding.rule.is_fatal());
-    let written = results
-        .iter()
-        .try_for_each(|finding| writeln!(out, "{}\n", diagnostic::render(finding, has_colour)));
-    let written = written.and_then(|()| {
-        outcome.sections.iter().try_for_each(|section| write_section(section, has_colour, out))
-    });
-    let written = written.and_then(|()| out.flush());
-    write_to_stderr(faults);
+    let written = write_results(outcome, out);
+
+    write_to_stderr(outcome.findings.iter().filter(|finding| finding.rule.is_fatal()));
     written
 }
 
+fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let colour = Colour::of(&io::stdout());
+
+    for finding in outcome.findings.iter().filter(|finding| !finding.rule.is_fatal()) {
+        writeln!(out, "{}\n", snippet::render(finding, colour))?;
+    }
+    for section in &outcome.sections {
+        write!(out, "{}", render_section(section, colour))?;
+    }
+    out.flush()
+}
+
 pub fn write_to_stderr<'a>(findings: impl IntoIterator<Item = &'a Finding>) {
-    let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    let colour = Colour::of(&io::stderr());
+
     for finding in findings {
-        // There is nowhere left to report a failure to report.
-        _ = io::stderr()
-            .write_all(format!("{}\n\n", diagnostic::render(finding, has_colour)).as_bytes());
+        let text = snippet::render(finding, colour) + "\n\n";
+        // If stderr fails, there is nowhere left to say so.
+        _ = io::stderr().write_all(text.as_bytes());
     }
 }
 
-pub fn write_section(section: &Section, has_colour: bool, out: &mut impl Write) -> io::Result<()> {
+pub fn render_section(section: &Section, colour: Colour) -> String {
     match section {
-        Section::Line(text) => {
-            text.split('\n').try_for_each(|line| writeln!(out, "{}", printable(line)))
-        }
-        Section::Document(text) => out.write_all(text.as_bytes()),
-        Section::Written(changes) => changes.iter().try_for_each(|change| {
-            let verb = if change.status == FileStatus::Orphaned { "deleted" } else { "wrote" };
-            writeln!(out, "{verb} {}", change.path)
-        }),
+        Section::Line(text) => text.split('\n').map(|line| printable(line) + "\n").collect(),
+        Section::Document(text) => text.clone(),
+        Section::Written(changes) => changes.iter().map(render_written).collect(),
         Section::Diffs(changes) => {
-            changes.iter().try_for_each(|change| write_diff(change, has_colour, out))
+            changes.iter().map(|change| render_diff(change, colour)).collect()
         }
-        Section::Table(table) => table.write_aligned(out),
-        Section::Data(..) => Ok(()),
+        Section::Table(table) => table.aligned(),
+        Section::Data(..) => String::new(),
     }
 }
 
-fn write_diff(change: &FileChange, has_colour: bool, out: &mut impl Write) -> io::Result<()> {
-    let text = format!("{}: {}\n{}", change.status, change.path, diff::unified(change));
-    for (index, line) in text.lines().enumerate() {
-        let style = match line.as_bytes().first() {
-            _ if !has_colour => Style::new(),
-            _ if index < 3 => Style::new().bold(),
-            Some(b'+') => AnsiColor::Green.on_default(),
-            Some(b'-') => AnsiColor::Red.on_default(),
-            Some(b'@') => AnsiColor::Cyan.on_default(),
-            _ => Style::new(),
+fn render_written(change: &FileChange) -> String {
+    let verb = if change.status == FileStatus::Orphaned { "deleted" } else { "wrote" };
+    format!("{verb} {}\n", change.path)
+}
+
+fn render_diff(change: &FileChange, colour: Colour) -> String {
+    let plain = format!("{}: {}\n{}", change.status, change.path, diff::unified(change));
+    let mut text = String::new();
+
+    for (index, line) in plain.lines().enumerate() {
+        let style = match colour {
+            Colour::On => diff_style(index, line),
+            Colour::Off => Style::new(),
         };
-        writeln!(out, "{style}{}{style:#}", printable(line))?;
+        text.push_str(&format!("{style}{}{style:#}\n", printable(line)));
     }
-    writeln!(out)
+    text + "\n"
+}
+
+fn diff_style(index: usize, line: &str) -> Style {
+    // The status, and the two file names.
+    const HEADER_LINES: usize = 3;
+
+    if index < HEADER_LINES {
+        return Style::new().bold();
+    }
+    match line.chars().next() {
+        Some('+') => AnsiColor::Green.on_default(),
+        Some('-') => AnsiColor::Red.on_default(),
+        Some('@') => AnsiColor::Cyan.on_default(),
+        _ => Style::new(),
+    }
 }

@@ -1,79 +1,16 @@
-//! What a change to the topology does to what runs.
+//! Compares one cluster before a change with the same cluster after it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde::Serialize;
-
+use super::change::{Change, ChangeEffect};
+use super::part::{Part, PodsInPlan, parts};
 use crate::config::repository::Repository;
-use crate::config::topology::{Mode, Target};
-use crate::diagnostic::{Finding, Rule};
+use crate::config::topology::Mode;
 use crate::generate::files;
-use crate::k8s::label;
-use crate::k8s::nodes::Label;
 use crate::k8s::taint::Effect;
-use crate::placement::{Claim, Placed, PlacedApp, Plan};
+use crate::placement::{Placed, Plan};
 use crate::platform::NodeGroup;
-
-/// What happens to one component.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Change {
-    pub cluster: String,
-    pub app: String,
-    pub component: Option<String>,
-    pub before: Vec<String>,
-    pub after: Vec<String>,
-    /// Its pod template changes.
-    pub restarts: bool,
-    /// A new NoExecute taint drives the running pods off their nodes.
-    pub evicted: bool,
-    /// A field changes that can't be changed in place.
-    pub recreated: bool,
-    pub lost_zones: Vec<String>,
-    pub stranded: bool,
-    /// Its hand-written values were right for pools that now differ.
-    pub needs_review: bool,
-    pub added: bool,
-    pub removed: bool,
-}
-
-impl Change {
-    pub fn effects(&self) -> Vec<String> {
-        let zones = format!("loses {}", self.lost_zones.join(", "));
-        let effects = [
-            (self.stranded, "has nowhere to go"),
-            (self.evicted, "is evicted"),
-            (self.recreated, "must be recreated"),
-            (self.restarts, "restarts"),
-            (!self.lost_zones.is_empty(), &zones),
-            (self.needs_review, "is placed by hand: run verify"),
-            (self.added, "is new"),
-            (self.removed, "is no longer placed"),
-        ];
-        effects
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, effect)| effect.to_owned())
-            .collect()
-    }
-
-    pub fn stranding(&self) -> Option<Finding> {
-        let what = self
-            .component
-            .as_ref()
-            .map_or_else(|| "the app".into(), |component| format!("`{component}`"));
-        let finding = Rule::Stranded
-            .finding(format!("{what} has nowhere to go"))
-            .cluster(&self.cluster)
-            .app(&self.app)
-            .pools(&self.before);
-        self.stranded.then(|| {
-            finding.help(
-                "add the new pool first, then move the apps, and only then remove the old one",
-            )
-        })
-    }
-}
+use crate::yaml::Node;
 
 /// One cluster on one side of the change.
 #[derive(Clone, Copy)]
@@ -82,165 +19,148 @@ pub struct Side<'a> {
     pub plan: &'a Plan,
 }
 
-#[derive(Clone, Copy)]
-enum Part<'a> {
-    Pods(&'a Plan, &'a Placed),
-    Claim(&'a Plan, &'a Claim),
-}
-
+/// The components that move or are otherwise affected. A side is `None` where it lacks the cluster.
 pub fn changes(cluster: &str, before: Option<Side>, after: Option<Side>) -> Vec<Change> {
-    let (old, new) = (parts(before), parts(after));
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let old_parts = before.map(|side| parts(side.plan)).unwrap_or_default();
+    let new_parts = after.map(|side| parts(side.plan)).unwrap_or_default();
+    let ids: BTreeSet<_> = old_parts.keys().chain(new_parts.keys()).collect();
+
     let mut changes = Vec::new();
-    for key @ (app, component) in keys {
-        let (old, new) = (old.get(key).copied(), new.get(key).copied());
-        let mut change = compare(old, new);
-        change.restarts |= !change.stranded
-            && before
-                .zip(after)
-                .is_some_and(|(before, after)| template_differs(app, before, after));
-        if change.before != change.after || !change.effects().is_empty() {
-            changes.push(Change {
-                cluster: cluster.into(),
-                app: (*app).into(),
-                component: component.clone(),
-                ..change
-            });
+    for id in ids {
+        let old = old_parts.get(id).copied();
+        let new = new_parts.get(id).copied();
+        let mut change = Change {
+            cluster: cluster.into(),
+            app: id.app.into(),
+            component: id.component.clone(),
+            before: old.map(Part::pools).unwrap_or_default(),
+            after: new.map(Part::pools).unwrap_or_default(),
+            effects: effects(old, new),
+        };
+
+        // What a profile's template writes belongs to no component, so it may restart any.
+        if !change.has(ChangeEffect::Stranded)
+            && let (Some(before), Some(after)) = (before, after)
+            && template_output_differs(id.app, before, after)
+        {
+            change.effects.insert(ChangeEffect::Restarts);
+        }
+
+        if change.before != change.after || !change.effects.is_empty() {
+            changes.push(change);
         }
     }
     changes
 }
 
-fn parts<'a>(side: Option<Side<'a>>) -> BTreeMap<(&'a str, Option<String>), Part<'a>> {
-    let mut parts = BTreeMap::new();
-    for (plan, app) in
-        side.into_iter().flat_map(|side| side.plan.apps.iter().map(move |app| (side.plan, app)))
-    {
-        // Of hand-written values with no target, nothing is known.
-        let is_known = |placed: &Placed| {
-            placed.placement.mode() != Mode::Verify || placed.placement.target().is_some()
-        };
-        let known = app.parts().into_iter().filter(|(_, placed)| is_known(placed));
-        parts.extend(known.map(|(name, placed)| ((&*app.name, name), Part::Pods(plan, placed))));
-        parts.extend(app.claims().map(|(resource, claim)| {
-            ((&*app.name, Some(resource.manifest.id())), Part::Claim(plan, claim))
-        }));
-    }
-    parts
-}
+fn effects(old: Option<Part>, new: Option<Part>) -> BTreeSet<ChangeEffect> {
+    let Some(new) = new else { return BTreeSet::from([ChangeEffect::Removed]) };
+    let mut effects = BTreeSet::new();
 
-/// What a profile's template writes belongs to no component, so a change in it may restart any.
-fn template_differs(app: &str, before: Side, after: Side) -> bool {
-    let output = |side: Side| {
-        let app: &PlacedApp = side.plan.apps.iter().find(|placed| placed.name == app)?;
-        files::from_template(side.repository, side.plan, app).ok()
-    };
-    output(before).zip(output(after)).is_some_and(|(old, new)| old != new)
-}
-
-impl<'a> Part<'a> {
-    /// Where the target is gone, the derived fields are empty, and say nothing of where the pods
-    /// could go.
-    fn groups(self) -> Vec<&'a NodeGroup> {
-        let Self::Pods(plan, placed) = self else { return Vec::new() };
-        let is_bound = matches!(placed.placement.mode(), Mode::Require | Mode::Verify);
-        let groups = placed.landing(&plan.inventory).into_iter();
-        match placed.placement.target() {
-            Some(Target::Pools(_) | Target::Class(_)) if is_bound && placed.groups.is_empty() => {
-                Vec::new()
-            }
-            Some(Target::Cover(_) | Target::CoverAll) => groups
-                .filter(|group| {
-                    placed.targets(&plan.inventory).any(|target| group.belongs_to(target))
-                })
-                .collect(),
-            _ => groups.collect(),
-        }
+    let is_stranded = is_stranded(old, new);
+    if is_stranded {
+        effects.insert(ChangeEffect::Stranded);
     }
 
-    fn pools(self) -> Vec<String> {
-        match self {
-            Self::Pods(..) => self.groups().into_iter().map(|group| group.name.clone()).collect(),
-            Self::Claim(plan, claim) => claim
-                .pool
-                .iter()
-                .filter(|pool| plan.cluster.server_pools.contains_key(pool.as_str()))
-                .cloned()
-                .collect(),
-        }
-    }
-
-    /// `None` where some pool's zones are not known.
-    fn zones(self) -> Option<BTreeSet<&'a String>> {
-        let Self::Pods(_, placed) = self else { return None };
-        let mut zones = BTreeSet::new();
-        for group in self.groups() {
-            let Label::OneOf(values) = group.nodes.label(label::ZONE) else { return None };
-            zones.extend(values.iter().filter(|zone| {
-                group.nodes.with(label::ZONE, zone).fit_labels(&placed.effective).is_possible()
-            }));
-        }
-        Some(zones)
-    }
-}
-
-fn compare(old: Option<Part>, new: Option<Part>) -> Change {
-    let (before, after) =
-        (old.map(Part::pools).unwrap_or_default(), new.map(Part::pools).unwrap_or_default());
-    let is_aimed = |part: Part| match part {
-        Part::Pods(_, placed) => {
-            placed.placement.target().is_some_and(|target| !matches!(target, Target::CoverAll))
-        }
-        Part::Claim(_, claim) => claim.pool.is_some(),
-    };
-    // An agent for an operating system that the cluster lacks was nowhere before either, and loses
-    // nothing.
-    let is_optional = matches!(new, Some(Part::Pods(_, placed)) if matches!(placed.placement.target(), Some(Target::CoverAll)));
-    let stranded = after.is_empty()
-        && !is_optional
-        && new.is_some_and(|new| !before.is_empty() || old.is_none() && is_aimed(new));
-    let mut change = Change {
-        added: old.is_none(),
-        removed: new.is_none(),
-        before,
-        after,
-        stranded,
-        ..Change::default()
-    };
-    let (Some(old), Some(new)) = (old, new) else { return change };
-    if let (Some(had), Some(has), false) = (old.zones(), new.zones(), stranded) {
-        change.lost_zones = had.difference(&has).map(|zone| (*zone).clone()).collect();
-    }
     match (old, new) {
-        (Part::Claim(_, was), Part::Claim(_, is)) => {
-            change.recreated = !stranded && was.selector != is.selector
+        (None, _) => {
+            effects.insert(ChangeEffect::Added);
         }
-        (Part::Pods(_, was), Part::Pods(plan, is)) => {
-            change.restarts = !stranded && was.written != is.written;
-            let now = |group: &NodeGroup| {
-                plan.inventory
-                    .groups
-                    .iter()
-                    .find(|other| other.name == group.name && other.kind == group.kind)
-            };
-            let pairs: Vec<_> =
-                old.groups().into_iter().filter_map(|group| Some((group, now(group)?))).collect();
-            // The running pods have the old tolerations, whatever is generated next.
-            change.evicted = pairs.iter().any(|(then, now)| {
-                let mut new_taints =
-                    now.nodes.taints.iter().filter(|taint| !then.nodes.taints.contains(taint));
-                new_taints.any(|taint| {
-                    taint.effect == Effect::NoExecute
-                        && !taint.is_tolerated_by(&was.effective.tolerations)
-                })
-            });
-            change.needs_review = is.placement.mode() == Mode::Verify
-                && pairs.iter().any(|(then, now)| {
-                    then.nodes.taints != now.nodes.taints
-                        || then.selector.as_ref().ok() != now.selector.as_ref().ok()
-                });
+        (Some(Part::Pods(old)), Part::Pods(new)) => {
+            effects.extend(effects_of_changed_pools(old, new));
+            if !is_stranded {
+                effects.extend(effects_of_new_placement(old, new));
+            }
         }
-        _ => change.recreated = true,
+        (Some(Part::Claim(_, old)), Part::Claim(_, new)) => {
+            if !is_stranded && old.selector != new.selector {
+                effects.insert(ChangeEffect::Recreated);
+            }
+        }
+        // Pods have become a claim, or a claim has become pods.
+        (Some(_), _) => {
+            effects.insert(ChangeEffect::Recreated);
+        }
     }
-    change
+    effects
+}
+
+/// Whether a part loses its last pool, or is added with a target that gives it none.
+fn is_stranded(old: Option<Part>, new: Part) -> bool {
+    // An agent for every pool may have none, as where the cluster lacks its operating system.
+    if !new.pools().is_empty() || new.covers_all() {
+        return false;
+    }
+
+    match old {
+        Some(old) => !old.pools().is_empty(),
+        None => new.has_target(),
+    }
+}
+
+/// What the change does to running pods, through the pools that they are on.
+fn effects_of_changed_pools(old: PodsInPlan, new: PodsInPlan) -> Vec<ChangeEffect> {
+    let is_by_hand = new.placed.placement.mode() == Mode::Verify;
+    let mut effects = Vec::new();
+
+    for old_group in old.groups() {
+        let is_same =
+            |group: &&NodeGroup| group.name == old_group.name && group.kind == old_group.kind;
+        let Some(new_group) = new.plan.inventory.groups.iter().find(is_same) else { continue };
+
+        // The running pods have the old tolerations, whatever is generated next.
+        if evicts(old_group, new_group, old.placed) {
+            effects.push(ChangeEffect::Evicted);
+        }
+        if is_by_hand && needs_other_values(old_group, new_group) {
+            effects.push(ChangeEffect::NeedsReview);
+        }
+    }
+    effects
+}
+
+/// Whether a group gains a NoExecute taint that `pods` don't tolerate.
+fn evicts(old: &NodeGroup, new: &NodeGroup, pods: &Placed) -> bool {
+    let mut added = new.nodes.taints.iter().filter(|taint| !old.nodes.taints.contains(taint));
+
+    added.any(|taint| {
+        taint.effect == Effect::NoExecute && !taint.is_tolerated_by(&pods.effective.tolerations)
+    })
+}
+
+/// Whether it takes other tolerations or another selector to reach a group.
+fn needs_other_values(old: &NodeGroup, new: &NodeGroup) -> bool {
+    old.nodes.taints != new.nodes.taints || old.selector.as_ref().ok() != new.selector.as_ref().ok()
+}
+
+/// What follows once the newly generated values are deployed.
+fn effects_of_new_placement(old: PodsInPlan, new: PodsInPlan) -> Vec<ChangeEffect> {
+    let mut effects = Vec::new();
+
+    if old.placed.written != new.placed.written {
+        effects.push(ChangeEffect::Restarts);
+    }
+
+    if let (Some(old_zones), Some(new_zones)) = (old.zones(), new.zones()) {
+        let lost: Vec<_> = old_zones.difference(&new_zones).map(ToString::to_string).collect();
+        if !lost.is_empty() {
+            effects.push(ChangeEffect::LosesZones(lost));
+        }
+    }
+    effects
+}
+
+/// Whether an app's template gives other values. One that fails on either side does not count.
+fn template_output_differs(app: &str, before: Side, after: Side) -> bool {
+    match (template_output(app, before), template_output(app, after)) {
+        (Some(old), Some(new)) => old != new,
+        _ => false,
+    }
+}
+
+/// The values that an app's template gives, or null where it has no template.
+fn template_output(app: &str, side: Side) -> Option<Node> {
+    let app = side.plan.apps.iter().find(|placed| placed.name == app)?;
+    let output = files::from_template(side.repository, side.plan, app).ok()?;
+    Some(output.unwrap_or_default())
 }

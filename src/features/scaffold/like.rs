@@ -1,163 +1,180 @@
-//! The files that a new repository or cluster starts with.
+//! Copies one cluster's apps to another, with each placement only where it still means something.
 
 use crate::config::repository::Repository;
-use crate::config::topology::{Cluster, Placement, Target};
+use crate::config::topology::{Cluster, Placement, Target, TargetKind};
 use crate::diagnostic::words::join;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity, invalid};
-use crate::k8s::nodes::Fit;
+use crate::k8s::nodes::{Fit, Nodes};
+use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::Toleration;
 use crate::platform::Inventory;
 use crate::source::{self, Edit};
 use crate::yaml::{self, Dialect, Node};
 
-pub const SETTINGS: &str = "\
-# The format of topogen's files in this repository.
-version = 1
+/// What a cluster that has no file yet takes from its model, besides the apps.
+const CLUSTER_KEYS: [&str; 2] = ["platform", "kubeVersion"];
 
-# These are the defaults.
-# topology = \"topology\"
-# templates = \"templates\"
-# output = \"generated\"
-# valuesFile = \"{cluster}/{app}/values.yaml\"
-";
+/// The keys that speak of one cluster's nodes, and so are copied all together or not at all.
+fn placing_keys() -> impl Iterator<Item = &'static str> {
+    let targets = TargetKind::ALL.map(TargetKind::key);
+    targets.into_iter().chain(["selectBy", "nodeSelector", "tolerations", "affinity"])
+}
 
-pub const CLUSTER: &str = "\
-platform: kubernetes # or gke, gke-autopilot, eks, aks
-
-pools:
-  general:
-    labels: {workload: general}
-  ingress:
-    labels: {dedicated: ingress}
-    taints: [\"dedicated=ingress:NoSchedule\"]
-
-apps:
-  web:
-    profile: plain # the chart takes nodeSelector and tolerations at its top level
-    pool: ingress
-";
-
-/// What belongs to one cluster's nodes, and so is never copied without its target.
-const PLACING_KEYS: [&str; 8] = [
-    "pool",
-    "computeClass",
-    "serverPool",
-    "cover",
-    "selectBy",
-    "nodeSelector",
-    "tolerations",
-    "affinity",
-];
-
-/// A file with the apps of `old` that `new` lacks. `new` may have pools already, as from `import`.
-pub fn like(
+/// A file with the apps of the cluster `from` that the cluster `to` lacks. `to` may have pools
+/// already, as from `import`.
+pub fn copy_apps(
     repository: &Repository,
-    new: &str,
-    old: &str,
+    from: &str,
+    to: &str,
     findings: &mut Findings,
 ) -> Result<Edit> {
-    repository.select(&[old.into()])?;
+    repository.select(&[from.into()])?;
+
     let mut faults = Findings::default();
-    let model = repository.load(old, &mut faults);
-    let existing = repository.load(new, &mut faults);
-    let (Some(model), true) = (model, faults.is_empty()) else { return Err(faults) };
-    let folder = &repository.settings.topology;
-    let path = source::join(
-        folder,
-        &if existing.is_some() { format!("{new}/apps.yaml") } else { format!("{new}.yaml") },
-    );
+    let model = repository.load(from, &mut faults);
+    let existing = repository.load(to, &mut faults);
+    let model = match model {
+        Some(model) if faults.is_empty() => model,
+        _ => return Err(faults),
+    };
+
+    let destination = existing.map(Destination::new);
+    let (file_name, mut topology) = match destination {
+        Some(_) => (format!("{to}/apps.yaml"), Node::empty_map()),
+        None => (format!("{to}.yaml"), cluster_keys(&model)),
+    };
+    let path = source::join(&repository.settings.topology, &file_name);
     if repository.source.entry(&path)?.is_some() {
         return Err(invalid(format!("`{path}` exists already")).in_file(path).into());
     }
-    let mut file = Node::empty_map();
-    let copied = model
-        .topology
-        .node()
-        .entries()
-        .filter(|(key, _)| matches!(&***key, "platform" | "kubeVersion"));
-    copied.filter(|_| existing.is_none()).for_each(|(key, node)| file.set([&**key], node.clone()));
-    let inventory = existing.as_ref().map(|cluster| (cluster, Inventory::of(cluster, &mut faults)));
+
     let mut unplaced = Vec::new();
-    for (name, app) in model
-        .apps
-        .iter()
-        .filter(|(name, _)| existing.as_ref().is_none_or(|c| !c.apps.contains_key(*name)))
-    {
-        let mut copier = Copier { new: inventory.as_ref(), dropped: Vec::new() };
-        file.set(["apps", name], copier.copy(app.node()));
-        if !copier.dropped.is_empty() {
-            unplaced.push(format!("#   {name}: had {}\n", join(&copier.dropped)));
-            findings.push(to_be_placed(new, old, name, &copier.dropped).in_file(&path));
+    for (name, app) in &model.apps {
+        if destination.as_ref().is_some_and(|known| known.cluster.apps.contains_key(name)) {
+            continue;
+        }
+
+        let mut dropped = Vec::new();
+        topology.set(["apps", name], copy(app.node(), destination.as_ref(), &mut dropped));
+        if !dropped.is_empty() {
+            unplaced.push(UnplacedApp { name, dropped });
         }
     }
-    let heading = if unplaced.is_empty() {
-        String::new()
-    } else {
-        format!("# To be placed, since this cluster lacks what they use in {old}:\n")
+
+    findings.extend(unplaced.iter().map(|app| app.warning(from).cluster(to).in_file(&path)));
+    Ok(Edit { path, text: heading(&unplaced, from) + &yaml::emit_compact(&topology) })
+}
+
+fn cluster_keys(model: &Cluster) -> Node {
+    let entries = model.topology.node().entries();
+    let entries = entries.filter(|(key, _)| CLUSTER_KEYS.contains(&key.as_str()));
+    Node::map(entries.map(|(key, value)| (key.as_str(), value.clone())))
+}
+
+/// Copies an app, a component or a resource. What means nothing at `destination` goes to `dropped`
+/// instead.
+fn copy(entry: &Node, destination: Option<&Destination>, dropped: &mut Vec<String>) -> Node {
+    let mut copied = entry.clone();
+    copied.remove("extends");
+
+    let placing = Node::map(placing_keys().filter_map(|key| Some((key, entry.get(key)?.clone()))));
+    if !carries_over(&placing, destination) {
+        for (key, value) in placing.entries() {
+            dropped.push(format!("`{key}: {}`", yaml::emit_inline(value)));
+            copied.remove(key);
+        }
+    }
+
+    for (name, component) in entry.entries_at("components") {
+        copied.set(["components", name], copy(component, destination, dropped));
+    }
+    for (index, resource) in entry.items_at("resources").iter().enumerate() {
+        copied.set(["resources", &index.to_string()], copy(resource, destination, dropped));
+    }
+    copied
+}
+
+/// Whether the destination has the target, and nodes that the literals beside it mean.
+fn carries_over(placing: &Node, destination: Option<&Destination>) -> bool {
+    let placement: Placement = yaml::decode(placing, Dialect::AsTyped).unwrap_or_default();
+    let literals = placement.literals();
+
+    let Some(destination) = destination else {
+        // With no pools yet, only a plain `cover: all` holds.
+        return matches!(placement.target(), Some(Target::CoverAll))
+            && literals == Scheduling::default();
     };
-    Ok(Edit { path, text: heading + &unplaced.concat() + &yaml::emit_compact(&file) })
+
+    placement.target().is_none_or(|target| destination.has_target(target))
+        && destination.has_nodes_selected_by(&literals)
+        && literals.tolerations.iter().all(|toleration| destination.has_use_for(toleration))
 }
 
-fn to_be_placed(new: &str, old: &str, app: &str, dropped: &[String]) -> Finding {
-    let finding = Rule::LeftAlone
-        .finding(format!("`{app}` is to be placed: in `{old}` it has {}", join(dropped)));
-    finding
-        .severity(Severity::Warning)
-        .cluster(new)
-        .app(app)
-        .help("until then its pods run on any pool without taints")
+/// The cluster that is copied to, where it has files already.
+struct Destination {
+    cluster: Cluster,
+    inventory: Inventory,
 }
 
-struct Copier<'a> {
-    new: Option<&'a (&'a Cluster, Inventory)>,
+impl Destination {
+    fn new(cluster: Cluster) -> Self {
+        let inventory = Inventory::of(&cluster, &mut Findings::default());
+        Self { cluster, inventory }
+    }
+
+    fn has_target(&self, target: Target) -> bool {
+        match target {
+            Target::Pools(names) => names.iter().all(|name| self.inventory.pool(name).is_ok()),
+            Target::Cover(names) => names.iter().all(|name| self.inventory.named(name).is_ok()),
+            Target::Class(name) => self.inventory.has_class(name),
+            Target::Servers(name) => self.cluster.server_pools.contains_key(name.as_str()),
+            Target::CoverAll => true,
+        }
+    }
+
+    fn has_nodes_selected_by(&self, literals: &Scheduling) -> bool {
+        let selects_any_node = literals.requirements().next().is_none();
+        selects_any_node || self.nodes().any(|nodes| nodes.fit_labels(literals) == Fit::Yes)
+    }
+
+    fn has_use_for(&self, toleration: &Toleration) -> bool {
+        let mut taints = self.nodes().flat_map(|nodes| &nodes.taints);
+        toleration.key().is_empty() || taints.any(|taint| toleration.tolerates(taint))
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Nodes> {
+        self.inventory.groups.iter().map(|group| &group.nodes)
+    }
+}
+
+/// An app that was copied without some of its placement.
+struct UnplacedApp<'a> {
+    name: &'a str,
+    /// Each key that was left out, with its value.
     dropped: Vec<String>,
 }
 
-impl Copier<'_> {
-    /// An app, a component or a resource, less what means nothing in the new cluster.
-    fn copy(&mut self, entry: &Node) -> Node {
-        let mut copy = entry.clone();
-        copy.remove("extends");
-        let keys = Node::map(
-            PLACING_KEYS.into_iter().filter_map(|key| Some((key, entry.get(key)?.clone()))),
-        );
-        let placement: Placement = yaml::decode(&keys, Dialect::AsTyped).unwrap_or_default();
-        if !keys.is_empty() && !self.has(&placement) {
-            for (key, node) in keys.entries() {
-                self.dropped.push(format!("`{key}: {}`", yaml::emit_inline(node)));
-                copy.remove(key);
-            }
-        }
-        for (name, component) in entry.entries_at("components") {
-            copy.set(["components", name], self.copy(component));
-        }
-        for (index, resource) in entry.items_at("resources").iter().enumerate() {
-            copy.set(["resources", &index.to_string()], self.copy(resource));
-        }
-        copy
+impl UnplacedApp<'_> {
+    fn warning(&self, model: &str) -> Finding {
+        let Self { name, dropped } = self;
+
+        Rule::LeftAlone
+            .finding(format!("`{name}` is to be placed: in `{model}` it has {}", join(dropped)))
+            .severity(Severity::Warning)
+            .app(name)
+            .help("until then its pods run on any pool without taints")
+    }
+}
+
+/// The comment that opens the new file, with what is left to do.
+fn heading(unplaced: &[UnplacedApp], model: &str) -> String {
+    if unplaced.is_empty() {
+        return String::new();
     }
 
-    /// Whether the new cluster has the target, and nodes that the literals beside it mean.
-    fn has(&self, placement: &Placement) -> bool {
-        let literals = placement.literals();
-        let Some((cluster, inventory)) = self.new else {
-            return matches!(placement.target(), Some(Target::CoverAll))
-                && literals == Default::default();
-        };
-        let has_target = match placement.target() {
-            Some(Target::Pools(names)) => names.iter().all(|name| inventory.pool(name).is_ok()),
-            Some(Target::Cover(names)) => names.iter().all(|name| inventory.named(name).is_ok()),
-            Some(Target::Class(name)) => inventory.has_class(name),
-            Some(Target::Servers(name)) => cluster.server_pools.contains_key(name.as_str()),
-            Some(Target::CoverAll) | None => true,
-        };
-        let nodes = || inventory.groups.iter().map(|group| &group.nodes);
-        let is_selected = literals.requirements().next().is_none()
-            || nodes().any(|nodes| nodes.fit_labels(&literals) == Fit::Yes);
-        let is_of_use = |toleration: &Toleration| {
-            toleration.key().is_empty()
-                || nodes().flat_map(|nodes| &nodes.taints).any(|taint| toleration.tolerates(taint))
-        };
-        has_target && is_selected && literals.tolerations.iter().all(is_of_use)
+    let mut text = format!("# To be placed, since this cluster lacks what they use in {model}:\n");
+    for UnplacedApp { name, dropped } in unplaced {
+        text.push_str(&format!("#   {name}: had {}\n", join(dropped)));
     }
+    text
 }

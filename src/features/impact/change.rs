@@ -1,0 +1,110 @@
+//! What happens to one component, as data and in words.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::diagnostic::{Finding, Rule};
+
+pub struct Change {
+    pub cluster: String,
+    pub app: String,
+    /// `None` for an app that has no components.
+    pub component: Option<String>,
+    /// The pools that it can run on before the change.
+    pub before: Vec<String>,
+    /// The pools that it can run on after the change.
+    pub after: Vec<String>,
+    pub effects: BTreeSet<ChangeEffect>,
+}
+
+/// In the order that a report lists them, the gravest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum ChangeEffect {
+    /// No pool is left for it.
+    Stranded,
+    /// A new NoExecute taint drives the running pods off their nodes.
+    Evicted,
+    /// A field changes that can't be changed in place.
+    Recreated,
+    /// Its pod template changes.
+    Restarts,
+    /// It can no longer run in these zones.
+    LosesZones(Vec<String>),
+    /// Its hand-written values were right for pools that now differ.
+    NeedsReview,
+    Added,
+    Removed,
+}
+
+impl Change {
+    pub fn has(&self, effect: ChangeEffect) -> bool {
+        self.effects.contains(&effect)
+    }
+
+    /// The error for a component that is stranded.
+    pub(super) fn stranding(&self) -> Option<Finding> {
+        if !self.has(ChangeEffect::Stranded) {
+            return None;
+        }
+
+        let message = match &self.component {
+            Some(component) => format!("`{component}` has nowhere to go"),
+            None => "the app has nowhere to go".into(),
+        };
+        let finding = Rule::Stranded
+            .finding(message)
+            .cluster(&self.cluster)
+            .app(&self.app)
+            .pools(&self.before)
+            .help("add the new pool first, then move the apps, and only then remove the old one");
+        Some(finding)
+    }
+
+    fn lost_zones(&self) -> &[String] {
+        for effect in &self.effects {
+            if let ChangeEffect::LosesZones(zones) = effect {
+                return zones;
+            }
+        }
+        &[]
+    }
+}
+
+/// Scripts get a field for each effect, whether it applies or not.
+impl Serialize for Change {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("cluster", &self.cluster)?;
+        object.serialize_entry("app", &self.app)?;
+        object.serialize_entry("component", &self.component)?;
+        object.serialize_entry("before", &self.before)?;
+        object.serialize_entry("after", &self.after)?;
+
+        object.serialize_entry("restarts", &self.has(ChangeEffect::Restarts))?;
+        object.serialize_entry("evicted", &self.has(ChangeEffect::Evicted))?;
+        object.serialize_entry("recreated", &self.has(ChangeEffect::Recreated))?;
+        object.serialize_entry("lostZones", self.lost_zones())?;
+        object.serialize_entry("stranded", &self.has(ChangeEffect::Stranded))?;
+        object.serialize_entry("needsReview", &self.has(ChangeEffect::NeedsReview))?;
+        object.serialize_entry("added", &self.has(ChangeEffect::Added))?;
+        object.serialize_entry("removed", &self.has(ChangeEffect::Removed))?;
+        object.end()
+    }
+}
+
+impl fmt::Display for ChangeEffect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stranded => f.write_str("has nowhere to go"),
+            Self::Evicted => f.write_str("is evicted"),
+            Self::Recreated => f.write_str("must be recreated"),
+            Self::Restarts => f.write_str("restarts"),
+            Self::LosesZones(zones) => write!(f, "loses {}", zones.join(", ")),
+            Self::NeedsReview => f.write_str("is placed by hand: run verify"),
+            Self::Added => f.write_str("is new"),
+            Self::Removed => f.write_str("is no longer placed"),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Renames a pool in the topology, and changes no other byte.
+//!
+//! 1. In each file of each cluster, the pool's definition and the references to it are edited.
+//! 2. The repository is tried out with those edits, since a template may name the pool too.
+//! 3. `impact` says which components the edits restart.
+
+mod file;
+
+use std::collections::BTreeSet;
+
+pub use file::Rename;
+use file::{NewName, Renamer};
+
+use crate::config::repository::Repository;
+use crate::config::topology::{self, Cluster};
+use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
+use crate::features::impact::{self, Change, ChangeEffect};
+use crate::generate::{self, files};
+use crate::source::Edit;
+use crate::yaml;
+
+/// A rename that is ready to be saved.
+pub struct Renaming {
+    pub edits: Vec<Edit>,
+    /// The components that it restarts, or that must be recreated.
+    pub disruptions: Vec<Change>,
+}
+
+#[derive(Default)]
+struct EditedClusters {
+    names: Vec<String>,
+    edits: Vec<Edit>,
+}
+
+impl Rename<'_> {
+    /// Works out the rename for the `wanted` clusters, and writes nothing.
+    pub fn prepare(self, repository: &Repository, wanted: &[String]) -> Result<Renaming> {
+        let EditedClusters { names, edits } = self.edit_clusters(repository, wanted)?;
+
+        let renamed = repository.with_edits(&edits)?;
+        refuse_new_faults(repository, &renamed, &names)?;
+
+        let mut disruptions =
+            impact::between(repository, &renamed, &names, &mut Findings::default())
+                .unwrap_or_default();
+        disruptions.retain(|change| {
+            change.has(ChangeEffect::Restarts) || change.has(ChangeEffect::Recreated)
+        });
+        Ok(Renaming { edits, disruptions })
+    }
+
+    /// Edits each cluster that has the pool or refers to it. There must be at least one.
+    fn edit_clusters(self, repository: &Repository, wanted: &[String]) -> Result<EditedClusters> {
+        let mut edited = EditedClusters::default();
+        let mut known_pools = BTreeSet::new();
+        let mut faults = Findings::default();
+
+        for name in repository.select(wanted)? {
+            let Some(cluster) = repository.load(name, &mut faults) else { continue };
+            known_pools.extend(cluster.pools.keys().cloned());
+
+            let edits = faults.record(self.edit_cluster(repository, &cluster)).unwrap_or_default();
+            if !edits.is_empty() {
+                edited.names.push(name.to_owned());
+                edited.edits.extend(edits);
+            }
+        }
+
+        // References to a pool that is gone are what this rename may be mending.
+        faults.retain(|fault| fault.rule != Rule::UnknownPool);
+        if faults.is_empty() && edited.edits.is_empty() {
+            let finding = invalid(format!("unknown pool `{}`", self.old));
+            faults.push(finding.suggest(self.old, known_pools));
+        }
+        faults.into_result(edited)
+    }
+
+    fn edit_cluster(self, repository: &Repository, cluster: &Cluster) -> Result<Vec<Edit>> {
+        let new_name =
+            if cluster.pools.contains_key(self.new) { NewName::Taken } else { NewName::Free };
+
+        // References may move to a pool that exists, even where the old one is gone.
+        if !cluster.pools.contains_key(self.old) && new_name == NewName::Free {
+            return Ok(Vec::new());
+        }
+        self.check_definition(cluster, new_name)?;
+
+        let mut edits = Vec::new();
+        let mut faults = Findings::default();
+        for path in repository.clusters.get(&cluster.name).map(Vec::as_slice).unwrap_or_default() {
+            let file = repository.source.read(path, Origin::Config)?;
+            let Some(root) = yaml::parse_own(&file, &mut faults) else { continue };
+
+            match Renamer::new(self, &file, &root).edit(new_name) {
+                Ok(Some(edit)) => edits.push(edit),
+                Ok(None) => {}
+                Err(refusal) => faults.extend(refusal),
+            }
+        }
+        faults.into_result(edits)
+    }
+
+    /// Refuses to merge a declared pool into another, or to rename one that an import wrote.
+    fn check_definition(self, cluster: &Cluster, new_name: NewName) -> Result<()> {
+        let Self { old, new, .. } = self;
+        let Some(pool) = cluster.pools.get(old) else { return Ok(()) };
+        let is_imported = pool.span().is_some_and(|span| topology::is_imported(&span.file.text));
+
+        let refusal = if new_name == NewName::Taken && !pool.inferred {
+            invalid(format!("`{}` has a pool `{new}` already", cluster.name))
+                .help("to move apps there, change their `pool`")
+        } else if is_imported {
+            invalid(format!("the pool `{old}` is imported")).help(
+                "rename it at its source and import again; this command then updates the \
+                 references",
+            )
+        } else {
+            return Ok(());
+        };
+        Err(refusal.at(pool.span()).cluster(&cluster.name).into())
+    }
+}
+
+/// Fails with what would stop `generate` after the rename, and did not before it.
+fn refuse_new_faults(before: &Repository, after: &Repository, clusters: &[String]) -> Result<()> {
+    let old_faults = fatal_faults(before, clusters)?;
+    let mut new_faults = fatal_faults(after, clusters)?;
+
+    // The edits shift a fault's place, and a template's errors differ only in their words.
+    new_faults.retain(|new| !old_faults.iter().any(|old| old.message == new.message));
+    new_faults.into_result(())
+}
+
+fn fatal_faults(repository: &Repository, clusters: &[String]) -> Result<Findings> {
+    let clusters = repository.select(clusters)?;
+    let mut findings = Findings::default();
+
+    generate::each_cluster(repository, &clusters, &mut findings, |plan, findings| {
+        files::render(repository, &plan, findings);
+    });
+
+    findings.retain(|finding| finding.rule.is_fatal());
+    Ok(findings)
+}
