@@ -47,19 +47,10 @@ fn check(repository: &Repository, wanted: &[String]) -> Findings {
 
 fn verify(repository: &Repository, wanted: &[String], helm: &HelmCli) -> Result<Findings> {
     let verifier = Verifier::new(repository, Input::Apps { helm, since: None }, &[]);
-    let mut findings = Findings::default();
-
-    generate::each_cluster(
-        repository,
-        &repository.select(wanted)?,
-        &mut findings,
-        |plan, findings| {
-            verifier.cluster(&plan, findings);
-        },
-    );
+    let verification = verifier.clusters(&repository.select(wanted)?);
 
     helm.was_not_interrupted()?;
-    Ok(findings)
+    Ok(verification.findings)
 }
 
 /// Whether the file `name` in `folder` is missing, empty or an earlier report.

@@ -13,6 +13,7 @@ pub fn subject(finding: &Finding) -> Option<String> {
 
     match &finding.workload {
         Some(workload) => Some(format!("{scope}: {workload}")),
+        None if scope.is_empty() => None,
         None => Some(scope),
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Renamer<'a> {
                 self.splices.rename(&span, old, new);
             }
         }
-        // This fails only where the file has both names, and then the proof fails too.
+        // This fails only where the file has the new name too, and then the data keeps the old one.
         _ = self.intended.child_mut("pools").map_mut().replace_index(index, Key::from(new));
     }
 

@@ -39,14 +39,11 @@ pub fn copy_apps(
     };
 
     let destination = existing.map(Destination::new);
-    let (file_name, mut topology) = match destination {
-        Some(_) => (format!("{to}/apps.yaml"), Node::empty_map()),
-        None => (format!("{to}.yaml"), cluster_keys(&model)),
+    let path = path_of_new_file(repository, to)?;
+    let mut topology = match destination {
+        Some(_) => Node::empty_map(),
+        None => cluster_keys(&model),
     };
-    let path = source::join(&repository.settings.topology, &file_name);
-    if repository.source.entry(&path)?.is_some() {
-        return Err(invalid(format!("`{path}` exists already")).in_file(path).into());
-    }
 
     let mut unplaced = Vec::new();
     for (name, app) in &model.apps {
@@ -63,6 +60,21 @@ pub fn copy_apps(
 
     findings.extend(unplaced.iter().map(|app| app.warning(from).cluster(to).in_file(&path)));
     Ok(Edit { path, text: heading(&unplaced, from) + &yaml::emit_compact(&topology) })
+}
+
+/// A further file of a cluster that has some, and otherwise the cluster's one file.
+fn path_of_new_file(repository: &Repository, cluster: &str) -> Result<String> {
+    let name = if repository.clusters.contains_key(cluster) {
+        format!("{cluster}/apps.yaml")
+    } else {
+        format!("{cluster}.yaml")
+    };
+    let path = source::join(&repository.settings.topology, &name);
+
+    if repository.source.entry(&path)?.is_some() {
+        return Err(invalid(format!("`{path}` exists already")).in_file(path).into());
+    }
+    Ok(path)
 }
 
 fn cluster_keys(model: &Cluster) -> Node {
