@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use super::label::{self, Labels};
 use super::selector::{LabelSelector, Operator, Requirement, RequirementRef};
-use super::{Validity, is_default, require, validated};
+use super::validation::{Validity, require, validated};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
@@ -113,22 +114,34 @@ impl TryFrom<i64> for Weight {
     type Error = String;
 
     fn try_from(weight: i64) -> Result<Self, String> {
-        require((1..=100).contains(&weight), "a weight is from 1 to 100").map(|()| Self(weight))
+        require((1..=100).contains(&weight), "a weight is from 1 to 100")?;
+        Ok(Self(weight))
     }
 }
 
 impl NodeSelector {
     fn validate(&self) -> Validity {
         require(!self.terms.is_empty(), "`nodeSelectorTerms` needs at least one term")?;
+
         // The API server checks values here, and not in preferred terms.
-        self.terms
-            .iter()
-            .flat_map(|term| &term.match_expressions)
-            .try_for_each(Requirement::check_values)
+        for requirement in self.terms.iter().flat_map(|term| &term.match_expressions) {
+            requirement.check_values()?;
+        }
+        Ok(())
+    }
+
+    /// The selector for the nodes that match both: each term of one with each term of the other.
+    fn and(&self, other: &Self) -> Self {
+        let mut terms = Vec::new();
+        for term in &self.terms {
+            terms.extend(other.terms.iter().map(|other_term| term.and(other_term)));
+        }
+        Self { terms }
     }
 }
 
 impl Term {
+    /// The term that asks for the same as this `nodeSelector`.
     pub fn of(labels: &Labels) -> Self {
         labels.pairs().map(|(key, value)| Requirement::is_in(key, [value])).collect()
     }
@@ -138,10 +151,17 @@ impl Term {
         self.match_expressions.iter().chain(&self.match_fields).map(Requirement::as_ref)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.match_expressions.is_empty() && self.match_fields.is_empty()
+    }
+
+    /// The term for the nodes that match both.
     fn and(&self, other: &Self) -> Self {
-        if is_default(self) || is_default(other) {
+        // An empty term matches no node, whatever it is combined with.
+        if self.is_empty() || other.is_empty() {
             return Self::default();
         }
+
         let mut both = self.clone();
         append_new(&mut both.match_expressions, &other.match_expressions);
         append_new(&mut both.match_fields, &other.match_fields);
@@ -149,22 +169,25 @@ impl Term {
     }
 
     fn validate(&self) -> Validity {
-        let is_karpenters =
-            |test: RequirementRef| matches!(test.operator, Operator::Gte | Operator::Lte);
         require(
-            !self.requirements().any(is_karpenters),
+            !self.requirements().any(is_karpenter_only),
             "`Gte` and `Lte` are Karpenter's; a pod takes `Gt` and `Lt`",
         )?;
-        let names_one_node = |field: &Requirement| {
-            field.key == super::nodes::NODE_NAME
-                && matches!(field.operator, Operator::In | Operator::NotIn)
-                && matches!(&field.values[..], [name] if label::is_dns_subdomain(name))
-        };
         require(
             self.match_fields.iter().all(names_one_node),
             "`matchFields` takes `metadata.name`, `In` or `NotIn`, and one node name",
         )
     }
+}
+
+fn is_karpenter_only(requirement: RequirementRef) -> bool {
+    matches!(requirement.operator, Operator::Gte | Operator::Lte)
+}
+
+fn names_one_node(field: &Requirement) -> bool {
+    field.key == label::NODE_NAME
+        && matches!(field.operator, Operator::In | Operator::NotIn)
+        && matches!(field.values.as_slice(), [name] if label::is_dns_subdomain(name))
 }
 
 impl FromIterator<Requirement> for Term {
@@ -174,11 +197,16 @@ impl FromIterator<Requirement> for Term {
 }
 
 impl Affinity {
+    /// Requires a node that matches one of `terms`. With no terms, it requires nothing.
     pub fn requiring(terms: Vec<Term>) -> Self {
-        let required = (!terms.is_empty()).then_some(NodeSelector { terms });
-        Self { node_affinity: NodeAffinity { required, preferred: Vec::new() }, ..Self::default() }
+        let mut affinity = Self::default();
+        if !terms.is_empty() {
+            affinity.node_affinity.required = Some(NodeSelector { terms });
+        }
+        affinity
     }
 
+    /// Prefers each of `terms`, with the highest weight.
     pub fn preferring(terms: Vec<Term>) -> Self {
         let prefer = |preference| PreferredTerm { weight: Weight::HIGHEST, preference };
         let preferred = terms.into_iter().map(prefer).collect();
@@ -187,34 +215,44 @@ impl Affinity {
 
     /// The required node terms; none where any node will do.
     pub fn terms(&self) -> &[Term] {
-        self.node_affinity.required.as_ref().map_or(&[], |required| &required.terms)
+        match &self.node_affinity.required {
+            Some(required) => &required.terms,
+            None => &[],
+        }
     }
 
     /// Adds `other`, so that the result asks for both.
     pub fn narrow(&mut self, other: &Self) {
-        let (own, more) = (self.terms(), other.terms());
-        let terms = if own.is_empty() || more.is_empty() {
-            [own, more].concat()
-        } else {
-            own.iter().flat_map(|term| more.iter().map(|more| term.and(more))).collect()
-        };
-        self.node_affinity.required = Self::requiring(terms).node_affinity.required;
-        append_new(&mut self.node_affinity.preferred, &other.node_affinity.preferred);
-        for (own, more) in [
-            (&mut self.pod_affinity, &other.pod_affinity),
-            (&mut self.pod_anti_affinity, &other.pod_anti_affinity),
-        ] {
-            append_new(&mut own.required, &more.required);
-            append_new(&mut own.preferred, &more.preferred);
+        self.node_affinity.narrow(&other.node_affinity);
+        self.pod_affinity.narrow(&other.pod_affinity);
+        self.pod_anti_affinity.narrow(&other.pod_anti_affinity);
+    }
+}
+
+impl NodeAffinity {
+    fn narrow(&mut self, other: &Self) {
+        if let Some(added) = &other.required {
+            self.required = match &self.required {
+                Some(required) => Some(required.and(added)),
+                None => Some(added.clone()),
+            };
         }
+        append_new(&mut self.preferred, &other.preferred);
+    }
+}
+
+impl PodAffinity {
+    fn narrow(&mut self, other: &Self) {
+        append_new(&mut self.required, &other.required);
+        append_new(&mut self.preferred, &other.preferred);
     }
 }
 
 /// Appends what `list` did not hold before. Repeats within `more` stay as they were written.
 pub fn append_new<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
-    let before = list.len();
+    let old_length = list.len();
     for item in more {
-        if !list[..before].contains(item) {
+        if !list[..old_length].contains(item) {
             list.push(item.clone());
         }
     }

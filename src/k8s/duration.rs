@@ -21,36 +21,49 @@ impl GoDuration {
         Self::from_secs(minutes * 60)
     }
 
-    /// Rounded up.
+    /// Whole seconds, rounded up.
     pub fn seconds(self) -> u64 {
         self.0.as_secs() + u64::from(self.0.subsec_nanos() > 0)
     }
+}
 
-    fn parse(text: &str) -> Option<Duration> {
-        let mut rest = text.strip_prefix('+').unwrap_or(text);
-        if rest == "0" {
-            return Some(Duration::ZERO);
-        }
-        let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-        let mut total = None;
-        while !rest.is_empty() {
-            let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-            let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-            let nanoseconds = match unit {
-                "ns" => 1.0,
-                "us" | "µs" | "μs" => 1e3,
-                "ms" => 1e6,
-                "s" => 1e9,
-                "m" => 60e9,
-                "h" => 3600e9,
-                _ => return None,
-            };
-            let part =
-                Duration::from_nanos((number.parse::<f64>().ok()? * nanoseconds).round() as u64);
-            total = Some(part.checked_add(total.unwrap_or_default())?);
-            rest = after;
-        }
-        total
+fn parse(text: &str) -> Option<Duration> {
+    let mut rest = text.strip_prefix('+').unwrap_or(text);
+    match rest {
+        "" => return None,
+        "0" => return Some(Duration::ZERO),
+        _ => {}
+    }
+
+    let mut total = Duration::ZERO;
+    while !rest.is_empty() {
+        let (part, after) = split_first_part(rest)?;
+        total = total.checked_add(part)?;
+        rest = after;
+    }
+    Some(total)
+}
+
+/// Reads one number with its unit, and gives the text after them too.
+fn split_first_part(text: &str) -> Option<(Duration, &str)> {
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let (number, rest) = text.split_at(text.find(|c| !is_numeric(c))?);
+    let (unit, rest) = rest.split_at(rest.find(is_numeric).unwrap_or(rest.len()));
+
+    let nanoseconds = number.parse::<f64>().ok()? * nanoseconds_in(unit)?;
+    Some((Duration::from_nanos(nanoseconds.round() as u64), rest))
+}
+
+fn nanoseconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "ns" => Some(1.0),
+        // Go takes both the micro sign and the Greek letter.
+        "us" | "µs" | "μs" => Some(1e3),
+        "ms" => Some(1e6),
+        "s" => Some(1e9),
+        "m" => Some(60e9),
+        "h" => Some(3600e9),
+        _ => None,
     }
 }
 
@@ -58,7 +71,7 @@ impl TryFrom<String> for GoDuration {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match Self::parse(&text) {
+        match parse(&text) {
             Some(duration) if duration <= LONGEST => Ok(Self(duration)),
             Some(_) => Err(format!("the duration `{text}` is over the limit of ten years")),
             None => Err(format!(
@@ -85,6 +98,11 @@ impl serde::Serialize for GoDuration {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn seconds(text: &str) -> Option<u64> {
@@ -93,11 +111,15 @@ mod tests {
 
     #[test]
     fn follows_gos_grammar() {
-        for (text, expected) in
-            [("0", 0), ("30m1h", 5400), ("1.5h30m", 7200), (".5m", 30), ("1500ms", 2)]
-        {
+        let cases = [("0", 0), ("30m1h", 5400), ("1.5h30m", 7200), (".5m", 30), ("1500ms", 2)];
+
+        for (text, expected) in cases {
             assert_eq!(seconds(text), Some(expected), "{text}");
         }
+    }
+
+    #[test]
+    fn refuses_what_go_refuses_and_what_is_negative_or_too_long() {
         for text in [
             "",
             "60",
@@ -115,17 +137,33 @@ mod tests {
         }
     }
 
-    #[test]
-    fn parts_add_up_and_print_as_the_same_duration() {
-        let mut rng = fastrand::Rng::with_seed(4);
-        for _ in 0..2000 {
-            let parts: Vec<_> = (0..rng.usize(1..5))
-                .map(|_| (rng.u64(..500), [("s", 1), ("m", 60), ("h", 3600)][rng.usize(..3)]))
-                .collect();
-            let text: String = parts.iter().map(|(n, (unit, _))| format!("{n}{unit}")).collect();
-            let total = parts.iter().map(|(n, (_, scale))| n * scale).sum();
-            assert_eq!(seconds(&text), Some(total), "{text}");
-            assert_eq!(seconds(&GoDuration::from_secs(total).to_string()), Some(total));
+    /// Each unit, with its length in seconds.
+    const UNITS: &[(&str, u64)] = &[("s", 1), ("m", 60), ("h", 3600)];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(4),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn parts_add_up(parts in vec((0..500_u64, select(UNITS)), 1..5)) {
+            let mut text = String::new();
+            let mut total = 0;
+            for (number, (unit, unit_seconds)) in parts {
+                text += &format!("{number}{unit}");
+                total += number * unit_seconds;
+            }
+
+            prop_assert_eq!(seconds(&text), Some(total));
+        }
+
+        #[test]
+        fn a_printed_duration_reads_back(total in 0..=LONGEST.as_secs()) {
+            let printed = GoDuration::from_secs(total).to_string();
+
+            prop_assert_eq!(seconds(&printed), Some(total));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Validity;
+use super::validation::Validity;
 use crate::diagnostic::words::join;
 
 pub const OS: &str = "kubernetes.io/os";
@@ -13,11 +13,22 @@ pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const REGION: &str = "topology.kubernetes.io/region";
 pub const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
+pub const BETA_OS: &str = "beta.kubernetes.io/os";
+pub const BETA_ARCH: &str = "beta.kubernetes.io/arch";
+
+/// The one field that `matchFields` can name. It is matched as if it were a label.
+pub const NODE_NAME: &str = "metadata.name";
+
+// Values of `OS` and `ARCH`.
+pub const LINUX: &str = "linux";
+pub const WINDOWS: &str = "windows";
+pub const AMD64: &str = "amd64";
+pub const ARM64: &str = "arm64";
 
 /// Each deprecated label, and the label that it repeats.
 pub const DEPRECATED: [(&str, &str); 5] = [
-    ("beta.kubernetes.io/os", OS),
-    ("beta.kubernetes.io/arch", ARCH),
+    (BETA_OS, OS),
+    (BETA_ARCH, ARCH),
     ("beta.kubernetes.io/instance-type", INSTANCE_TYPE),
     ("failure-domain.beta.kubernetes.io/zone", ZONE),
     ("failure-domain.beta.kubernetes.io/region", REGION),
@@ -26,31 +37,42 @@ pub const DEPRECATED: [(&str, &str); 5] = [
 const SYNTAX: &str =
     "letters, digits, `-`, `_` and `.`, starting and ending with a letter or digit";
 
-fn is_word(text: &str, inner: impl Fn(u8) -> bool) -> bool {
-    let edges = [text.bytes().next(), text.bytes().next_back()];
-    edges.iter().all(|edge| edge.is_some_and(|b| b.is_ascii_alphanumeric()))
-        && text.bytes().all(inner)
+pub fn is_deprecated(key: &str) -> bool {
+    DEPRECATED.iter().any(|(deprecated, _)| *deprecated == key)
 }
 
+fn has_alphanumeric_ends(text: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(is_alphanumeric) && text.ends_with(is_alphanumeric)
+}
+
+/// The syntax of a value, and of a key after its prefix.
 fn is_name(text: &str) -> bool {
-    text.len() <= 63 && is_word(text, |b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    text.len() <= 63 && has_alphanumeric_ends(text) && text.bytes().all(is_allowed)
 }
 
 pub fn is_dns_subdomain(text: &str) -> bool {
-    let is_part =
-        |part| is_word(part, |b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-');
-    text.len() <= 253 && text.split('.').all(is_part)
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    let is_dns_label = |part: &str| has_alphanumeric_ends(part) && part.bytes().all(is_allowed);
+    text.len() <= 253 && text.split('.').all(is_dns_label)
 }
 
 pub fn check_key(key: &str) -> Validity {
-    match key.split_once('/') {
-        Some((prefix, _)) if !is_dns_subdomain(prefix) => Err(format!(
-            "invalid label key `{key}`: the part before `/` must be a lower-case DNS name"
-        )),
-        Some((_, name)) if is_name(name) => Ok(()),
-        None if is_name(key) => Ok(()),
-        _ => Err(format!("invalid label key `{key}`: a name has 1 to 63 {SYNTAX}")),
+    let name = match key.split_once('/') {
+        None => key,
+        Some((prefix, name)) if is_dns_subdomain(prefix) => name,
+        Some(_) => {
+            return Err(format!(
+                "invalid label key `{key}`: the part before `/` must be a lower-case DNS name"
+            ));
+        }
+    };
+
+    if is_name(name) {
+        return Ok(());
     }
+    Err(format!("invalid label key `{key}`: a name has 1 to 63 {SYNTAX}"))
 }
 
 pub fn check_value(value: &str) -> Validity {
@@ -63,10 +85,11 @@ pub fn check_value(value: &str) -> Validity {
 /// Whether the key's prefix is one of `domains`, or lies under one.
 pub fn is_under(key: &str, domains: &[&str]) -> bool {
     let Some((prefix, _)) = key.split_once('/') else { return false };
-    let holds = |domain: &&str| {
-        prefix.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
-    };
-    domains.iter().any(holds)
+
+    domains.iter().any(|domain| match prefix.strip_suffix(domain) {
+        Some(subdomain) => subdomain.is_empty() || subdomain.ends_with('.'),
+        None => false,
+    })
 }
 
 #[derive(
@@ -80,7 +103,8 @@ impl TryFrom<String> for LabelKey {
     type Error = String;
 
     fn try_from(key: String) -> Result<Self, String> {
-        check_key(&key).map(|()| Self(key))
+        check_key(&key)?;
+        Ok(Self(key))
     }
 }
 
@@ -93,7 +117,8 @@ impl TryFrom<String> for LabelValue {
     type Error = String;
 
     fn try_from(value: String) -> Result<Self, String> {
-        check_value(&value).map(|()| Self(value))
+        check_value(&value)?;
+        Ok(Self(value))
     }
 }
 
@@ -117,6 +142,7 @@ impl Labels {
         self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
+    /// Whether every label of `other` is here, with the same value.
     pub fn includes(&self, other: &Self) -> bool {
         other.pairs().all(|(key, value)| self.value(key) == Some(value))
     }

@@ -11,6 +11,7 @@ pub struct ResourceType<'a> {
     pub kind: &'a str,
 }
 
+/// The API group of an `apiVersion`. The core group's name is empty.
 pub fn group(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
@@ -40,21 +41,26 @@ pub struct Manifest(pub Node);
 
 impl Manifest {
     pub fn new(resource: ResourceType, name: &str, namespace: Option<&str>) -> Self {
-        let namespace = namespace.map(|namespace| ("namespace", namespace.into()));
-        let metadata = Node::map([("name", name.into())].into_iter().chain(namespace));
-        let (version, kind) = (resource.api_version.into(), resource.kind.into());
-        Self(Node::map([("apiVersion", version), ("kind", kind), ("metadata", metadata)]))
+        let mut metadata = Node::map([("name", name.into())]);
+        if let Some(namespace) = namespace {
+            metadata.set(["namespace"], namespace.into());
+        }
+
+        Self(Node::map([
+            ("apiVersion", resource.api_version.into()),
+            ("kind", resource.kind.into()),
+            ("metadata", metadata),
+        ]))
     }
 
     pub fn from_node(node: Node) -> Result<Self> {
-        match ["apiVersion", "kind"].into_iter().find(|key| node.text_at(key).is_none()) {
-            Some(key) => {
-                Err(invalid(format!("this is not a Kubernetes manifest: it has no `{key}`"))
-                    .at(&node.span)
-                    .into())
+        for key in ["apiVersion", "kind"] {
+            if node.text_at(key).is_none() {
+                let message = format!("this is not a Kubernetes manifest: it has no `{key}`");
+                return Err(invalid(message).at(&node.span).into());
             }
-            None => Ok(Self(node)),
         }
+        Ok(Self(node))
     }
 
     pub fn resource_type(&self) -> ResourceType<'_> {
@@ -86,15 +92,19 @@ impl std::ops::Deref for Manifest {
 
 /// Hands over each manifest of a file as it is parsed.
 pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
-    let mut findings = Findings::default();
-    let parsed = yaml::parse_stream(file, |node| {
-        for node in listed(node) {
-            findings.record(Manifest::from_node(node)).into_iter().for_each(&mut take);
+    let mut faults = Findings::default();
+    let parsed = yaml::parse_stream(file, |document| {
+        for object in objects_in(document) {
+            match Manifest::from_node(object) {
+                Ok(manifest) => take(manifest),
+                Err(fault) => faults.extend(fault),
+            }
         }
     });
-    let mut findings: Findings = findings.into_iter().take(limits::BAD_VALUES).collect();
-    findings.record(parsed);
-    findings.into_result(())
+
+    let mut reported: Findings = faults.into_iter().take(limits::BAD_VALUES).collect();
+    reported.record(parsed);
+    reported.into_result(())
 }
 
 pub fn all(file: &Arc<File>) -> Result<Vec<Manifest>> {
@@ -103,23 +113,26 @@ pub fn all(file: &Arc<File>) -> Result<Vec<Manifest>> {
     Ok(manifests)
 }
 
-/// The API's own lists, such as a `PodList`, name their items' type just once.
-fn listed(node: Node) -> Vec<Node> {
-    let Some(kind) = node
-        .text_at("kind")
-        .and_then(|kind| kind.strip_suffix("List"))
-        .filter(|kind| !kind.is_empty() && node.get("items").is_some())
-    else {
-        return vec![node];
-    };
-    let of_type = Node::map([
-        ("apiVersion", node.get("apiVersion").cloned().unwrap_or_default()),
-        ("kind", kind.into()),
-    ]);
-    let typed = |item: &Node| {
-        let mut item = item.clone();
-        item.merge(&of_type);
-        item
-    };
-    node.items_at("items").iter().map(typed).collect()
+/// The items of a typed list, such as a `PodList`. Any other document stands for itself.
+fn objects_in(document: Node) -> Vec<Node> {
+    let Some(kind) = item_kind(&document) else { return vec![document] };
+
+    // Such a list names its items' type just once.
+    let api_version = document.get("apiVersion").cloned().unwrap_or_default();
+    let item_type = Node::map([("apiVersion", api_version), ("kind", kind.into())]);
+
+    let mut items = document.items_at("items").to_vec();
+    for item in &mut items {
+        item.merge(&item_type);
+    }
+    items
+}
+
+/// `Pod` for a `PodList`. A plain `List` has none.
+fn item_kind(document: &Node) -> Option<&str> {
+    let kind = document.text_at("kind")?.strip_suffix("List")?;
+    if kind.is_empty() || document.get("items").is_none() {
+        return None;
+    }
+    Some(kind)
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::taint::{Effects, Taint, Toleration};
-use super::{Validity, require, validated};
+use super::validation::{Validity, require, validated};
 
 pub const GROUP: &str = "metal.ironcore.dev";
 pub const API_VERSION: &str = "metal.ironcore.dev/v1alpha1";
@@ -35,19 +35,22 @@ validated!(ClaimToleration);
 
 impl ServerTaint {
     pub fn is_tolerated_by(&self, tolerations: &[ClaimToleration]) -> bool {
-        tolerations.iter().any(|toleration| {
-            toleration.key() == self.key
-                && toleration.effect.is_none_or(|effect| effect == self.effect)
-                && (toleration.takes_any_value() || toleration.value() == self.value)
-        })
+        tolerations.iter().any(|toleration| toleration.tolerates(self))
     }
 
+    /// Whether this stops a claim with these tolerations from binding the server.
     pub fn keeps_out(&self, tolerations: &[ClaimToleration]) -> bool {
         self.effect == ServerEffect::NoBind && !self.is_tolerated_by(tolerations)
     }
 }
 
 impl ClaimToleration {
+    fn tolerates(&self, taint: &ServerTaint) -> bool {
+        self.key() == taint.key
+            && self.effect.is_none_or(|effect| effect == taint.effect)
+            && (self.takes_any_value() || self.value() == taint.value)
+    }
+
     fn validate(&self) -> Validity {
         require(
             !self.key().is_empty(),

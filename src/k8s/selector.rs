@@ -1,12 +1,14 @@
 //! Requirements on labels, and the selectors that are made of them.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::is_default;
 use super::label::{self, Labels};
-use super::{Validity, is_default, require, validated};
+use super::validation::{Validity, require, validated};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Operator {
@@ -47,6 +49,7 @@ impl Requirement {
         RequirementRef { key: &self.key, operator: self.operator, values: &self.values }
     }
 
+    /// Checks that each value could be a label's.
     pub fn check_values(&self) -> Validity {
         self.values.iter().try_for_each(|value| label::check_value(value))
     }
@@ -57,12 +60,18 @@ impl Requirement {
 
     fn validate(&self) -> Validity {
         label::check_key(&self.key)?;
-        let (holds, wanted) = match self.operator {
+
+        let (is_valid, wanted) = match self.operator {
             Operator::In | Operator::NotIn => (!self.values.is_empty(), "at least one value"),
             Operator::Exists | Operator::DoesNotExist => (self.values.is_empty(), "no values"),
-            _ => (self.values.len() == 1, "exactly one value"),
+            Operator::Gt | Operator::Lt | Operator::Gte | Operator::Lte => {
+                (self.values.len() == 1, "exactly one value")
+            }
         };
-        if holds { Ok(()) } else { Err(format!("operator `{:?}` takes {wanted}", self.operator)) }
+        if !is_valid {
+            return Err(format!("operator `{:?}` takes {wanted}", self.operator));
+        }
+        Ok(())
     }
 }
 
@@ -75,6 +84,7 @@ pub struct RequirementRef<'a> {
 }
 
 impl<'a> RequirementRef<'a> {
+    /// One `In` requirement for each entry of a `nodeSelector` or of `matchLabels`.
     pub fn all_of(labels: &'a Labels) -> impl Iterator<Item = Self> + Clone {
         labels.iter().map(|(key, value)| Self {
             key,
@@ -85,19 +95,27 @@ impl<'a> RequirementRef<'a> {
 
     /// Whether a label with this value, or no label, passes.
     pub fn passes(&self, label: Option<&str>) -> bool {
-        let is_listed =
-            || label.is_some_and(|label| self.values.iter().any(|value| value == label));
-        let order = || Some(label?.parse::<i64>().ok()?.cmp(&self.values.first()?.parse().ok()?));
         match self.operator {
-            Operator::In => is_listed(),
-            Operator::NotIn => !is_listed(),
+            Operator::In => self.lists(label),
+            Operator::NotIn => !self.lists(label),
             Operator::Exists => label.is_some(),
             Operator::DoesNotExist => label.is_none(),
-            Operator::Gt => order().is_some_and(|order| order.is_gt()),
-            Operator::Lt => order().is_some_and(|order| order.is_lt()),
-            Operator::Gte => order().is_some_and(|order| order.is_ge()),
-            Operator::Lte => order().is_some_and(|order| order.is_le()),
+            Operator::Gt => self.compare(label).is_some_and(Ordering::is_gt),
+            Operator::Lt => self.compare(label).is_some_and(Ordering::is_lt),
+            Operator::Gte => self.compare(label).is_some_and(Ordering::is_ge),
+            Operator::Lte => self.compare(label).is_some_and(Ordering::is_le),
         }
+    }
+
+    fn lists(&self, label: Option<&str>) -> bool {
+        label.is_some_and(|label| self.values.iter().any(|value| value == label))
+    }
+
+    /// How the label compares with this requirement's value, where both are integers.
+    fn compare(&self, label: Option<&str>) -> Option<Ordering> {
+        let actual: i64 = label?.parse().ok()?;
+        let bound: i64 = self.values.first()?.parse().ok()?;
+        Some(actual.cmp(&bound))
     }
 }
 
@@ -129,14 +147,15 @@ impl LabelSelector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.requirements().all(|test| test.passes(labels.value(test.key)))
+        self.requirements().all(|requirement| requirement.passes(labels.value(requirement.key)))
     }
 
     fn validate(&self) -> Validity {
-        self.match_expressions.iter().try_for_each(|requirement| {
+        for requirement in &self.match_expressions {
             require(!requirement.is_comparison(), "a label selector can't compare numbers")?;
-            requirement.check_values()
-        })
+            requirement.check_values()?;
+        }
+        Ok(())
     }
 }
 

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Validity, label, require, validated};
+use super::label;
+use super::validation::{Validity, require, validated};
 use crate::diagnostic::nearest;
 use crate::yaml::{Shape, schema_as};
 
@@ -26,19 +27,21 @@ pub trait Effects: Copy + std::fmt::Debug {
 impl Effects for Effect {
     fn parse(text: &str) -> Result<Self, String> {
         const KNOWN: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
-        let advice = "use `NoSchedule`, `PreferNoSchedule` or `NoExecute`";
+        const ADVICE: &str = "use `NoSchedule`, `PreferNoSchedule` or `NoExecute`";
+
+        // The capitals are how the clouds' APIs spell them.
         match text {
             "NoSchedule" | "NO_SCHEDULE" => Ok(Self::NoSchedule),
             "PreferNoSchedule" | "PREFER_NO_SCHEDULE" => Ok(Self::PreferNoSchedule),
             "NoExecute" | "NO_EXECUTE" => Ok(Self::NoExecute),
-            "" => Err(format!("a taint needs an effect, as in `key=value:NoSchedule`; {advice}")),
+            "" => Err(format!("a taint needs an effect, as in `key=value:NoSchedule`; {ADVICE}")),
             "NoBind" | "Evict" => {
-                Err(format!("`{text}` is an effect for `serverPools`; on nodes {advice}"))
+                Err(format!("`{text}` is an effect for `serverPools`; on nodes {ADVICE}"))
             }
-            _ => Err(match nearest(text, KNOWN) {
-                Some(effect) => format!("unknown effect `{text}`; did you mean `{effect}`?"),
-                None => format!("unknown effect `{text}`; {advice}"),
-            }),
+            _ => match nearest(text, KNOWN) {
+                Some(effect) => Err(format!("unknown effect `{text}`; did you mean `{effect}`?")),
+                None => Err(format!("unknown effect `{text}`; {ADVICE}")),
+            },
         }
     }
 }
@@ -56,6 +59,7 @@ impl Taint {
         Self { key: key.into(), value: value.into(), effect: Effect::NoSchedule }
     }
 
+    /// Whether it keeps out a pod that does not tolerate it.
     pub fn blocks(&self) -> bool {
         self.effect != Effect::PreferNoSchedule
     }
@@ -70,18 +74,24 @@ impl Taint {
 
 impl<E: Effects> Taint<E> {
     pub fn new(key: &str, value: &str, effect: &str) -> Result<Self, String> {
-        label::check_key(key)
-            .and(label::check_value(value))
-            .map_err(|problem| format!("in a taint: {problem}"))?;
+        let in_taint = |problem| format!("in a taint: {problem}");
+        label::check_key(key).map_err(in_taint)?;
+        label::check_value(value).map_err(in_taint)?;
+
         Ok(Self { key: key.into(), value: value.into(), effect: E::parse(effect)? })
     }
 
     /// The narrowest toleration for this taint.
     pub fn toleration(&self) -> Toleration<E> {
-        let value = Some(self.value.clone()).filter(|value| !value.is_empty());
+        let (operator, value) = if self.value.is_empty() {
+            (TolerationOperator::Exists, None)
+        } else {
+            (TolerationOperator::Equal, Some(self.value.clone()))
+        };
+
         Toleration {
             key: Some(self.key.clone()),
-            operator: Some(if value.is_some() { Operator::Equal } else { Operator::Exists }),
+            operator: Some(operator),
             value,
             effect: Some(self.effect),
             toleration_seconds: None,
@@ -120,19 +130,18 @@ struct TaintFields {
 
 impl<'de, E: Effects> Deserialize<'de> for Taint<E> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Shape::<String, TaintFields>::deserialize(deserializer)? {
+        let taint = match Shape::<String, TaintFields>::deserialize(deserializer)? {
             Shape::Scalar(text) => text.parse(),
-            Shape::Collection(taint) => Self::new(&taint.key, &taint.value, &taint.effect),
-        }
-        .map_err(D::Error::custom)
+            Shape::Collection(fields) => Self::new(&fields.key, &fields.value, &fields.effect),
+        };
+        taint.map_err(D::Error::custom)
     }
 }
 
 schema_as!(<E> Taint<E>, Shape<String, TaintFields>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "TolerationOperator")]
-pub enum Operator {
+pub enum TolerationOperator {
     Equal,
     Exists,
 }
@@ -146,7 +155,7 @@ pub struct Toleration<E = Effect> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
     #[serde(default, deserialize_with = "empty_is_unset", skip_serializing_if = "Option::is_none")]
-    pub operator: Option<Operator>,
+    pub operator: Option<TolerationOperator>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
     #[serde(
@@ -165,7 +174,10 @@ fn empty_is_unset<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     let text = String::deserialize(deserializer)?;
-    (!text.is_empty()).then(|| T::deserialize(text.into_deserializer())).transpose()
+    if text.is_empty() {
+        return Ok(None);
+    }
+    T::deserialize(text.into_deserializer()).map(Some)
 }
 
 impl<E> Toleration<E> {
@@ -178,11 +190,12 @@ impl<E> Toleration<E> {
     }
 
     pub fn takes_any_value(&self) -> bool {
-        self.operator == Some(Operator::Exists)
+        self.operator == Some(TolerationOperator::Exists)
     }
 }
 
 impl Toleration {
+    /// Tolerates the taints with this key and effect, whatever their value.
     pub fn exists(key: &str, effect: Effect) -> Self {
         Taint { key: key.into(), value: String::new(), effect }.toleration()
     }
@@ -195,9 +208,11 @@ impl Toleration {
 
     /// Whether this tolerates every taint that `other` does.
     pub fn covers(&self, other: &Self) -> bool {
-        (self.effect.is_none() || self.effect == other.effect)
-            && (self.key().is_empty() || self.key() == other.key())
-            && (self.takes_any_value() || !other.takes_any_value() && self.value() == other.value())
+        let covers_effect = self.effect.is_none() || self.effect == other.effect;
+        let covers_key = self.key().is_empty() || self.key() == other.key();
+        let has_same_value = !other.takes_any_value() && self.value() == other.value();
+
+        covers_effect && covers_key && (self.takes_any_value() || has_same_value)
     }
 
     fn validate(&self) -> Validity {
@@ -206,6 +221,7 @@ impl Toleration {
         } else {
             label::check_key(self.key())?;
         }
+
         require(
             !self.takes_any_value() || self.value().is_empty(),
             "a toleration with `operator: Exists` takes no value",
@@ -224,7 +240,10 @@ impl<E: Effects> std::fmt::Display for Toleration<E> {
         if !self.takes_any_value() {
             write!(f, "={}", self.value())?;
         }
-        self.effect.map_or(Ok(()), |effect| write!(f, ":{effect:?}"))
+        if let Some(effect) = self.effect {
+            write!(f, ":{effect:?}")?;
+        }
+        Ok(())
     }
 }
 
@@ -248,23 +267,41 @@ pub fn needing_tolerations<'a>(
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
-    #[test]
-    fn any_text_is_refused_or_gives_a_taint_that_reads_back_and_is_tolerated() {
-        let pieces =
-            ["a", "x.io/", "010", "=", "=b", ":", ":NoSchedule", ":NO_EXECUTE", " ", "é", "-"];
-        let mut rng = fastrand::Rng::with_seed(3);
-        let mut accepted = 0;
-        for _ in 0..20_000 {
-            let text: String =
-                (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
-            let Ok(taint) = text.parse::<Taint>() else { continue };
-            accepted += 1;
-            assert_eq!(taint.to_string().parse().as_ref(), Ok(&taint));
-            assert!(taint.toleration().tolerates(&taint));
-            assert_eq!(taint.toleration().validate(), Ok(()));
+    const PIECES: &[&str] =
+        &["a", "x.io/", "010", "=", "=b", ":", ":NoSchedule", ":NO_EXECUTE", " ", "é", "-"];
+    const WELL_FORMED: &str = r"(x\.io/)?(a|010)(=|=b)?:(NoSchedule|PreferNoSchedule|NO_EXECUTE)";
+
+    fn assert_reads_back_and_is_tolerated(taint: &Taint) {
+        assert_eq!(taint.to_string().parse().as_ref(), Ok(taint));
+        assert!(taint.toleration().tolerates(taint));
+        assert_eq!(taint.toleration().validate(), Ok(()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 1000,
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_well_formed_taint_reads_back_and_is_tolerated(text in WELL_FORMED) {
+            assert_reads_back_and_is_tolerated(&text.parse().unwrap());
         }
-        assert!(accepted > 100);
+
+        #[test]
+        fn any_other_text_is_refused_or_does_so_too(pieces in vec(select(PIECES), 0..5)) {
+            if let Ok(taint) = pieces.concat().parse() {
+                assert_reads_back_and_is_tolerated(&taint);
+            }
+        }
     }
 }
