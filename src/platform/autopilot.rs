@@ -2,109 +2,124 @@
 
 use std::borrow::Cow;
 
-use super::{Admission, CLASS_LABEL, GroupKind, NodeGroup, compute_class, gke, pool};
-use crate::config::topology::Platform;
+use super::admission::Admission;
+use super::gke::{self, CLASS_LABEL, GPU_RESOURCE};
+use super::group::{GroupKind, NodeGroup};
+use super::{compute_class, on_demand};
 use crate::k8s::label;
-use crate::k8s::nodes::{Label, NODE_NAME, Nodes};
+use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Scheduling;
-use crate::k8s::selector::Operator;
+use crate::k8s::selector::{Operator, RequirementRef};
 use crate::k8s::taint::Taint;
 
-const REFUSED: [&str; 4] =
-    [gke::NAME_LABEL, "beta.kubernetes.io/os", "beta.kubernetes.io/arch", label::HOSTNAME];
-const SYSTEM_DOMAINS: &[&str] = &["cloud.google.com", "gke.io", "kubernetes.io", "k8s.io"];
+/// The labels that a pod may not select.
+const FORBIDDEN: [&str; 4] = [gke::NAME_LABEL, label::BETA_OS, label::BETA_ARCH, label::HOSTNAME];
+const USE_A_CLASS: &str = "place the app with `computeClass`";
 
-/// Selecting one of these makes GKE provide such a node, and tolerate any taint that comes with it.
-const ON_REQUEST: [&str; 8] = [
-    gke::MACHINE_FAMILY,
-    gke::SPOT,
-    gke::ACCELERATOR,
-    gke::SANDBOX,
-    "cloud.google.com/gke-accelerator-count",
-    "cloud.google.com/gke-placement-group",
-    "cloud.google.com/gke-ephemeral-storage-local-ssd",
-    "cloud.google.com/private-node",
-];
-
-pub fn nodes_on_demand() -> Nodes {
-    let mut nodes = Nodes { open_domains: SYSTEM_DOMAINS, ..Nodes::default() };
-    nodes.imply(label::OS, Label::is("linux"));
-    nodes.imply(label::ARCH, Label::OneOf(vec!["amd64".into(), "arm64".into()]));
-    // GKE names these pools itself, so no pool that a user names is one of them.
-    nodes.imply(gke::NAME_LABEL, Label::Absent);
-    ON_REQUEST.iter().for_each(|key| nodes.imply(key, Label::OnDemand(Vec::new())));
-    pool::add_cloud_labels(&mut nodes, Platform::GkeAutopilot);
-    nodes
-}
-
+/// The nodes for pods that select no class.
 pub fn general_group() -> NodeGroup {
-    let mut nodes = nodes_on_demand();
+    let mut nodes = on_demand::nodes();
     nodes.imply(CLASS_LABEL, Label::Absent);
     NodeGroup::new(compute_class::DEFAULT, GroupKind::General, nodes)
 }
 
+/// Applies Autopilot's rules for selectors and tolerations.
+///
+/// A pod may select a label of its own if it tolerates the taint with the same key and value. GKE
+/// calls that workload separation, and makes nodes with both.
 pub fn admit<'a>(
     mut groups: Cow<'a, [NodeGroup]>,
     pod: &Scheduling,
     requests_gpu: bool,
 ) -> Admission<'a> {
-    let reject = |key: &str, reason: String, remedy: &str| Admission::Rejected {
-        reason,
-        key: key.into(),
-        remedy: remedy.into(),
-    };
-    if !requests_gpu
-        && pod.tolerations.iter().any(|t| t.key() == gke::GPU_RESOURCE && t.takes_any_value())
-    {
-        let reason = format!(
-            "Autopilot refuses a `{}` toleration on a pod that requests no GPU",
-            gke::GPU_RESOURCE
-        );
-        return reject(gke::GPU_RESOURCE, reason, "remove the toleration");
+    if !requests_gpu && tolerates_any_gpu(pod) {
+        return needless_gpu_toleration();
     }
-    let use_a_class = "place the app with `computeClass`";
-    let class = pod.asked_for(CLASS_LABEL).next();
+
     let mut separations = Vec::new();
-    for test in pod.requirements().filter(|test| test.key != NODE_NAME) {
-        let key = test.key;
-        if REFUSED.contains(&key) {
-            return reject(
-                key,
-                format!("Autopilot does not allow a selector on `{key}`"),
-                use_a_class,
-            );
+    for requirement in pod.requirements() {
+        if FORBIDDEN.contains(&requirement.key) {
+            return forbidden_selector(requirement.key);
         }
-        let is_the_classes =
-            groups.iter().any(|g| Some(&*g.name) == class && g.nodes.labels.contains_key(key));
-        if is_the_classes || label::is_under(key, SYSTEM_DOMAINS) {
+        if !is_custom_label(requirement.key, &groups, pod) {
             continue;
         }
-        if test.operator != Operator::In {
-            return Admission::Unknown(format!("whether Autopilot admits `{test}` is not known"));
+
+        if requirement.operator != Operator::In {
+            let reason = format!("whether Autopilot admits `{requirement}` is not known");
+            return Admission::Unknown(reason);
         }
-        let taints = test.values.iter().map(|value| Taint::no_schedule(key, value));
-        let mut tolerated = taints.filter(|taint| {
-            taint.is_tolerated_by(pod.tolerations.iter().filter(|t| t.key() == key))
-        });
-        let Some(taint) = tolerated.next() else {
-            let reason =
-                format!("Autopilot refuses the custom selector {test} without its toleration");
-            return reject(
-                key,
-                reason,
-                &format!("{use_a_class}, or tolerate the same key and value with `NoSchedule`"),
-            );
-        };
-        separations.push(taint);
+        match tolerated_taint(requirement, pod) {
+            Some(taint) => separations.push(taint),
+            None => return untolerated_selector(requirement),
+        }
     }
-    // Workload separation: GKE makes nodes with each such label and taint.
-    for taint in separations {
-        for group in groups.to_mut() {
-            group.nodes.imply(&taint.key, Label::is(&taint.value));
-            if group.kind == GroupKind::General {
-                group.name = format!("{}={}", taint.key, taint.value);
-            }
-        }
+
+    for taint in &separations {
+        separate(groups.to_mut(), taint);
     }
     Admission::Admitted(groups)
+}
+
+fn tolerates_any_gpu(pod: &Scheduling) -> bool {
+    pod.tolerations
+        .iter()
+        .any(|toleration| toleration.key() == GPU_RESOURCE && toleration.takes_any_value())
+}
+
+/// Whether the label is the pod's own idea: neither the system's, nor one of its class.
+fn is_custom_label(key: &str, groups: &[NodeGroup], pod: &Scheduling) -> bool {
+    if key == label::NODE_NAME || label::is_under(key, on_demand::SYSTEM_DOMAINS) {
+        return false;
+    }
+
+    let Some(class) = pod.asked_for(CLASS_LABEL).next() else { return true };
+    !groups.iter().any(|group| group.name == class && group.nodes.labels.contains_key(key))
+}
+
+/// The taint for the first of the requirement's values that the pod tolerates by its key.
+fn tolerated_taint(requirement: RequirementRef, pod: &Scheduling) -> Option<Taint> {
+    let RequirementRef { key, values, .. } = requirement;
+    let tolerations = pod.tolerations.iter().filter(|toleration| toleration.key() == key);
+
+    let mut taints = values.iter().map(|value| Taint::no_schedule(key, value));
+    taints.find(|taint| taint.is_tolerated_by(tolerations.clone()))
+}
+
+/// Turns the groups into those that GKE makes for the pods that are set apart by `taint`.
+fn separate(groups: &mut [NodeGroup], taint: &Taint) {
+    for group in groups {
+        group.nodes.imply(&taint.key, Label::is(&taint.value));
+        if group.kind == GroupKind::General {
+            group.name = format!("{}={}", taint.key, taint.value);
+        }
+    }
+}
+
+fn needless_gpu_toleration() -> Admission<'static> {
+    Admission::Rejected {
+        reason: format!(
+            "Autopilot refuses a `{GPU_RESOURCE}` toleration on a pod that requests no GPU"
+        ),
+        key: GPU_RESOURCE.into(),
+        remedy: "remove the toleration".into(),
+    }
+}
+
+fn forbidden_selector(key: &str) -> Admission<'static> {
+    Admission::Rejected {
+        reason: format!("Autopilot does not allow a selector on `{key}`"),
+        key: key.into(),
+        remedy: USE_A_CLASS.into(),
+    }
+}
+
+fn untolerated_selector(requirement: RequirementRef) -> Admission<'static> {
+    Admission::Rejected {
+        reason: format!(
+            "Autopilot refuses the custom selector {requirement} without its toleration"
+        ),
+        key: requirement.key.into(),
+        remedy: format!("{USE_A_CLASS}, or tolerate the same key and value with `NoSchedule`"),
+    }
 }

@@ -3,198 +3,257 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::{Admission, GroupKind, Inventory, NodeGroup, autopilot, gke};
-use crate::config::topology::{Cluster, Platform};
+use super::admission::Admission;
+use super::gke::{self, CLASS_LABEL};
+use super::group::{GroupKind, NodeGroup};
+use super::on_demand;
+use crate::config::topology::{Cluster, ComputeClass, Platform};
 use crate::diagnostic::{Findings, invalid};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::Taint;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Dialect, Located, Node};
 
-pub const CLASS_LABEL: &str = "cloud.google.com/compute-class";
 /// The class of this name takes the pods that select none, so it has no taint.
 pub const DEFAULT: &str = "default";
 
-/// Each built-in class, and the minor version from which Standard clusters have it too.
-const BUILT_IN: [(&str, Option<u32>); 8] = [
-    ("Accelerator", None),
-    ("Balanced", None),
-    ("Performance", None),
-    ("Scale-Out", None),
-    ("autopilot", Some(34)),
-    ("autopilot-arm", Some(36)),
-    ("autopilot-arm-spot", Some(36)),
-    ("autopilot-spot", Some(34)),
+struct BuiltInClass {
+    name: &'static str,
+    /// The architecture of its nodes, where a pod has no choice.
+    arch: Option<&'static str>,
+    /// The minor version from which Standard clusters have it too.
+    on_standard_from: Option<u32>,
+}
+
+const BUILT_IN: [BuiltInClass; 8] = [
+    BuiltInClass { name: "Accelerator", arch: Some(label::AMD64), on_standard_from: None },
+    BuiltInClass { name: "Balanced", arch: Some(label::AMD64), on_standard_from: None },
+    BuiltInClass { name: "Performance", arch: None, on_standard_from: None },
+    BuiltInClass { name: "Scale-Out", arch: None, on_standard_from: None },
+    BuiltInClass { name: "autopilot", arch: Some(label::AMD64), on_standard_from: Some(34) },
+    BuiltInClass { name: "autopilot-arm", arch: Some(label::ARM64), on_standard_from: Some(36) },
+    BuiltInClass {
+        name: "autopilot-arm-spot",
+        arch: Some(label::ARM64),
+        on_standard_from: Some(36),
+    },
+    BuiltInClass { name: "autopilot-spot", arch: Some(label::AMD64), on_standard_from: Some(34) },
 ];
 
 /// A custom class chooses its own machines, so a pod that selects it can't select these.
-const CHOSEN_BY_CLASS: [&str; 13] = [
-    "machine-family",
-    "machine-type",
-    "gke-spot",
-    "gke-accelerator",
-    "gke-gpu-driver-version",
-    "reservation-name",
-    "reservation-project",
-    "reservation-affinity",
-    "gke-ephemeral-storage-local-ssd",
-    "gke-boot-disk",
-    "gke-boot-disk-size",
-    "gke-node-pool-group-name",
-    "gke-workload-type",
+const CHOSEN_BY_CLASS: [&str; 14] = [
+    label::INSTANCE_TYPE,
+    gke::MACHINE_FAMILY,
+    gke::SPOT,
+    gke::ACCELERATOR,
+    gke::LOCAL_SSD,
+    "cloud.google.com/machine-type",
+    "cloud.google.com/gke-gpu-driver-version",
+    "cloud.google.com/reservation-name",
+    "cloud.google.com/reservation-project",
+    "cloud.google.com/reservation-affinity",
+    "cloud.google.com/gke-boot-disk",
+    "cloud.google.com/gke-boot-disk-size",
+    "cloud.google.com/gke-node-pool-group-name",
+    "cloud.google.com/gke-workload-type",
 ];
 
-fn is_built_in(name: &str) -> bool {
-    BUILT_IN.iter().any(|(known, _)| *known == name)
-}
+impl BuiltInClass {
+    fn named(name: &str) -> Option<&'static Self> {
+        BUILT_IN.iter().find(|class| class.name == name)
+    }
 
-pub fn built_in_names<'a>(inventory: &Inventory) -> impl Iterator<Item = &'a str> {
-    let is_here = |since: Option<u32>| match inventory.platform {
-        Platform::GkeAutopilot => true,
-        Platform::Gke => {
-            since.is_some_and(|since| inventory.kube_minor.is_none_or(|minor| minor >= since))
+    fn is_available_in(&self, cluster: &Cluster) -> bool {
+        match (cluster.platform, self.on_standard_from) {
+            (Platform::GkeAutopilot, _) => true,
+            (Platform::Gke, Some(minor)) => {
+                cluster.kube_version.as_ref().is_none_or(|version| version.minor >= minor)
+            }
+            _ => false,
         }
-        _ => false,
-    };
-    BUILT_IN.into_iter().filter(move |(_, since)| is_here(*since)).map(|(name, _)| name)
+    }
 }
 
-/// The declared classes, and the built-in ones that the topology uses.
-pub fn groups(cluster: &Cluster, inventory: &Inventory, findings: &mut Findings) -> Vec<NodeGroup> {
-    let mut groups = Vec::new();
-    for (name, class) in &cluster.compute_classes {
-        findings.record(inventory.refuse_class(name, class.span()));
-        let is_reserved = ["gke", "autopilot"].iter().any(|prefix| name.starts_with(prefix));
-        if class.spec.is_some()
-            && !class.external
-            && (is_reserved || !label::is_dns_subdomain(name))
+/// The built-in classes that this cluster has.
+pub fn built_in_names(cluster: &Cluster) -> Vec<&'static str> {
+    BUILT_IN.iter().filter(|class| class.is_available_in(cluster)).map(|class| class.name).collect()
+}
+
+pub fn declared_group(
+    name: &str,
+    class: &Located<ComputeClass>,
+    findings: &mut Findings,
+) -> NodeGroup {
+    check_name(name, class, findings);
+
+    let mut group = NodeGroup { span: class.span().cloned(), ..group(name) };
+    if let Some(spec) = &class.spec {
+        add_spec(&mut group, spec, findings);
+    }
+    group
+}
+
+/// The groups of those `built_in` classes that the topology uses without declaring them.
+pub fn undeclared_groups(cluster: &Cluster, built_in: &[&str]) -> Vec<NodeGroup> {
+    if built_in.is_empty() {
+        return Vec::new();
+    }
+
+    let mut used = BTreeSet::new();
+    cluster.topology.node().walk(&mut |_, key, value| {
+        if key.as_str() == "computeClass"
+            && let Some(name) = value.text()
         {
-            let finding =
-                invalid(format!("a custom class can't be called `{name}`")).at(class.span());
-            let help = "use lower case, and don't start with `gke` or \
-             `autopilot`; a built-in class takes no `spec`";
-            findings.push(finding.help(help));
+            used.insert(name);
         }
-        findings.extend(
-            label::check_value(name).err().map(|problem| invalid(problem).at(class.span())),
-        );
-        let mut group = group(name);
-        group.span = class.span().cloned();
-        if let Some(spec) = &class.spec {
-            add_spec(&mut group, spec, findings);
-        }
-        groups.push(group);
-    }
-    if inventory.platform.is_gke() {
-        let mut used = BTreeSet::new();
-        cluster.topology.node().walk(&mut |_, key, node| {
-            used.extend(node.text().filter(|_| &**key == "computeClass"));
-            true
-        });
-        let is_undeclared =
-            |name: &&str| used.contains(name) && !cluster.compute_classes.contains_key(*name);
-        groups.extend(built_in_names(inventory).filter(is_undeclared).map(group));
-    }
-    groups.sort_by(|a, b| a.name.cmp(&b.name));
-    groups
+        true
+    });
+
+    used.into_iter()
+        .filter(|name| built_in.contains(name) && !cluster.compute_classes.contains_key(*name))
+        .map(group)
+        .collect()
 }
 
+/// A class's group, as far as its name tells.
 fn group(name: &str) -> NodeGroup {
-    let mut nodes = autopilot::nodes_on_demand();
+    let mut nodes = on_demand::nodes();
     nodes.labels.insert(CLASS_LABEL.into(), Label::is(name));
-    if is_built_in(name) && name != "Scale-Out" && name != "Performance" {
-        nodes.labels.insert(
-            label::ARCH.into(),
-            Label::is(if name.contains("-arm") { "arm64" } else { "amd64" }),
-        );
+
+    if let Some(arch) = BuiltInClass::named(name).and_then(|class| class.arch) {
+        nodes.labels.insert(label::ARCH.into(), Label::is(arch));
     }
-    nodes.taints.extend((name != DEFAULT).then(|| Taint::no_schedule(CLASS_LABEL, name)));
-    NodeGroup {
-        selector: Ok(Labels::one(CLASS_LABEL, name)),
-        ..NodeGroup::new(name, GroupKind::Class, nodes)
+    if name != DEFAULT {
+        nodes.taints.push(gke::class_taint(name));
+    }
+
+    let selector = Ok(Labels::one(CLASS_LABEL, name));
+    NodeGroup { selector, ..NodeGroup::new(name, GroupKind::Class, nodes) }
+}
+
+fn check_name(name: &str, class: &Located<ComputeClass>, findings: &mut Findings) {
+    let gets_manifest = class.spec.is_some() && !class.external;
+    let is_reserved = name.starts_with("gke") || name.starts_with("autopilot");
+
+    if gets_manifest && (is_reserved || !label::is_dns_subdomain(name)) {
+        let message = format!("a custom class can't be called `{name}`");
+        let help = "use lower case, and don't start with `gke` or `autopilot`; a built-in class \
+                    takes no `spec`";
+        findings.push(invalid(message).at(class.span()).help(help));
+    }
+    if let Err(problem) = label::check_value(name) {
+        findings.push(invalid(problem).at(class.span()));
     }
 }
 
-fn labels_and_taints(config: &Node, findings: &mut Findings) -> (Labels, Vec<Taint>) {
-    let field = |key| config.get(key).cloned().unwrap_or_default();
-    (
-        findings.record(yaml::decode(&field("nodeLabels"), Dialect::AsTyped)).unwrap_or_default(),
-        findings.record(yaml::decode(&field("taints"), Dialect::AsTyped)).unwrap_or_default(),
-    )
+/// The labels and taints of a `nodePoolConfig`, or of one of the `priorities`.
+struct NodeConfig {
+    labels: Labels,
+    taints: Vec<Taint>,
+}
+
+impl NodeConfig {
+    fn read(config: &Node, findings: &mut Findings) -> Self {
+        let field = |key| config.get(key).cloned().unwrap_or_default();
+        let labels = findings.record(yaml::decode(&field("nodeLabels"), Dialect::AsTyped));
+        let taints = findings.record(yaml::decode(&field("taints"), Dialect::AsTyped));
+
+        Self { labels: labels.unwrap_or_default(), taints: taints.unwrap_or_default() }
+    }
 }
 
 fn add_spec(group: &mut NodeGroup, spec: &Node, findings: &mut Findings) {
     if spec.as_map().is_none() {
-        return findings.push(invalid("a class's `spec` is a map").at(&spec.span));
+        findings.push(invalid("a class's `spec` is a map").at(&spec.span));
+        return;
     }
-    let (labels, taints) =
-        labels_and_taints(&spec.get("nodePoolConfig").cloned().unwrap_or_default(), findings);
-    labels.pairs().for_each(|(key, value)| group.nodes.imply(key, Label::is(value)));
-    group.nodes.taints.splice(0..0, taints);
-    let mut arches = BTreeSet::new();
-    for priority in spec.items_at("priorities") {
-        let (labels, taints) = labels_and_taints(priority, findings);
-        // Which priority a node comes from is decided when it is made.
-        labels.keys().for_each(|key| group.nodes.imply(key, Label::Unknown));
-        group.partial_taints.extend(taints);
-        let machine = priority.text_at("machineFamily").or(priority.text_at("machineType"));
-        arches.insert(if machine.is_some_and(gke::is_arm_machine) { "arm64" } else { "amd64" });
+
+    if let Some(config) = spec.get("nodePoolConfig") {
+        let config = NodeConfig::read(config, findings);
+        for (key, value) in config.labels.pairs() {
+            group.nodes.imply(key, Label::is(value));
+        }
+        group.nodes.taints = [config.taints.as_slice(), &group.nodes.taints].concat();
     }
-    if !arches.is_empty() {
-        group.nodes.labels.insert(
-            label::ARCH.into(),
-            Label::OneOf(arches.into_iter().map(str::to_owned).collect()),
-        );
+
+    // Which priority a node comes from is decided only when it is made.
+    let priorities = spec.items_at("priorities");
+    for priority in priorities {
+        let config = NodeConfig::read(priority, findings);
+        for key in config.labels.keys() {
+            group.nodes.imply(key, Label::Unknown);
+        }
+        group.partial_taints.extend(config.taints);
     }
+
+    let architectures: BTreeSet<_> = priorities.iter().map(architecture_of).collect();
+    if !architectures.is_empty() {
+        let label = Label::OneOf(architectures.into_iter().map(str::to_owned).collect());
+        group.nodes.labels.insert(label::ARCH.into(), label);
+    }
+}
+
+fn architecture_of(priority: &Node) -> &'static str {
+    let machine = priority.text_at("machineFamily").or(priority.text_at("machineType"));
+    if machine.is_some_and(gke::is_arm_machine) { label::ARM64 } else { label::AMD64 }
 }
 
 /// A class's `spec` as its CRD takes it: label values as strings, and taints in Kubernetes'
 /// spelling.
 pub fn spec_as_manifest(spec: &Node) -> Node {
-    let priorities = (0..spec.items_at("priorities").len())
-        .map(|index| vec!["priorities".into(), index.to_string()]);
     let mut written = spec.clone();
-    for path in priorities.chain([vec!["nodePoolConfig".to_owned()]]) {
-        let Some(config) = spec.at(&path) else { continue };
-        let (labels, taints) = labels_and_taints(config, &mut Findings::default());
-        for (key, node) in [("nodeLabels", Node::of(&labels)), ("taints", Node::of(&taints))] {
-            if config.get(key).is_some() {
-                written.set(path.iter().map(String::as_str).chain([key]), node);
-            }
-        }
+
+    for (index, priority) in spec.items_at("priorities").iter().enumerate() {
+        written.set(["priorities", &index.to_string()], respelled(priority));
+    }
+    if let Some(config) = spec.get("nodePoolConfig") {
+        written.set(["nodePoolConfig"], respelled(config));
     }
     written
 }
 
-pub fn admit<'a>(inventory: &'a Inventory, pod: &Scheduling) -> Admission<'a> {
-    let mut groups = Cow::Borrowed(&inventory.groups[..]);
-    let classes: BTreeSet<_> = pod.asked_for(CLASS_LABEL).collect();
-    let Some(&class) = classes.first() else { return Admission::Admitted(groups) };
-    if classes.len() > 1 {
-        let reason = "a pod can select only one compute class".into();
+fn respelled(config: &Node) -> Node {
+    // Faults were reported when the class was read.
+    let NodeConfig { labels, taints } = NodeConfig::read(config, &mut Findings::default());
+    let mut written = config.clone();
+
+    if config.get("nodeLabels").is_some() {
+        written.set(["nodeLabels"], Node::of(&labels));
+    }
+    if config.get("taints").is_some() {
+        written.set(["taints"], Node::of(&taints));
+    }
+    written
+}
+
+/// Applies GKE's rules for a pod that selects a class. A `built_in` class is offered to it even
+/// where the topology never names that class.
+pub fn admit<'a>(groups: &'a [NodeGroup], built_in: &[&str], pod: &Scheduling) -> Admission<'a> {
+    let mut groups = Cow::Borrowed(groups);
+    let Some(class) = pod.asked_for(CLASS_LABEL).next() else { return Admission::Admitted(groups) };
+
+    if pod.asked_for(CLASS_LABEL).any(|other| other != class) {
         return Admission::Rejected {
-            reason,
+            reason: "a pod can select only one compute class".into(),
             key: CLASS_LABEL.into(),
             remedy: "select one class".into(),
         };
     }
-    let is_chosen = |key: &&String| {
-        *key == label::INSTANCE_TYPE
-            || key
-                .strip_prefix("cloud.google.com/")
-                .is_some_and(|name| CHOSEN_BY_CLASS.contains(&name))
-    };
-    if let Some(key) = pod.node_selector.keys().find(is_chosen).filter(|_| !is_built_in(class)) {
+
+    if BuiltInClass::named(class).is_none()
+        && let Some(key) =
+            pod.node_selector.keys().find(|key| CHOSEN_BY_CLASS.contains(&key.as_str()))
+    {
         return Admission::Rejected {
             reason: format!("`{key}` can't be selected beside the custom compute class `{class}`"),
             key: key.clone(),
             remedy: "remove that selector, and say it in the class's `priorities`".into(),
         };
     }
-    let is_listed =
-        groups.iter().any(|group| group.kind == GroupKind::Class && group.name == class);
-    if !is_listed && built_in_names(inventory).any(|name| name == class) {
+
+    let is_listed = groups.iter().any(|group| group.is(GroupKind::Class, class));
+    if !is_listed && built_in.contains(&class) {
         groups.to_mut().push(group(class));
     }
     Admission::Admitted(groups)

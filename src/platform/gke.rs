@@ -1,91 +1,144 @@
 //! What GKE adds to node pools and to pods.
 
-use super::CLASS_LABEL;
-use crate::config::topology::Pool;
+use crate::config::topology::{Pool, RuntimeClass};
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Taint, Toleration};
 
+pub const CLOUD_DOMAIN: &str = "cloud.google.com";
+pub const GKE_DOMAIN: &str = "gke.io";
+/// The domains of Google's own labels.
+pub const DOMAINS: &[&str] = &[CLOUD_DOMAIN, GKE_DOMAIN];
+
 pub const NAME_LABEL: &str = "cloud.google.com/gke-nodepool";
-pub const GPU_RESOURCE: &str = "nvidia.com/gpu";
-pub const DOMAINS: &[&str] = &["cloud.google.com", "gke.io"];
+pub const CLASS_LABEL: &str = "cloud.google.com/compute-class";
 pub const SPOT: &str = "cloud.google.com/gke-spot";
+pub const PREEMPTIBLE: &str = "cloud.google.com/gke-preemptible";
 pub const ACCELERATOR: &str = "cloud.google.com/gke-accelerator";
 pub const MACHINE_FAMILY: &str = "cloud.google.com/machine-family";
+pub const LOCAL_SSD: &str = "cloud.google.com/gke-ephemeral-storage-local-ssd";
 pub const SANDBOX: &str = "sandbox.gke.io/runtime";
-const PREEMPTIBLE: &str = "cloud.google.com/gke-preemptible";
+const PROVISIONING: &str = "cloud.google.com/gke-provisioning";
+const STORAGE_ZONE: &str = "topology.gke.io/zone";
 
-/// Google's Arm families end in `a`: `t2a`, `c4a`, `n4a`.
+/// The extended resource, and also the key of the taint on nodes that have it.
+pub const GPU_RESOURCE: &str = "nvidia.com/gpu";
+/// The key of the taint on Windows nodes.
+pub const OS_TAINT_KEY: &str = "node.kubernetes.io/os";
+
+/// Google's Arm families end in `a`: `t2a`, `c4a`, `n4a`. The exception is `a4x`.
 pub fn is_arm_machine(machine_type: &str) -> bool {
-    matches!(
-        machine_type.split('-').next().map(str::as_bytes),
-        Some([_, b'0'..=b'9', b'a'] | b"a4x")
-    )
+    matches!(family_of(machine_type).as_bytes(), [_, b'0'..=b'9', b'a'] | b"a4x")
 }
 
-pub fn sandbox_taint(runtime: &str) -> Taint {
-    Taint::no_schedule(SANDBOX, runtime)
+/// `n2` for `n2-standard-8`.
+fn family_of(machine_type: &str) -> &str {
+    machine_type.split_once('-').map_or(machine_type, |(family, _)| family)
 }
 
-fn arm_taint() -> Taint {
-    Taint::no_schedule(label::ARCH, "arm64")
-}
-
-fn windows_taint() -> Taint {
-    Taint::no_schedule("node.kubernetes.io/os", "windows")
-}
-
-pub fn add(nodes: &mut Nodes, pool: &Pool) {
+pub(super) fn add_implied(nodes: &mut Nodes, pool: &Pool) {
     nodes.open_domains = DOMAINS;
-    let flag = |is_set| if is_set { Label::is("true") } else { Label::Absent };
-    nodes.imply(SPOT, flag(pool.spot));
-    nodes.imply(PREEMPTIBLE, flag(pool.preemptible));
-    let provisioning = [(SPOT, "spot"), (PREEMPTIBLE, "preemptible")]
-        .into_iter()
-        .find(|(key, _)| nodes.has(key, "true"));
-    nodes.imply(
-        "cloud.google.com/gke-provisioning",
-        Label::is(provisioning.map_or("standard", |(_, word)| word)),
-    );
-    nodes.imply(
-        ACCELERATOR,
-        pool.gpu().map_or(Label::Absent, |model| model.map_or(Label::Present, Label::is)),
-    );
-    nodes.imply(
-        SANDBOX,
-        pool.sandbox.as_ref().map_or(Label::Absent, |runtime| Label::is(&runtime.0)),
-    );
-    let family =
-        nodes.label(label::INSTANCE_TYPE).single().and_then(|machine| machine.split('-').next());
-    nodes.imply(
-        MACHINE_FAMILY,
-        family.filter(|family| *family != "custom").map_or(Label::Present, Label::is),
-    );
+    add_labels(nodes, pool);
+    if pool.has_platform_taints() {
+        add_taints(nodes);
+    }
+}
+
+fn add_labels(nodes: &mut Nodes, pool: &Pool) {
+    nodes.imply(SPOT, if pool.spot { Label::is("true") } else { Label::Absent });
+    nodes.imply(PREEMPTIBLE, if pool.preemptible { Label::is("true") } else { Label::Absent });
+    nodes.imply(PROVISIONING, provisioning(nodes));
+    nodes.imply(ACCELERATOR, accelerator(pool));
+    nodes.imply(SANDBOX, sandbox(pool));
+    nodes.imply(MACHINE_FAMILY, machine_family(nodes));
+
     if !pool.zones.as_slice().is_empty() {
-        nodes.imply("topology.gke.io/zone", nodes.label(label::ZONE).clone());
+        nodes.imply(STORAGE_ZONE, nodes.label(label::ZONE).clone());
     }
     if !nodes.more_labels {
         nodes.imply(CLASS_LABEL, Label::Absent);
     }
-    let taints = [
-        (*nodes.label(ACCELERATOR) != Label::Absent)
-            .then(|| Taint::no_schedule(GPU_RESOURCE, "present")),
-        nodes.has(label::ARCH, "arm64").then(arm_taint),
-        nodes.label(SANDBOX).single().map(sandbox_taint),
-        nodes.has(label::OS, "windows").then(windows_taint),
-    ];
-    taints
-        .into_iter()
-        .flatten()
-        .filter(|_| pool.has_platform_taints())
-        .for_each(|taint| nodes.imply_taint(taint));
+}
+
+fn provisioning(nodes: &Nodes) -> Label {
+    if nodes.has(SPOT, "true") {
+        Label::is("spot")
+    } else if nodes.has(PREEMPTIBLE, "true") {
+        Label::is("preemptible")
+    } else {
+        Label::is("standard")
+    }
+}
+
+fn accelerator(pool: &Pool) -> Label {
+    let Some(model) = pool.gpu() else { return Label::Absent };
+    model.map_or(Label::Present, Label::is)
+}
+
+fn sandbox(pool: &Pool) -> Label {
+    match &pool.sandbox {
+        Some(runtime) => Label::is(&runtime.0),
+        None => Label::Absent,
+    }
+}
+
+fn machine_family(nodes: &Nodes) -> Label {
+    match nodes.label(label::INSTANCE_TYPE).single().map(family_of) {
+        None | Some("custom") => Label::Present,
+        Some(family) => Label::is(family),
+    }
+}
+
+/// GKE taints the nodes that most pods can't or shouldn't use.
+fn add_taints(nodes: &mut Nodes) {
+    if *nodes.label(ACCELERATOR) != Label::Absent {
+        nodes.imply_taint(Taint::no_schedule(GPU_RESOURCE, "present"));
+    }
+    if nodes.has(label::ARCH, label::ARM64) {
+        nodes.imply_taint(arm_taint());
+    }
+    if let Some(runtime) = nodes.label(SANDBOX).single() {
+        nodes.imply_taint(sandbox_taint(runtime));
+    }
+    if nodes.has(label::OS, label::WINDOWS) {
+        nodes.imply_taint(windows_taint());
+    }
 }
 
 /// GKE tolerates its own taint for a pod that asks for the nodes behind it.
-pub fn injected(pod: &Scheduling) -> Vec<Toleration> {
-    let classes = pod.asked_for(CLASS_LABEL).map(|class| Taint::no_schedule(CLASS_LABEL, class));
-    let arm = pod.asked_for(label::ARCH).any(|arch| arch == "arm64").then(arm_taint);
-    let windows = pod.asked_for(label::OS).any(|os| os == "windows").then(windows_taint);
-    classes.chain(arm).chain(windows).map(|taint| taint.toleration()).collect()
+pub(super) fn injected_tolerations(pod: &Scheduling) -> Vec<Toleration> {
+    let mut taints: Vec<_> = pod.asked_for(CLASS_LABEL).map(class_taint).collect();
+    if pod.asked_for(label::ARCH).any(|arch| arch == label::ARM64) {
+        taints.push(arm_taint());
+    }
+    if pod.asked_for(label::OS).any(|os| os == label::WINDOWS) {
+        taints.push(windows_taint());
+    }
+
+    taints.iter().map(Taint::toleration).collect()
+}
+
+/// The RuntimeClass of this name that every GKE cluster has.
+pub(super) fn runtime_class(name: &str) -> Option<RuntimeClass> {
+    match name {
+        "gvisor" => Some(RuntimeClass::for_nodes_with(&sandbox_taint(name))),
+        _ => None,
+    }
+}
+
+pub(super) fn class_taint(class: &str) -> Taint {
+    Taint::no_schedule(CLASS_LABEL, class)
+}
+
+fn sandbox_taint(runtime: &str) -> Taint {
+    Taint::no_schedule(SANDBOX, runtime)
+}
+
+fn arm_taint() -> Taint {
+    Taint::no_schedule(label::ARCH, label::ARM64)
+}
+
+fn windows_taint() -> Taint {
+    Taint::no_schedule(OS_TAINT_KEY, label::WINDOWS)
 }

@@ -6,8 +6,14 @@ use crate::config::topology::Pool;
 use crate::k8s::nodes::{Label, Nodes};
 use crate::k8s::selector::{Operator, Requirement};
 
+pub const DOMAIN: &str = "karpenter.sh";
+/// Its own domain, and those of its providers for AWS and Azure.
+const DOMAINS: &[&str] = &[DOMAIN, "k8s.aws", "aws.com", "azure.com"];
+
 pub const NAME_LABEL: &str = "karpenter.sh/nodepool";
 const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
+const REGISTERED: &str = "karpenter.sh/registered";
+const INITIALIZED: &str = "karpenter.sh/initialized";
 
 pub fn manages(pool: &Pool) -> bool {
     pool.requirements.is_some()
@@ -15,30 +21,38 @@ pub fn manages(pool: &Pool) -> bool {
         || pool.name_label.as_ref().is_some_and(|key| key.0 == NAME_LABEL)
 }
 
-pub fn add(nodes: &mut Nodes, pool: &Pool) {
-    nodes.open_domains = &["karpenter.sh", "k8s.aws", "aws.com", "azure.com"];
+pub fn add_implied(nodes: &mut Nodes, pool: &Pool) {
+    nodes.open_domains = DOMAINS;
+    for (key, requirements) in requirements_by_key(pool) {
+        nodes.imply(key, label_meeting(requirements));
+    }
+
+    nodes.imply(CAPACITY_TYPE, if pool.spot { Label::is("spot") } else { Label::Present });
+    nodes.imply(REGISTERED, Label::is("true"));
+    nodes.imply(INITIALIZED, Label::is("true"));
+}
+
+fn requirements_by_key(pool: &Pool) -> BTreeMap<&str, Vec<Requirement>> {
     let mut by_key = BTreeMap::<&str, Vec<Requirement>>::new();
-    for entry in pool.requirements.iter().flatten() {
+    for entry in pool.requirements.as_deref().unwrap_or_default() {
         by_key.entry(&entry.requirement.key).or_default().push(entry.requirement.clone());
     }
-    for (key, requirements) in by_key {
-        let allows = |value: &&String| {
-            requirements.iter().all(|requirement| requirement.as_ref().passes(Some(value)))
-        };
-        let label = match requirements
-            .iter()
-            .find(|requirement| requirement.operator == Operator::In)
-        {
-            Some(listing) => Label::OneOf(listing.values.iter().filter(allows).cloned().collect()),
-            None if requirements.iter().any(|r| r.operator == Operator::DoesNotExist) => {
-                Label::Absent
-            }
-            None => Label::OnDemand(requirements),
-        };
-        nodes.imply(key, label);
-    }
-    nodes.imply(CAPACITY_TYPE, if pool.spot { Label::is("spot") } else { Label::Present });
-    for key in ["karpenter.sh/registered", "karpenter.sh/initialized"] {
-        nodes.imply(key, Label::is("true"));
+    by_key
+}
+
+/// What a label can be, given all the requirements on it.
+fn label_meeting(requirements: Vec<Requirement>) -> Label {
+    let with_operator =
+        |operator| requirements.iter().find(|requirement| requirement.operator == operator);
+    let passes_all = |value: &&String| {
+        requirements.iter().all(|requirement| requirement.as_ref().passes(Some(value)))
+    };
+
+    if let Some(listing) = with_operator(Operator::In) {
+        Label::OneOf(listing.values.iter().filter(passes_all).cloned().collect())
+    } else if with_operator(Operator::DoesNotExist).is_some() {
+        Label::Absent
+    } else {
+        Label::OnDemand(requirements)
     }
 }

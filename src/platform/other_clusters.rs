@@ -1,14 +1,15 @@
-//! The other clusters' pools, to tell where a copied block came from. Read only once there is a
-//! suspect.
+//! The other clusters' pools, to tell where a copied block came from.
 
 use std::sync::OnceLock;
 
-use super::{Inventory, NodeGroup};
+use super::group::NodeGroup;
+use super::inventory::Inventory;
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 
 pub struct OtherClusters<'a> {
     repository: &'a Repository,
+    /// By cluster. Most runs never ask, so the fleet is read on first use.
     inventories: OnceLock<Vec<(String, Inventory)>>,
 }
 
@@ -17,22 +18,28 @@ impl<'a> OtherClusters<'a> {
         Self { repository, inventories: OnceLock::new() }
     }
 
-    /// Each group outside `cluster`, with its cluster's name. Faults there are not this run's
-    /// concern.
+    /// Each group outside `cluster`, with its cluster's name.
     pub fn outside<'s>(
         &'s self,
         cluster: &'s str,
     ) -> impl Iterator<Item = (&'s str, &'s NodeGroup)> {
-        let inventories = self.inventories.get_or_init(|| {
-            let ignored = &mut Findings::default();
-            let load = |name: &String| {
-                Some((name.clone(), Inventory::of(&self.repository.load(name, ignored)?, ignored)))
-            };
-            self.repository.clusters.keys().filter_map(load).collect()
-        });
-        let others = inventories.iter().filter(move |(name, _)| name != cluster);
-        others.flat_map(|(name, inventory)| {
+        let inventories = self.inventories.get_or_init(|| self.read_inventories());
+
+        inventories.iter().filter(move |(name, _)| name != cluster).flat_map(|(name, inventory)| {
             inventory.groups.iter().map(move |group| (name.as_str(), group))
         })
+    }
+
+    fn read_inventories(&self) -> Vec<(String, Inventory)> {
+        // Faults in other clusters are not this run's concern.
+        let mut ignored = Findings::default();
+        let mut inventories = Vec::new();
+
+        for name in self.repository.clusters.keys() {
+            if let Some(cluster) = self.repository.load(name, &mut ignored) {
+                inventories.push((name.clone(), Inventory::of(&cluster, &mut ignored)));
+            }
+        }
+        inventories
     }
 }

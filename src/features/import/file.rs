@@ -1,145 +1,189 @@
-//! The file that an import writes, and what saving it would do to its cluster.
+//! The file that an import writes for one cluster.
 
+use super::input::PoolSource;
 use crate::config::repository::Repository;
-use crate::config::topology::{IMPORT_MARK, Name, is_imported};
-use crate::diagnostic::words::{join, ticked};
-use crate::diagnostic::{Finding, Findings, Origin, Result, Rule, invalid};
+use crate::config::topology::{IMPORT_MARK, is_imported};
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{File, Finding, Findings, Origin, Result, Rule, invalid};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
-const STATE: &str = "# State: ";
+/// Starts the line that records which Terraform state a file came from.
+const STATE_PREFIX: &str = "# State: ";
+const SETTINGS: [&str; 2] = ["platform", "kubeVersion"];
 const SECTIONS: [&str; 4] = ["pools", "computeClasses", "serverPools", "runtimeClasses"];
-
-pub struct Imported<'a> {
-    /// `terraform`, `nodes` or `manifests`.
-    pub source: &'a str,
-    pub file_name: &'a Name,
-    /// Tells one Terraform state from another, where the input does.
-    pub state: Option<&'a str>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Save,
     /// Save, even over what another state wrote.
     Replace,
+    /// Only compare with the file that is there.
     Compare,
 }
 
-pub fn prepare(
-    repository: &Repository,
-    (cluster, mut topology): (&Name, Node),
-    imported: &Imported,
-    purpose: Purpose,
-    findings: &mut Findings,
-) -> Result<Edit> {
-    let folder = source::join(&repository.settings.topology, cluster);
-    let path = source::join(&folder, &format!("{}.yaml", imported.file_name));
-    if let Some(finding) = repository.differs_only_in_case(cluster) {
-        return Err(finding.help("use `--map`").into());
-    }
-    let old = repository.source.read_if_present(&path, Origin::Config)?;
-    let refuse = |problem: &str, help: &str| {
-        Err(invalid(format!("`{path}` {problem}"))
-            .in_file(&path)
-            .cluster(cluster)
-            .help(help)
-            .into())
-    };
-    if old.as_ref().is_some_and(|old| !is_imported(&old.text)) {
-        return refuse(
-            "is hand-written, and import never edits such a file",
-            "choose another file with `--name`",
-        );
-    }
-    let old_state =
-        old.as_ref().and_then(|old| old.text.lines().find_map(|line| line.strip_prefix(STATE)));
-    if purpose == Purpose::Save
-        && old_state.zip(imported.state).is_some_and(|(old, new)| old != new)
-    {
-        return refuse(
-            "was imported from another Terraform state",
-            "give each state its own `--name`, or overwrite it with `--replace`",
-        );
-    }
-    // Plain Kubernetes only means that no platform showed, and a class only that it is some GKE.
-    // Another file may know.
-    if sets_platform(repository, cluster, &path) {
-        topology
-            .map_mut()
-            .retain(|key, value| &**key != "platform" || value.text() != Some("kubernetes"));
-    } else if topology.get("platform").is_none() && topology.get("computeClasses").is_some() {
-        topology.set(["platform"], "gke".into());
-    }
-    let state = if purpose == Purpose::Compare { old_state } else { imported.state.or(old_state) };
-    let state = state.map(|state| format!("{STATE}{state}\n")).unwrap_or_default();
-    let heading = format!(
-        "{IMPORT_MARK} from {}. Do not edit: amend an entry in another file, with `extends: true`.\n",
-        imported.source
-    );
-    let edit = Edit { text: heading + &state + &yaml::emit_compact(&sorted(&topology)), path };
-    let old = old.and_then(|old| yaml::parse(&old).ok()).unwrap_or_default();
-    findings.extend(
-        unknowns(&topology)
-            .chain(removals(&old, &topology))
-            .map(|finding| finding.cluster(cluster).in_file(&edit.path)),
-    );
-    Ok(edit)
+/// Makes the files of one import.
+pub struct Importer<'a> {
+    pub repository: &'a Repository,
+    pub source: PoolSource,
+    pub file_name: &'a str,
+    /// Tells one Terraform state from another, where the input does.
+    pub state_id: Option<&'a str>,
+    pub purpose: Purpose,
 }
 
-fn sets_platform(repository: &Repository, cluster: &str, own_path: &str) -> bool {
-    let others =
-        repository.clusters.get(cluster).into_iter().flatten().filter(|path| *path != own_path);
-    let mut files = others.filter_map(|path| repository.source.read(path, Origin::Config).ok());
-    files.any(|file| {
-        yaml::parse_own(&file, &mut Findings::default())
-            .is_some_and(|node| node.get("platform").is_some())
-    })
+pub struct ImportedFile {
+    pub edit: Edit,
+    /// A warning for each pool that is only partly known.
+    pub unknown_pools: Vec<Finding>,
+    /// A warning that the old file has entries that this one lacks.
+    pub removal: Option<Finding>,
 }
 
+impl Importer<'_> {
+    pub fn file_for(&self, cluster: &str, mut topology: Node) -> Result<ImportedFile> {
+        if let Some(finding) = self.repository.differs_only_in_case(cluster) {
+            return Err(finding.help("use `--map`").into());
+        }
+
+        let folder = source::join(&self.repository.settings.topology, cluster);
+        let path = source::join(&folder, &format!("{}.yaml", self.file_name));
+        let in_this_file = |finding: Finding| finding.cluster(cluster).in_file(&path);
+
+        let old_file = self.repository.source.read_if_present(&path, Origin::Config)?;
+        let mut old_state_id = None;
+        let mut old_topology = Node::null();
+        if let Some(old_file) = &old_file {
+            if let Some(refusal) = self.refusal_to_overwrite(&path, old_file) {
+                return Err(in_this_file(refusal).into());
+            }
+            old_state_id = recorded_state_id(old_file);
+            old_topology = yaml::parse(old_file).unwrap_or_default();
+        }
+
+        self.settle_platform(&mut topology, cluster, &path);
+        let text = self.heading(old_state_id) + &yaml::emit_compact(&sorted(&topology));
+
+        Ok(ImportedFile {
+            unknown_pools: unknown_pools(&topology).into_iter().map(in_this_file).collect(),
+            removal: removal(&old_topology, &topology).map(in_this_file),
+            edit: Edit { path, text },
+        })
+    }
+
+    fn refusal_to_overwrite(&self, path: &str, old_file: &File) -> Option<Finding> {
+        if !is_imported(&old_file.text) {
+            let message = format!("`{path}` is hand-written, and import never edits such a file");
+            return Some(invalid(message).help("choose another file with `--name`"));
+        }
+
+        if self.purpose == Purpose::Save
+            && let (Some(old), Some(new)) = (recorded_state_id(old_file), self.state_id)
+            && old != new
+        {
+            let message = format!("`{path}` was imported from another Terraform state");
+            let help = "give each state its own `--name`, or overwrite it with `--replace`";
+            return Some(invalid(message).help(help));
+        }
+        None
+    }
+
+    /// Writes a platform that the input only suggests, unless another file names one.
+    ///
+    /// Plain Kubernetes only means that no platform showed, and a class only that it is some GKE.
+    fn settle_platform(&self, topology: &mut Node, cluster: &str, path: &str) {
+        if self.is_platform_set_elsewhere(cluster, path) {
+            if topology.text_at("platform") == Some("kubernetes") {
+                topology.remove("platform");
+            }
+        } else if topology.get("platform").is_none() && topology.get("computeClasses").is_some() {
+            topology.set(["platform"], "gke".into());
+        }
+    }
+
+    fn is_platform_set_elsewhere(&self, cluster: &str, imported_path: &str) -> bool {
+        let Some(paths) = self.repository.clusters.get(cluster) else { return false };
+        paths.iter().any(|path| path != imported_path && self.sets_platform(path))
+    }
+
+    fn sets_platform(&self, path: &str) -> bool {
+        let Ok(file) = self.repository.source.read(path, Origin::Config) else { return false };
+        let topology = yaml::parse_own(&file, &mut Findings::default());
+        topology.is_some_and(|topology| topology.get("platform").is_some())
+    }
+
+    fn heading(&self, old_state_id: Option<&str>) -> String {
+        let mut heading = format!(
+            "{IMPORT_MARK} from {}. Do not edit: amend an entry in another file, with \
+             `extends: true`.\n",
+            self.source.name()
+        );
+
+        let state_id = match self.purpose {
+            // A comparison is about the pools, and not about where they were read.
+            Purpose::Compare => old_state_id,
+            Purpose::Save | Purpose::Replace => self.state_id.or(old_state_id),
+        };
+        if let Some(state_id) = state_id {
+            heading += &format!("{STATE_PREFIX}{state_id}\n");
+        }
+        heading
+    }
+}
+
+fn recorded_state_id(file: &File) -> Option<&str> {
+    file.text.lines().find_map(|line| line.strip_prefix(STATE_PREFIX))
+}
+
+/// The topology with its keys in their usual order, and each section's entries by name.
 fn sorted(topology: &Node) -> Node {
     let mut sorted = topology.clone();
-    let rank = |key: &str| {
-        ["platform", "kubeVersion"]
-            .iter()
-            .chain(&SECTIONS)
-            .position(|known| *known == key)
-            .unwrap_or(usize::MAX)
-    };
-    sorted.map_mut().sort_by(|a, _, b, _| (rank(a), &**a).cmp(&(rank(b), &**b)));
-    for section in sorted.map_mut().values_mut().filter(|section| section.as_map().is_some()) {
-        section.map_mut().sort_by(|a, _, b, _| a.text.cmp(&b.text));
+    sorted.map_mut().sort_by_cached_key(|key, _| (rank(key), key.to_string()));
+
+    for section in sorted.map_mut().values_mut() {
+        if section.as_map().is_some() {
+            section.map_mut().sort_by(|a, _, b, _| a.as_str().cmp(b.as_str()));
+        }
     }
     sorted
 }
 
-fn unknowns(topology: &Node) -> impl Iterator<Item = Finding> {
-    topology.entries_at("pools").filter(|(_, pool)| pool.get("unknown").is_some()).map(
-        |(name, pool)| {
-            let parts =
-                join(pool.items_at("unknown").iter().filter_map(Node::text)).replace(", ", " and ");
-            let finding = Rule::UnknownValue
-                .finding(format!("the {parts} of the pool `{name}` are unknown until apply"));
-            finding.pools([name]).help("they are recorded as unknown; import again afterwards")
-        },
-    )
+/// A top-level key's place in the file. Other keys than the usual ones come last.
+fn rank(key: &str) -> usize {
+    SETTINGS.iter().chain(&SECTIONS).position(|usual| *usual == key).unwrap_or(usize::MAX)
 }
 
-/// Said aloud, since a second source that feeds the cluster looks just like this.
-fn removals(old: &Node, new: &Node) -> Option<Finding> {
-    let names = SECTIONS
-        .into_iter()
-        .flat_map(|section| old.entries_at(section).map(move |(name, _)| (section, name)));
-    let gone: Vec<_> = names
-        .filter(|(section, name)| {
-            new.get(section).is_none_or(|entries| entries.key(name).is_none())
-        })
-        .map(|(_, name)| name)
-        .collect();
-    let finding = Rule::PoolRemoved.finding(format!("this import removes {}", ticked(&gone)));
-    (!gone.is_empty()).then(|| {
-        finding
-            .pools(&gone)
-            .help("if another state or source feeds this cluster too, give each its own `--name`")
-    })
+fn unknown_pools(topology: &Node) -> Vec<Finding> {
+    let mut warnings = Vec::new();
+
+    for (name, pool) in topology.entries_at("pools") {
+        let Some(unknown) = pool.get("unknown") else { continue };
+        let parts: Vec<_> = unknown.items().iter().filter_map(Node::text).collect();
+
+        let message =
+            format!("the {} of the pool `{name}` are unknown until apply", parts.join(" and "));
+        let help = "they are recorded as unknown; import again afterwards";
+        warnings.push(Rule::UnknownValue.finding(message).pools([name]).help(help));
+    }
+    warnings
+}
+
+/// Warns of the entries that are gone. They may be meant to go, but a second source that writes to
+/// the same file looks just the same.
+fn removal(old: &Node, new: &Node) -> Option<Finding> {
+    let mut removed = Vec::new();
+    for section in SECTIONS {
+        for (name, _) in old.entries_at(section) {
+            if new.get(section).and_then(|entries| entries.key(name)).is_none() {
+                removed.push(name);
+            }
+        }
+    }
+    if removed.is_empty() {
+        return None;
+    }
+
+    let message = format!("this import removes {}", ticked(&removed));
+    let help = "if another state or source feeds this cluster too, give each its own `--name`";
+    Some(Rule::PoolRemoved.finding(message).pools(&removed).help(help))
 }

@@ -2,117 +2,194 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::draft::{Draft, known, read_taints};
-use super::nodes::unique_name;
-use super::{Item, Owner};
-use crate::config::topology::Unknown;
+use super::draft::{PoolDraft, invent_name};
+use super::fragment::{ClusterRef, Fragment};
+use super::input::InputLocation;
+use super::taint::DraftTaint;
+use crate::diagnostic::Result;
+use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
-use crate::k8s::metal;
+use crate::k8s::metal::{self, ServerEffect};
 use crate::yaml::{self, Node};
 
-pub fn is_wanted(manifest: &Manifest) -> bool {
-    let wanted = [
-        ("karpenter.sh", "NodePool"),
-        ("cloud.google.com", "ComputeClass"),
-        ("node.k8s.io", "RuntimeClass"),
-        (metal::GROUP, "Server"),
-    ];
-    wanted.iter().any(|(group, kind)| manifest.resource_type().is(group, kind))
+pub const NODE_POOL_LABELS: &str = "spec.template.metadata.labels";
+pub const NODE_POOL_TAINTS: &str = "spec.template.spec.taints";
+pub const NODE_POOL_STARTUP_TAINTS: &str = "spec.template.spec.startupTaints";
+pub const NODE_POOL_REQUIREMENTS: &str = "spec.template.spec.requirements";
+
+/// The kinds of manifest that are imported.
+pub enum ImportedKind {
+    NodePool,
+    ComputeClass,
+    RuntimeClass,
+    Server,
 }
 
-pub fn items(manifests: &[Manifest], owner: &Owner) -> Vec<Item> {
-    let (servers, others): (Vec<_>, Vec<_>) =
-        manifests.iter().filter(|m| is_wanted(m)).partition(|m| m.resource_type().kind == "Server");
-    let one = |manifest: &Manifest| match manifest.resource_type().kind {
-        "NodePool" => node_pool(manifest).into_item(owner, manifest.name()),
-        "ComputeClass" => {
-            Item::entry(owner, "computeClasses", manifest.name(), compute_class(manifest))
+impl ImportedKind {
+    pub fn of(manifest: &Manifest) -> Option<Self> {
+        let resource = manifest.resource_type();
+        match (resource.group(), resource.kind) {
+            ("karpenter.sh", "NodePool") => Some(Self::NodePool),
+            ("cloud.google.com", "ComputeClass") => Some(Self::ComputeClass),
+            ("node.k8s.io", "RuntimeClass") => Some(Self::RuntimeClass),
+            (metal::GROUP, "Server") => Some(Self::Server),
+            _ => None,
         }
-        _ => {
-            let scheduling = manifest.get("scheduling").cloned().unwrap_or_default();
-            Item::entry(
-                owner,
-                "runtimeClasses",
-                manifest.name(),
-                picked(&scheduling, &["nodeSelector", "tolerations"]),
-            )
-        }
-    };
-    others.into_iter().map(one).chain(server_pools(&servers, owner)).collect()
-}
-
-fn picked(node: &Node, keys: &[&str]) -> Node {
-    Node::map(
-        keys.iter().filter_map(|key| {
-            Some((*key, node.get(key).filter(|value| !value.is_empty())?.clone()))
-        }),
-    )
-}
-
-fn node_pool(manifest: &Manifest) -> Draft {
-    let mut pool = Draft::default();
-    pool.add_labels(manifest.dig("spec.template.metadata.labels"));
-    pool.add_taints(manifest.dig("spec.template.spec.taints"));
-    pool.startup_taints = read_taints(manifest.dig("spec.template.spec.startupTaints")).0;
-    let (open, settled): (Vec<_>, Vec<_>) =
-        manifest.items_at("spec.template.spec.requirements").iter().partition(|r| has_unknown(r));
-    let mut requirements: Vec<_> = settled
-        .into_iter()
-        .map(|requirement| picked(requirement, &["key", "operator", "values"]))
-        .collect();
-    requirements.sort_by_cached_key(yaml::emit_inline);
-    pool.requirements = Some(requirements.into_iter().collect());
-    pool.unknown.extend((!open.is_empty()).then_some(Unknown::Labels));
-    pool
-}
-
-fn has_unknown(node: &Node) -> bool {
-    super::draft::is_unknown(node)
-        || node.items().iter().any(has_unknown)
-        || node.entries().any(|(_, inner)| has_unknown(inner))
-}
-
-/// Marked `external`, since whatever it was imported from goes on applying it.
-fn compute_class(manifest: &Manifest) -> Node {
-    let keys = ["machineFamily", "machineType", "spot", "gpu", "nodeLabels", "taints"];
-    let priorities: Node = manifest
-        .items_at("spec.priorities")
-        .iter()
-        .map(|priority| picked(priority, &keys))
-        .filter(|p| !has_unknown(p))
-        .collect();
-    let config =
-        manifest.dig("spec.nodePoolConfig").map(|config| picked(config, &keys)).unwrap_or_default();
-    let spec = Node::map([("priorities", priorities), ("nodePoolConfig", config)]);
-    Node::map([
-        ("external", Node::bare(true)),
-        ("spec", picked(&spec, &["priorities", "nodePoolConfig"])),
-    ])
-}
-
-/// Servers with the same labels and taints are one pool.
-fn server_pools(servers: &[&Manifest], owner: &Owner) -> Vec<Item> {
-    let mut pools = BTreeMap::<_, BTreeSet<&str>>::new();
-    for server in servers {
-        let own = [Some(server.name()), known(server, "spec.systemUUID")];
-        let labels =
-            server.entries_at("metadata.labels").filter(|(_, value)| !own.contains(&value.text()));
-        let labels: BTreeMap<_, _> = labels
-            .map(|(key, value)| (key.to_string(), value.text().unwrap_or_default().to_owned()))
-            .collect();
-        let with_effect = |taint: String| {
-            taint.parse::<metal::ServerTaint>().map_or(taint, |taint| taint.to_string())
-        };
-        let taints: BTreeSet<_> =
-            read_taints(server.dig("spec.taints")).0.into_iter().map(with_effect).collect();
-        pools.entry((labels, taints)).or_default().insert(server.name());
     }
-    let mut taken = BTreeSet::new();
-    let item = |((labels, taints), servers): (_, BTreeSet<&str>)| {
-        let draft = Draft { labels, taints, ..Draft::default() };
-        let mut pool = draft.to_node();
-        pool.set(["servers"], Node::of(&servers));
-        Item::entry(owner, "serverPools", &unique_name(&draft, "servers", &mut taken), pool)
+}
+
+pub fn read(input: InputLocation) -> Result<Vec<Fragment>> {
+    let mut manifests = Vec::new();
+    input.each_manifest(|manifest| {
+        if ImportedKind::of(&manifest).is_some() {
+            manifests.push(manifest);
+        }
+    })?;
+
+    Ok(fragments(&manifests, &ClusterRef::default()))
+}
+
+pub fn fragments(manifests: &[Manifest], cluster: &ClusterRef) -> Vec<Fragment> {
+    let mut fragments = Vec::new();
+    let mut servers = Vec::new();
+
+    for manifest in manifests {
+        let Some(kind) = ImportedKind::of(manifest) else { continue };
+        let entry = |section, entry| Fragment::entry(cluster, section, manifest.name(), entry);
+
+        match kind {
+            ImportedKind::NodePool => fragments.push(entry("pools", node_pool(manifest))),
+            ImportedKind::ComputeClass => {
+                fragments.push(entry("computeClasses", compute_class(manifest)));
+            }
+            ImportedKind::RuntimeClass => {
+                fragments.push(entry("runtimeClasses", runtime_class(manifest)));
+            }
+            ImportedKind::Server => servers.push(manifest),
+        }
+    }
+
+    fragments.extend(server_pools(&servers, cluster));
+    fragments
+}
+
+fn node_pool(manifest: &Manifest) -> Node {
+    let labels = manifest.entries_at(NODE_POOL_LABELS);
+    let taints_at = |path| manifest.items_at(path).iter().map(DraftTaint::read).collect();
+
+    let draft = PoolDraft {
+        labels: labels.filter_map(|(key, value)| Some((key.as_str(), value.text()?))).collect(),
+        taints: taints_at(NODE_POOL_TAINTS),
+        startup_taints: taints_at(NODE_POOL_STARTUP_TAINTS),
+        requirements: Some(requirements(manifest.items_at(NODE_POOL_REQUIREMENTS))),
+        ..PoolDraft::default()
     };
-    pools.into_iter().map(item).collect()
+    draft.to_node()
+}
+
+/// A NodePool's requirements as the topology has them, sorted.
+pub fn requirements<'a>(written: impl IntoIterator<Item = &'a Node>) -> Node {
+    let mut requirements: Vec<_> = written
+        .into_iter()
+        .map(|requirement| pick(requirement, &["key", "operator", "values"]))
+        .collect();
+
+    requirements.sort_by_cached_key(yaml::emit_inline);
+    requirements.into_iter().collect()
+}
+
+/// The class, marked `external` since whatever it was imported from goes on applying it.
+fn compute_class(manifest: &Manifest) -> Node {
+    let mut spec = Node::empty_map();
+
+    let priorities = manifest.items_at("spec.priorities");
+    if !priorities.is_empty() {
+        spec.set(["priorities"], priorities.iter().map(node_settings).collect());
+    }
+    if let Some(config) = manifest.dig("spec.nodePoolConfig").map(node_settings)
+        && !config.is_empty()
+    {
+        spec.set(["nodePoolConfig"], config);
+    }
+
+    Node::map([("external", Node::bare(true)), ("spec", spec)])
+}
+
+/// What bears on scheduling in a class's `nodePoolConfig`, or in one of its `priorities`.
+pub fn node_settings(config: &Node) -> Node {
+    pick(config, &["machineFamily", "machineType", "spot", "gpu", "nodeLabels", "taints"])
+}
+
+fn runtime_class(manifest: &Manifest) -> Node {
+    match manifest.get("scheduling") {
+        Some(scheduling) => pick(scheduling, &["nodeSelector", "tolerations"]),
+        None => Node::empty_map(),
+    }
+}
+
+/// A map of those of `keys` that `map` has, and that are not empty.
+fn pick(map: &Node, keys: &[&str]) -> Node {
+    let mut picked = Node::empty_map();
+
+    for key in keys {
+        if let Some(value) = map.get(key)
+            && !value.is_empty()
+        {
+            picked.set([key], value.clone());
+        }
+    }
+    picked
+}
+
+/// What the Servers of one pool agree in.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ServerPoolKey {
+    labels: Labels,
+    taints: BTreeSet<DraftTaint<ServerEffect>>,
+}
+
+impl ServerPoolKey {
+    fn of(server: &Manifest) -> Self {
+        // A label that repeats the server's name or its UUID would make it a pool of its own.
+        let uuid = server.text_at("spec.systemUUID").filter(|uuid| !uuid.is_empty());
+        let identities = [Some(server.name()), uuid];
+        let labels = server
+            .entries_at("metadata.labels")
+            .filter(|(_, value)| !identities.contains(&value.text()))
+            .map(|(key, value)| (key.as_str(), value.text().unwrap_or_default()))
+            .collect();
+
+        let taints = server.items_at("spec.taints").iter().map(server_taint).collect();
+        Self { labels, taints }
+    }
+
+    fn to_pool(&self, servers: &BTreeSet<&str>) -> Node {
+        let mut pool = Node::map([
+            ("labels", Node::of(&self.labels)),
+            ("taints", Node::of(&self.taints)),
+            ("servers", Node::of(servers)),
+        ]);
+        pool.map_mut().retain(|_, value| !value.is_empty());
+        pool
+    }
+}
+
+/// A Server's taint is written like a node's, and has other effects.
+fn server_taint(taint: &Node) -> DraftTaint<ServerEffect> {
+    DraftTaint::parse(&DraftTaint::read(taint).to_string())
+}
+
+fn server_pools(servers: &[&Manifest], cluster: &ClusterRef) -> Vec<Fragment> {
+    let mut servers_by_pool = BTreeMap::<ServerPoolKey, BTreeSet<&str>>::new();
+    for server in servers {
+        servers_by_pool.entry(ServerPoolKey::of(server)).or_default().insert(server.name());
+    }
+
+    let mut fragments = Vec::new();
+    let mut taken_names = BTreeSet::new();
+    for (key, servers) in servers_by_pool {
+        let name = invent_name(&key.labels, &key.taints, "servers", &mut taken_names);
+        fragments.push(Fragment::entry(cluster, "serverPools", &name, key.to_pool(&servers)));
+    }
+    fragments
 }

@@ -1,151 +1,116 @@
-//! Pools from where they are born: Terraform, a cluster's nodes, or manifests.
+//! Imports pools from where they are defined: Terraform, a cluster's nodes, or manifests.
 //!
-//! An importer copies only the fields that it knows, and only what was declared.
+//! 1. [`read`] turns the input into fragments of topology. An importer copies only the fields that
+//!    it knows, and only what was declared.
+//! 2. [`prepare`] gathers the fragments by cluster, makes one file of each cluster's, and tries
+//!    those files on the repository.
+//! 3. The caller saves the edits, or shows them.
 
+mod consequences;
 mod draft;
 mod file;
-pub mod manifests;
-pub mod nodes;
+mod fragment;
+mod input;
+mod manifests;
+mod naming;
+mod nodes;
 mod planned;
-pub mod terraform;
+mod taint;
+mod terraform;
 
-use std::collections::BTreeMap;
-
-pub use file::{Imported, Purpose, prepare};
+use file::Importer;
+pub use file::Purpose;
+use fragment::Fragment;
+pub use input::{InputLocation, PoolSource};
+pub use naming::{ClusterMapping, Naming};
 pub use planned::planned;
 
-use crate::config::repository::is_selected;
-use crate::config::topology::{Name, Platform};
-use crate::diagnostic::words::ticked;
+use crate::config::repository::Repository;
+use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::yaml::Node;
+use crate::source::Edit;
 
-/// Something that an input says about a cluster.
-pub struct Item {
-    pub owner: Owner,
-    /// The part of a topology that says it.
-    pub part: Node,
+/// All that an input says.
+pub struct Reading {
+    source: PoolSource,
+    fragments: Vec<Fragment>,
+    /// Tells one Terraform state from another, where the input does.
+    state_id: Option<String>,
 }
 
-#[derive(Clone, Default, PartialEq)]
-pub struct Owner {
-    /// The cluster's name, where the input has it.
-    pub name: Option<String>,
-    /// The Terraform address of the cluster, else of the item itself.
-    pub address: String,
-    /// Tells two clusters of one name apart.
-    pub location: Option<String>,
+pub struct ImportOptions<'a> {
+    pub naming: Naming,
+    /// `--cluster`.
+    pub wanted_clusters: &'a [String],
+    /// The name of the file in each cluster's folder. The default is the source's.
+    pub file_name: Option<Name>,
+    pub purpose: Purpose,
 }
 
-impl Item {
-    fn entry(owner: &Owner, section: &str, name: &str, entry: Node) -> Self {
-        Self { owner: owner.clone(), part: Node::map([(section, Node::map([(name, entry)]))]) }
-    }
-
-    fn platform(owner: &Owner, platform: Platform) -> Self {
-        Self { owner: owner.clone(), part: Node::map([("platform", Node::of(&platform))]) }
-    }
+/// An import that was tried, and is not saved yet.
+pub struct PreparedImport {
+    pub clusters: Vec<String>,
+    /// One for each cluster.
+    pub edits: Vec<Edit>,
+    /// The repository with those edits.
+    pub after: Repository,
+    /// A warning for each app that is left without its pool.
+    pub stranded: Findings,
 }
 
-/// How the input's clusters are called in the topology.
-pub struct Naming {
-    pub mappings: Vec<(String, String)>,
-}
-
-impl Naming {
-    fn name<'a>(&'a self, owner: &'a Owner) -> Option<&'a str> {
-        let is_under = |from: &str| {
-            owner
-                .address
-                .strip_prefix(from)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        let by_address = self
-            .mappings
-            .iter()
-            .filter(|(from, _)| is_under(from))
-            .max_by_key(|(from, _)| from.len());
-        let by_name = self.mappings.iter().find(|(from, _)| owner.name.as_ref() == Some(from));
-        by_address.or(by_name).map(|(_, to)| to.as_str()).or(owner.name.as_deref())
-    }
-
-    /// Each cluster's part of a topology. `wanted` is `--cluster`: it filters, and names what has
-    /// no name.
-    pub fn gather(
-        &self,
-        items: &[Item],
-        wanted: &[String],
-        only_known: Option<&str>,
-    ) -> Result<BTreeMap<Name, Node>> {
-        let named: std::collections::BTreeSet<_> =
-            items.iter().filter_map(|item| self.name(&item.owner)).collect();
-        let fallback = match (wanted, named.len()) {
-            ([only], _) => Some(only.as_str()),
-            ([], 1) => named.first().copied(),
-            ([], 0) => only_known,
-            _ => None,
-        };
-        let (mut clusters, mut findings) =
-            (BTreeMap::<Name, (Node, Option<&Owner>)>::new(), Findings::default());
-        for Item { owner, part } in items {
-            let Some(name) = self.name(owner).or(fallback) else {
-                let (what, by_map) = match &*owner.address {
-                    "" => ("this input".into(), String::new()),
-                    address => {
-                        (format!("`{address}`"), format!(", or with `--map '{address}=NAME'`"))
-                    }
-                };
-                findings.push(
-                    invalid(format!("nothing names the cluster of {what}"))
-                        .help(format!("name it with `--cluster NAME`{by_map}")),
-                );
-                continue;
-            };
-            if !is_selected(wanted, name) {
-                continue;
-            }
-            let parsed = name
-                .parse()
-                .map_err(|problem| invalid(problem).help("choose another with `--map`").into());
-            let Some(name) = findings.record(parsed) else { continue };
-            let (cluster, first) =
-                clusters.entry(name).or_insert_with(|| (Node::empty_map(), None));
-            if owner.location.is_some()
-                && let other = *first.get_or_insert(owner)
-                && other.location != owner.location
-            {
-                let finding = invalid(format!(
-                    "`{}` and `{}` are two clusters of one name",
-                    other.address, owner.address
-                ));
-                findings.push(finding.help("tell them apart with `--map ADDRESS=NAME`"));
-            }
-            findings.record(add(cluster, part));
+pub fn read(source: PoolSource, input: InputLocation, findings: &mut Findings) -> Result<Reading> {
+    let (fragments, state_id) = match source {
+        PoolSource::Terraform => {
+            let document = terraform::parse(&input.terraform_json()?)?;
+            (terraform::fragments(&document, findings)?, document.state_id)
         }
-        for name in wanted.iter().filter(|name| !clusters.contains_key(name.as_str())) {
-            let help = format!(
-                "it has {}; `--map THEIRS={name}` imports one under this name",
-                ticked(&named)
-            );
-            findings.push(invalid(format!("the input has no cluster `{name}`")).help(help));
-        }
-        findings
-            .distinct()
-            .into_result(clusters.into_iter().map(|(name, (cluster, _))| (name, cluster)).collect())
+        PoolSource::Nodes => (nodes::read(input, findings)?, None),
+        PoolSource::Manifests => (manifests::read(input)?, None),
+    };
+
+    if fragments.is_empty() {
+        let message = "the input holds no pools and no clusters, so the topology is left as it is";
+        return Err(invalid(message).into());
     }
+    Ok(Reading { source, fragments, state_id })
 }
 
-fn add(cluster: &mut Node, part: &Node) -> Result<()> {
-    for (section, entries) in part.entries() {
-        for (name, entry) in entries.entries() {
-            if cluster.at([&**section, name]).is_some_and(|first| first != entry) {
-                return Err(invalid(format!(
-                    "the input defines `{name}` twice for one cluster, and differently"
-                ))
-                .into());
-            }
+pub fn prepare(
+    repository: &Repository,
+    reading: &Reading,
+    options: &ImportOptions,
+    findings: &mut Findings,
+) -> Result<PreparedImport> {
+    let topologies = options.naming.gather(
+        &reading.fragments,
+        options.wanted_clusters,
+        repository.only_cluster(),
+    )?;
+    let file_name = match &options.file_name {
+        Some(name) => name.as_str(),
+        None => reading.source.name(),
+    };
+    let importer = Importer {
+        repository,
+        source: reading.source,
+        file_name,
+        state_id: reading.state_id.as_deref(),
+        purpose: options.purpose,
+    };
+
+    let mut clusters = Vec::new();
+    let mut edits = Vec::new();
+    for (cluster, topology) in topologies {
+        let file = importer.file_for(&cluster, topology)?;
+        findings.extend(file.unknown_pools);
+        if let Some(removal) = file.removal {
+            findings.push(removal);
         }
+        clusters.push(cluster.to_string());
+        edits.push(file.edit);
     }
-    cluster.merge(part);
-    Ok(())
+
+    let after = repository.with_edits(&edits)?;
+    let stranded = consequences::check(&after, &clusters, &edits)?;
+    Ok(PreparedImport { clusters, edits, after, stranded })
 }

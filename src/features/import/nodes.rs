@@ -2,249 +2,262 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::draft::{Draft, read_taints, taint_key};
-use super::{Item, Owner};
+use super::draft::{PoolDraft, invent_name};
+use super::fragment::{ClusterRef, Fragment};
+use super::input::InputLocation;
+use super::taint::DraftTaint;
 use crate::config::topology::Platform;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Rule};
+use crate::diagnostic::{Findings, Result, Rule};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::selector::Requirement;
-use crate::platform::{self, KARPENTER_LABEL};
+use crate::platform::{self, KARPENTER_LABEL, detect, gke};
 use crate::yaml::Node;
 
-/// The labels that hold a pool's name, by precedence.
-const NAME_LABELS: [&str; 10] = [
-    KARPENTER_LABEL,
-    "cloud.google.com/gke-nodepool",
-    "eks.amazonaws.com/nodegroup",
-    "kubernetes.azure.com/agentpool",
-    super::terraform::DIGITALOCEAN_LABEL,
-    super::terraform::SCALEWAY_LABEL,
-    "alpha.eksctl.io/nodegroup-name",
-    "node.cluster.x-k8s.io/pool",
-    "kops.k8s.io/instancegroup",
-    "hcloud/node-group",
-];
+/// The labels that a pool has fields for.
+const FIELD_LABELS: [&str; 4] = [label::OS, label::ARCH, label::ZONE, label::INSTANCE_TYPE];
+/// How the keys end that agents and storage drivers set on each node.
+const PER_NODE_ENDINGS: [&str; 3] = ["ds-ready", "/node", "/zone"];
 
-/// Labels under these are a platform's own.
-const PLATFORM_DOMAINS: [&str; 10] = [
-    "cloud.google.com",
-    "gke.io",
-    "amazonaws.com",
-    "k8s.aws",
-    "aws.com",
-    "eksctl.io",
-    "azure.com",
-    "karpenter.sh",
-    "digitalocean.com",
-    "topology.csi.scaleway.com",
-];
+pub fn read(input: InputLocation, findings: &mut Findings) -> Result<Vec<Fragment>> {
+    let mut nodes = Vec::new();
+    input.each_manifest(|manifest| {
+        if manifest.resource_type().is("", "Node") {
+            nodes.push(LiveNode::of(&manifest));
+        }
+    })?;
+    if nodes.is_empty() {
+        return Ok(Vec::new());
+    }
 
-/// What a node is, less all that a Node object holds besides.
-pub struct Machine {
+    let platform = platform_of(&nodes);
+    let mut fragments = vec![Fragment::platform(&ClusterRef::default(), platform)];
+
+    // Autopilot's nodes are in no pool that a user can name.
+    if platform != Platform::GkeAutopilot {
+        fragments.extend(pools(&nodes, platform, findings));
+    }
+    Ok(fragments)
+}
+
+/// The first platform that any node shows.
+fn platform_of(nodes: &[LiveNode]) -> Platform {
+    nodes
+        .iter()
+        .map(|node| detect::platform(&node.name, &node.labels))
+        .find(|platform| *platform != Platform::Kubernetes)
+        .unwrap_or(Platform::Kubernetes)
+}
+
+fn pools(nodes: &[LiveNode], platform: Platform, findings: &mut Findings) -> Vec<Fragment> {
+    let mut nodes_by_pool = BTreeMap::<PoolKey, Vec<&LiveNode>>::new();
+    for node in nodes {
+        nodes_by_pool.entry(node.pool_key(platform)).or_default().push(node);
+    }
+
+    let mut fragments = Vec::new();
+    let mut taken_names = BTreeSet::new();
+    for (key, nodes) in nodes_by_pool {
+        let pool = LivePool { nodes, platform, name_label: key.name_label() };
+        let draft = pool.draft();
+        let name = match key {
+            PoolKey::Named { name, .. } => name.to_owned(),
+            PoolKey::Unnamed { .. } => {
+                invent_name(&draft.labels, &draft.taints, "default", &mut taken_names)
+            }
+        };
+
+        let unshared = pool.unshared();
+        if !unshared.is_empty() {
+            let message = format!(
+                "only some nodes of `{name}` have {}, so that is left out",
+                ticked(unshared)
+            );
+            findings.push(Rule::LeftAlone.finding(message).pools([&name]));
+        }
+
+        fragments.push(draft.to_fragment(&ClusterRef::default(), &name));
+        taken_names.insert(name);
+    }
+    fragments
+}
+
+/// What an import needs of a Node object.
+struct LiveNode {
     name: String,
     labels: Labels,
-    taints: BTreeSet<String>,
+    /// Without the transient ones.
+    taints: BTreeSet<DraftTaint>,
 }
 
-impl Machine {
-    pub fn of(node: &Manifest) -> Self {
-        let labels = node
+/// What the nodes of one pool agree in. Named pools sort first, so that an invented name can't take
+/// a real one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum PoolKey<'a> {
+    Named {
+        label: &'static str,
+        name: &'a str,
+    },
+    /// Nodes that no label groups are one pool where nothing tells them apart.
+    Unnamed {
+        labels: Vec<(&'a str, &'a str)>,
+        taints: &'a BTreeSet<DraftTaint>,
+        os: Option<&'a str>,
+        arch: Option<&'a str>,
+    },
+}
+
+impl PoolKey<'_> {
+    fn name_label(&self) -> Option<&'static str> {
+        match self {
+            Self::Named { label, .. } => Some(label),
+            Self::Unnamed { .. } => None,
+        }
+    }
+}
+
+impl LiveNode {
+    fn of(manifest: &Manifest) -> Self {
+        let labels = manifest
             .entries_at("metadata.labels")
-            .map(|(key, value)| (&**key, value.text().unwrap_or_default()))
+            .map(|(key, value)| (key.as_str(), value.text().unwrap_or_default()))
             .collect();
-        let taints = read_taints(node.dig("spec.taints"))
-            .0
-            .into_iter()
-            .filter(|taint| !is_transient(taint_key(taint)))
+        let taints = manifest
+            .items_at("spec.taints")
+            .iter()
+            .map(DraftTaint::read)
+            .filter(|taint| !detect::is_transient_taint(taint.key()))
             .collect();
-        Self { name: node.name().into(), labels, taints }
+
+        Self { name: manifest.name().into(), labels, taints }
     }
 
-    fn pool(&self) -> Option<(&'static str, &str)> {
-        NAME_LABELS.into_iter().find_map(|key| Some((key, self.labels.value(key)?)))
-    }
-
-    fn platform(&self) -> Platform {
-        let has = |domains: &[&str]| self.labels.keys().any(|key| label::is_under(key, domains));
-        match () {
-            () if has(&["cloud.google.com"]) && self.name.starts_with("gk3-") => {
-                Platform::GkeAutopilot
+    fn pool_key(&self, platform: Platform) -> PoolKey<'_> {
+        for label in detect::NAME_LABELS {
+            if let Some(name) = self.labels.value(label) {
+                return PoolKey::Named { label, name };
             }
-            () if has(&["cloud.google.com"]) => Platform::Gke,
-            () if has(&["eks.amazonaws.com", "karpenter.k8s.aws", "eksctl.io"]) => Platform::Eks,
-            () if has(&["kubernetes.azure.com"]) => Platform::Aks,
-            () => Platform::Kubernetes,
+        }
+
+        PoolKey::Unnamed {
+            labels: self.declared_labels(platform).collect(),
+            taints: &self.taints,
+            os: self.labels.value(label::OS),
+            arch: self.labels.value(label::ARCH),
         }
     }
 
-    /// The labels that someone declared for the node's pool.
-    fn declared(&self, platform: Platform) -> impl Iterator<Item = (&str, &str)> {
+    /// The labels that someone declared for the node's pool. The pool's name may be among them.
+    fn declared_labels(&self, platform: Platform) -> impl Iterator<Item = (&str, &str)> {
         self.labels.pairs().filter(move |(key, value)| {
-            let is_field =
-                [label::OS, label::ARCH, label::ZONE, label::INSTANCE_TYPE, label::HOSTNAME]
-                    .contains(key);
-            let is_per_node = *value == self.name
-                || key.ends_with("ds-ready")
-                || key.ends_with("/node")
-                || key.ends_with("/zone");
-            let is_clouds = platform != Platform::Kubernetes
-                && ([
-                    "agentpool",
-                    label::REGION,
-                    "kubernetes.io/role",
-                    "node-role.kubernetes.io/agent",
-                ]
-                .contains(key)
-                    || key.starts_with("k8s.io/"));
-            let is_platforms =
-                label::is_under(key, &PLATFORM_DOMAINS) && *key != platform::CLASS_LABEL;
-            let is_name = self.pool().is_some_and(|(name_label, _)| name_label == *key);
-            !(is_field
-                || is_per_node
-                || is_clouds
-                || is_platforms
-                || is_name
-                || label::DEPRECATED.iter().any(|(old, _)| old == key))
+            !FIELD_LABELS.contains(key)
+                && !label::is_deprecated(key)
+                && !detect::is_platform_label(key, platform)
+                && !self.is_per_node_label(key, value)
         })
     }
-}
 
-/// Set by a controller for a while: on a node that is starting, draining or unwell.
-fn is_transient(key: &str) -> bool {
-    let domains = [
-        "node.kubernetes.io",
-        "node.cloudprovider.kubernetes.io",
-        "karpenter.sh",
-        "node.cluster.x-k8s.io",
-        "aws-node-termination-handler",
-    ];
-    label::is_under(key, &domains) && key != "node.kubernetes.io/os"
-        || key.ends_with("OfClusterAutoscaler")
-        || [
-            "ByClusterAutoscaler",
-            "/agent-not-ready",
-            "/impending-node-termination",
-            "/kured-node-reboot",
-        ]
-        .iter()
-        .any(|end| key.ends_with(end))
-        || key.contains("startup-taint.cluster-autoscaler")
-}
-
-pub fn items(machines: &[Machine], findings: &mut Findings) -> Vec<Item> {
-    let owner = Owner::default();
-    let Some(first) = machines.first() else { return Vec::new() };
-    let platform = machines
-        .iter()
-        .map(Machine::platform)
-        .find(|platform| *platform != Platform::Kubernetes)
-        .unwrap_or(first.platform());
-    let mut items = vec![Item::platform(&owner, platform)];
-    let mut pools = BTreeMap::<_, Vec<&Machine>>::new();
-    for machine in machines.iter().filter(|_| platform != Platform::GkeAutopilot) {
-        // Nodes that no label groups are one pool where nothing tells them apart.
-        let shape = [label::OS, label::ARCH].map(|key| machine.labels.value(key));
-        let signature = machine
-            .pool()
-            .is_none()
-            .then(|| (machine.declared(platform).collect::<Vec<_>>(), &machine.taints, shape));
-        pools.entry((signature, machine.pool())).or_default().push(machine);
+    fn is_per_node_label(&self, key: &str, value: &str) -> bool {
+        key == label::HOSTNAME
+            || value == self.name
+            || PER_NODE_ENDINGS.iter().any(|ending| key.ends_with(ending))
     }
-    let mut taken = BTreeSet::new();
-    for ((_, named), members) in pools {
-        let (draft, uneven) = pool(&members, platform, named.map(|(key, _)| key));
-        let name = named
-            .map_or_else(|| unique_name(&draft, "default", &mut taken), |(_, name)| name.into());
-        if !uneven.is_empty() {
-            findings.push(
-                Rule::LeftAlone
-                    .finding(format!(
-                        "only some nodes of `{name}` have {}, so that is left out",
-                        ticked(uneven)
-                    ))
-                    .pools([&name]),
-            );
-        }
-        items.push(draft.into_item(&owner, &name));
-        taken.insert(name);
-    }
-    items
 }
 
-/// What all members share, and the keys of what they don't.
-fn pool<'a>(
-    members: &[&'a Machine],
+/// The nodes of one pool.
+struct LivePool<'a> {
+    nodes: Vec<&'a LiveNode>,
     platform: Platform,
     name_label: Option<&'static str>,
-) -> (Draft, BTreeSet<&'a str>) {
-    let values = |key| {
-        members.iter().filter_map(|machine| machine.labels.value(key)).collect::<BTreeSet<_>>()
-    };
-    let all_have = |key: &str, value: &str| {
-        members.iter().all(|machine| machine.labels.value(key) == Some(value))
-    };
-    let only = |key| {
-        values(key).first().filter(|value| all_have(key, value)).map(|value| (*value).to_owned())
-    };
-    let labels: BTreeSet<_> =
-        members.iter().flat_map(|machine| machine.declared(platform)).collect();
-    let taints: BTreeSet<_> = members.iter().flat_map(|machine| &machine.taints).collect();
-    let (labels, odd_labels): (Vec<_>, Vec<_>) =
-        labels.into_iter().partition(|(key, value)| all_have(key, value));
-    let (taints, odd_taints): (Vec<_>, Vec<_>) = taints
-        .into_iter()
-        .partition(|taint| members.iter().all(|machine| machine.taints.contains(*taint)));
-    let spot = [
-        ("cloud.google.com/gke-spot", "true"),
-        ("eks.amazonaws.com/capacityType", "SPOT"),
-        ("kubernetes.azure.com/scalesetpriority", "spot"),
-        ("kubernetes.azure.com/priority", "spot"),
-    ];
-    let mut draft = Draft {
-        labels: labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
-        taints: taints.into_iter().cloned().collect(),
-        name_label: name_label.filter(|key| platform::name_label(platform) != Some(key)),
-        os: only(label::OS).filter(|os| os != "linux"),
-        arch: only(label::ARCH).filter(|arch| arch != "amd64"),
-        spot: spot.iter().any(|(key, value)| all_have(key, value)),
-        preemptible: all_have("cloud.google.com/gke-preemptible", "true"),
-        gpu: only("cloud.google.com/gke-accelerator"),
-        sandbox: only("sandbox.gke.io/runtime"),
-        ..Draft::default()
-    };
-    // Karpenter's next node may have another zone or type than any that is there now.
-    if name_label != Some(KARPENTER_LABEL) {
-        draft.zones = values(label::ZONE).into_iter().map(str::to_owned).collect();
-        draft.set_machine_types(values(label::INSTANCE_TYPE));
-    } else if values(label::ARCH).len() > 1 {
-        draft.requirements =
-            Some(Node::of(&[Requirement::is_in(label::ARCH, values(label::ARCH))]));
-    }
-    // The nodes show whether the platform really added the taints that it is assumed to.
-    let implied = draft.implied_taints(platform);
-    if implied.is_subset(&draft.taints) {
-        draft.taints.retain(|taint| !implied.contains(taint));
-    } else {
-        draft.platform_taints = Some(false);
-    }
-    (
-        draft,
-        odd_labels
-            .into_iter()
-            .map(|(key, _)| key)
-            .chain(odd_taints.into_iter().map(String::as_str))
-            .collect(),
-    )
 }
 
-/// A name for a pool that has none: from its taint, its role or a label.
-pub fn unique_name(draft: &Draft, fallback: &str, taken: &mut BTreeSet<String>) -> String {
-    let taints = draft.taints.iter().map(|taint| {
-        let value = taint.split(['=', ':']).nth(1).filter(|_| taint.contains('='));
-        (taint_key(taint), value.unwrap_or_default())
-    });
-    let labels = draft.labels.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-    crate::config::topology::pool_name(taints.chain(labels), fallback, taken)
+impl LivePool<'_> {
+    /// The pool, with what all its nodes share.
+    fn draft(&self) -> PoolDraft {
+        let mut draft = PoolDraft {
+            labels: self.labels().filter(|(key, value)| self.all_have_label(key, value)).collect(),
+            taints: self.taints().filter(|taint| self.all_have_taint(taint)).cloned().collect(),
+            os: self.shared_value(label::OS).filter(|os| os != label::LINUX),
+            arch: self.shared_value(label::ARCH).filter(|arch| arch != label::AMD64),
+            spot: detect::SPOT_LABELS.iter().any(|(key, value)| self.all_have_label(key, value)),
+            preemptible: self.all_have_label(gke::PREEMPTIBLE, "true"),
+            gpu: self.shared_value(gke::ACCELERATOR),
+            sandbox: self.shared_value(gke::SANDBOX),
+            ..PoolDraft::default()
+        };
+        if self.name_label != platform::name_label(self.platform) {
+            draft.name_label = self.name_label;
+        }
+
+        self.add_machines(&mut draft);
+        self.settle_implied_taints(&mut draft);
+        draft
+    }
+
+    /// Adds the zones and types of the machines, as far as they hold for the pool.
+    fn add_machines(&self, draft: &mut PoolDraft) {
+        if self.name_label != Some(KARPENTER_LABEL) {
+            draft.zones = self.values(label::ZONE);
+            draft.machine_types = self.values(label::INSTANCE_TYPE);
+            return;
+        }
+
+        // Karpenter's next node may have another zone or type than any that is there now.
+        let architectures = self.values(label::ARCH);
+        if architectures.len() > 1 {
+            draft.requirements = Some(Node::of(&[Requirement::is_in(label::ARCH, architectures)]));
+        }
+    }
+
+    /// Leaves out the taints that the platform is assumed to add, or turns that assumption off
+    /// where the nodes show that it is wrong.
+    fn settle_implied_taints(&self, draft: &mut PoolDraft) {
+        let implied = draft.implied_taints(self.platform);
+
+        if implied.is_subset(&draft.taints) {
+            draft.taints.retain(|taint| !implied.contains(taint));
+        } else {
+            draft.platform_taints = Some(false);
+        }
+    }
+
+    /// The keys of the labels, and the taints, that only some nodes have.
+    fn unshared(&self) -> BTreeSet<String> {
+        let labels = self.labels().filter(|(key, value)| !self.all_have_label(key, value));
+        let taints = self.taints().filter(|taint| !self.all_have_taint(taint));
+
+        labels.map(|(key, _)| key.to_owned()).chain(taints.map(DraftTaint::to_string)).collect()
+    }
+
+    /// Each declared label that any node has, once, less the pool's name.
+    fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        let labels: BTreeSet<_> =
+            self.nodes.iter().flat_map(|node| node.declared_labels(self.platform)).collect();
+        labels.into_iter().filter(|(key, _)| Some(*key) != self.name_label)
+    }
+
+    /// Each taint that any node has, once.
+    fn taints(&self) -> impl Iterator<Item = &DraftTaint> {
+        let taints: BTreeSet<_> = self.nodes.iter().flat_map(|node| &node.taints).collect();
+        taints.into_iter()
+    }
+
+    /// Each value that any node has for a label.
+    fn values(&self, key: &str) -> BTreeSet<String> {
+        self.nodes.iter().filter_map(|node| node.labels.get(key)).cloned().collect()
+    }
+
+    /// The value that every node has for a label.
+    fn shared_value(&self, key: &str) -> Option<String> {
+        self.values(key).into_iter().find(|value| self.all_have_label(key, value))
+    }
+
+    fn all_have_label(&self, key: &str, value: &str) -> bool {
+        self.nodes.iter().all(|node| node.labels.value(key) == Some(value))
+    }
+
+    fn all_have_taint(&self, taint: &DraftTaint) -> bool {
+        self.nodes.iter().all(|node| node.taints.contains(taint))
+    }
 }

@@ -1,98 +1,160 @@
 //! The repository as it would be once a Terraform plan is applied and imported.
 
-use super::{Imported, Naming, Purpose, prepare, terraform};
+use std::collections::BTreeMap;
+
+use super::file::{Importer, Purpose};
+use super::fragment::Fragment;
+use super::input::{InputLocation, PoolSource};
+use super::naming::Naming;
+use super::terraform;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Origin, Result, invalid};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
 /// What a plan says of a pool in full, so that a copy of it in another file would be wrong.
 const PLANNED_KEYS: [&str; 5] = ["labels", "taints", "startupTaints", "unknown", "inferred"];
 
+/// One cluster's topology, as a plan has it.
+struct PlannedCluster {
+    before: Node,
+    after: Node,
+}
+
+/// Imports the plan at `plan_path` as `file_name`, without saving anything.
 pub fn planned(
     repository: &Repository,
-    path: &str,
+    plan_path: &str,
     naming: &Naming,
     file_name: &Name,
     wanted: &[String],
     findings: &mut Findings,
 ) -> Result<Repository> {
     repository.select(wanted)?;
-    let mut read = Findings::default();
-    let reading =
-        terraform::read(&terraform::refuse_binary_plan(source::argument::read(path))?, &mut read)?;
-    if read.has_fatal() {
-        return Err(read);
-    }
-    let only_known = repository.only_cluster();
-    let gather = |items: &[_]| {
-        if items.is_empty() {
-            Ok(Default::default())
-        } else {
-            naming.gather(items, wanted, only_known)
-        }
+    let clusters = read_plan(repository, plan_path, naming, wanted, findings)?;
+    check_overlap(repository, &clusters)?;
+
+    let importer = Importer {
+        repository,
+        source: PoolSource::Terraform,
+        file_name: file_name.as_str(),
+        state_id: None,
+        purpose: Purpose::Compare,
     };
-    let (before, mut after) =
-        (gather(&reading.items_before).unwrap_or_default(), gather(&reading.items)?);
-    for name in before.keys() {
-        after.entry(name.clone()).or_insert_with(Node::empty_map);
+    let mut edits = Vec::new();
+    for (name, cluster) in &clusters {
+        let file = importer.file_for(name, cluster.after.clone())?;
+        findings.extend(file.unknown_pools);
+        edits.extend(edits_to_other_files(repository, name, cluster, &file.edit.path)?);
+        edits.push(file.edit);
     }
-    if !after.keys().any(|name| repository.clusters.contains_key(&**name)) {
-        let help = if after.is_empty() {
-            "it holds no pools or clusters".into()
-        } else {
-            format!("it has {}; `--map` renames them", ticked(after.keys()))
-        };
-        return Err(invalid("the plan is about no cluster of this topology").help(help).into());
-    }
-    let mut files = Vec::new();
-    for (name, topology) in after {
-        let mut own_paths = repository.clusters.get(&*name).cloned().unwrap_or_default();
-        let imported = Imported { source: "terraform", file_name, state: None };
-        let edit =
-            prepare(repository, (&name, topology.clone()), &imported, Purpose::Compare, &mut read)?;
-        own_paths.retain(|path| *path != edit.path);
-        for path in own_paths {
-            let file = repository.source.read(&path, Origin::Config)?;
-            let Some(written) = yaml::parse_own(&file, &mut Findings::default()) else { continue };
-            if let Some(yielded) = yielding(&written, before.get(&name), &topology) {
-                let stand_in = format!("{name}/{} as planned.yaml", path.replace('/', " "));
-                files.extend([
-                    Edit { path, text: String::new() },
-                    Edit {
-                        path: source::join(&repository.settings.topology, &stand_in),
-                        text: yaml::emit(&yielded),
-                    },
-                ]);
-            }
-        }
-        files.push(edit);
-    }
-    findings.extend(read.into_iter().filter(|finding| finding.rule == Rule::UnknownValue));
-    repository.with_edits(&files)
+    repository.with_edits(&edits)
 }
 
-/// A file that has its own copy of the plan's pools, with each copy turned into an amendment, or
-/// gone with its pool.
-fn yielding(written: &Node, before: Option<&Node>, after: &Node) -> Option<Node> {
-    let mut yielded = written.clone();
-    for (name, copy) in written.entries_at("pools").filter(|(_, pool)| !pool.is_true_at("extends"))
-    {
-        if let Some(planned) = after.at(["pools", name]) {
-            let mut amendment = copy.clone();
-            amendment
-                .map_mut()
-                .retain(|key, _| !PLANNED_KEYS.contains(&&**key) && planned.get(key).is_none());
-            amendment.set(["extends"], Node::bare(true));
-            yielded.set(["pools", name], amendment);
-        } else if before.is_some_and(|before| before.at(["pools", name]).is_some()) {
-            yielded.child_mut("pools").remove(name);
+fn read_plan(
+    repository: &Repository,
+    plan_path: &str,
+    naming: &Naming,
+    wanted: &[String],
+    findings: &mut Findings,
+) -> Result<BTreeMap<Name, PlannedCluster>> {
+    // A plan may start from nothing or destroy everything, so an empty side is no fault.
+    let gather = |fragments: Vec<Fragment>| {
+        if fragments.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        naming.gather(&fragments, wanted, repository.only_cluster())
+    };
+
+    let plan = terraform::parse(&InputLocation::Argument(plan_path).terraform_json()?)?;
+    let mut before = gather(terraform::fragments_before(&plan)).unwrap_or_default();
+    let after = gather(terraform::fragments(&plan, findings)?)?;
+
+    let mut clusters = BTreeMap::new();
+    for (name, after) in after {
+        let before = before.remove(&name).unwrap_or_else(Node::empty_map);
+        clusters.insert(name, PlannedCluster { before, after });
+    }
+    for (destroyed, before) in before {
+        clusters.insert(destroyed, PlannedCluster { before, after: Node::empty_map() });
+    }
+    Ok(clusters)
+}
+
+/// Refuses a plan that has no cluster in common with the repository.
+fn check_overlap(repository: &Repository, clusters: &BTreeMap<Name, PlannedCluster>) -> Result<()> {
+    if clusters.keys().any(|name| repository.clusters.contains_key(name.as_str())) {
+        return Ok(());
+    }
+
+    let help = if clusters.is_empty() {
+        "it holds no pools or clusters".to_owned()
+    } else {
+        format!("it has {}; `--map` renames them", ticked(clusters.keys()))
+    };
+    Err(invalid("the plan is about no cluster of this topology").help(help).into())
+}
+
+/// Makes way for the plan in the cluster's files that have their own copies of its pools.
+fn edits_to_other_files(
+    repository: &Repository,
+    name: &str,
+    cluster: &PlannedCluster,
+    imported_path: &str,
+) -> Result<Vec<Edit>> {
+    let Some(paths) = repository.clusters.get(name) else { return Ok(Vec::new()) };
+    let mut edits = Vec::new();
+
+    for path in paths.iter().filter(|path| *path != imported_path) {
+        let file = repository.source.read(path, Origin::Config)?;
+        let Some(written) = yaml::parse_own(&file, &mut Findings::default()) else { continue };
+        let Some(amended) = without_copies(&written, cluster) else { continue };
+
+        // The result is YAML whatever the file was, so it gets a path of its own.
+        let stand_in = format!("{name}/{} as planned.yaml", path.replace('/', " "));
+        edits.push(Edit { path: path.clone(), text: String::new() });
+        edits.push(Edit {
+            path: source::join(&repository.settings.topology, &stand_in),
+            text: yaml::emit(&amended),
+        });
+    }
+    Ok(edits)
+}
+
+/// A file's topology with each copy of a planned pool turned into an amendment, and each copy of a
+/// destroyed pool removed. `None` where it has no such copy.
+fn without_copies(written: &Node, cluster: &PlannedCluster) -> Option<Node> {
+    let mut amended = written.clone();
+
+    for (name, copy) in written.entries_at("pools") {
+        if copy.is_true_at("extends") {
+            continue;
+        }
+
+        if let Some(planned) = cluster.after.at(["pools", name]) {
+            amended.set(["pools", name], amendment(copy, planned));
+        } else if cluster.before.at(["pools", name]).is_some() {
+            amended.child_mut("pools").remove(name);
         }
     }
-    if after.get("platform").is_some() && yielded != *written {
-        yielded.remove("platform");
+    if amended == *written {
+        return None;
     }
-    (yielded != *written).then_some(yielded)
+
+    if cluster.after.get("platform").is_some() {
+        amended.remove("platform");
+    }
+    Some(amended)
+}
+
+/// What `copy` says of a pool beyond what the plan does.
+fn amendment(copy: &Node, planned: &Node) -> Node {
+    let is_planned = |key: &str| PLANNED_KEYS.contains(&key) || planned.get(key).is_some();
+
+    let mut amendment = copy.clone();
+    amendment.map_mut().retain(|key, _| !is_planned(key));
+    amendment.set(["extends"], Node::bare(true));
+    amendment
 }

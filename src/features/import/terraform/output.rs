@@ -1,90 +1,126 @@
 //! The output named `topogen`: clusters in the topology's own schema.
 
+use super::attributes::{add_labels, add_taints, known_taints};
+use super::unknown::{attribute, is_unknown};
 use crate::diagnostic::{Result, invalid};
-use crate::features::import::draft::{self, Draft};
-use crate::features::import::{Item, Owner};
+use crate::features::import::draft::PoolDraft;
+use crate::features::import::fragment::{ClusterRef, Fragment};
 use crate::yaml::Node;
 
-pub fn items(output: &Node) -> Result<Vec<Item>> {
-    if draft::is_unknown(output) {
-        let finding = invalid("the output `topogen` is unknown until apply");
-        return Err(finding.help("`jsonencode` hides the parts that are known: give the bare value, or import afterwards").into());
+/// A map with any of these keys is a cluster.
+const CLUSTER_KEYS: [&str; 4] = ["platform", "pools", "computeClasses", "serverPools"];
+
+/// Reads one cluster, or a map of clusters by name, which may stand under `clusters`. The whole
+/// may be encoded as a string of JSON.
+pub fn fragments(output: &Node) -> Result<Vec<Fragment>> {
+    if is_unknown(output) {
+        let help = "`jsonencode` hides the parts that are known: give the bare value, or import \
+                    afterwards";
+        return Err(invalid("the output `topogen` is unknown until apply").help(help).into());
     }
-    let decoded = output
-        .as_string()
-        .and_then(|json| serde_json::from_str::<serde_json::Value>(json).ok())
-        .map(Node::from);
-    let output = decoded.as_ref().unwrap_or(output);
-    let clusters =
-        output.get("clusters").filter(|clusters| !is_cluster(clusters)).unwrap_or(output);
+
+    let output = decoded(output);
+    let clusters = match output.get("clusters") {
+        Some(clusters) if !is_cluster(clusters) => clusters,
+        _ => &output,
+    };
     if is_cluster(clusters) {
-        return Ok(vec![Item { owner: Owner::default(), part: cluster(clusters)? }]);
+        return Ok(vec![Fragment {
+            cluster: ClusterRef::default(),
+            topology: topology(clusters)?,
+        }]);
     }
-    if clusters.as_map().is_none()
-        || !clusters.entries().all(|(_, node)| is_cluster(node) || node.is_empty())
+    named_clusters(clusters)
+}
+
+/// Undoes `jsonencode`. Any other value stands for itself.
+fn decoded(output: &Node) -> Node {
+    if let Some(text) = output.as_string()
+        && let Ok(json) = serde_json::from_str::<serde_json::Value>(text)
     {
-        let finding =
-            invalid("the input holds no resources, and no clusters in the topology's schema");
-        return Err(finding
-            .help(
-                "an output named `topogen` maps each cluster's name to its `platform` and `pools`",
-            )
-            .into());
+        return json.into();
     }
-    let owner = |name: &str| Owner { name: Some(name.into()), ..Owner::default() };
-    clusters
-        .entries()
-        .filter(|(_, node)| !node.is_empty())
-        .map(|(name, node)| Ok(Item { owner: owner(name), part: cluster(node)? }))
-        .collect()
+    output.clone()
 }
 
 fn is_cluster(node: &Node) -> bool {
-    ["platform", "pools", "computeClasses", "serverPools"].iter().any(|key| node.key(key).is_some())
+    CLUSTER_KEYS.iter().any(|key| node.key(key).is_some())
 }
 
-fn cluster(node: &Node) -> Result<Node> {
-    if node.get("pools").is_some_and(draft::is_unknown) {
-        return Err(invalid("the pools in the output `topogen` are unknown until apply")
-            .help("import afterwards")
-            .into());
+fn named_clusters(clusters: &Node) -> Result<Vec<Fragment>> {
+    let entries = clusters.entries().filter(|(_, cluster)| !cluster.is_empty());
+
+    if clusters.as_map().is_none() || !entries.clone().all(|(_, cluster)| is_cluster(cluster)) {
+        let message = "the input holds no resources, and no clusters in the topology's schema";
+        let help =
+            "an output named `topogen` maps each cluster's name to its `platform` and `pools`";
+        return Err(invalid(message).help(help).into());
     }
-    let mut cluster = settled(node);
-    for (name, written) in node.entries_at("pools").filter(|(_, pool)| !pool.is_null()) {
-        let mut draft = Draft::default();
-        let field = |key| if draft::is_unknown(written) { Some(written) } else { written.get(key) };
-        draft.add_labels(field("labels"));
-        draft.add_taints(field("taints"));
-        draft.startup_taints = draft::read_taints(field("startupTaints")).0;
-        let mut pool = draft.to_node();
-        // A malformed field is kept, so that it is refused and not taken for an empty one.
-        let is_read = |key: &str, value: &Node| match key {
+
+    let mut fragments = Vec::new();
+    for (name, cluster) in entries {
+        fragments.push(Fragment {
+            cluster: ClusterRef { name: Some(name.to_string()), ..ClusterRef::default() },
+            topology: topology(cluster)?,
+        });
+    }
+    Ok(fragments)
+}
+
+fn topology(cluster: &Node) -> Result<Node> {
+    if cluster.get("pools").is_some_and(is_unknown) {
+        let message = "the pools in the output `topogen` are unknown until apply";
+        return Err(invalid(message).help("import afterwards").into());
+    }
+
+    let mut topology = normalized(cluster);
+    for (name, written) in cluster.entries_at("pools") {
+        if !written.is_null() {
+            topology.set(["pools", name], pool(written));
+        }
+    }
+    Ok(topology)
+}
+
+/// A pool with its labels and taints as any import writes them, followed by its other fields.
+fn pool(written: &Node) -> Node {
+    let mut draft = PoolDraft::default();
+    add_labels(&mut draft, attribute(written, "labels"));
+    add_taints(&mut draft, attribute(written, "taints"));
+    draft.startup_taints = known_taints(attribute(written, "startupTaints"));
+
+    let mut pool = draft.to_node();
+    for (key, value) in normalized(written).entries() {
+        // A malformed field is copied, so that it is refused and not taken for an empty one.
+        let is_in_draft = match key.as_str() {
             "labels" => value.as_map().is_some(),
             "taints" | "startupTaints" => value.as_list().is_some(),
             _ => false,
         };
-        for (key, value) in settled(written).entries().filter(|(key, value)| !is_read(key, value)) {
+        if !is_in_draft {
             pool.map_mut().entry(key.clone()).or_insert_with(|| value.clone());
         }
-        cluster.set(["pools", name], pool);
     }
-    Ok(cluster)
+    pool
 }
 
-/// Sorted, and without nulls and unknowns.
-fn settled(node: &Node) -> Node {
-    let is_kept = |node: &Node| {
-        !node.is_null() && !draft::is_unknown(node) && !node.items().iter().any(draft::is_unknown)
-    };
+/// A tree with each map sorted, and without the entries that are null or unknown.
+fn normalized(node: &Node) -> Node {
     if let Some(items) = node.as_list() {
-        return items.iter().map(settled).collect();
+        return items.iter().map(normalized).collect();
     }
     let Some(map) = node.as_map() else { return node.clone() };
+
     let mut entries: Vec<_> = map
         .iter()
-        .filter(|(_, value)| is_kept(value))
-        .map(|(key, value)| (&**key, settled(value)))
+        .filter(|(_, value)| has_value(value))
+        .map(|(key, value)| (key.as_str(), normalized(value)))
         .collect();
     entries.sort_by_key(|(key, _)| *key);
     Node::map(entries)
+}
+
+/// A list counts as unknown if any of its items is.
+fn has_value(node: &Node) -> bool {
+    !node.is_null() && !is_unknown(node) && !node.items().iter().any(is_unknown)
 }

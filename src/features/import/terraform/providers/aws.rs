@@ -1,48 +1,69 @@
 //! EKS managed node groups.
 
-use super::envelope::Resource;
-use super::{Family, Provider};
+use super::{ClusterLink, ClusterResources, Provider};
 use crate::config::topology::Platform;
-use crate::features::import::Item;
-use crate::features::import::draft::{Draft, known, known_list};
+use crate::features::import::draft::{NodeCount, PoolDraft};
+use crate::features::import::fragment::Fragment;
+use crate::features::import::terraform::attributes::{add_labels, add_taints};
+use crate::features::import::terraform::resource::ResourceInstance;
+use crate::features::import::terraform::unknown::{known, known_list};
+use crate::k8s::label;
+use crate::yaml::Node;
 
 pub const PROVIDER: Provider = Provider {
     cluster_type: "aws_eks_cluster",
     pool_type: "aws_eks_node_group",
-    link: "cluster_name",
-    cluster: |_, family| vec![Item::platform(&family.owner, Platform::Eks)],
-    pool,
+    link: ClusterLink::Named("cluster_name"),
+    describe_cluster,
+    describe_pool,
 };
 
-fn pool(resource: &Resource, family: &Family) -> Vec<Item> {
-    let (values, mut draft) = (&resource.values, Draft::default());
-    draft.add_labels(values.get("labels"));
-    draft.add_taints(values.get("taint"));
-    draft.set_size(
-        values.int_at("scaling_config.0.min_size"),
-        values.int_at("scaling_config.0.max_size"),
-    );
-    let (image, types) =
-        (known(values, "ami_type").unwrap_or_default(), known_list(values, "instance_types"));
-    draft.set_arm(
-        image.contains("ARM_64") || !types.is_empty() && types.iter().all(|name| is_graviton(name)),
-    );
-    draft.set_windows(image.starts_with("WINDOWS"));
-    draft.set_machine_types(types);
-    draft.generated_name = resource.has_generated_name("node_group_name_prefix");
-    draft.spot = known(values, "capacity_type") == Some("SPOT");
+const NAME_PREFIX: &str = "node_group_name_prefix";
+
+fn describe_cluster(_: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    vec![cluster.platform_fragment(Platform::Eks)]
+}
+
+fn describe_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let mut draft = draft(&resource.values);
+    draft.generated_name = resource.has_generated_name(NAME_PREFIX);
+
     vec![
-        Item::platform(&family.owner, Platform::Eks),
-        draft.into_item(&family.owner, &resource.pool_name("node_group_name_prefix")),
+        cluster.platform_fragment(Platform::Eks),
+        cluster.pool_fragment(&resource.pool_name(NAME_PREFIX), &draft),
     ]
 }
 
-/// A `g` follows the generation: `m7g`, `c6gn`, but not `g5`.
+fn draft(pool: &Node) -> PoolDraft {
+    let mut draft = PoolDraft {
+        nodes: NodeCount::between(
+            pool.int_at("scaling_config.0.min_size"),
+            pool.int_at("scaling_config.0.max_size"),
+        ),
+        machine_types: known_list(pool, "instance_types"),
+        spot: known(pool, "capacity_type") == Some("SPOT"),
+        ..PoolDraft::default()
+    };
+    add_labels(&mut draft, pool.get("labels"));
+    add_taints(&mut draft, pool.get("taint"));
+
+    let image = known(pool, "ami_type").unwrap_or_default();
+    let types = &draft.machine_types;
+    let is_all_graviton = !types.is_empty() && types.iter().all(|name| is_graviton(name));
+    if image.contains("ARM_64") || is_all_graviton {
+        draft.arch = Some(label::ARM64.into());
+    }
+    if image.starts_with("WINDOWS") {
+        draft.os = Some(label::WINDOWS.into());
+    }
+    draft
+}
+
+/// Graviton families have a `g` after the generation: `m7g` and `c6gn`, but not `g5`. The first,
+/// `a1`, has none.
 fn is_graviton(instance_type: &str) -> bool {
     let family = instance_type.split('.').next().unwrap_or_default();
-    family == "a1"
-        || family
-            .trim_start_matches(char::is_alphabetic)
-            .trim_start_matches(char::is_numeric)
-            .starts_with('g')
+    let options =
+        family.trim_start_matches(char::is_alphabetic).trim_start_matches(char::is_numeric);
+    family == "a1" || options.starts_with('g')
 }

@@ -1,62 +1,103 @@
 //! AKS: a cluster's default pool, and separate pools.
 
-use super::envelope::Resource;
-use super::{Family, Provider};
+use std::collections::BTreeSet;
+
+use super::{ClusterLink, ClusterResources, Provider};
 use crate::config::topology::Platform;
-use crate::features::import::Item;
-use crate::features::import::draft::{Draft, known, known_list};
+use crate::features::import::draft::{NodeCount, PoolDraft};
+use crate::features::import::fragment::Fragment;
+use crate::features::import::taint::DraftTaint;
+use crate::features::import::terraform::attributes::{add_labels, add_taints};
+use crate::features::import::terraform::resource::ResourceInstance;
+use crate::features::import::terraform::unknown::{known, known_list};
+use crate::k8s::label;
+use crate::k8s::taint::Taint;
 use crate::yaml::Node;
 
 pub const PROVIDER: Provider = Provider {
     cluster_type: "azurerm_kubernetes_cluster",
     pool_type: "azurerm_kubernetes_cluster_node_pool",
-    link: "kubernetes_cluster_id",
-    cluster,
-    pool: |resource, family| {
-        items(&resource.values, resource.expressions.as_ref(), &resource.pool_name("name"), family)
-    },
+    link: ClusterLink::Named("kubernetes_cluster_id"),
+    describe_cluster,
+    describe_pool,
 };
 
-fn cluster(resource: &Resource, family: &Family) -> Vec<Item> {
-    let block = resource
-        .expressions
-        .as_ref()
-        .and_then(|expressions| expressions.dig("default_node_pool.0"));
-    match resource.values.dig("default_node_pool.0") {
-        Some(pool) => items(pool, block, known(pool, "name").unwrap_or("default"), family),
-        None => vec![Item::platform(&family.owner, Platform::Aks)],
+const DEFAULT_POOL: &str = "default_node_pool.0";
+
+fn describe_cluster(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let mut fragments = vec![cluster.platform_fragment(Platform::Aks)];
+
+    if let Some(pool) = resource.values.dig(DEFAULT_POOL) {
+        let draft = draft(pool, resource.expression(DEFAULT_POOL), cluster);
+        fragments.push(cluster.pool_fragment(known(pool, "name").unwrap_or("default"), &draft));
     }
+    fragments
 }
 
-fn items(pool: &Node, block: Option<&Node>, name: &str, family: &Family) -> Vec<Item> {
-    let mut draft = Draft::default();
-    // Unset labels are unknown in a plan too.
+fn describe_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let draft = draft(&resource.values, resource.expressions.as_ref(), cluster);
+
+    vec![
+        cluster.platform_fragment(Platform::Aks),
+        cluster.pool_fragment(&resource.pool_name("name"), &draft),
+    ]
+}
+
+/// `expressions` is what the configuration sets for the pool, where the input is a plan.
+fn draft(pool: &Node, expressions: Option<&Node>, cluster: &ClusterResources) -> PoolDraft {
+    let mut draft = PoolDraft {
+        zones: zones(pool, cluster),
+        nodes: node_count(pool),
+        spot: known(pool, "priority") == Some("Spot"),
+        ..PoolDraft::default()
+    };
+
+    // Unset labels are unknown in a plan too, and only the configuration tells the two apart.
     let labels = pool.get("node_labels");
-    draft.add_labels(labels.filter(|labels| {
-        labels.as_map().is_some() || block.is_none_or(|block| block.get("node_labels").is_some())
-    }));
-    draft.add_taints(pool.get("node_taints"));
-    draft.taints.extend(
-        pool.is_true_at("only_critical_addons_enabled")
-            .then(|| "CriticalAddonsOnly=true:NoSchedule".into()),
-    );
-    draft.spot = known(pool, "priority") == Some("Spot");
-    let size = known(pool, "vm_size");
-    draft.set_machine_types(size);
-    // `p` among the features of a size is Arm: `Standard_D4ps_v5`.
-    draft.set_arm(
-        size.and_then(|size| size.split('_').nth(1)).is_some_and(|size| size.contains('p')),
-    );
-    draft.set_windows(known(pool, "os_type") == Some("Windows"));
-    if let Some(location) = family.cluster.and_then(|cluster| known(&cluster.values, "location")) {
-        let zones =
-            known_list(pool, "zones").into_iter().chain(known_list(pool, "availability_zones"));
-        draft.zones = zones
-            .map(|zone| format!("{}-{zone}", location.replace(' ', "").to_lowercase()))
-            .collect();
+    let is_unset = expressions.is_some_and(|block| block.get("node_labels").is_none());
+    if !is_unset || labels.and_then(Node::as_map).is_some() {
+        add_labels(&mut draft, labels);
     }
-    let scales = pool.is_true_at("auto_scaling_enabled") || pool.is_true_at("enable_auto_scaling");
-    let (min, max) = if scales { ("min_count", "max_count") } else { ("node_count", "node_count") };
-    draft.set_size(pool.int_at(min), pool.int_at(max));
-    vec![Item::platform(&family.owner, Platform::Aks), draft.into_item(&family.owner, name)]
+
+    add_taints(&mut draft, pool.get("node_taints"));
+    if pool.is_true_at("only_critical_addons_enabled") {
+        draft.taints.insert(DraftTaint::Valid(Taint::no_schedule("CriticalAddonsOnly", "true")));
+    }
+
+    if let Some(vm_size) = known(pool, "vm_size") {
+        draft.machine_types.insert(vm_size.into());
+        if is_arm(vm_size) {
+            draft.arch = Some(label::ARM64.into());
+        }
+    }
+    if known(pool, "os_type") == Some("Windows") {
+        draft.os = Some(label::WINDOWS.into());
+    }
+    draft
+}
+
+/// Arm sizes have a `p` among their features: `Standard_D4ps_v5`.
+fn is_arm(vm_size: &str) -> bool {
+    vm_size.split('_').nth(1).is_some_and(|features| features.contains('p'))
+}
+
+/// The zones as the nodes' label has them: `westeurope-1` for zone `1` of `West Europe`.
+fn zones(pool: &Node, cluster: &ClusterResources) -> BTreeSet<String> {
+    let Some(location) = cluster.resource.and_then(|resource| known(&resource.values, "location"))
+    else {
+        return BTreeSet::new();
+    };
+    let region = location.replace(' ', "").to_lowercase();
+
+    let mut numbers = known_list(pool, "zones");
+    numbers.extend(known_list(pool, "availability_zones"));
+    numbers.iter().map(|number| format!("{region}-{number}")).collect()
+}
+
+fn node_count(pool: &Node) -> NodeCount {
+    if pool.is_true_at("auto_scaling_enabled") || pool.is_true_at("enable_auto_scaling") {
+        NodeCount::between(pool.int_at("min_count"), pool.int_at("max_count"))
+    } else {
+        NodeCount::fixed(pool.int_at("node_count"))
+    }
 }

@@ -1,169 +1,288 @@
 //! GKE: separate pools, inline pools, a default pool that is kept, and Autopilot.
 
-use super::envelope::Resource;
-use super::{Family, Provider};
+use std::collections::BTreeSet;
+
+use super::{ClusterLink, ClusterResources, Provider};
 use crate::config::topology::{Platform, Unknown};
-use crate::features::import::Item;
-use crate::features::import::draft::{self, Draft, known, known_list, read_taints, taint_key};
-use crate::k8s::label::ARCH;
-use crate::platform::is_arm_machine;
+use crate::features::import::draft::{NodeCount, PoolDraft};
+use crate::features::import::fragment::Fragment;
+use crate::features::import::terraform::attributes::{add_labels, add_taints, known_taints};
+use crate::features::import::terraform::resource::ResourceInstance;
+use crate::features::import::terraform::unknown::{attribute, is_unknown, known, known_list};
+use crate::k8s::label;
+use crate::platform::gke;
 use crate::yaml::Node;
 
 pub const PROVIDER: Provider = Provider {
     cluster_type: "google_container_cluster",
     pool_type: "google_container_node_pool",
-    link: "cluster",
-    cluster,
-    pool,
+    link: ClusterLink::Named("cluster"),
+    describe_cluster,
+    describe_pool,
 };
 
 const DEFAULT_POOL: &str = "default-pool";
+const NAME_PREFIX: &str = "name_prefix";
+/// Starts the names of the pools that node auto-provisioning makes.
+const AUTO_PROVISIONED_PREFIX: &str = "nap-";
 
-fn cluster(resource: &Resource, family: &Family) -> Vec<Item> {
-    let values = &resource.values;
-    if values.is_true_at("enable_autopilot") {
-        return vec![Item::platform(&family.owner, Platform::GkeAutopilot)];
+fn describe_cluster(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    if resource.values.is_true_at("enable_autopilot") {
+        return vec![cluster.platform_fragment(Platform::GkeAutopilot)];
     }
-    let mut items = vec![Item::platform(&family.owner, Platform::Gke)];
-    let removes_default = values.is_true_at("remove_default_node_pool");
-    let listed = values.items_at("node_pool");
-    let blocks = resource
-        .expressions
-        .as_ref()
-        .map_or(&[][..], |expressions| expressions.items_at("node_pool"));
-    for (index, inline) in listed.iter().enumerate() {
-        let fallback = format!("{}-{index}", resource.label);
-        let name = known(inline, "name")
-            .or(known(inline, "name_prefix"))
-            .unwrap_or(&fallback)
-            .trim_end_matches('-');
-        // Once it exists, a cluster lists every pool, and goes on listing one for a while after it
-        // is destroyed.
-        let is_echo =
-            family.pools.iter().chain(&family.former_pools).any(|pool| pool.name() == Some(name))
-                || removes_default
-                    && (name == DEFAULT_POOL || !family.pools.is_empty() && blocks.is_empty())
-                || name.starts_with("nap-");
-        if !is_echo {
-            let before = resource
-                .before
-                .items_at("node_pool")
-                .iter()
-                .find(|old| known(old, "name") == Some(name));
-            let block = blocks.get(index).filter(|_| blocks.len() == listed.len());
-            items.push(draft(inline, before, block, family).into_item(&family.owner, name));
+
+    let mut fragments = vec![cluster.platform_fragment(Platform::Gke)];
+    fragments.extend(inline_pools(resource, cluster));
+    if has_unlisted_default_pool(resource, cluster) {
+        fragments.push(default_pool(resource, cluster));
+    }
+    fragments
+}
+
+fn describe_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let pool = GkePool {
+        values: &resource.values,
+        values_before: Some(&resource.values_before),
+        expressions: resource.expressions.as_ref(),
+    };
+    let mut draft = pool.draft(cluster);
+    draft.generated_name = resource.has_generated_name(NAME_PREFIX);
+
+    let mut fragments = Vec::new();
+    if cluster.resource.is_none() {
+        fragments.push(cluster.platform_fragment(Platform::Gke));
+    }
+    fragments.push(cluster.pool_fragment(&resource.pool_name(NAME_PREFIX), &draft));
+    fragments
+}
+
+/// The pools that the cluster's own resource declares, in `node_pool` blocks.
+fn inline_pools(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let listed = resource.values.items_at("node_pool");
+    let listed_before = resource.values_before.items_at("node_pool");
+    let blocks = node_pool_blocks(resource);
+
+    let mut fragments = Vec::new();
+    for (index, values) in listed.iter().enumerate() {
+        let fallback = format!("{}-{index}", resource.local_name);
+        let name = known(values, "name").or(known(values, NAME_PREFIX)).unwrap_or(&fallback);
+        let name = name.trim_end_matches('-');
+        if !is_declared_inline(name, resource, cluster) {
+            continue;
         }
+
+        let pool = GkePool {
+            values,
+            values_before: listed_before.iter().find(|old| known(old, "name") == Some(name)),
+            // Only the position ties a block to a pool, so the two lists have to be as long.
+            expressions: if blocks.len() == listed.len() { blocks.get(index) } else { None },
+        };
+        fragments.push(cluster.pool_fragment(name, &pool.draft(cluster)));
     }
-    let is_listed =
-        !listed.is_empty() || family.pools.iter().any(|pool| pool.name() == Some(DEFAULT_POOL));
-    if !removes_default && !is_listed {
-        // GKE fills the cluster's own `node_config` in, so an unknown there stays one.
-        let mut default = values.clone();
-        default.remove("node_locations");
-        items.push(
-            draft(&default, Some(&resource.before), None, family)
-                .into_item(&family.owner, DEFAULT_POOL),
-        );
-    }
-    items
+    fragments
 }
 
-fn pool(resource: &Resource, family: &Family) -> Vec<Item> {
-    let mut draft =
-        draft(&resource.values, Some(&resource.before), resource.expressions.as_ref(), family);
-    draft.generated_name = resource.has_generated_name("name_prefix");
-    let platform = family.cluster.is_none().then(|| Item::platform(&family.owner, Platform::Gke));
-    platform
-        .into_iter()
-        .chain([draft.into_item(&family.owner, &resource.pool_name("name_prefix"))])
-        .collect()
+/// The `node_pool` blocks in the configuration. Only a plan has them.
+fn node_pool_blocks(resource: &ResourceInstance) -> &[Node] {
+    resource.expression("node_pool").map(Node::items).unwrap_or_default()
 }
 
-fn draft(pool: &Node, before: Option<&Node>, block: Option<&Node>, family: &Family) -> Draft {
-    let mut draft = Draft::default();
-    let config = pool.dig("node_config.0").or(pool.get("node_config")).cloned().unwrap_or_default();
-    let field = |key| if draft::is_unknown(&config) { Some(&config) } else { config.get(key) };
-    draft.add_taints(field("taint"));
-    // Unset labels are unknown in a plan too, and only the configuration tells the two apart.
-    let is_unset = block
-        .and_then(|block| block.dig("node_config.0"))
-        .is_some_and(|config| config.get("labels").is_none());
-    if !(is_unset
-        && field("labels").is_some_and(draft::is_unknown)
-        && !draft.unknown.contains(&Unknown::Taints))
+/// Whether a pool that the cluster lists is also declared there.
+///
+/// Once it exists, a cluster lists every pool, whatever made it, and goes on listing one for a
+/// while after it is destroyed.
+fn is_declared_inline(name: &str, resource: &ResourceInstance, cluster: &ClusterResources) -> bool {
+    let mut separate_pools = cluster.pools.iter().chain(&cluster.former_pools);
+    if separate_pools.any(|pool| pool.name() == Some(name))
+        || name.starts_with(AUTO_PROVISIONED_PREFIX)
     {
-        draft.add_labels(field("labels"));
+        return false;
     }
-    let machine = known(&config, "machine_type");
-    draft.set_machine_types(machine);
-    draft.set_arm(machine.is_some_and(is_arm_machine));
-    draft.set_windows(
-        known(&config, "image_type")
-            .is_some_and(|image| image.to_uppercase().starts_with("WINDOWS")),
-    );
-    (draft.spot, draft.preemptible) = (config.is_true_at("spot"), config.is_true_at("preemptible"));
-    let accelerator =
-        config.items_at("guest_accelerator").iter().find(|gpu| gpu.int_at("count") != Some(0));
-    draft.gpu = accelerator.map(|gpu| known(gpu, "type").unwrap_or("true").into());
-    draft.sandbox = known(&config, "sandbox_config.0.type")
-        .or(known(&config, "sandbox_config.0.sandbox_type"))
-        .map(str::to_lowercase);
-    add_other_taints(&mut draft, &config, before);
-    let cluster = family.cluster.map(|cluster| &cluster.values);
-    draft.zones = Some(known_list(pool, "node_locations"))
-        .filter(|zones| !zones.is_empty())
-        .unwrap_or_else(|| {
-            let location =
-                known(pool, "location").or(cluster.and_then(|cluster| known(cluster, "location")));
-            let zone =
-                location.filter(|location| location.matches('-').count() == 2).map(str::to_owned);
-            cluster
-                .map(|cluster| known_list(cluster, "node_locations"))
-                .unwrap_or_default()
-                .into_iter()
-                .chain(zone)
-                .collect()
-        });
-    let over_zones = |per_zone: Option<i64>| {
-        per_zone?.checked_mul(draft.zones.len() as i64).filter(|_| !draft.zones.is_empty())
+    if !removes_default_pool(resource) {
+        return true;
+    }
+
+    let has_only_separate_pools =
+        !cluster.pools.is_empty() && node_pool_blocks(resource).is_empty();
+    name != DEFAULT_POOL && !has_only_separate_pools
+}
+
+fn removes_default_pool(resource: &ResourceInstance) -> bool {
+    resource.values.is_true_at("remove_default_node_pool")
+}
+
+fn has_unlisted_default_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> bool {
+    !removes_default_pool(resource)
+        && resource.values.items_at("node_pool").is_empty()
+        && !cluster.pools.iter().any(|pool| pool.name() == Some(DEFAULT_POOL))
+}
+
+/// The pool that GKE makes from the cluster's own attributes.
+fn default_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Fragment {
+    // A cluster's `node_locations` leave out its own zone, and a pool's would not.
+    let mut values = resource.values.clone();
+    values.remove("node_locations");
+
+    // GKE fills in the cluster's own `node_config`, so what is unset there is really unknown.
+    let pool = GkePool {
+        values: &values,
+        values_before: Some(&resource.values_before),
+        expressions: None,
     };
-    let (min, max) = match pool.dig("autoscaling.0") {
-        Some(scaling) if scaling.int_at("total_max_node_count") > Some(0) => {
-            (scaling.int_at("total_min_node_count"), scaling.int_at("total_max_node_count"))
+    cluster.pool_fragment(DEFAULT_POOL, &pool.draft(cluster))
+}
+
+/// A pool of any of the three kinds, which all have the same attributes.
+struct GkePool<'a> {
+    values: &'a Node,
+    /// In a plan, its attributes before the change.
+    values_before: Option<&'a Node>,
+    /// In a plan, what the configuration sets.
+    expressions: Option<&'a Node>,
+}
+
+impl GkePool<'_> {
+    fn draft(&self, cluster: &ClusterResources) -> PoolDraft {
+        // Where it is unknown as a whole, `node_config` is no list.
+        let config = self.values.dig("node_config.0").or(self.values.get("node_config"));
+        let config = config.cloned().unwrap_or_default();
+
+        let mut draft = machine_draft(&config);
+        self.add_labels_and_taints(&mut draft, &config);
+        self.add_undeclared_taints(&mut draft, &config);
+
+        draft.zones = self.zones(cluster);
+        draft.nodes = self.node_count(draft.zones.len());
+        draft
+    }
+
+    fn add_labels_and_taints(&self, draft: &mut PoolDraft, config: &Node) {
+        add_taints(draft, attribute(config, "taint"));
+
+        // Unset labels are unknown in a plan too, and only the configuration tells the two apart.
+        let labels = attribute(config, "labels");
+        let is_only_unset = labels.is_some_and(is_unknown)
+            && self.leaves_labels_unset()
+            && !draft.unknown.contains(&Unknown::Taints);
+        if !is_only_unset {
+            add_labels(draft, labels);
         }
-        Some(scaling) => (
-            over_zones(scaling.int_at("min_node_count")),
-            over_zones(scaling.int_at("max_node_count")),
-        ),
-        None => {
-            [over_zones(pool.int_at("node_count").or(pool.int_at("initial_node_count"))); 2].into()
+    }
+
+    fn leaves_labels_unset(&self) -> bool {
+        let block = self.expressions.and_then(|expressions| expressions.dig("node_config.0"));
+        block.is_some_and(|block| block.get("labels").is_none())
+    }
+
+    /// Adds the taints that no `taint` block gives, and that the topology would not imply.
+    fn add_undeclared_taints(&self, draft: &mut PoolDraft, config: &Node) {
+        let mut implied = draft.implied_taints(Platform::Gke);
+
+        // The topology can only turn off all of GKE's taints, so the others are spelled out.
+        let arm_taint = known(config, "taint_config.0.architecture_taint_behavior");
+        if arm_taint == Some("NONE") && draft.arch.is_some() {
+            draft.platform_taints = Some(false);
+            draft.taints.extend(implied.iter().filter(|taint| taint.key() != label::ARCH).cloned());
+            implied.clear();
         }
+
+        // `effective_taints` has those that were set outside Terraform. It is stale for any key
+        // that Terraform manages or managed.
+        let managed_keys = self.managed_taint_keys(config);
+        for taint in known_taints(config.get("effective_taints")) {
+            if !managed_keys.contains(taint.key()) && !implied.contains(&taint) {
+                draft.taints.insert(taint);
+            }
+        }
+    }
+
+    fn managed_taint_keys<'a>(&'a self, config: &'a Node) -> BTreeSet<&'a str> {
+        let current = config.items_at("taint");
+        let former = match self.values_before {
+            Some(before) => before.items_at("node_config.0.taint"),
+            None => &[],
+        };
+        current.iter().chain(former).filter_map(|taint| taint.text_at("key")).collect()
+    }
+
+    /// The zones that the pool names, else those of its cluster.
+    fn zones(&self, cluster: &ClusterResources) -> BTreeSet<String> {
+        let mut zones = known_list(self.values, "node_locations");
+        if !zones.is_empty() {
+            return zones;
+        }
+
+        let mut location = known(self.values, "location");
+        if let Some(resource) = cluster.resource {
+            zones = known_list(&resource.values, "node_locations");
+            location = location.or(known(&resource.values, "location"));
+        }
+        if let Some(location) = location
+            && is_zone(location)
+        {
+            zones.insert(location.into());
+        }
+        zones
+    }
+
+    /// The size over all zones. Most of GKE's counts are for each zone.
+    fn node_count(&self, zone_count: usize) -> NodeCount {
+        let total = |per_zone: Option<i64>| match zone_count {
+            0 => None,
+            _ => per_zone?.checked_mul(zone_count as i64),
+        };
+
+        let Some(scaling) = self.values.dig("autoscaling.0") else {
+            let count =
+                self.values.int_at("node_count").or(self.values.int_at("initial_node_count"));
+            return NodeCount::fixed(total(count));
+        };
+
+        let total_max = scaling.int_at("total_max_node_count");
+        if total_max.is_some_and(|max| max > 0) {
+            return NodeCount::between(scaling.int_at("total_min_node_count"), total_max);
+        }
+        NodeCount::between(
+            total(scaling.int_at("min_node_count")),
+            total(scaling.int_at("max_node_count")),
+        )
+    }
+}
+
+/// A draft with what a `node_config` says of the machines.
+fn machine_draft(config: &Node) -> PoolDraft {
+    let sandbox =
+        known(config, "sandbox_config.0.type").or(known(config, "sandbox_config.0.sandbox_type"));
+    let mut draft = PoolDraft {
+        spot: config.is_true_at("spot"),
+        preemptible: config.is_true_at("preemptible"),
+        gpu: gpu(config),
+        sandbox: sandbox.map(str::to_lowercase),
+        ..PoolDraft::default()
     };
-    draft.set_size(min, max);
+
+    if let Some(machine_type) = known(config, "machine_type") {
+        draft.machine_types.insert(machine_type.into());
+        if gke::is_arm_machine(machine_type) {
+            draft.arch = Some(label::ARM64.into());
+        }
+    }
+
+    let image = known(config, "image_type").unwrap_or_default();
+    if image.to_uppercase().starts_with("WINDOWS") {
+        draft.os = Some(label::WINDOWS.into());
+    }
     draft
 }
 
-/// `effective_taints` has those that were set outside Terraform. It is stale for any key that
-/// Terraform manages or managed.
-fn add_other_taints(draft: &mut Draft, config: &Node, before: Option<&Node>) {
-    let mut implied = draft.implied_taints(Platform::Gke);
-    if known(config, "taint_config.0.architecture_taint_behavior") == Some("NONE")
-        && draft.arch.is_some()
-    {
-        draft.platform_taints = Some(false);
-        draft.taints.extend(
-            std::mem::take(&mut implied).into_iter().filter(|taint| taint_key(taint) != ARCH),
-        );
-    }
-    let lists = [config.get("taint"), before.and_then(|before| before.dig("node_config.0.taint"))];
-    let managed: Vec<_> = lists
-        .into_iter()
-        .flatten()
-        .flat_map(Node::items)
-        .filter_map(|taint| taint.text_at("key"))
-        .collect();
-    let effective = read_taints(config.get("effective_taints")).0.into_iter();
-    draft.taints.extend(
-        effective.filter(|taint| !managed.contains(&taint_key(taint)) && !implied.contains(taint)),
-    );
+/// The accelerator's type. The topology has `true` for one of unknown type.
+fn gpu(config: &Node) -> Option<String> {
+    let accelerators = config.items_at("guest_accelerator");
+    let accelerator = accelerators.iter().find(|gpu| gpu.int_at("count") != Some(0))?;
+    Some(known(accelerator, "type").unwrap_or("true").into())
+}
+
+/// `europe-west1-b` is a zone, and `europe-west1` a region.
+fn is_zone(location: &str) -> bool {
+    location.matches('-').count() == 2
 }

@@ -1,0 +1,57 @@
+//! DigitalOcean: plain Kubernetes, with a label for the pool's name.
+
+use super::{ClusterLink, ClusterResources, Provider};
+use crate::config::topology::Platform;
+use crate::features::import::draft::{NodeCount, PoolDraft};
+use crate::features::import::fragment::Fragment;
+use crate::features::import::terraform::attributes::{add_labels, add_taints};
+use crate::features::import::terraform::resource::ResourceInstance;
+use crate::features::import::terraform::unknown::known;
+use crate::platform::other_providers::DIGITALOCEAN_NAME_LABEL;
+use crate::yaml::Node;
+
+pub const PROVIDER: Provider = Provider {
+    cluster_type: "digitalocean_kubernetes_cluster",
+    pool_type: "digitalocean_kubernetes_node_pool",
+    link: ClusterLink::Opaque("cluster_id"),
+    describe_cluster,
+    describe_pool,
+};
+
+fn describe_cluster(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    let mut fragments = Vec::new();
+    for pool in resource.values.items_at("node_pool") {
+        let name = known(pool, "name").unwrap_or("default");
+        fragments.push(cluster.pool_fragment(name, &draft(pool)));
+    }
+
+    fragments.push(cluster.platform_fragment(Platform::Kubernetes));
+    fragments
+}
+
+fn describe_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec<Fragment> {
+    vec![cluster.pool_fragment(&resource.pool_name("name"), &draft(&resource.values))]
+}
+
+fn draft(pool: &Node) -> PoolDraft {
+    let mut draft = PoolDraft {
+        name_label: Some(DIGITALOCEAN_NAME_LABEL),
+        nodes: node_count(pool),
+        ..PoolDraft::default()
+    };
+    add_labels(&mut draft, pool.get("labels"));
+    add_taints(&mut draft, pool.get("taint"));
+
+    if let Some(size) = known(pool, "size") {
+        draft.machine_types.insert(size.into());
+    }
+    draft
+}
+
+fn node_count(pool: &Node) -> NodeCount {
+    if pool.is_true_at("auto_scale") {
+        NodeCount::between(pool.int_at("min_nodes"), pool.int_at("max_nodes"))
+    } else {
+        NodeCount::fixed(pool.int_at("node_count"))
+    }
+}

@@ -1,0 +1,69 @@
+//! Values that a plan knows only after apply. A marker stands for each in a resource's tree.
+
+use std::collections::BTreeSet;
+
+use crate::yaml::Node;
+
+const MARKER: &str = "\0unknown";
+
+pub fn is_unknown(node: &Node) -> bool {
+    node.text() == Some(MARKER)
+}
+
+/// Whether `node`, or anything inside it, is unknown.
+pub fn has_unknown(node: &Node) -> bool {
+    is_unknown(node)
+        || node.items().iter().any(has_unknown)
+        || node.entries().any(|(_, value)| has_unknown(value))
+}
+
+/// A block's attribute. In a block that is unknown, every attribute is.
+pub fn attribute<'a>(block: &'a Node, key: &str) -> Option<&'a Node> {
+    if is_unknown(block) { Some(block) } else { block.get(key) }
+}
+
+/// The text at `dotted`, unless it is empty or unknown.
+pub fn known<'a>(node: &'a Node, dotted: &str) -> Option<&'a str> {
+    node.text_at(dotted).filter(|text| !text.is_empty() && *text != MARKER)
+}
+
+/// The items of the list at `dotted`; none unless all are known.
+pub fn known_list(node: &Node, dotted: &str) -> BTreeSet<String> {
+    let mut texts = BTreeSet::new();
+
+    for item in node.items_at(dotted) {
+        match item.text() {
+            None | Some(MARKER) => return BTreeSet::new(),
+            Some(text) => texts.insert(text.to_owned()),
+        };
+    }
+    texts
+}
+
+/// `values` with a marker wherever `mask`, a plan's `after_unknown`, has `true`.
+///
+/// A plan leaves unknown values out, and only its mask tells them from unset ones.
+pub fn with_markers(mut values: Node, mask: Option<&Node>) -> Node {
+    let Some(mask) = mask else { return values };
+    if mask.as_bool() == Some(true) {
+        return MARKER.into();
+    }
+    if !mask.items().is_empty() {
+        return items_with_markers(values.items(), mask.items());
+    }
+
+    for (key, inner_mask) in mask.entries() {
+        if inner_mask.as_bool() != Some(false) {
+            let value = values.get(key).cloned().unwrap_or_default();
+            values.set([key.as_str()], with_markers(value, Some(inner_mask)));
+        }
+    }
+    values
+}
+
+fn items_with_markers(items: &[Node], masks: &[Node]) -> Node {
+    let length = items.len().max(masks.len());
+    let marked =
+        |index| with_markers(items.get(index).cloned().unwrap_or_default(), masks.get(index));
+    (0..length).map(marked).collect()
+}

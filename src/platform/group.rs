@@ -1,0 +1,78 @@
+//! A pool or a compute class, as one kind of thing.
+
+use super::gke::CLASS_LABEL;
+use crate::diagnostic::{Result, Span};
+use crate::k8s::label::{self, Labels};
+use crate::k8s::nodes::{Label, Nodes};
+use crate::k8s::taint::Taint;
+
+/// Nodes that a placement can name.
+#[derive(Clone)]
+pub struct NodeGroup {
+    pub name: String,
+    pub kind: GroupKind,
+    pub nodes: Nodes,
+    /// Taints that only some of a class's nodes carry. Placements tolerate them; they rule nothing
+    /// out.
+    pub partial_taints: Vec<Taint>,
+    /// Taints that are gone once a node is ready.
+    pub startup_taints: Vec<Taint>,
+    /// What selects these nodes, or why nothing does.
+    pub selector: Result<Labels>,
+    pub max_nodes: Option<u32>,
+    /// Guessed by `adopt`, and not declared.
+    pub is_inferred: bool,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum GroupKind {
+    Pool,
+    Class,
+    /// Autopilot's nodes for pods that select no class.
+    General,
+}
+
+impl NodeGroup {
+    pub(super) fn new(name: &str, kind: GroupKind, nodes: Nodes) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            nodes,
+            partial_taints: Vec::new(),
+            startup_taints: Vec::new(),
+            selector: Ok(Labels::default()),
+            max_nodes: None,
+            is_inferred: false,
+            span: None,
+        }
+    }
+
+    pub(super) fn is(&self, kind: GroupKind, name: &str) -> bool {
+        self.kind == kind && self.name == name
+    }
+
+    /// The taints that some or all of its nodes have once they are ready.
+    pub fn lasting_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.nodes.taints.iter().chain(&self.partial_taints)
+    }
+
+    pub fn all_taints(&self) -> impl Iterator<Item = &Taint> {
+        self.lasting_taints().chain(&self.startup_taints)
+    }
+
+    /// Whether some of its nodes may run this operating system.
+    pub fn runs(&self, os: &str) -> bool {
+        match self.nodes.label(label::OS) {
+            Label::OneOf(systems) => systems.iter().any(|system| system == os),
+            _ => true,
+        }
+    }
+
+    /// Whether it is `target`, or part of it: a hand-made pool with a class's label is part of that
+    /// class.
+    pub fn belongs_to(&self, target: &Self) -> bool {
+        self.is(target.kind, &target.name)
+            || (target.kind == GroupKind::Class && self.nodes.has(CLASS_LABEL, &target.name))
+    }
+}

@@ -1,0 +1,192 @@
+//! All the node groups of one cluster.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::admission::Admission;
+use super::group::{GroupKind, NodeGroup};
+use super::{autopilot, compute_class, gke, pool};
+use crate::config::topology::{Cluster, Platform, RuntimeClass};
+use crate::diagnostic::words::ticked;
+use crate::diagnostic::{Finding, Findings, Result, Rule, Span, invalid};
+use crate::k8s::scheduling::Scheduling;
+use crate::k8s::taint::Toleration;
+use crate::yaml::Located;
+
+pub struct Inventory {
+    pub platform: Platform,
+    /// Pools by name, then classes by name.
+    pub groups: Vec<NodeGroup>,
+    /// The classes that need no declaration here. Only those that the topology uses are groups.
+    built_in_classes: Vec<&'static str>,
+}
+
+impl Inventory {
+    pub fn of(cluster: &Cluster, findings: &mut Findings) -> Self {
+        let mut inventory = Self {
+            platform: cluster.platform,
+            groups: Vec::new(),
+            built_in_classes: compute_class::built_in_names(cluster),
+        };
+        inventory.add_pools(cluster, findings);
+        inventory.add_classes(cluster, findings);
+
+        let declares_default = cluster.compute_classes.contains_key(compute_class::DEFAULT);
+        if cluster.platform == Platform::GkeAutopilot && !declares_default {
+            inventory.groups.push(autopilot::general_group());
+        }
+
+        for namespace in cluster.namespaces.values() {
+            if let Some(class) = &namespace.compute_class {
+                findings.record(inventory.class(class));
+            }
+        }
+        inventory
+    }
+
+    fn add_pools(&mut self, cluster: &Cluster, findings: &mut Findings) {
+        for (name, pool) in &cluster.pools {
+            findings.record(self.check_has_pools(name, pool.span()));
+            self.groups.push(pool::group(self.platform, name, pool, findings));
+        }
+    }
+
+    /// Adds the declared classes, and the built-in ones that the topology uses.
+    fn add_classes(&mut self, cluster: &Cluster, findings: &mut Findings) {
+        let mut classes = Vec::new();
+        for (name, class) in &cluster.compute_classes {
+            findings.record(self.check_has_classes(name, class.span()));
+            classes.push(compute_class::declared_group(name, class, findings));
+        }
+        classes.extend(compute_class::undeclared_groups(cluster, &self.built_in_classes));
+
+        classes.sort_by(|a, b| a.name.cmp(&b.name));
+        self.groups.extend(classes);
+    }
+
+    /// The index of the pool of this name.
+    pub fn pool(&self, name: &Located<String>) -> Result<usize> {
+        self.check_has_pools(name, name.span())?;
+        self.index_of(GroupKind::Pool, name).ok_or_else(|| self.unknown_pool(name).into())
+    }
+
+    /// The index of the class of this name.
+    pub fn class(&self, name: &Located<String>) -> Result<usize> {
+        self.check_has_classes(name, name.span())?;
+        self.index_of(GroupKind::Class, name).ok_or_else(|| self.unknown_class(name).into())
+    }
+
+    /// The indices of what `cover` means by a name: a pool, a class, or both.
+    pub fn named(&self, name: &Located<String>) -> Result<Vec<usize>> {
+        let has_name = |&index: &usize| self.groups[index].name == name.as_str();
+        let indices: Vec<_> = (0..self.groups.len()).filter(has_name).collect();
+        if !indices.is_empty() {
+            return Ok(indices);
+        }
+
+        let unknown = match self.platform {
+            Platform::GkeAutopilot => self.unknown_class(name),
+            _ => self.unknown_pool(name),
+        };
+        Err(unknown.into())
+    }
+
+    /// Whether the class is declared, or built into the platform.
+    pub fn has_class(&self, name: &str) -> bool {
+        self.index_of(GroupKind::Class, name).is_some() || self.built_in_classes.contains(&name)
+    }
+
+    /// The tolerations that admission adds to such a pod.
+    pub fn injected(&self, pod: &Scheduling) -> Vec<Toleration> {
+        if self.platform.is_gke() { gke::injected_tolerations(pod) } else { Vec::new() }
+    }
+
+    /// Whether admission tolerates the taint of each extended resource that a pod asks for.
+    pub fn tolerates_requested_resources(&self) -> bool {
+        self.platform != Platform::Kubernetes
+    }
+
+    pub fn built_in_runtime_class(&self, name: &str) -> Option<RuntimeClass> {
+        if self.platform.is_gke() { gke::runtime_class(name) } else { None }
+    }
+
+    /// What the platform's admission does with a pod.
+    pub fn admit(&self, pod: &Scheduling, requests_gpu: bool) -> Admission<'_> {
+        if !self.platform.is_gke() {
+            return Admission::Admitted(Cow::Borrowed(&self.groups));
+        }
+
+        match compute_class::admit(&self.groups, &self.built_in_classes, pod) {
+            Admission::Admitted(groups) if self.platform == Platform::GkeAutopilot => {
+                autopilot::admit(groups, pod, requests_gpu)
+            }
+            admission => admission,
+        }
+    }
+
+    fn index_of(&self, kind: GroupKind, name: &str) -> Option<usize> {
+        self.groups.iter().position(|group| group.is(kind, name))
+    }
+
+    fn names(&self, kind: GroupKind) -> impl Iterator<Item = &str> {
+        self.groups.iter().filter(move |group| group.kind == kind).map(|group| group.name.as_str())
+    }
+
+    fn has_group(&self, name: &str) -> bool {
+        self.groups.iter().any(|group| group.name == name)
+    }
+
+    fn unknown_pool(&self, name: &Located<String>) -> Finding {
+        let finding = unknown("pool", name);
+        if self.has_group(name) {
+            return finding.help(format!("write `computeClass: {name}`"));
+        }
+
+        let known: BTreeSet<_> = self.names(GroupKind::Pool).collect();
+        finding.help("declare it under `pools`").suggest(name, known)
+    }
+
+    fn unknown_class(&self, name: &Located<String>) -> Finding {
+        let finding = unknown("compute class", name);
+        if self.has_group(name) {
+            return finding.help(format!("write `pool: {name}`"));
+        }
+
+        let mut known: BTreeSet<_> = self.names(GroupKind::Class).collect();
+        known.extend(&self.built_in_classes);
+        finding.help("declare it under `computeClasses`").suggest(name, known)
+    }
+
+    /// Refuses `name` as a pool where the platform has no pools.
+    fn check_has_pools(&self, name: &str, span: Option<&Span>) -> Result<()> {
+        if self.platform != Platform::GkeAutopilot {
+            return Ok(());
+        }
+
+        let message = format!("`{name}` can't be a pool: GKE Autopilot has no node pools");
+        let help = "place apps with `computeClass`, such as `Balanced` or one declared under \
+                    `computeClasses`";
+        Err(invalid(message).at(span).help(help).into())
+    }
+
+    /// Refuses `name` as a class where the platform has no classes.
+    fn check_has_classes(&self, name: &str, span: Option<&Span>) -> Result<()> {
+        if self.platform.is_gke() {
+            return Ok(());
+        }
+
+        let message =
+            format!("`{name}` can't be a compute class: the platform `{}` has none", self.platform);
+        let pools = ticked(self.names(GroupKind::Pool));
+        let help = if pools.is_empty() {
+            "place apps with `pool`, or set `platform: gke`".to_owned()
+        } else {
+            format!("place apps with `pool` ({pools}), or set `platform: gke`")
+        };
+        Err(invalid(message).at(span).help(help).into())
+    }
+}
+
+fn unknown(noun: &str, name: &Located<String>) -> Finding {
+    Rule::UnknownPool.finding(format!("unknown {noun} `{name}`")).at(name.span()).pools([name])
+}
