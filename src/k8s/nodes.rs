@@ -231,6 +231,7 @@ impl Label {
                 can_all_pass(&with_limits)
             }
             Self::Present | Self::Unknown => {
+                // The answer is sure only where every value that it might have gives the same.
                 let samples = sample_values(on_same_key.clone());
                 let mut outcomes: Vec<_> =
                     samples.iter().map(|value| passes_all(Some(value))).collect();

@@ -51,7 +51,10 @@ impl Requirement {
 
     /// Checks that each value could be a label's.
     pub fn check_values(&self) -> Validity {
-        self.values.iter().try_for_each(|value| label::check_value(value))
+        for value in &self.values {
+            label::check_value(value)?;
+        }
+        Ok(())
     }
 
     pub fn is_comparison(&self) -> bool {
