@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::crds;
+use crate::config::crds;
 use crate::config::library::Library;
 use crate::config::settings::Settings;
 use crate::config::topology::{self, Cluster};
@@ -23,6 +23,7 @@ impl Repository {
         let settings = Settings::load(&source)?;
         let clusters = topology::discover(&source, &settings.topology)?;
         let library = Library::new(&source, &settings.templates);
+
         Ok(Self { source, settings, library, crds: crds::Cache::default(), clusters })
     }
 
@@ -34,30 +35,30 @@ impl Repository {
     /// The clusters that `--cluster` names, or else all.
     pub fn select(&self, wanted: &[String]) -> Result<Vec<&str>> {
         if self.clusters.is_empty() {
-            let finding =
-                invalid(format!("there are no clusters in `{}/`", &*self.settings.topology));
-            return Err(finding
-                .help("start with `topogen init`, `topogen import` or `topogen adopt`")
-                .into());
+            let message =
+                format!("there are no clusters in `{}/`", self.settings.topology.as_str());
+            let help = "start with `topogen init`, `topogen import` or `topogen adopt`";
+            return Err(invalid(message).help(help).into());
         }
-        let unknown: Findings = (wanted.iter().filter(|name| !self.clusters.contains_key(*name)))
-            .map(|name| {
-                invalid(format!("unknown cluster `{name}`")).suggest(name, self.clusters.keys())
-            })
-            .collect();
-        unknown.into_result(
-            self.clusters
-                .keys()
-                .filter(|name| is_selected(wanted, name))
-                .map(String::as_str)
-                .collect(),
-        )
+
+        let mut faults = Findings::default();
+        for name in wanted {
+            if !self.clusters.contains_key(name) {
+                let finding = invalid(format!("unknown cluster `{name}`"));
+                faults.push(finding.suggest(name, self.clusters.keys()));
+            }
+        }
+
+        let names = self.clusters.keys().map(String::as_str);
+        faults.into_result(names.filter(|name| is_selected(wanted, name)).collect())
     }
 
     /// The name of the repository's cluster, where it has just one.
     pub fn only_cluster(&self) -> Option<&str> {
-        let (name, _) = self.clusters.first_key_value()?;
-        (self.clusters.len() == 1).then_some(name)
+        if self.clusters.len() > 1 {
+            return None;
+        }
+        self.clusters.keys().next().map(String::as_str)
     }
 
     /// The error for a new cluster whose files would be another's on macOS or Windows.
@@ -67,6 +68,7 @@ impl Repository {
         Some(invalid(format!("`{name}` and the cluster `{twin}` differ only in case")))
     }
 
+    /// Reads one cluster from its files. `None` where there is no such cluster, or it can't be read.
     pub fn load(&self, name: &str, findings: &mut Findings) -> Option<Cluster> {
         let paths = self.clusters.get(name)?;
         findings.scoped(
@@ -76,7 +78,7 @@ impl Repository {
     }
 }
 
-/// An empty filter selects everything.
+/// Whether a filter such as `--cluster` lets `name` through. An empty one selects everything.
 pub fn is_selected(wanted: &[String], name: &str) -> bool {
     wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)
 }

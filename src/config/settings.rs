@@ -9,7 +9,7 @@ use crate::config::placeholders::Placeholders;
 use crate::config::topology::HelmSpec;
 use crate::diagnostic::{Findings, Origin, Result, invalid};
 use crate::source::{self, Source};
-use crate::yaml::{self, Dialect, Located};
+use crate::yaml::{self, Dialect, Located, Node};
 
 pub const FILE: &str = "topogen.toml";
 const VERSION: i64 = 1;
@@ -46,43 +46,55 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Reads the repository's settings. Without a file, they are the defaults.
     pub fn load(source: &Source) -> Result<Self> {
         let Some(file) = source.read_if_present(FILE, Origin::Config)? else {
             return Ok(Self::default());
         };
-        let mut findings = Findings::default();
-        let Some(node) = yaml::parse_own(&file, &mut findings) else { return Err(findings) };
-        // A later format may have keys that this one lacks: its version is the only useful
-        // complaint.
-        if let Some(version) = node.get("version")
-            && let Some(number) = version.text().and_then(|text| text.parse::<i64>().ok())
-            && number != VERSION
-        {
-            let message = format!(
-                "this repository is in format version {number}, and \
-                 this topogen reads version {VERSION}"
-            );
-            let help = if number > VERSION { "upgrade topogen" } else { "write `version = 1`" };
-            return Err(invalid(message).at(&version.span).help(help).into());
-        }
-        let settings: Located<Self> = yaml::decode(&node, Dialect::AsTyped)?;
-        let is_in_topology = |folder: &str| {
-            source::relative_to(&settings.topology, &source::join(folder, "x")).is_some()
-        };
-        if is_in_topology(&settings.output) || is_in_topology(&settings.templates) {
-            let finding = invalid(
-                "`output` and `templates` must lie outside \
-                 `topology`, where every file is a cluster's",
-            );
-            return Err(finding.at(settings.span_of(&["output"])).into());
-        }
+
+        let mut faults = Findings::default();
+        let Some(tree) = yaml::parse_own(&file, &mut faults) else { return Err(faults) };
+
+        // This comes first, since a later format may have keys that this one would refuse.
+        check_version(&tree)?;
+
+        let settings: Located<Self> = yaml::decode(&tree, Dialect::AsTyped)?;
+        check_folders(&settings)?;
         Ok(Self::clone(&settings))
     }
 
-    /// Under `output`.
+    /// The path of an app's values file, under `output`.
     pub fn values_file(&self, cluster: &str, app: &str) -> String {
         Placeholders::of_app(cluster, app).fill(&self.values_file.0)
     }
+}
+
+/// Refuses a format other than this release's. A `version` that is no number is left to decoding.
+fn check_version(settings: &Node) -> Result<()> {
+    if let Some(version) = settings.get("version")
+        && let Some(text) = version.text()
+        && let Ok(number) = text.parse::<i64>()
+        && number != VERSION
+    {
+        let message = format!(
+            "this repository is in format version {number}, and \
+             this topogen reads version {VERSION}"
+        );
+        let help = if number > VERSION { "upgrade topogen" } else { "write `version = 1`" };
+        return Err(invalid(message).at(&version.span).help(help).into());
+    }
+    Ok(())
+}
+
+fn check_folders(settings: &Located<Settings>) -> Result<()> {
+    let Settings { topology, templates, output, .. } = &**settings;
+
+    if topology.contains_folder(output) || topology.contains_folder(templates) {
+        let message =
+            "`output` and `templates` must lie outside `topology`, where every file is a cluster's";
+        return Err(invalid(message).at(settings.span_of(&["output"])).into());
+    }
+    Ok(())
 }
 
 /// The nearest folder, from `start` up to the top of its git checkout, that has settings or a
@@ -97,11 +109,23 @@ pub fn find_root(start: &Path) -> PathBuf {
 #[schemars(inline)]
 pub struct Folder(String);
 
+impl Folder {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether `other` is this folder, or lies inside it.
+    fn contains_folder(&self, other: &Self) -> bool {
+        self.0 == other.0 || source::relative_to(self, other).is_some()
+    }
+}
+
 impl TryFrom<String> for Folder {
     type Error = String;
 
     fn try_from(path: String) -> std::result::Result<Self, String> {
         let steps: Vec<_> = path.split('/').filter(|step| !matches!(*step, "" | ".")).collect();
+
         if path.starts_with('/') || steps.contains(&"..") || steps.contains(&".git") {
             return Err(format!(
                 "`{path}` must be a relative path that stays inside the repository"
@@ -112,6 +136,7 @@ impl TryFrom<String> for Folder {
                 "{path:?} must use `/` between its steps, and no control characters"
             ));
         }
+
         Ok(Self(steps.join("/")))
     }
 }
@@ -134,11 +159,11 @@ impl TryFrom<String> for ValuesFile {
 
     fn try_from(pattern: String) -> std::result::Result<Self, String> {
         let Folder(pattern) = pattern.try_into()?;
-        let is_complete = pattern.contains("{cluster}") && pattern.contains("{app}");
-        if !is_complete || Placeholders::goes_beyond_app(&pattern) {
-            return Err(
-                "`valuesFile` must use `{cluster}` and `{app}`, and no other placeholder".into()
-            );
+
+        let has_both = pattern.contains("{cluster}") && pattern.contains("{app}");
+        if !has_both || Placeholders::goes_beyond_app(&pattern) {
+            let problem = "`valuesFile` must use `{cluster}` and `{app}`, and no other placeholder";
+            return Err(problem.into());
         }
         Ok(Self(pattern))
     }

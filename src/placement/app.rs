@@ -7,17 +7,14 @@ use super::slot::PodSlot;
 use super::{Placed, PlacedApp, PlacedComponent, Resolver};
 use crate::config::library::{ChartProfile, Component, Scope};
 use crate::config::placeholders::Placeholders;
-use crate::config::topology::{App, HelmSpec, Name, Placement, Target};
+use crate::config::topology::{App, Name, Placement, Target};
 use crate::diagnostic::{Finding, Findings, Rule, invalid};
 use crate::yaml::{Located, Node};
 
 impl Resolver<'_> {
     pub(super) fn app(&self, name: &str, app: &Located<App>, findings: &mut Findings) -> PlacedApp {
-        let helm = app
-            .helm
-            .as_deref()
-            .unwrap_or(&HelmSpec::default())
-            .over(&self.repository.settings.helm);
+        let helm =
+            app.helm.as_deref().cloned().unwrap_or_default().over(&self.repository.settings.helm);
         let placeholders = Placeholders::of_app(&self.cluster.name, name);
         let release = placeholders.fill(helm.release.as_deref().unwrap_or(name));
         let placeholders = placeholders.with_release(&release);

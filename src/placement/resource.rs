@@ -139,6 +139,7 @@ impl Resolver<'_> {
                     file = self
                         .repository
                         .library
+                        .templates
                         .render(&file, &template_context(self.cluster, self.inventory, app))?;
                 }
                 let manifests = manifest::all(&file)?;

@@ -52,20 +52,20 @@ pub struct HelmSpec {
 }
 
 impl HelmSpec {
-    pub fn over(&self, defaults: &Self) -> Self {
-        let Self { chart, repo, version, release, namespace, values, set, wait, timeout } =
-            self.clone();
+    /// This block, with each key that it lacks taken from `defaults`.
+    pub fn over(self, defaults: &Self) -> Self {
         let defaults = defaults.clone();
+
         Self {
-            chart: chart.or(defaults.chart),
-            repo: repo.or(defaults.repo),
-            version: version.or(defaults.version),
-            release: release.or(defaults.release),
-            namespace: namespace.or(defaults.namespace),
-            values: values.or(defaults.values),
-            set: set.or(defaults.set),
-            wait: wait.or(defaults.wait),
-            timeout: timeout.or(defaults.timeout),
+            chart: self.chart.or(defaults.chart),
+            repo: self.repo.or(defaults.repo),
+            version: self.version.or(defaults.version),
+            release: self.release.or(defaults.release),
+            namespace: self.namespace.or(defaults.namespace),
+            values: self.values.or(defaults.values),
+            set: self.set.or(defaults.set),
+            wait: self.wait.or(defaults.wait),
+            timeout: self.timeout.or(defaults.timeout),
         }
     }
 }

@@ -1,76 +1,112 @@
-//! Pools that `adopt` guessed give way to real ones.
+//! Pools that `adopt` inferred give way to real ones that have their labels.
 
 use super::references;
-use crate::yaml::{Key, Node};
+use crate::yaml::{Key, KeyPath, Node};
+
+/// How the keys end of the labels in which clouds put a pool's name.
+const NAME_LABEL_ENDINGS: [&str; 3] = ["nodepool", "nodegroup", "agentpool"];
+
+/// An entry under `pools` that has `inferred: true`.
+pub struct InferredPool {
+    pub name: Key,
+    pub entry: Node,
+}
 
 /// An inferred pool, and the real pools that take its place.
-pub struct Succession {
-    name: Key,
-    heirs: Vec<String>,
-    /// The keys of the guessed labels: selecting by those keeps the pods as they are.
-    select_by: Node,
+pub struct Replacement {
+    inferred: InferredPool,
+    real_pools: Vec<String>,
 }
 
-/// Adds each guess that has no heir to the topology's pools, and gives the others.
-pub fn settle(topology: &mut Node, guesses: Vec<(Key, Node)>) -> Vec<Succession> {
-    let real = topology.get("pools").cloned().unwrap_or_default();
-    let mut successions = Vec::new();
-    for (name, guess) in guesses {
-        let labels = || guess.entries_at("labels");
-        let has_its_labels = |(name, pool): &(&Key, &Node)| {
-            let is_name = |key: &str, value: &Node| {
-                value.text() == Some(name)
-                    && ["nodepool", "nodegroup", "agentpool"].iter().any(|end| key.ends_with(end))
-            };
-            labels().next().is_some()
-                && labels().all(|(key, value)| {
-                    pool.at(["labels", key]).and_then(Node::text) == value.text()
-                        || is_name(key, value)
-                })
-        };
-        let heirs: Vec<_> =
-            real.entries().filter(has_its_labels).map(|(name, _)| name.to_string()).collect();
-        if !heirs.is_empty() {
-            successions.push(Succession {
-                heirs,
-                select_by: labels().map(|(key, _)| Node::from(&**key)).collect(),
-                name,
-            });
-        } else if real.key(&name).is_none() {
-            topology.child_mut("pools").map_mut().insert(name, guess);
+/// Finds the real pools that replace each inferred one. An inferred pool that has none joins the
+/// topology's pools, unless its name is taken.
+pub fn settle(topology: &mut Node, inferred_pools: Vec<InferredPool>) -> Vec<Replacement> {
+    let declared = topology.get("pools").cloned().unwrap_or_default();
+    let mut replacements = Vec::new();
+
+    for inferred in inferred_pools {
+        let matching = declared.entries().filter(|(name, pool)| inferred.describes(name, pool));
+        let real_pools: Vec<_> = matching.map(|(name, _)| name.to_string()).collect();
+
+        if !real_pools.is_empty() {
+            replacements.push(Replacement { inferred, real_pools });
+        } else if declared.key(&inferred.name).is_none() {
+            topology.child_mut("pools").map_mut().insert(inferred.name, inferred.entry);
         }
     }
-    successions
+    replacements
 }
 
-/// Points each placement on a guess at its heirs.
-pub fn redirect(topology: &mut Node, successions: &[Succession]) {
-    if successions.is_empty() {
+/// Points each placement on a replaced pool at the real pools.
+pub fn redirect(topology: &mut Node, replacements: &[Replacement]) {
+    if replacements.is_empty() {
         return;
     }
-    for (path, names) in
-        references::to_pools(topology).into_iter().filter(|(path, _)| path[0].is("apps"))
-    {
-        let succession = |name: &Node| {
-            successions.iter().find(|succession| name.text() == Some(&succession.name))
-        };
-        let heirs = |name: &Node| match succession(name) {
-            Some(succession) => succession
-                .heirs
-                .iter()
-                .map(|heir| Node { span: name.span.clone(), ..heir.as_str().into() })
-                .collect(),
-            None => vec![name.clone()],
-        };
-        let listed = names.one_or_many();
-        if listed.iter().any(|name| succession(name).is_some()) {
-            topology.set_path(&path, listed.iter().flat_map(heirs).collect());
+
+    for (path, names) in references::to_pools(topology) {
+        let is_placement = path.first().is_some_and(|section| section.is("apps"));
+        let is_affected =
+            names.one_or_many().iter().any(|name| replacement_of(name, replacements).is_some());
+        if !is_placement || !is_affected {
+            continue;
         }
-        let select_by = path.parent().child("selectBy");
-        if let Some(succession) = succession(&names)
-            .filter(|_| path.last_key() == "pool" && topology.at_path(&select_by).is_none())
+
+        topology.set_path(&path, with_real_pools(&names, replacements));
+        if path.last_key() == "pool"
+            && let Some(replacement) = replacement_of(&names, replacements)
         {
-            topology.set_path(&select_by, succession.select_by.clone());
+            keep_selector(topology, &path.parent(), &replacement.inferred);
         }
     }
+}
+
+fn replacement_of<'a>(name: &Node, replacements: &'a [Replacement]) -> Option<&'a Replacement> {
+    let name = name.text()?;
+    replacements.iter().find(|replacement| replacement.inferred.name.as_str() == name)
+}
+
+/// `names` as a list, in which each replaced pool has become its real pools.
+fn with_real_pools(names: &Node, replacements: &[Replacement]) -> Node {
+    let mut list = Vec::new();
+
+    for name in names.one_or_many() {
+        let Some(replacement) = replacement_of(name, replacements) else {
+            list.push(name.clone());
+            continue;
+        };
+        for real_pool in &replacement.real_pools {
+            list.push(Node { span: name.span.clone(), ..Node::from(real_pool.as_str()) });
+        }
+    }
+    Node::from_iter(list)
+}
+
+/// Makes a placement go on selecting by the inferred labels, so that its pods stay as they are.
+fn keep_selector(topology: &mut Node, placement: &KeyPath, inferred: &InferredPool) {
+    let select_by = placement.child("selectBy");
+
+    if topology.at_path(&select_by).is_none() {
+        let keys = inferred.labels().map(|(key, _)| Node::from(key.as_str()));
+        topology.set_path(&select_by, keys.collect());
+    }
+}
+
+impl InferredPool {
+    fn labels(&self) -> impl Iterator<Item = (&Key, &Node)> {
+        self.entry.entries_at("labels")
+    }
+
+    /// Whether a real pool has all of this one's labels. One without labels describes none.
+    fn describes(&self, name: &str, pool: &Node) -> bool {
+        self.labels().next().is_some()
+            && self.labels().all(|(key, value)| has_label(name, pool, key, value))
+    }
+}
+
+/// Whether a pool declares a label, or gets it from its cloud for its name.
+fn has_label(name: &str, pool: &Node, key: &str, value: &Node) -> bool {
+    let declared = pool.at(["labels", key]).and_then(Node::text);
+    let is_name_label = NAME_LABEL_ENDINGS.iter().any(|ending| key.ends_with(ending));
+
+    declared == value.text() || (is_name_label && value.text() == Some(name))
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+const LONGEST: usize = 200;
+
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
@@ -21,18 +23,22 @@ impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && !name.ends_with('.')
-            && name.len() <= 200
-            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
-        if is_plain {
+        if is_plain_segment(&name) {
             return Ok(Self(name));
         }
+
         Err(format!(
-            "`{name:.250}` can't be a name: it must be one plain path segment of up to 200 \
+            "`{name:.250}` can't be a name: it must be one plain path segment of up to {LONGEST} \
              letters, digits, `-`, `_` and `.`, starting with a letter or digit"
         ))
     }
+}
+
+fn is_plain_segment(name: &str) -> bool {
+    name.len() <= LONGEST
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && !name.ends_with('.')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
 }
 
 impl std::str::FromStr for Name {
@@ -82,13 +88,18 @@ pub fn pool_name<'a>(
     fallback: &'a str,
     taken: &mut BTreeSet<String>,
 ) -> String {
-    let mut candidates = keys_and_values.into_iter().map(|(key, value)| match value {
-        "" | "true" => key.rsplit('/').next().unwrap_or(key),
-        _ => value,
-    });
+    let mut candidates = keys_and_values.into_iter().map(|(key, value)| telling_word(key, value));
     let stem = candidates.find(|name| name.parse::<Name>().is_ok()).unwrap_or(fallback);
 
     let name = numbered(stem).find(|name| !taken.contains(name)).unwrap_or_default();
     taken.insert(name.clone());
     name
+}
+
+/// What a label or a taint says about its pool: its value, or for a mere flag the end of its key.
+fn telling_word<'a>(key: &'a str, value: &'a str) -> &'a str {
+    match value {
+        "" | "true" => key.rsplit('/').next().unwrap_or(key),
+        _ => value,
+    }
 }

@@ -1,16 +1,18 @@
 //! The keys that say where an app, a component or a resource runs.
 
 use schemars::JsonSchema;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use crate::config::placeholders::Placeholders;
+use super::{Defaults, Target, TargetKind};
 use crate::diagnostic::{Result, Span, invalid};
 use crate::k8s::affinity::Affinity;
 use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::{Scheduling, Spread};
 use crate::k8s::taint::Toleration;
-use crate::yaml::{self, Dialect, Located, Node, OneOrMany, Shape, schema_as};
+use crate::yaml::{self, Located, Node, OneOrMany, Shape};
+
+/// The word in `cover: all`.
+const ALL_POOLS: &str = "all";
 
 type Names = Located<OneOrMany<Located<String>>>;
 
@@ -60,6 +62,7 @@ pub enum SpreadOver {
 }
 
 impl SpreadOver {
+    /// The node label that pods are spread over.
     pub fn label(self) -> &'static str {
         match self {
             Self::Zone => label::ZONE,
@@ -68,144 +71,76 @@ impl SpreadOver {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum Target<'a> {
-    Pools(&'a [Located<String>]),
-    Class(&'a Located<String>),
-    Servers(&'a Located<String>),
-    Cover(&'a [Located<String>]),
-    CoverAll,
-}
-
-/// The key that gives a target.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum TargetKind {
-    Pool,
-    ComputeClass,
-    ServerPool,
-    Cover,
-}
-
-impl TargetKind {
-    pub const ALL: [Self; 4] = [Self::Pool, Self::ComputeClass, Self::ServerPool, Self::Cover];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Pool => "pool",
-            Self::ComputeClass => "computeClass",
-            Self::ServerPool => "serverPool",
-            Self::Cover => "cover",
-        }
-    }
-}
-
-impl Target<'_> {
-    pub fn kind(self) -> TargetKind {
-        match self {
-            Self::Pools(_) => TargetKind::Pool,
-            Self::Class(_) => TargetKind::ComputeClass,
-            Self::Servers(_) => TargetKind::ServerPool,
-            Self::Cover(_) | Self::CoverAll => TargetKind::Cover,
-        }
-    }
-
-    pub fn is_cover(self) -> bool {
-        matches!(self, Self::Cover(_) | Self::CoverAll)
-    }
-}
-
 impl Placement {
-    pub fn target(&self) -> Option<Target<'_>> {
-        let cover = self.cover.as_deref().map(|names| match names {
-            Shape::Scalar(word) if **word == "all" => Target::CoverAll,
-            names => Target::Cover(names.as_slice()),
-        });
-        (self.pool.as_ref().map(|names| Target::Pools(names.as_slice())))
-            .or(self.compute_class.as_ref().map(Target::Class))
-            .or(self.server_pool.as_ref().map(Target::Servers))
-            .or(cover)
-    }
-
-    fn target_keys(&self) -> impl Iterator<Item = (&'static str, Option<&Span>)> {
-        let spans = [
-            self.pool.as_ref().map(Located::span),
-            self.compute_class.as_ref().map(Located::span),
-            self.server_pool.as_ref().map(Located::span),
-            self.cover.as_ref().map(Located::span),
-        ];
-        TargetKind::ALL
-            .map(TargetKind::key)
-            .into_iter()
-            .zip(spans)
-            .filter_map(|(key, span)| Some((key, span?)))
-    }
-
-    pub fn target_span(&self) -> Option<&Span> {
-        self.target_keys().next()?.1
-    }
-
-    /// The faults that show in one level's keys by themselves.
-    pub fn check(&self, written: &Node) -> Result<()> {
-        // An empty section is ordinary, but a name left blank would leave pods unplaced in silence.
-        let is_blank =
-            |node: &Node| matches!(&node.value, yaml::Value::Bare(text) if text.is_empty());
-        let is_name =
-            |key: &str| key == "profile" || TargetKind::ALL.map(TargetKind::key).contains(&key);
-        if let Some((key, _)) = written.entries().find(|(key, node)| is_name(key) && is_blank(node))
-        {
-            return Err(invalid(format!("`{key}` has no value"))
-                .at(&key.span)
-                .help("name one, or remove the key")
-                .into());
-        }
-        let mut keys = self.target_keys();
-        if let (Some((first, _)), Some((second, span))) = (keys.next(), keys.next()) {
-            let message =
-                format!("`{first}` and `{second}` are both targets, and a placement has one");
-            return Err(invalid(message)
-                .at(span)
-                .help("move one to a component or a resource")
-                .into());
-        }
-        if let Some(Target::Pools([]) | Target::Cover([])) = self.target() {
-            return Err(invalid("this list names no pool").at(self.target_span()).into());
-        }
-        Ok(())
+    /// `{cover: all}`
+    pub fn cover_all() -> Self {
+        let all = Shape::Scalar(Located::from(ALL_POOLS.to_owned()));
+        Self { cover: Some(all.into()), ..Self::default() }
     }
 
     pub fn mode(&self) -> Mode {
         self.mode.unwrap_or_default()
     }
 
-    pub fn literals(&self) -> Scheduling {
-        Scheduling {
-            node_selector: self.node_selector.as_deref().cloned().unwrap_or_default(),
-            tolerations: self.tolerations.as_deref().cloned().unwrap_or_default(),
-            affinity: self.affinity.as_deref().cloned().unwrap_or_default(),
-            topology_spread_constraints: self
-                .topology_spread_constraints
-                .as_deref()
-                .cloned()
-                .unwrap_or_default(),
+    /// What the placement names. Of several targets, which [`Self::check`] refuses, the first.
+    pub fn target(&self) -> Option<Target<'_>> {
+        if let Some(names) = &self.pool {
+            return Some(Target::Pools(names.as_slice()));
+        }
+        if let Some(name) = &self.compute_class {
+            return Some(Target::Class(name));
+        }
+        if let Some(name) = &self.server_pool {
+            return Some(Target::Servers(name));
+        }
+
+        match self.cover.as_deref()? {
+            Shape::Scalar(word) if word.as_str() == ALL_POOLS => Some(Target::CoverAll),
+            names => Some(Target::Cover(names.as_slice())),
         }
     }
 
-    /// The inner key wins, and an inner target replaces the outer one.
+    /// Where the target is written.
+    pub fn target_span(&self) -> Option<&Span> {
+        self.span_of(self.target()?.kind())
+    }
+
+    /// Whether the target is `cover`, as a node agent's is.
+    pub fn covers(&self) -> bool {
+        self.target().is_some_and(Target::is_cover)
+    }
+
+    /// The scheduling fields that the user wrote out.
+    pub fn literals(&self) -> Scheduling {
+        Scheduling {
+            node_selector: or_empty(&self.node_selector),
+            tolerations: or_empty(&self.tolerations),
+            affinity: or_empty(&self.affinity),
+            topology_spread_constraints: or_empty(&self.topology_spread_constraints),
+        }
+    }
+
+    /// This placement inside another. The inner key wins, and an inner target replaces the outer
+    /// one along with its `selectBy`.
     pub fn over(&self, outer: &Self) -> Self {
-        let aimed = if self.target().is_some() { self } else { outer };
-        let inner = self.clone();
+        let targeted = if self.target().is_some() { self } else { outer };
+
         Self {
-            mode: inner.mode.or(outer.mode),
-            select_by: inner.select_by.or_else(|| aimed.select_by.clone()),
-            spread: inner.spread.or_else(|| outer.spread.clone()),
-            defaults: inner.defaults.or_else(|| outer.defaults.clone()),
-            node_selector: inner.node_selector.or_else(|| outer.node_selector.clone()),
-            tolerations: inner.tolerations.or_else(|| outer.tolerations.clone()),
-            affinity: inner.affinity.or_else(|| outer.affinity.clone()),
-            topology_spread_constraints: (inner.topology_spread_constraints)
-                .or_else(|| outer.topology_spread_constraints.clone()),
-            ..aimed.clone()
+            pool: targeted.pool.clone(),
+            compute_class: targeted.compute_class.clone(),
+            server_pool: targeted.server_pool.clone(),
+            cover: targeted.cover.clone(),
+            select_by: first_set(&self.select_by, &targeted.select_by),
+            mode: self.mode.or(outer.mode),
+            spread: first_set(&self.spread, &outer.spread),
+            defaults: first_set(&self.defaults, &outer.defaults),
+            node_selector: first_set(&self.node_selector, &outer.node_selector),
+            tolerations: first_set(&self.tolerations, &outer.tolerations),
+            affinity: first_set(&self.affinity, &outer.affinity),
+            topology_spread_constraints: first_set(
+                &self.topology_spread_constraints,
+                &outer.topology_spread_constraints,
+            ),
         }
     }
 
@@ -220,55 +155,77 @@ impl Placement {
         }
     }
 
+    /// The same placement in `mode: verify`, which writes nothing.
     pub fn unwritten(&self) -> Self {
         Self { mode: Some(Mode::Verify), ..self.clone() }
     }
 
-    pub fn cover_all() -> Self {
-        Self { cover: Some(Shape::Scalar("all".to_owned().into()).into()), ..Self::default() }
+    /// Finds the first fault that shows in these keys by themselves. `written` is the map that they
+    /// were read from.
+    pub fn check(&self, written: &Node) -> Result<()> {
+        check_no_blank_name(written)?;
+        self.check_one_target()?;
+
+        if let Some(Target::Pools([]) | Target::Cover([])) = self.target() {
+            return Err(invalid("this list names no pool").at(self.target_span()).into());
+        }
+        Ok(())
     }
-}
 
-/// What a chart sets by itself, and would lose to a generated field.
-/// Label selectors in it may use `{release}`, `{app}` and `{cluster}`.
-#[derive(Default)]
-pub struct Defaults {
-    /// With a stand-in for each placeholder: right for the node selector and the tolerations.
-    pub sample: Scheduling,
-    template: Node,
-}
+    fn check_one_target(&self) -> Result<()> {
+        let mut kinds = TargetKind::ALL.into_iter().filter(|kind| self.has(*kind));
+        let (Some(first), Some(second)) = (kinds.next(), kinds.next()) else { return Ok(()) };
 
-impl Defaults {
-    pub fn filled(&self, names: Placeholders) -> Result<Scheduling> {
-        yaml::decode(&names.fill_strings(&self.template), Dialect::AsTyped)
+        let message = format!(
+            "`{}` and `{}` are both targets, and a placement has one",
+            first.key(),
+            second.key()
+        );
+        let help = "move one to a component or a resource";
+        Err(invalid(message).at(self.span_of(second)).help(help).into())
     }
-}
 
-impl From<Scheduling> for Defaults {
-    fn from(sample: Scheduling) -> Self {
-        Self { template: Node::of(&sample), sample }
+    fn has(&self, kind: TargetKind) -> bool {
+        match kind {
+            TargetKind::Pool => self.pool.is_some(),
+            TargetKind::ComputeClass => self.compute_class.is_some(),
+            TargetKind::ServerPool => self.server_pool.is_some(),
+            TargetKind::Cover => self.cover.is_some(),
+        }
     }
-}
 
-impl<'de> Deserialize<'de> for Defaults {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        let unread = Self { template: Node::deserialize(deserializer)?, ..Self::default() };
-        match unread.filled(Placeholders::of_app("cluster", "app").with_release("release")) {
-            Ok(sample) => Ok(Self { sample, ..unread }),
-            Err(faults) => {
-                let described = faults.iter().map(|fault| {
-                    let line = fault.span.as_ref().map_or(0, Span::line);
-                    let help =
-                        fault.help.as_ref().map_or_else(String::new, |help| format!(" ({help})"));
-                    format!("line {line}: {}{help}", fault.message)
-                });
-                Err(D::Error::custom(format!(
-                    "in `defaults`, {}",
-                    described.collect::<Vec<_>>().join("; ")
-                )))
-            }
+    fn span_of(&self, kind: TargetKind) -> Option<&Span> {
+        match kind {
+            TargetKind::Pool => self.pool.as_ref()?.span(),
+            TargetKind::ComputeClass => self.compute_class.as_ref()?.span(),
+            TargetKind::ServerPool => self.server_pool.as_ref()?.span(),
+            TargetKind::Cover => self.cover.as_ref()?.span(),
         }
     }
 }
 
-schema_as!(Defaults, Scheduling);
+/// Refuses a target or a `profile` with nothing after its colon. Other keys may be blank, but these
+/// would leave pods unplaced in silence.
+fn check_no_blank_name(written: &Node) -> Result<()> {
+    for (key, value) in written.entries() {
+        let is_blank = matches!(&value.value, yaml::Value::Bare(text) if text.is_empty());
+
+        if is_blank && takes_name(key) {
+            let finding = invalid(format!("`{key}` has no value")).at(&key.span);
+            return Err(finding.help("name one, or remove the key").into());
+        }
+    }
+    Ok(())
+}
+
+fn takes_name(key: &str) -> bool {
+    key == "profile" || TargetKind::ALL.iter().any(|kind| kind.key() == key)
+}
+
+fn first_set<T: Clone>(inner: &Option<T>, outer: &Option<T>) -> Option<T> {
+    inner.as_ref().or(outer.as_ref()).cloned()
+}
+
+fn or_empty<T: Clone + Default>(literal: &Option<Located<T>>) -> T {
+    literal.as_deref().cloned().unwrap_or_default()
+}

@@ -1,15 +1,17 @@
-//! The places where things can run: pools, compute classes and server pools.
+//! A pool of nodes, as a topology declares it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::HealthCheck;
 use crate::k8s::duration::GoDuration;
 use crate::k8s::label::{LabelKey, LabelValue, Labels};
-use crate::k8s::metal::{ClaimToleration, ServerTaint};
-use crate::k8s::selector::{LabelSelector, Requirement};
-use crate::k8s::taint::{Taint, Toleration};
+use crate::k8s::selector::Requirement;
+use crate::k8s::taint::Taint;
 use crate::yaml::{Located, Node, OneOrMany, Shape};
+
+/// The least that follows from a `provisionTime`, and Cluster API's own default.
+const SHORTEST_STARTUP_MINUTES: u64 = 10;
 
 /// Nodes that share labels and taints.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -95,114 +97,35 @@ pub enum Unknown {
     Taints,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct HealthCheck {
-    /// The Cluster API Cluster.
-    pub cluster_name: Name,
-    pub namespace: Option<Name>,
-    /// Defaults to the pool's name.
-    pub name: Option<Name>,
-    #[serde(default)]
-    pub api_version: HealthCheckVersion,
-    /// Replaces the startup window that follows from `provisionTime`.
-    pub node_startup_timeout: Option<Located<GoDuration>>,
-    /// A number or a percentage of machines, above which none is remediated.
-    pub max_unhealthy: Option<Located<String>>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum HealthCheckVersion {
-    #[serde(alias = "cluster.x-k8s.io/v1beta1")]
-    V1beta1,
-    #[default]
-    #[serde(alias = "cluster.x-k8s.io/v1beta2")]
-    V1beta2,
-}
-
 impl Pool {
     pub fn has_platform_taints(&self) -> bool {
-        self.platform_taints != Some(false)
+        self.platform_taints.unwrap_or(true)
     }
 
-    /// `Some(None)` for an accelerator of unknown type.
+    /// The type of the pool's accelerator: `None` where it has no accelerator, and `Some(None)`
+    /// where the type is not known.
     pub fn gpu(&self) -> Option<Option<&str>> {
         match self.gpu.as_ref()? {
-            Shape::Scalar(word) => match Node::bare(&word.0).as_bool() {
-                Some(has_gpu) => has_gpu.then_some(None),
-                None => Some(Some(&word.0)),
+            Shape::Scalar(LabelValue(word)) => match Node::bare(word).as_bool() {
+                Some(false) => None,
+                Some(true) => Some(None),
+                None => Some(Some(word)),
             },
             Shape::Collection(gpu) => Some(gpu.model.as_ref().map(|model| model.0.as_str())),
         }
     }
 
-    /// How long a health check should wait for a machine to join.
+    /// How long a health check should wait for a machine to join: its `nodeStartupTimeout`, else
+    /// 1.5 times the pool's `provisionTime`, rounded up to a minute.
     pub fn startup_window(&self) -> Option<GoDuration> {
-        let explicit =
-            self.health_check.as_ref().and_then(|check| check.node_startup_timeout.as_deref());
-        let derived =
-            |time: GoDuration| GoDuration::from_minutes((time.seconds() * 3).div_ceil(120).max(10));
-        explicit.copied().or(self.provision_time.map(derived))
-    }
-}
+        if let Some(check) = &self.health_check
+            && let Some(timeout) = check.node_startup_timeout.as_deref()
+        {
+            return Some(*timeout);
+        }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ComputeClass {
-    /// The ComputeClass's `spec`. Without one, no manifest is written.
-    pub spec: Option<Node>,
-    /// Something else applies this class: its `spec` is read, and no manifest is written.
-    pub external: bool,
-    /// Amends a class that another file defines.
-    #[serde(rename = "extends")]
-    _extends: bool,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ServerPool {
-    pub labels: Labels,
-    /// The effect is `NoBind`, the default, or `Evict`.
-    pub taints: Vec<Located<ServerTaint>>,
-    /// The keys of the labels that claims select this pool by.
-    pub selector: OneOrMany<Located<String>>,
-    /// The names of its Servers.
-    pub servers: Vec<Located<Name>>,
-    /// Amends a server pool that another file defines.
-    #[serde(rename = "extends")]
-    _extends: bool,
-}
-
-impl ServerPool {
-    /// Why a claim can't bind these servers, if it can't.
-    pub fn refusal(
-        &self,
-        selector: &LabelSelector,
-        tolerations: &[ClaimToleration],
-    ) -> Option<String> {
-        let unmet = selector.requirements().find(|test| !test.passes(self.labels.value(test.key)));
-        let untolerated = self.taints.iter().find(|taint| taint.keeps_out(tolerations));
-        (unmet.map(|test| format!("does not match {test}")))
-            .or(untolerated.map(|taint| format!("has the untolerated taint {taint}")))
-    }
-}
-
-/// What a RuntimeClass adds to the pods that name it.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
-pub struct RuntimeClass {
-    pub node_selector: Labels,
-    pub tolerations: Vec<Toleration>,
-    /// Amends a class that another file defines.
-    #[serde(rename = "extends")]
-    _extends: bool,
-}
-
-impl RuntimeClass {
-    /// The class of a sandbox whose nodes carry `taint`, and the same pair as a label.
-    pub fn for_nodes_with(taint: &Taint) -> Self {
-        let node_selector = Labels::one(&taint.key, &taint.value);
-        Self { node_selector, tolerations: vec![taint.toleration()], _extends: false }
+        let seconds = (self.provision_time?.seconds() * 3).div_ceil(2);
+        let minutes = seconds.div_ceil(60).max(SHORTEST_STARTUP_MINUTES);
+        Some(GoDuration::from_minutes(minutes))
     }
 }

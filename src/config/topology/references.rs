@@ -1,25 +1,34 @@
 //! Where a topology names pools.
 
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::{KeyPath, Node, Step};
 
 /// Each `pool` and `cover` key that names pools, with its one name or its list.
 pub fn to_pools(topology: &Node) -> Vec<(KeyPath, Node)> {
-    let mut found = Vec::new();
-    topology.walk(&mut |path, _, node| {
-        let steps: Vec<_> = path.iter().map(|step| step.as_key().unwrap_or_default()).collect();
-        let is_reference = match steps[..] {
-            ["allow", _, "pool"] => true,
-            [.., "cover"] if node.text() == Some("all") => false,
-            ["apps", _, ref within @ .., "pool" | "cover"] => {
-                matches!(
-                    within,
-                    [] | ["components" | "resources", _] | ["resources", _, "components", _]
-                )
-            }
-            _ => false,
-        };
-        found.extend(is_reference.then(|| (KeyPath::new(path), node.clone())));
+    let mut references = Vec::new();
+
+    topology.walk(&mut |path, _, value| {
+        if names_pools(path, value) {
+            references.push((KeyPath::new(path), value.clone()));
+        }
         true
     });
-    found
+    references
+}
+
+fn names_pools(path: &[Step], value: &Node) -> bool {
+    let keys: Vec<_> = path.iter().map(|step| step.as_key().unwrap_or_default()).collect();
+
+    match keys.as_slice() {
+        ["allow", _, "pool"] => true,
+        ["apps", _, within_app @ .., "pool"] => holds_placement(within_app),
+        ["apps", _, within_app @ .., "cover"] => {
+            holds_placement(within_app) && value.text() != Some("all")
+        }
+        _ => false,
+    }
+}
+
+/// Whether a path leads to an app itself, to a resource of it, or to a component of either.
+fn holds_placement(within_app: &[&str]) -> bool {
+    matches!(within_app, [] | ["components" | "resources", _] | ["resources", _, "components", _])
 }

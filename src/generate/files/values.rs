@@ -52,9 +52,9 @@ pub fn from_template(
     let Some(name) = app.profile.as_ref().and_then(|profile| profile.template.as_ref()) else {
         return Ok(None);
     };
-    let library = &repository.library;
+    let library = &repository.library.templates;
     let output = library
-        .render(&library.template(name)?, &template_context(&plan.cluster, &plan.inventory, app))?;
+        .render(&library.named(name)?, &template_context(&plan.cluster, &plan.inventory, app))?;
     let mut findings = Findings::default();
     let values = yaml::parse_own(&output, &mut findings).filter(|values| !values.is_null());
     if let Some(values) = values.as_ref().filter(|values| values.as_map().is_none()) {
