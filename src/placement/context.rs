@@ -8,12 +8,18 @@ use crate::k8s::duration::GoDuration;
 use crate::k8s::taint::Taint;
 use crate::platform::{GroupKind, Inventory, NodeGroup};
 
+/// The names that an app's templates see. `pool` is there only where the app names just one.
 pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedApp) -> Value {
-    let pools = inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool);
-    let components = app
-        .components
-        .iter()
-        .map(|part| (part.name.to_string(), placement(&part.placed, inventory)));
+    let mut components = Map::new();
+    for component in &app.components {
+        components.insert(component.name.to_string(), placement(&component.placed, inventory));
+    }
+
+    let mut pools = Map::new();
+    for group in inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool) {
+        pools.insert(group.name.clone(), pool(group, cluster));
+    }
+
     let mut context = json!({
         "cluster": cluster.name,
         "platform": cluster.platform,
@@ -22,10 +28,12 @@ pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedAp
         // `namespace` is one of minijinja's own functions.
         "releaseNamespace": app.namespace(&cluster.name),
         "placement": placement(&app.own, inventory),
-        "components": components.collect::<Map<_, _>>(),
-        "pools": pools.map(|group| (group.name.clone(), pool(group, cluster))).collect::<Map<_, _>>(),
+        "components": components,
+        "pools": pools,
     });
-    if let [only] = app.own.targets(inventory).collect::<Vec<_>>()[..] {
+
+    let targets: Vec<_> = app.own.targets(inventory).collect();
+    if let [only] = targets[..] {
         context["pool"] = pool(only, cluster);
     }
     context
@@ -41,22 +49,28 @@ fn placement(placed: &Placed, inventory: &Inventory) -> Value {
     })
 }
 
-/// What a pool does not have is left out, so that a template that needs it fails.
+/// A pool or a class. What it does not have is left out, so that a template that needs it fails.
 fn pool(group: &NodeGroup, cluster: &Cluster) -> Value {
-    let declared = cluster.pools.get(group.name.as_str()).filter(|_| group.kind == GroupKind::Pool);
+    let declared = match group.kind {
+        GroupKind::Pool => cluster.pools.get(group.name.as_str()),
+        GroupKind::Class | GroupKind::General => None,
+    };
     let window = declared.and_then(|pool| pool.startup_window());
+    let tolerations: Vec<_> = group.nodes.taints.iter().map(Taint::toleration).collect();
+
     let mut pool = json!({
         "name": group.name,
         "labels": declared.map(|pool| &pool.labels),
         "taints": group.nodes.taints,
         "selector": group.selector.as_ref().ok(),
-        "tolerations": group.nodes.taints.iter().map(Taint::toleration).collect::<Vec<_>>(),
+        "tolerations": tolerations,
         "zones": declared.map(|pool| pool.zones.as_slice()),
         "machineLabels": declared.map(|pool| &pool.machine_labels),
         "provisionTime": declared.and_then(|pool| pool.provision_time),
         "startupWindow": window,
         "startupWindowSeconds": window.map(GoDuration::seconds),
     });
+
     if let Value::Object(fields) = &mut pool {
         fields.retain(|_, value| !value.is_null());
     }

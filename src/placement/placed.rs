@@ -14,36 +14,53 @@ pub struct Placed {
     pub written: Scheduling,
     /// What the pods get: the written fields, the defaults, and what the platform injects.
     pub effective: Scheduling,
-    /// The groups that can take pods with the effective fields.
+    /// The groups that can take pods with the effective fields, as indices into the inventory.
     pub admitted: Vec<usize>,
+    /// What the pods have without topogen.
     pub defaults: Option<Located<Defaults>>,
     /// The written fields hold the target's selector.
     pub is_selected: bool,
-    pub passed_over_spread: bool,
+    pub(super) spread: SpreadOutcome,
+}
+
+/// What became of a placement's `spread`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SpreadOutcome {
+    /// There is no `spread`, or nothing at all is written.
+    NotAsked,
+    Written,
+    /// These pods can't be spread.
+    PassedOver,
 }
 
 impl Placed {
+    /// The groups that the target names.
     pub fn targets<'a>(
         &'a self,
         inventory: &'a Inventory,
     ) -> impl Iterator<Item = &'a NodeGroup> + Clone {
-        self.groups.iter().map(|&index| &inventory.groups[index])
+        groups_at(inventory, &self.groups)
     }
 
-    /// Where the pods can run, as far as the topology tells.
+    /// Where the pods can run, as far as the topology tells. Hand-written values are taken to lead
+    /// to their target.
     pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a NodeGroup> {
         let is_by_hand = self.placement.mode() == Mode::Verify && self.placement.target().is_some();
         let indices = if is_by_hand { &self.groups } else { &self.admitted };
-        indices.iter().map(|&index| &inventory.groups[index]).collect()
+        groups_at(inventory, indices).collect()
     }
 
     /// The pools that the target names; without one, those that the pods can run on.
     pub fn pools<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a str> {
-        let groups = if self.placement.target().is_some() {
-            self.targets(inventory).collect()
-        } else {
-            self.landing(inventory)
-        };
-        groups.into_iter().map(|group| group.name.as_str()).collect()
+        let indices = if self.placement.target().is_some() { &self.groups } else { &self.admitted };
+        groups_at(inventory, indices).map(|group| group.name.as_str()).collect()
     }
+}
+
+/// The groups behind indices that `inventory` gave.
+pub(super) fn groups_at<'a>(
+    inventory: &'a Inventory,
+    indices: &'a [usize],
+) -> impl Iterator<Item = &'a NodeGroup> + Clone {
+    indices.iter().map(|&index| &inventory.groups[index])
 }

@@ -1,5 +1,6 @@
 //! The pods being placed: which fields they take, and what they have by default.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::Placed;
@@ -11,68 +12,84 @@ use crate::k8s::scheduling::Field;
 use crate::yaml::Located;
 
 pub struct PodSlot<'a> {
+    /// What messages call these pods.
     pub name: &'a str,
     pub placeholders: Placeholders<'a>,
     /// The fields that the chart or the CRD takes.
-    pub offers: Vec<Field>,
+    pub offered: Vec<Field>,
     pub defaults: Option<Located<Defaults>>,
-    pub pod_labels: std::borrow::Cow<'a, BTreeMap<String, String>>,
+    pub pod_labels: Cow<'a, BTreeMap<String, String>>,
     pub is_daemon_set: bool,
     /// `spread` is said of this very component, so it can't be passed over.
     pub must_spread: bool,
 }
 
 impl<'a> PodSlot<'a> {
-    /// Pods that take every field, and have no defaults.
-    pub fn anything(placeholders: Placeholders<'a>) -> Self {
-        let (offers, pod_labels) = (Field::ALL.to_vec(), Default::default());
+    /// An app's pods in general: they take every field, and have no defaults.
+    pub fn of_app(placeholders: Placeholders<'a>) -> Self {
         Self {
             name: "app",
             placeholders,
-            offers,
+            offered: Field::ALL.to_vec(),
             defaults: None,
-            pod_labels,
+            pod_labels: Cow::default(),
             is_daemon_set: false,
             must_spread: false,
         }
     }
 
-    pub fn component(
+    /// One component's pods. `named` is what the topology says under the component's name.
+    pub fn of_component(
         name: &'a str,
         component: &'a Component,
         placeholders: Placeholders<'a>,
         named: Option<&Placement>,
     ) -> Self {
-        // A component with no paths at all is placed by the profile's template.
-        let is_templated = !Field::ALL.into_iter().any(|field| component.offers(field))
-            && component.path.is_none();
         Self {
             name,
             placeholders,
-            offers: Field::ALL
-                .into_iter()
-                .filter(|field| is_templated || component.offers(*field))
-                .collect(),
+            offered: offered_by(component),
             defaults: component.defaults.clone(),
-            pod_labels: std::borrow::Cow::Borrowed(&component.pod_labels),
+            pod_labels: Cow::Borrowed(&component.pod_labels),
             is_daemon_set: component.daemon_set,
             must_spread: named.is_some_and(|named| named.spread.is_some()),
         }
     }
 
     pub fn offers(&self, field: Field) -> bool {
-        self.offers.contains(&field)
+        self.offered.contains(&field)
     }
 
-    /// Whether the same placement, derived for [`Self::anything`], is right for these pods too.
-    pub fn takes(&self, general: &Placed) -> bool {
-        let (written, placement) = (&general.written, &general.placement);
-        let defaults = self.defaults.as_ref().map(|defaults| &defaults.sample);
-        defaults.is_none_or(|d| d.tolerations.is_empty() && d.requirements().next().is_none())
-            && is_default(&written.affinity)
-            && is_default(&written.topology_spread_constraints)
-            && placement.spread.is_none()
+    /// Whether node affinity can be written, inside `affinity` or by itself.
+    pub fn takes_node_affinity(&self) -> bool {
+        self.offers(Field::Affinity) || self.offers(Field::NodeAffinity)
+    }
+
+    /// Whether what was derived for [`Self::of_app`] is right for these pods too: it is only a
+    /// selector and tolerations, they take both, and they have no defaults that would add to it.
+    pub fn can_share(&self, of_app: &Placed) -> bool {
+        let is_plain = is_default(&of_app.written.affinity)
+            && is_default(&of_app.written.topology_spread_constraints)
+            && of_app.placement.spread.is_none();
+
+        is_plain
             && self.offers(Field::NodeSelector)
             && self.offers(Field::Tolerations)
+            && !self.has_defaults_that_choose_nodes()
     }
+
+    fn has_defaults_that_choose_nodes(&self) -> bool {
+        let Some(defaults) = &self.defaults else { return false };
+        !defaults.sample.tolerations.is_empty() || defaults.sample.requirements().next().is_some()
+    }
+}
+
+fn offered_by(component: &Component) -> Vec<Field> {
+    let fields: Vec<_> = Field::ALL.into_iter().filter(|field| component.offers(*field)).collect();
+
+    // A component with no paths at all is placed by the profile's template, which can use any field.
+    if fields.is_empty() && component.path.is_none() {
+        return Field::ALL.to_vec();
+    }
+    fields
 }

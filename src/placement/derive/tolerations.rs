@@ -1,0 +1,77 @@
+//! The tolerations that let pods onto their target.
+
+use super::derivation::Derivation;
+use crate::diagnostic::words::join;
+use crate::diagnostic::{Finding, Findings, Rule, Severity};
+use crate::k8s::scheduling::{Field, Scheduling};
+use crate::k8s::taint::{self, Taint, Toleration};
+use crate::platform::NodeGroup;
+
+/// The tolerations to write beside `fields`: those that the target's taints call for, and then the
+/// literal ones. What the pods have by default is left out.
+pub fn derive(
+    derivation: &Derivation,
+    fields: &Scheduling,
+    findings: &mut Findings,
+) -> Vec<Toleration> {
+    for group in derivation.targets() {
+        findings.extend(unknown_taints(derivation, group));
+    }
+
+    let defaults = derivation.defaults.sample.tolerations.as_slice();
+    let literals = fields.tolerations.as_slice();
+    let injected = derivation.inventory.injected(fields);
+
+    let present = [defaults, literals, &injected].concat();
+    let untolerated = taint::needing_tolerations(target_taints(derivation), &present);
+
+    let mut tolerations: Vec<_> = untolerated.into_iter().map(Taint::toleration).collect();
+    tolerations.extend(literals.iter().filter(|literal| !defaults.contains(literal)).cloned());
+
+    if !tolerations.is_empty() && !derivation.slot.offers(Field::Tolerations) {
+        findings.push(takes_no_tolerations(derivation, &tolerations));
+        return Vec::new();
+    }
+    tolerations
+}
+
+/// The taints of the target's nodes. A node agent has to get past their startup taints too.
+fn target_taints<'a>(derivation: &'a Derivation) -> Vec<&'a Taint> {
+    let is_agent = derivation.placement.covers();
+    let mut taints = Vec::new();
+
+    for group in derivation.targets() {
+        taints.extend(group.lasting_taints());
+        if is_agent {
+            taints.extend(&group.startup_taints);
+        }
+    }
+    taints
+}
+
+/// The warning for an imported pool that may have more taints than it lists.
+fn unknown_taints(derivation: &Derivation, group: &NodeGroup) -> Option<Finding> {
+    if !group.nodes.more_taints || group.is_inferred {
+        return None;
+    }
+
+    let name = &group.name;
+    let message =
+        format!("the taints of `{name}` are not all known, so the tolerations may be too few");
+    let finding = Rule::UnknownValue
+        .finding(message)
+        .at(derivation.placement.target_span())
+        .pools([name])
+        .help("import the pool again once it is applied");
+    Some(finding)
+}
+
+fn takes_no_tolerations(derivation: &Derivation, needed: &[Toleration]) -> Finding {
+    let name = derivation.slot.name;
+
+    Rule::CannotPlace
+        .finding(format!("`{name}` takes no tolerations, and needs {}", join(needed)))
+        .severity(Severity::Error)
+        .at(derivation.placement.target_span())
+        .help("place it on a pool without taints")
+}

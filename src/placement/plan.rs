@@ -1,0 +1,53 @@
+//! Resolves a whole cluster.
+
+use super::resolver::Resolver;
+use super::{PlacedApp, app, server_pools};
+use crate::config::repository::Repository;
+use crate::config::topology::Cluster;
+use crate::diagnostic::Findings;
+use crate::k8s::crd::Crds;
+use crate::platform::Inventory;
+
+/// One cluster, resolved. Where the findings hold an error it is incomplete, and good only for
+/// reports.
+pub struct Plan {
+    pub cluster: Cluster,
+    pub inventory: Inventory,
+    pub crds: Crds,
+    pub apps: Vec<PlacedApp>,
+}
+
+/// Works out a cluster's nodes, and places all its apps on them.
+pub fn resolve(repository: &Repository, cluster: Cluster, findings: &mut Findings) -> Plan {
+    let name = cluster.name.clone();
+    findings
+        .scoped(|finding| finding.cluster(&name), |findings| plan(repository, cluster, findings))
+}
+
+fn plan(repository: &Repository, cluster: Cluster, findings: &mut Findings) -> Plan {
+    let inventory = Inventory::of(&cluster, findings);
+    let crds = repository.crds.of_cluster(&repository.source, &cluster, findings);
+    server_pools::check(&cluster, findings);
+
+    let resolver = Resolver { repository, cluster: &cluster, inventory: &inventory, crds: &crds };
+    let apps = place_apps(&resolver, findings);
+
+    // A verdict on what is left of a cluster could be wrong, so only faults of the input count.
+    if cluster.is_damaged {
+        findings.retain(|finding| finding.rule.is_fatal());
+    }
+    Plan { cluster, inventory, crds, apps }
+}
+
+fn place_apps(resolver: &Resolver, findings: &mut Findings) -> Vec<PlacedApp> {
+    let mut apps = Vec::with_capacity(resolver.cluster.apps.len());
+
+    for (name, app) in &resolver.cluster.apps {
+        let placed = findings.scoped(
+            |finding| finding.app(name),
+            |findings| app::place(resolver, name, app, findings),
+        );
+        apps.push(placed);
+    }
+    apps
+}

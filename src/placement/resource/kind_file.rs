@@ -1,0 +1,100 @@
+//! Finds the kind file for a resource, and drafts one where there is none.
+
+use super::listed::ListedResource;
+use crate::config::library::{KindSpec, Kinds, telling_steps};
+use crate::config::repository::Repository;
+use crate::diagnostic::{Finding, Result, invalid, nearest};
+use crate::k8s::crd::Schema;
+use crate::k8s::manifest::ResourceType;
+use crate::k8s::scheduling::Field;
+use crate::placement::Form;
+use crate::source;
+use crate::workload::{self, MakesPods};
+use crate::yaml::{self, KeyPath, Located, Node};
+
+/// The kind file that the entry's `profile` names, else the one that describes the resource. `None`
+/// for a manifest that makes no pods, and is written as it is.
+pub fn choose<'a>(
+    repository: &'a Repository,
+    resource: &ListedResource,
+    schema: Option<Schema>,
+) -> Result<Option<&'a Located<KindSpec>>> {
+    let ListedResource { entry, form, manifest } = resource;
+    let resource_type = manifest.resource_type();
+    let kinds = repository.library.kinds()?;
+
+    if let Some(name) = &entry.profile {
+        // In a file of several kinds, `profile` is only for those that it describes.
+        let named = kinds.named(name)?;
+        if *form == Form::Patch || named.names_kind(resource_type.kind) {
+            return Ok(Some(named));
+        }
+    }
+
+    match workload::classify(manifest, kinds, schema) {
+        MakesPods::Yes(kind) => Ok(Some(kind)),
+        MakesPods::No if *form == Form::Whole => Ok(None),
+        MakesPods::No | MakesPods::Unknown(_) => {
+            Err(unknown_kind(resource_type, schema, kinds, &repository.settings.templates).into())
+        }
+    }
+}
+
+/// The error for a resource that no kind file describes. Its help is a kind file to start from,
+/// unless the kind looks like a slip.
+fn unknown_kind(
+    resource: ResourceType,
+    schema: Option<Schema>,
+    kinds: &Kinds,
+    templates: &str,
+) -> Finding {
+    let ResourceType { api_version, kind } = resource;
+    let pod_groups = schema.map(Schema::pod_groups).unwrap_or_default();
+
+    let help = if !pod_groups.is_empty() {
+        let advice = "which follows from its CRD";
+        offer_draft(resource, components_at(&pod_groups), advice, templates)
+    } else if let Some(near) = nearest(kind, kinds.kind_names())
+        && near != kind
+    {
+        format!("did you mean `{near}`? Otherwise describe it in `{templates}/kinds/`")
+    } else {
+        let components = Node::map([("pods", Node::map([("path", "spec".into())]))]);
+        let advice =
+            "with the path of its scheduling fields, or `components: {}` if it makes no pods";
+        offer_draft(resource, components, advice, templates)
+    };
+
+    invalid(format!("unknown kind `{kind}` of `{api_version}`")).help(help)
+}
+
+/// A kind file's `components`, for the paths where a CRD takes these scheduling fields.
+fn components_at(pod_groups: &[(KeyPath, Vec<Field>)]) -> Node {
+    let mut components = Node::empty_map();
+
+    for (path, offered) in pod_groups {
+        let mut component = Node::map([("path", Node::of(path))]);
+        for field in Field::OF_POD {
+            if !offered.contains(&field) {
+                component.set(["fields", field.name()], Node::bare(false));
+            }
+        }
+
+        let name = telling_steps(path).collect::<Vec<_>>().join("-");
+        let name = if name.is_empty() { "pods" } else { &name };
+        components.set([name], component);
+    }
+    components
+}
+
+/// The help that shows a kind file, and says where to save it.
+fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates: &str) -> String {
+    let path = source::join(templates, &format!("kinds/{}.yaml", resource.kind.to_lowercase()));
+    let draft = Node::map([
+        ("apiVersion", resource.api_version.into()),
+        ("kind", resource.kind.into()),
+        ("components", components),
+    ]);
+
+    format!("save this as {path}, {advice}:\n{}", yaml::emit_compact(&draft).trim_end())
+}
