@@ -6,104 +6,162 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::drift::{self, TEMPORARY_SUFFIX};
 use crate::diagnostic::{Findings, Result, Rule};
-use crate::generate::drift::{self, TEMPORARY_SUFFIX};
 use crate::source::{Edit, Entry, Source};
 
-/// Held from load to last write: Terraform fires its hooks in parallel.
-/// It locks the root folder itself, so there is no lock file to commit or to go stale.
+/// The right to change a repository. It is held from load to last write, since Terraform fires its
+/// hooks in parallel.
 pub struct Writer {
     root: PathBuf,
+    /// The lock is on the root folder itself, so there is no lock file to commit or to go stale.
     _lock: fs::File,
 }
 
+pub struct NewFile<'a> {
+    /// From the repository's root.
+    pub path: &'a str,
+    pub text: &'a str,
+}
+
+/// Whose file is being written, which decides how much care it gets.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    /// It can be made again, so it is not synced to disk.
+    Topogen,
+    /// It is synced to disk, and keeps its permissions.
+    User,
+}
+
 impl Writer {
+    /// Locks the repository, waiting for any other writer to finish.
     pub fn lock(root: &Path) -> Result<Self> {
-        let lock = fs::File::open(root).and_then(|folder| folder.lock().map(|()| folder));
-        let lock = lock.map_err(|error| failed("lock", &root.to_string_lossy(), &error))?;
-        Ok(Self { root: root.into(), _lock: lock })
+        match lock_folder(root) {
+            Ok(lock) => Ok(Self { root: root.into(), _lock: lock }),
+            Err(error) => Err(failed("lock", &root.to_string_lossy(), &error)),
+        }
     }
 
-    /// Generated files can be made again, so they are not synced to disk.
-    pub fn write_generated(&self, files: &[(&str, &str)]) -> Result<()> {
-        self.replace(files, |_, _| Ok(()))
+    /// Writes files into the output folder, whose paths the comparison has checked.
+    pub fn write_generated(&self, files: &[NewFile]) -> Result<()> {
+        self.replace_all(files, Owner::Topogen)
     }
 
-    /// Users' files can't, so they are synced, and they keep their permissions.
+    /// Saves edits of users' files.
     pub fn save(&self, edits: &[Edit]) -> Result<()> {
-        let source = Source::working_tree(&self.root);
-        let mut obstacles = Findings::default();
-        for Edit { path, .. } in edits {
-            obstacles.extend(drift::obstacle_above(&source, path)?);
-            obstacles.extend(
-                source.entry(path)?.and_then(|found| drift::obstacle(path, found, Entry::File)),
-            );
-        }
-        obstacles.into_result(())?;
-        let files: Vec<_> = edits.iter().map(|edit| (&*edit.path, &*edit.text)).collect();
-        self.replace(&files, |file, target| {
-            fs::metadata(target).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
-            file.sync_all()
-        })
-    }
+        self.check_paths(edits)?;
 
-    /// Writes every file beside its place before it renames any: Helm accepts a truncated values
-    /// file, and a full disk must leave the old set whole.
-    fn replace(
-        &self,
-        files: &[(&str, &str)],
-        finish: impl Fn(&fs::File, &Path) -> io::Result<()> + Sync,
-    ) -> Result<()> {
-        let stage = |(path, text): &(&str, &str)| {
-            let target = self.root.join(path);
-            let staged = create(&temporary(&target)).and_then(|mut file| {
-                file.write_all(text.as_bytes())?;
-                finish(&file, &target)
-            });
-            staged.map_err(|error| failed("write", path, &error))
-        };
-        let commit = |(path, _): &(&str, &str)| {
-            let target = self.root.join(path);
-            fs::rename(temporary(&target), target).map_err(|error| failed("write", path, &error))
-        };
-        let result = files
-            .par_iter()
-            .try_for_each(stage)
-            .and_then(|()| files.par_iter().try_for_each(commit));
-        if result.is_err() {
-            files.iter().for_each(|(path, _)| {
-                drop(self.remove(&temporary(&self.root.join(path)), &self.root))
-            });
-        }
-        result
+        let files: Vec<_> =
+            edits.iter().map(|edit| NewFile { path: &edit.path, text: &edit.text }).collect();
+        self.replace_all(&files, Owner::User)
     }
 
     /// Deletes one file, and the folders below `keep` that this leaves empty.
     pub fn delete(&self, path: &str, keep: &str) -> Result<()> {
-        self.remove(&self.root.join(path), &self.root.join(keep))
+        remove_with_empty_folders(&self.root.join(path), &self.root.join(keep))
             .map_err(|error| failed("delete", path, &error))
     }
 
-    fn remove(&self, file: &Path, keep: &Path) -> io::Result<()> {
-        fs::remove_file(file)?;
-        let folders = file.ancestors().skip(1).take_while(|folder| *folder != keep);
-        folders.map(fs::remove_dir).find(io::Result::is_err);
-        Ok(())
+    /// Refuses edits that would go through a link, or replace something that is no file.
+    fn check_paths(&self, edits: &[Edit]) -> Result<()> {
+        let source = Source::working_tree(&self.root);
+        let mut obstacles = Findings::default();
+
+        for Edit { path, .. } in edits {
+            obstacles.extend(drift::obstacle_above(&source, path)?);
+            if let Some(existing) = source.entry(path)? {
+                obstacles.extend(drift::obstacle(path, existing, Entry::File));
+            }
+        }
+        obstacles.into_result(())
+    }
+
+    /// Writes every file beside its place before it renames any: Helm accepts a truncated values
+    /// file, and a full disk must leave the old set whole.
+    fn replace_all(&self, files: &[NewFile], owner: Owner) -> Result<()> {
+        let mut result = files.par_iter().try_for_each(|file| self.stage(file, owner));
+        if result.is_ok() {
+            result = files.par_iter().try_for_each(|file| self.commit(file));
+        }
+
+        if result.is_err() {
+            self.discard_staged(files);
+        }
+        result
+    }
+
+    fn stage(&self, file: &NewFile, owner: Owner) -> Result<()> {
+        write_beside(&self.root.join(file.path), file.text, owner)
+            .map_err(|error| failed("write", file.path, &error))
+    }
+
+    fn commit(&self, file: &NewFile) -> Result<()> {
+        let target = self.root.join(file.path);
+        fs::rename(temporary_path(&target), target)
+            .map_err(|error| failed("write", file.path, &error))
+    }
+
+    fn discard_staged(&self, files: &[NewFile]) {
+        for file in files {
+            // This fails for a file that was never staged, or is renamed already.
+            let staged = temporary_path(&self.root.join(file.path));
+            let _ = remove_with_empty_folders(&staged, &self.root);
+        }
     }
 }
 
-fn temporary(target: &Path) -> PathBuf {
+fn lock_folder(path: &Path) -> io::Result<fs::File> {
+    let folder = fs::File::open(path)?;
+    folder.lock()?;
+    Ok(folder)
+}
+
+/// Writes `text` to the temporary file that is to replace `target`.
+fn write_beside(target: &Path, text: &str, owner: Owner) -> io::Result<()> {
+    let mut file = create(&temporary_path(target))?;
+    file.write_all(text.as_bytes())?;
+
+    if owner == Owner::User {
+        if let Ok(old) = fs::metadata(target) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()?;
+    }
+    Ok(())
+}
+
+fn temporary_path(target: &Path) -> PathBuf {
     let name = target.file_name().unwrap_or_default().to_string_lossy();
     target.with_file_name(format!(".{name}{TEMPORARY_SUFFIX}"))
 }
 
-/// Never opens what is there already, which could be a link.
+/// Makes a new file, and the folders above it. What is there already could be a link, so it is
+/// removed and never opened.
 fn create(path: &Path) -> io::Result<fs::File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::File::create_new(path).or_else(|error| {
-        fs::remove_file(path).map_err(|_| error)?;
-        fs::File::create_new(path)
-    })
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+
+    let error = match fs::File::create_new(path) {
+        Ok(file) => return Ok(file),
+        Err(error) => error,
+    };
+    if fs::remove_file(path).is_err() {
+        return Err(error);
+    }
+    fs::File::create_new(path)
+}
+
+/// Removes a file, and then each folder above it that is empty, up to `keep`.
+fn remove_with_empty_folders(file: &Path, keep: &Path) -> io::Result<()> {
+    fs::remove_file(file)?;
+
+    for folder in file.ancestors().skip(1).take_while(|folder| *folder != keep) {
+        if fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 fn failed(verb: &str, path: &str, error: &io::Error) -> Findings {

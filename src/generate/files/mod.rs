@@ -2,20 +2,24 @@
 //!
 //! These bytes are a contract: a changed pod template restarts pods. `generated/` pins them.
 
+mod fields;
+mod health_check;
 mod infrastructure;
 pub mod mark;
 mod resources;
 mod values;
 
-pub use infrastructure::health_checks;
+pub use fields::write_fields;
 pub use resources::{check_against_crd, resource};
-pub use values::{from_template, values, write_fields};
+pub use values::{from_template, values};
 
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
 use crate::yaml::{self, Node};
+
+const PATCHES_FILE: &str = "patches.yaml";
 
 pub struct GeneratedFile {
     /// Under `output`.
@@ -24,59 +28,91 @@ pub struct GeneratedFile {
     pub text: String,
 }
 
+/// All the files of one cluster.
 pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> Vec<GeneratedFile> {
-    let cluster = &plan.cluster.name;
-    let mut files = Vec::new();
-    let mut add = |path: String, documents: &[Node]| {
-        if !documents.is_empty() {
-            let body = documents.iter().map(yaml::emit).collect::<Vec<_>>().join("---\n");
-            files.push(GeneratedFile {
-                text: mark::line(cluster, &path) + &body,
-                path,
-                cluster: cluster.clone(),
-            });
+    let mut cluster_files = ClusterFiles { repository, plan, files: Vec::new() };
+
+    findings.scoped(
+        |finding| finding.cluster(&plan.cluster.name),
+        |findings| cluster_files.add_all(findings),
+    );
+    cluster_files.files
+}
+
+struct ClusterFiles<'a> {
+    repository: &'a Repository,
+    plan: &'a Plan,
+    files: Vec<GeneratedFile>,
+}
+
+impl ClusterFiles<'_> {
+    fn add_all(&mut self, findings: &mut Findings) {
+        let plan = self.plan;
+
+        for app in &plan.apps {
+            self.add_values(app, findings);
+            self.add_resources(app);
         }
-    };
-    let mut own = Findings::default();
-    for app in &plan.apps {
-        let mut about_app = Findings::default();
-        if let Some(values) = about_app.record(values(repository, plan, app)).flatten() {
-            add(repository.settings.values_file(cluster, &app.name), &[values]);
-        }
-        if !app.resources.is_empty() {
-            add(format!("{cluster}/{}/resources.yaml", app.name), &resources_in(Form::Whole, app));
-            let patches = resources_in(Form::Patch, app);
-            add(format!("{cluster}/{}/patches.yaml", app.name), &patches);
-            if !patches.is_empty() {
-                add(format!("{cluster}/{}/kustomization.yaml", app.name), &[component()]);
+
+        self.add_manifests("compute-classes.yaml", infrastructure::compute_classes(plan, findings));
+        self.add_manifests("machine-health-checks.yaml", health_check::manifests(plan, findings));
+        self.add_manifests("server-patches.yaml", infrastructure::server_patches(plan, findings));
+    }
+
+    fn add_values(&mut self, app: &PlacedApp, findings: &mut Findings) {
+        match values(self.repository, self.plan, app) {
+            Ok(Some(values)) => {
+                let path = self.repository.settings.values_file(&self.plan.cluster.name, &app.name);
+                self.add(path, &yaml::emit(&values));
             }
+            Ok(None) => {}
+            Err(faults) => findings.extend(faults.map(|fault| fault.app(&app.name))),
         }
-        own.extend(about_app.map(|finding| finding.app(&app.name)));
     }
-    let manifests = [
-        ("compute-classes.yaml", infrastructure::compute_classes(plan, &mut own)),
-        ("machine-health-checks.yaml", health_checks(plan, &mut own)),
-        ("server-patches.yaml", infrastructure::server_patches(plan, &mut own)),
-    ];
-    for (name, manifests) in manifests {
-        add(
-            format!("{cluster}/{name}"),
-            &manifests.into_iter().map(|Manifest(node)| node).collect::<Vec<_>>(),
-        );
+
+    fn add_resources(&mut self, app: &PlacedApp) {
+        let folder = &app.name;
+
+        let whole = resources_in(Form::Whole, app);
+        if !whole.is_empty() {
+            self.add_manifests(&format!("{folder}/resources.yaml"), whole);
+        }
+
+        let patches = resources_in(Form::Patch, app);
+        if !patches.is_empty() {
+            self.add_manifests(&format!("{folder}/{PATCHES_FILE}"), patches);
+            self.add_manifests(&format!("{folder}/kustomization.yaml"), vec![kustomization()]);
+        }
     }
-    findings.extend(own.map(|finding| finding.cluster(cluster)));
-    files
+
+    /// Adds a stream of manifests at `path` under the cluster's folder, unless there are none.
+    fn add_manifests(&mut self, path: &str, manifests: Vec<Manifest>) {
+        if manifests.is_empty() {
+            return;
+        }
+
+        let documents: Vec<_> = manifests.iter().map(|manifest| yaml::emit(manifest)).collect();
+        self.add(format!("{}/{path}", self.plan.cluster.name), &documents.join("---\n"));
+    }
+
+    fn add(&mut self, path: String, body: &str) {
+        let cluster = self.plan.cluster.name.clone();
+        let text = mark::line(&cluster, &path) + body;
+        self.files.push(GeneratedFile { path, cluster, text });
+    }
 }
 
-fn resources_in(form: Form, app: &PlacedApp) -> Vec<Node> {
-    let of_form = app.resources.iter().filter(|placed| placed.form == form);
-    of_form.map(|placed| resource(placed).0).collect()
+fn resources_in(form: Form, app: &PlacedApp) -> Vec<Manifest> {
+    app.resources.iter().filter(|placed| placed.form == form).map(resource).collect()
 }
 
-fn component() -> Node {
-    Node::map([
+/// Makes an app's folder a kustomize Component that applies its patches.
+fn kustomization() -> Manifest {
+    let patch = Node::map([("path", PATCHES_FILE.into())]);
+
+    Manifest(Node::map([
         ("apiVersion", "kustomize.config.k8s.io/v1alpha1".into()),
         ("kind", "Component".into()),
-        ("patches", Node::from_iter([Node::map([("path", "patches.yaml".into())])])),
-    ])
+        ("patches", Node::from_iter([patch])),
+    ]))
 }
