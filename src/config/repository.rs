@@ -68,7 +68,7 @@ impl Repository {
         Some(invalid(format!("`{name}` and the cluster `{twin}` differ only in case")))
     }
 
-    /// Reads one cluster from its files. `None` where there is no such cluster, or it can't be read.
+    /// Reads one cluster from its files, if there is such a cluster and it can be read.
     pub fn load(&self, name: &str, findings: &mut Findings) -> Option<Cluster> {
         let paths = self.clusters.get(name)?;
         findings.scoped(

@@ -111,13 +111,14 @@ fn render_cluster(
     plan: &Plan,
     findings: &mut Findings,
 ) -> Vec<GeneratedFile> {
+    let cluster = &plan.cluster.name;
+
     for app in &plan.apps {
         findings.extend(placement::predict(plan, app));
 
         for resource in &app.resources {
             let missing = files::check_against_crd(plan, resource);
-            findings
-                .extend(missing.map(|finding| finding.cluster(&plan.cluster.name).app(&app.name)));
+            findings.extend(missing.map(|finding| finding.cluster(cluster).app(&app.name)));
         }
     }
 

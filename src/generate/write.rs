@@ -26,7 +26,7 @@ pub struct NewFile<'a> {
 
 /// Whose file is being written, which decides how much care it gets.
 #[derive(Clone, Copy, PartialEq)]
-enum Owner {
+enum FileOwner {
     /// It can be made again, so it is not synced to disk.
     Topogen,
     /// It is synced to disk, and keeps its permissions.
@@ -44,7 +44,7 @@ impl Writer {
 
     /// Writes files into the output folder, whose paths the comparison has checked.
     pub fn write_generated(&self, files: &[NewFile]) -> Result<()> {
-        self.replace_all(files, Owner::Topogen)
+        self.replace_all(files, FileOwner::Topogen)
     }
 
     /// Saves edits of users' files.
@@ -53,7 +53,7 @@ impl Writer {
 
         let files: Vec<_> =
             edits.iter().map(|edit| NewFile { path: &edit.path, text: &edit.text }).collect();
-        self.replace_all(&files, Owner::User)
+        self.replace_all(&files, FileOwner::User)
     }
 
     /// Deletes one file, and the folders below `keep` that this leaves empty.
@@ -78,7 +78,7 @@ impl Writer {
 
     /// Writes every file beside its place before it renames any: Helm accepts a truncated values
     /// file, and a full disk must leave the old set whole.
-    fn replace_all(&self, files: &[NewFile], owner: Owner) -> Result<()> {
+    fn replace_all(&self, files: &[NewFile], owner: FileOwner) -> Result<()> {
         let mut result = files.par_iter().try_for_each(|file| self.stage(file, owner));
         if result.is_ok() {
             result = files.par_iter().try_for_each(|file| self.commit(file));
@@ -90,7 +90,7 @@ impl Writer {
         result
     }
 
-    fn stage(&self, file: &NewFile, owner: Owner) -> Result<()> {
+    fn stage(&self, file: &NewFile, owner: FileOwner) -> Result<()> {
         write_beside(&self.root.join(file.path), file.text, owner)
             .map_err(|error| failed("write", file.path, &error))
     }
@@ -117,11 +117,11 @@ fn lock_folder(path: &Path) -> io::Result<fs::File> {
 }
 
 /// Writes `text` to the temporary file that is to replace `target`.
-fn write_beside(target: &Path, text: &str, owner: Owner) -> io::Result<()> {
+fn write_beside(target: &Path, text: &str, owner: FileOwner) -> io::Result<()> {
     let mut file = create(&temporary_path(target))?;
     file.write_all(text.as_bytes())?;
 
-    if owner == Owner::User {
+    if owner == FileOwner::User {
         if let Ok(old) = fs::metadata(target) {
             file.set_permissions(old.permissions())?;
         }

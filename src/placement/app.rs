@@ -129,10 +129,11 @@ fn place_component(
 /// Places the app's resources, and then checks its `components` against all that it turns out to
 /// have.
 fn add_resources(resolver: &Resolver, app: &mut PlacedApp, findings: &mut Findings) {
+    // These are reported last, and decide whether the check below is worth reporting.
     let mut about_resources = Findings::default();
     app.resources = resource::place_all(resolver, app, &mut about_resources);
 
-    // A name may belong to a profile or a resource that is in error.
+    // A name that seems unknown may belong to a profile or a resource that is in error.
     let lacks_profile = app.app.profile.is_some() && app.profile.is_none();
     if !lacks_profile && !about_resources.has_fatal() {
         findings.extend(checks::unknown_components(&app.app.components, &component_names(app)));

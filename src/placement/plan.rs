@@ -20,11 +20,14 @@ pub struct Plan {
 /// Works out a cluster's nodes, and places all its apps on them.
 pub fn resolve(repository: &Repository, cluster: Cluster, findings: &mut Findings) -> Plan {
     let name = cluster.name.clone();
-    findings
-        .scoped(|finding| finding.cluster(&name), |findings| plan(repository, cluster, findings))
+
+    findings.scoped(
+        |finding| finding.cluster(&name),
+        |findings| build_plan(repository, cluster, findings),
+    )
 }
 
-fn plan(repository: &Repository, cluster: Cluster, findings: &mut Findings) -> Plan {
+fn build_plan(repository: &Repository, cluster: Cluster, findings: &mut Findings) -> Plan {
     let inventory = Inventory::of(&cluster, findings);
     let crds = repository.crds.of_cluster(&repository.source, &cluster, findings);
     server_pools::check(&cluster, findings);

@@ -87,7 +87,7 @@ impl<'a> PodSlot<'a> {
 fn offered_by(component: &Component) -> Vec<Field> {
     let fields: Vec<_> = Field::ALL.into_iter().filter(|field| component.offers(*field)).collect();
 
-    // A component with no paths at all is placed by the profile's template, which can use any field.
+    // A component with no paths at all is placed by the profile's template, which takes any field.
     if fields.is_empty() && component.path.is_none() {
         return Field::ALL.to_vec();
     }

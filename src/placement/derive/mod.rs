@@ -85,7 +85,7 @@ fn derive(derivation: &Derivation, literals: Scheduling, findings: &mut Findings
     let steering = steering::add(derivation, &mut fields, findings);
     let spread = spread::add(derivation, &mut fields, findings);
     let node_affinity = offered::fit(derivation, &mut fields, findings);
-    fields.tolerations = tolerations::derive(derivation, &fields, findings);
+    tolerations::add(derivation, &mut fields, findings);
 
     let is_selected = steering == Steering::ToTarget && node_affinity == NodeAffinityOutcome::Kept;
     Derived { fields, is_selected, spread }

@@ -1,4 +1,4 @@
-//! Fits the selector, the affinity and the spread constraints to the fields that a component offers.
+//! Fits the selector, the affinity and the spread constraints to what a component offers.
 
 use std::mem;
 

@@ -383,7 +383,9 @@ const SPREAD: &[Example] = &[
             {maxSkew: 3, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]",
         written: "
             topologySpreadConstraints:
-              - {maxSkew: 3, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}",
+              - maxSkew: 3
+                topologyKey: kubernetes.io/hostname
+                whenUnsatisfiable: ScheduleAnyway",
         lands_on: &["general"],
         findings: &[],
     },

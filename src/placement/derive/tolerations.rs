@@ -7,17 +7,23 @@ use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::taint::{self, Taint, Toleration};
 use crate::platform::NodeGroup;
 
-/// The tolerations to write beside `fields`: those that the target's taints call for, and then the
-/// literal ones. What the pods have by default is left out.
-pub fn derive(
-    derivation: &Derivation,
-    fields: &Scheduling,
-    findings: &mut Findings,
-) -> Vec<Toleration> {
+/// Adds the tolerations that the target's taints call for, ahead of the literal ones in `fields`.
+pub fn add(derivation: &Derivation, fields: &mut Scheduling, findings: &mut Findings) {
     for group in derivation.targets() {
         findings.extend(unknown_taints(derivation, group));
     }
 
+    fields.tolerations = needed(derivation, fields);
+
+    if !fields.tolerations.is_empty() && !derivation.slot.offers(Field::Tolerations) {
+        findings.push(takes_no_tolerations(derivation, &fields.tolerations));
+        fields.tolerations.clear();
+    }
+}
+
+/// The derived tolerations and then the literal ones, without those that the pods have by default.
+/// None is derived for a taint that a literal or the platform tolerates.
+fn needed(derivation: &Derivation, fields: &Scheduling) -> Vec<Toleration> {
     let defaults = derivation.defaults.sample.tolerations.as_slice();
     let literals = fields.tolerations.as_slice();
     let injected = derivation.inventory.injected(fields);
@@ -27,11 +33,6 @@ pub fn derive(
 
     let mut tolerations: Vec<_> = untolerated.into_iter().map(Taint::toleration).collect();
     tolerations.extend(literals.iter().filter(|literal| !defaults.contains(literal)).cloned());
-
-    if !tolerations.is_empty() && !derivation.slot.offers(Field::Tolerations) {
-        findings.push(takes_no_tolerations(derivation, &tolerations));
-        return Vec::new();
-    }
     tolerations
 }
 
