@@ -1,5 +1,7 @@
 //! The layers of `src/`, which `docs/architecture.md` describes.
 
+#![cfg(test)]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

@@ -12,8 +12,11 @@ use crate::diagnostic::{Findings, invalid};
 
 #[derive(Default)]
 pub struct ChartStore {
-    pulls: Mutex<HashMap<ChartRef, Arc<OnceLock<Result<Pulled, RenderError>>>>>,
+    pulls: Mutex<HashMap<ChartRef, Arc<Pull>>>,
 }
+
+/// Filled by the first render that needs the chart. The others wait for it.
+type Pull = OnceLock<Result<Pulled, RenderError>>;
 
 struct Pulled {
     archive: String,
