@@ -4,6 +4,7 @@ pub mod adopt;
 pub mod impact;
 pub mod import;
 pub mod learn;
+pub mod proof;
 pub mod query;
 pub mod rename;
 pub mod report;

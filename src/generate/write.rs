@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -9,6 +10,10 @@ use rayon::prelude::*;
 use super::drift::{self, TEMPORARY_SUFFIX};
 use crate::diagnostic::{Findings, Result, Rule};
 use crate::source::{Edit, Entry, Source};
+
+/// Less the umask.
+const USUAL_MODE: u32 = 0o666;
+const PRIVATE_MODE: u32 = 0o600;
 
 /// The right to change a repository. It is held from load to last write, since Terraform fires its
 /// hooks in parallel.
@@ -29,7 +34,7 @@ pub struct NewFile<'a> {
 enum FileOwner {
     /// It can be made again, so it is not synced to disk.
     Topogen,
-    /// It is synced to disk, and keeps its permissions.
+    /// It is synced to disk, and keeps its owner and its mode.
     User,
 }
 
@@ -44,16 +49,16 @@ impl Writer {
 
     /// Writes files into the output folder, whose paths the comparison has checked.
     pub fn write_generated(&self, files: &[NewFile]) -> Result<()> {
-        self.replace_all(files, FileOwner::Topogen)
+        self.replace_all(files, FileOwner::Topogen, || Ok(()))
     }
 
     /// Saves edits of users' files.
     pub fn save(&self, edits: &[Edit]) -> Result<()> {
-        self.check_paths(edits)?;
+        self.check(edits)?;
 
         let files: Vec<_> =
             edits.iter().map(|edit| NewFile { path: &edit.path, text: &edit.text }).collect();
-        self.replace_all(&files, FileOwner::User)
+        self.replace_all(&files, FileOwner::User, || self.check(edits))
     }
 
     /// Deletes one file, and the folders below `keep` that this leaves empty.
@@ -62,15 +67,20 @@ impl Writer {
             .map_err(|error| failed("delete", path, &error))
     }
 
-    /// Refuses edits that would go through a link, or replace something that is no file.
-    fn check_paths(&self, edits: &[Edit]) -> Result<()> {
+    /// Refuses edits that would go through a link, replace something that is no file, or lose what
+    /// somebody saved since the file was read.
+    pub fn check(&self, edits: &[Edit]) -> Result<()> {
         let source = Source::working_tree(&self.root);
         let mut obstacles = Findings::default();
 
-        for Edit { path, .. } in edits {
+        for edit in edits {
+            let path = &edit.path;
             obstacles.extend(drift::obstacle_above(&source, path)?);
             if let Some(existing) = source.entry(path)? {
                 obstacles.extend(drift::obstacle(path, existing, Entry::File));
+            }
+            if obstacles.is_empty() {
+                obstacles.record(edit.check_is_current(&source));
             }
         }
         obstacles.into_result(())
@@ -78,11 +88,17 @@ impl Writer {
 
     /// Writes every file beside its place before it renames any: Helm accepts a truncated values
     /// file, and a full disk must leave the old set whole.
-    fn replace_all(&self, files: &[NewFile], owner: FileOwner) -> Result<()> {
-        let mut result = files.par_iter().try_for_each(|file| self.stage(file, owner));
-        if result.is_ok() {
-            result = files.par_iter().try_for_each(|file| self.commit(file));
-        }
+    fn replace_all(
+        &self,
+        files: &[NewFile],
+        owner: FileOwner,
+        last_check: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let result = files
+            .par_iter()
+            .try_for_each(|file| self.stage(file, owner))
+            .and_then(|()| last_check())
+            .and_then(|()| files.par_iter().try_for_each(|file| self.commit(file)));
 
         if result.is_err() {
             self.discard_staged(files);
@@ -118,16 +134,33 @@ fn lock_folder(path: &Path) -> io::Result<fs::File> {
 
 /// Writes `text` to the temporary file that is to replace `target`.
 fn write_beside(target: &Path, text: &str, owner: FileOwner) -> io::Result<()> {
-    let mut file = create(&temporary_path(target))?;
-    file.write_all(text.as_bytes())?;
-
-    if owner == FileOwner::User {
-        if let Ok(old) = fs::metadata(target) {
-            file.set_permissions(old.permissions())?;
-        }
-        file.sync_all()?;
+    let temporary = temporary_path(target);
+    if owner == FileOwner::Topogen {
+        return create(&temporary, USUAL_MODE)?.write_all(text.as_bytes());
     }
-    Ok(())
+
+    let mut file = match fs::metadata(target) {
+        Ok(old) => create_like(&temporary, &old)?,
+        Err(_) => create(&temporary, USUAL_MODE)?,
+    };
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
+/// Makes an empty file with the owner and the mode of `old`. It starts private, since whoever opens
+/// a file while it is readable can go on reading it.
+fn create_like(path: &Path, old: &fs::Metadata) -> io::Result<fs::File> {
+    let file = create(path, PRIVATE_MODE)?;
+
+    let new = file.metadata()?;
+    if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
+        fchown(&file, Some(old.uid()), Some(old.gid())).map_err(|error| {
+            io::Error::new(error.kind(), format!("its owner and group can't be kept: {error}"))
+        })?;
+    }
+
+    file.set_permissions(old.permissions())?;
+    Ok(file)
 }
 
 fn temporary_path(target: &Path) -> PathBuf {
@@ -137,19 +170,20 @@ fn temporary_path(target: &Path) -> PathBuf {
 
 /// Makes a new file, and the folders above it. What is there already could be a link, so it is
 /// removed and never opened.
-fn create(path: &Path) -> io::Result<fs::File> {
+fn create(path: &Path, mode: u32) -> io::Result<fs::File> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
     }
 
-    let error = match fs::File::create_new(path) {
+    let create_new = || fs::File::options().write(true).create_new(true).mode(mode).open(path);
+    let error = match create_new() {
         Ok(file) => return Ok(file),
         Err(error) => error,
     };
     if fs::remove_file(path).is_err() {
         return Err(error);
     }
-    fs::File::create_new(path)
+    create_new()
 }
 
 /// Removes a file, and then each folder above it that is empty, up to `keep`.

@@ -9,6 +9,7 @@ pub mod readers;
 mod store;
 pub mod values_file;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use assignment::Assignment;
@@ -20,6 +21,7 @@ use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
 /// One thing that a deployer applies to a cluster.
+#[derive(PartialEq)]
 pub enum Release {
     Helm(HelmRelease),
     /// Objects that are applied as they are.
@@ -67,40 +69,57 @@ impl Release {
     /// The files and folders that its render reads. What `generate` makes is not among them.
     pub fn inputs(&self, source: &Source) -> Vec<String> {
         let Self::Helm(release) = self else { return Vec::new() };
-        let mut paths: Vec<_> = release.values_files().map(str::to_owned).collect();
 
-        if let ChartRef::Local(chart) = &release.chart {
-            add_chart(source, chart, &mut paths);
-        }
+        let mut paths = release.chart.local_paths(source);
+        paths.extend(release.values_files().map(str::to_owned));
         paths
     }
 }
 
-/// Adds a chart, what it links to, and the `file://` charts that it depends on.
-fn add_chart(source: &Source, chart: &str, paths: &mut Vec<String>) {
-    let chart = match source.real_path(chart) {
-        Some(real) => real.to_string_lossy().into_owned(),
-        None => chart.to_owned(),
-    };
-    if paths.contains(&chart) {
-        return;
-    }
-    paths.push(chart.clone());
+impl ChartRef {
+    /// A local chart's path, and those of the `file://` charts that it depends on, at any depth.
+    pub fn local_paths(&self, source: &Source) -> Vec<String> {
+        let Self::Local(path) = self else { return Vec::new() };
+        let mut paths = Vec::new();
+        let mut visited = HashSet::new();
+        let mut pending = vec![path.clone()];
 
-    let file = source.read(&source::join(&chart, "Chart.yaml"), Origin::Data);
-    let description = file.and_then(|file| yaml::parse(&file)).unwrap_or_default();
-    for dependency in description.items_at("dependencies") {
-        if let Some(path) =
-            dependency.text_at("repository").and_then(|url| url.strip_prefix("file://"))
-        {
-            add_chart(source, &source::join(&chart, path), paths);
+        while let Some(chart) = pending.pop() {
+            if visited.insert(source.real_path(&chart)) {
+                pending.extend(file_dependencies(source, &chart));
+                paths.push(chart);
+            }
+        }
+        paths
+    }
+
+    /// Whether it names the same files on every day: a range of versions does not.
+    pub fn is_pinned(&self) -> bool {
+        match self {
+            Self::Local(_) => true,
+            Self::Remote { version: Some(version), .. } => {
+                semver::Version::parse(version.trim_start_matches('v')).is_ok()
+            }
+            Self::Remote { name, .. } => name.contains("@sha256:"),
         }
     }
+}
 
-    let vendored = source::join(&chart, "charts");
-    for (name, _) in source.list(&vendored).unwrap_or_default() {
-        add_chart(source, &source::join(&vendored, &name), paths);
+fn file_dependencies(source: &Source, chart: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+
+    for name in ["Chart.yaml", "requirements.yaml"] {
+        let file = source.read(&source::join(chart, name), Origin::Data);
+        let description = file.and_then(|file| yaml::parse(&file)).unwrap_or_default();
+
+        for dependency in description.items_at("dependencies") {
+            let repository = dependency.text_at("repository").unwrap_or_default();
+            if let Some(path) = repository.strip_prefix("file://") {
+                paths.push(source::join(chart, path));
+            }
+        }
     }
+    paths
 }
 
 impl HelmRelease {

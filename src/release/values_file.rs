@@ -1,8 +1,23 @@
-//! The scheduling keys in a hand-written values file.
+//! A hand-written values file, and the scheduling keys in it.
 
-use crate::diagnostic::Span;
+use crate::diagnostic::{Origin, Result, Span, invalid};
 use crate::k8s::scheduling::Field;
+use crate::source::Source;
+use crate::yaml;
 use crate::yaml::{KeyPath, Node};
+
+/// The values of a file as Helm reads them: its documents, merged in order.
+pub fn read(source: &Source, path: &str) -> Result<Node> {
+    let mut values = Node::empty_map();
+
+    for document in yaml::parse_values(&source.read(path, Origin::Data)?)? {
+        if document.as_map().is_none() {
+            return Err(invalid("a values file holds a map").at(&document.span).into());
+        }
+        values.merge(&document);
+    }
+    Ok(values)
+}
 
 /// One scheduling key, with something in it.
 #[derive(Clone)]

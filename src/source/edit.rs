@@ -1,17 +1,39 @@
 //! A change to a file that users own, before it is saved.
 
-use crate::diagnostic::{Encoding, File, Result, invalid};
+use std::sync::Arc;
+
+use super::Source;
+use crate::diagnostic::{Encoding, File, Origin, Result, invalid};
 
 /// A file that a user may go on to edit, and its whole new text.
 #[derive(Clone)]
 pub struct Edit {
     pub path: String,
     pub text: String,
+    replaces: Replaces,
+}
+
+/// What must still be at an edit's path when it is saved.
+#[derive(Clone)]
+enum Replaces {
+    Nothing,
+    File(Arc<File>),
+    Anything,
 }
 
 impl Edit {
+    /// A file that is not there yet.
+    pub fn create(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), replaces: Replaces::Nothing }
+    }
+
+    /// A file whose text owes nothing to what it had, such as a report.
+    pub fn overwrite(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), replaces: Replaces::Anything }
+    }
+
     /// New text for a file that is there, behind whatever byte order mark it has.
-    pub fn of(file: &File, text: &str) -> Result<Self> {
+    pub fn of(file: &Arc<File>, text: &str) -> Result<Self> {
         let text = match file.encoding {
             Encoding::Utf8 => text.to_owned(),
             Encoding::Utf8WithMark => format!("\u{feff}{text}"),
@@ -20,6 +42,23 @@ impl Edit {
                 return Err(invalid(message).in_file(&file.path).into());
             }
         };
-        Ok(Self { path: file.path.clone(), text })
+        Ok(Self { path: file.path.clone(), text, replaces: Replaces::File(Arc::clone(file)) })
+    }
+
+    /// An error if `source` no longer has what this edit was made from.
+    pub fn check_is_current(&self, source: &Source) -> Result<()> {
+        let is_current = match &self.replaces {
+            Replaces::Anything => true,
+            Replaces::Nothing => !source.exists(&self.path),
+            Replaces::File(old) => source
+                .read_if_present(&self.path, Origin::Data)?
+                .is_some_and(|now| now.text == old.text && now.encoding == old.encoding),
+        };
+        if is_current {
+            return Ok(());
+        }
+
+        let finding = invalid(format!("`{}` was changed while topogen ran", self.path));
+        Err(finding.in_file(&self.path).help("it is left as it is: run the command again").into())
     }
 }

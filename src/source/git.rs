@@ -1,11 +1,10 @@
 //! Reading one commit. Git is opened only when a revision is asked for.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use git2::{DiffOptions, ErrorCode, FileMode, Oid, Repository};
+use git2::{ErrorCode, FileMode, Oid, Repository};
 
 use super::{Entry, decode_lossy};
 use crate::diagnostic::{Result, invalid};
@@ -86,23 +85,6 @@ impl Commit {
         }
         Ok(here)
     }
-}
-
-/// Every file that differs between `revision` and the working tree, untracked ones included.
-pub fn changed_since(root: &Path, revision: &str) -> Result<BTreeSet<PathBuf>> {
-    let repository = discover(root, revision)?;
-    let tree = tree_of(&repository, revision)?;
-
-    let mut options = DiffOptions::new();
-    options.include_untracked(true).recurse_untracked_dirs(true);
-    let diff =
-        repository.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options)).map_err(
-            |error| invalid(format!("can't compare with `{revision}`: {}", error.message())),
-        )?;
-
-    let top = top_of(&repository, root);
-    let paths = diff.deltas().flat_map(|delta| [delta.old_file().path(), delta.new_file().path()]);
-    Ok(paths.flatten().map(|path| top.join(path)).collect())
 }
 
 fn discover(root: &Path, revision: &str) -> Result<Repository> {

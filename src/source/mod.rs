@@ -2,6 +2,7 @@
 //! top.
 
 pub mod argument;
+mod compare;
 mod disk;
 mod edit;
 mod git;
@@ -14,8 +15,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use compare::{is_same_in_both, may_mention};
 pub use edit::Edit;
-pub use git::changed_since;
 pub use path::{join, relative_to, stem};
 pub use root::{checkout_prefix, find_root};
 pub use text::{decode, decode_lossy};
@@ -40,7 +41,9 @@ pub struct Source {
     root: PathBuf,
     commit: Option<Arc<git::Commit>>,
     /// Files as they would be after a change that is not saved.
-    overlay: BTreeMap<String, String>,
+    overlay: BTreeMap<String, Arc<str>>,
+    /// The same by their real paths, so that an edit shows through every link to its file.
+    overlay_by_real_path: BTreeMap<PathBuf, Arc<str>>,
 }
 
 /// A file, ready to be read.
@@ -52,7 +55,12 @@ struct Opened<'a> {
 
 impl Source {
     pub fn working_tree(root: &Path) -> Self {
-        Self { root: root.into(), commit: None, overlay: BTreeMap::new() }
+        Self {
+            root: root.into(),
+            commit: None,
+            overlay: BTreeMap::new(),
+            overlay_by_real_path: BTreeMap::new(),
+        }
     }
 
     pub fn revision(root: &Path, revision: &str) -> Result<Self> {
@@ -63,9 +71,21 @@ impl Source {
     pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
         let mut source = self.clone();
         for edit in edits {
-            source.overlay.insert(edit.path.clone(), edit.text.clone());
+            let text = Arc::<str>::from(edit.text.as_str());
+            if let Some(real_path) = self.real_path(&edit.path) {
+                source.overlay_by_real_path.insert(real_path, Arc::clone(&text));
+            }
+            source.overlay.insert(edit.path.clone(), text);
         }
         source
+    }
+
+    /// The text that an unsaved edit gives the file which `path` leads to.
+    pub fn unsaved_text(&self, path: &str) -> Option<&str> {
+        if self.overlay_by_real_path.is_empty() || self.overlay.contains_key(path) {
+            return self.overlay.get(path).map(Arc::as_ref);
+        }
+        self.overlay_by_real_path.get(&self.real_path(path)?).map(Arc::as_ref)
     }
 
     pub fn root(&self) -> &Path {
@@ -183,7 +203,7 @@ impl Source {
     }
 
     fn open(&self, path: &str) -> io::Result<Opened<'_>> {
-        if let Some(text) = self.overlay.get(path) {
+        if let Some(text) = self.unsaved_text(path) {
             return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
 

@@ -52,6 +52,11 @@ impl Adopt {
         };
         let adoption = adopt::adopt(&repository, &helm, &request, &mut findings)?;
 
+        // A file that was saved in the meantime may no longer say what was adopted.
+        if let Some(writer) = &writer {
+            writer.check(&adoption.stripped)?;
+        }
+
         // topogen's files first: until the strip, each block is in two places, and never in none.
         let mut sections = vec![super::apply(&repository, adoption.own_files, writer.as_ref())?];
 

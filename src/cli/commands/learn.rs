@@ -65,6 +65,9 @@ impl Learn {
         let (edits, summaries): (Vec<_>, Vec<_>) =
             profiles.into_iter().map(|profile| (profile.edit, profile.summary)).unzip();
 
+        let edits = learn::prove_edits(&repository, helm, edits, &mut findings)?;
+        helm.was_not_interrupted()?;
+
         let mut sections: Vec<_> = summaries.iter().flat_map(describe).collect();
         sections.push(super::apply(&repository, edits, Some(&writer))?);
         sections.push(Section::data("profiles", &summaries));

@@ -55,5 +55,5 @@ fn save(context: &Context, path: &Path, page: String) -> Result<()> {
         let message = format!("`{path}` is not a report of topogen's, and would be overwritten");
         return Err(invalid(message).into());
     }
-    Writer::lock(&folder)?.save(&[Edit { path: name.into(), text: page }])
+    Writer::lock(&folder)?.save(&[Edit::overwrite(name, page)])
 }

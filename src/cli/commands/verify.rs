@@ -6,7 +6,9 @@ use super::Context;
 use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section};
 use crate::diagnostic::{Result, invalid};
-use crate::features::verify::{self, Input, Since, Status, Verdict, Verification, Verifier};
+use crate::features::verify::{
+    self, Input, Since, Status, Strictness, Verdict, Verification, Verifier,
+};
 
 /// Prove offline that every pod lands where it belongs
 ///
@@ -39,8 +41,10 @@ impl Verify {
         let helm = self.helm.start(&context.root);
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
+        let strictness =
+            if self.strict { Strictness::WarningsFail } else { Strictness::ErrorsFail };
         let since = match &self.since {
-            Some(revision) => Some(Since::new(&repository, revision)?),
+            Some(revision) => Some(Since::new(&repository, revision, strictness)?),
             None => None,
         };
 

@@ -4,9 +4,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::reach::Reach;
 use crate::config::library::ValueFormat;
 use crate::config::topology::Name;
 use crate::diagnostic::{File, Finding, Findings, Origin, Rule, Severity, Span};
+use crate::features::proof::AppId;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::values_file::{self, Setting};
 use crate::source::Source;
@@ -19,6 +21,8 @@ pub struct HandWritten {
     pub values: Node,
     /// By the path of the map that holds their keys.
     pub blocks: BTreeMap<KeyPath, Block>,
+    /// `None` until its chart is rendered, and where it can't be.
+    pub reach: Option<Reach>,
 }
 
 /// The scheduling keys of one map.
@@ -54,7 +58,7 @@ impl HandWritten {
             }
         };
 
-        let mut read = Self { cluster, app, file, values, blocks: BTreeMap::new() };
+        let mut read = Self { cluster, app, file, values, blocks: BTreeMap::new(), reach: None };
         for setting in values_file::settings(&read.values) {
             match as_pod_fields(&setting) {
                 Ok((fields, format)) => {
@@ -68,6 +72,17 @@ impl HandWritten {
             }
         }
         Some(read)
+    }
+
+    pub fn id(&self) -> AppId {
+        AppId { cluster: self.cluster.to_string(), app: self.app.to_string() }
+    }
+
+    /// Gives up all the file's blocks, with a warning.
+    pub fn leave_alone(&mut self, why: &str) -> Finding {
+        self.blocks.clear();
+        self.finding(Rule::LeftAlone, format!("`{}` is left alone: {why}", self.file.path))
+            .severity(Severity::Warning)
     }
 
     pub fn settings(&self) -> impl Iterator<Item = &Setting> {
@@ -116,11 +131,13 @@ fn read_values(source: &Source, path: &str) -> Result<(Arc<File>, Node), Finding
     };
 
     let file = source.read(path, Origin::Data).map_err(unreadable)?;
-    let parsed = yaml::parse(&file);
+    let parsed = yaml::parse_values(&file);
 
     let is_encrypted = file.text.starts_with("$ANSIBLE_VAULT")
         || file.text.contains("ENC[AES256_GCM,")
-        || parsed.as_ref().is_ok_and(|values| values.dig("sops.mac").is_some());
+        || parsed
+            .as_ref()
+            .is_ok_and(|documents| documents.iter().any(|values| values.dig("sops.mac").is_some()));
     if is_encrypted {
         return Err(skipped("it is encrypted"));
     }
@@ -131,9 +148,18 @@ fn read_values(source: &Source, path: &str) -> Result<(Arc<File>, Node), Finding
         return Err(skipped("it is a template"));
     }
 
-    let values = parsed.map_err(unreadable)?;
-    if values.as_map().is_none() && !values.is_null() {
+    let mut documents = parsed.map_err(unreadable)?;
+    let values = documents.pop().unwrap_or_else(Node::empty_map);
+    if !documents.is_empty() {
+        return Err(skipped("it has several documents"));
+    }
+    if values.as_map().is_none() {
         return Err(skipped("it is not a map of values"));
+    }
+    if ["apiVersion", "kind"].iter().all(|key| values.text_at(key).is_some())
+        && ["metadata", "spec"].iter().any(|key| values.get(key).is_some())
+    {
+        return Err(skipped("it is a Kubernetes manifest, and no values file"));
     }
     Ok((file, values))
 }

@@ -1,219 +1,269 @@
-//! One cluster's app entries, and the proof that they generate what the hand-written files say.
+//! Adoption in one cluster: its `adopted.yaml`, and the proof of each entry in that.
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::block::HandWritten;
 use super::draft::TopologyDraft;
-use super::placement::{self, KEPT_AS_IT_IS};
-use super::profile::{ChosenProfile, component_at};
-use super::{Request, infer, renders};
+use super::entry::{self, Style};
+use super::profile::ChosenProfile;
+use super::strip::{self, Strip};
+use super::{Request, describe, reach};
 use crate::config::repository::Repository;
-use crate::config::topology::{App, Cluster, Name, Platform};
-use crate::diagnostic::{Findings, Result, Rule, Severity};
+use crate::config::topology::Name;
+use crate::diagnostic::{Findings, Result, Rule};
+use crate::features::proof::{AppId, Proof, Said};
 use crate::generate::files;
-use crate::placement::Plan;
-use crate::platform::{Inventory, OtherClusters};
-use crate::release::values_file;
+use crate::placement::{self, PlacedApp, Plan};
+use crate::platform::OtherClusters;
+use crate::release::helm::HelmCli;
 use crate::source::Edit;
 use crate::yaml::{KeyPath, Node};
 
-pub struct Adopter<'a> {
-    /// With the new profiles in place.
+/// What adoption in any cluster needs.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
     pub repository: &'a Repository,
+    pub helm: &'a HelmCli,
     pub request: &'a Request<'a>,
-    pub profiles: &'a BTreeMap<Name, ChosenProfile>,
+    pub assumed_files: &'a BTreeMap<AppId, String>,
     pub other_clusters: &'a OtherClusters<'a>,
 }
 
-/// A file whose keys at `paths` the topology now generates.
+pub struct ClusterAdoption {
+    name: Name,
+    /// With the inferred pools, and the entries that are proven.
+    draft: TopologyDraft,
+    /// The files of apps that have no profile yet.
+    pub new_files: Vec<HandWritten>,
+    /// The start of each such app's entry.
+    described: BTreeMap<Name, Node>,
+    /// The files of apps that have a profile. Their keys are only compared with what it writes.
+    managed_files: Vec<HandWritten>,
+    /// The apps whose entries are proven.
+    pub adopted: Vec<Name>,
+}
+
+/// A file whose keys at `paths` the topology generates.
 pub struct Taken<'a> {
     pub file: &'a HandWritten,
     pub paths: Vec<KeyPath>,
-    pub generated: Node,
 }
 
-impl Adopter<'_> {
-    pub fn cluster<'f>(
-        &self,
-        name: &Name,
-        files: &[&'f HandWritten],
+impl ClusterAdoption {
+    /// Describes the cluster as it is, and finds out what each file's blocks come to there.
+    pub fn inspect(
+        context: Context,
+        name: Name,
+        files: Vec<HandWritten>,
         findings: &mut Findings,
-    ) -> Result<(Option<Edit>, Vec<Taken<'f>>)> {
-        let mut faults = Findings::default();
-        let existing = self.repository.load(name, &mut faults);
-        let known = existing.as_ref().map(|cluster| Inventory::of(cluster, &mut faults));
-        faults.into_result(())?;
+    ) -> Result<Self> {
+        let repository = context.repository;
+        let plan = existing_plan(repository, &name)?;
+        let known = |file: &HandWritten| Some((plan.as_ref()?, app_of(plan.as_ref()?, file)?));
 
-        let existing = existing.as_ref();
-        let mut new = files.to_vec();
-        new.retain(|file| !has_profile(existing, file));
+        let has_profile =
+            |file: &HandWritten| known(file).is_some_and(|(_, app)| app.app.profile.is_some());
+        let (managed_files, new_files): (Vec<_>, Vec<_>) = files.into_iter().partition(has_profile);
 
-        let mut draft = TopologyDraft::open(self.repository, name)?;
-        let groups = known.map(|inventory| inventory.groups).unwrap_or_default();
-        let is_autopilot =
-            existing.is_some_and(|cluster| cluster.platform == Platform::GkeAutopilot);
-        if !is_autopilot && groups.iter().all(|group| group.is_inferred) {
-            for (name, pool) in infer::pools(&new, &groups) {
-                draft.topology.set(["pools", &name], pool);
-            }
-            findings.extend(infer::forgotten_tolerations(&new));
+        let mut draft = TopologyDraft::open(repository, &name)?;
+        describe::pools(plan.as_ref(), &Vec::from_iter(&new_files), &mut draft, findings);
+
+        let mut described = BTreeMap::new();
+        for file in &new_files {
+            let entry = describe::entry(repository, context.request, known(file), file, findings);
+            described.insert(file.app.clone(), entry);
         }
 
-        let entries = self.proven_entries(&draft, existing, &new, findings)?;
-        let draft = with_apps(&draft, &entries);
-        let (repository, plan) = draft.resolve(self.repository)?;
+        let mut adoption =
+            Self { name, draft, new_files, described, managed_files, adopted: Vec::new() };
+        adoption.find_reach(context, findings)?;
+        Ok(adoption)
+    }
+
+    fn find_reach(&mut self, context: Context, findings: &mut Findings) -> Result<()> {
+        let (repository, plan) =
+            self.draft.with_apps(&self.described).resolve(context.repository)?;
+
+        let inspect = |file: &mut HandWritten| -> Result<Findings> {
+            let mut findings = Findings::default();
+            let Some(app) = app_of(&plan, file) else { return Ok(findings) };
+
+            reach::drop_overridden(&repository, &plan, app, file, &mut findings);
+            entry::report_oddities(file, &plan.inventory, context.other_clusters, &mut findings);
+            if !file.blocks.is_empty() {
+                file.reach =
+                    reach::find(&repository, context.helm, &plan, app, file, &mut findings)?;
+            }
+            Ok(findings)
+        };
+        let by_file: Vec<_> = self.new_files.par_iter_mut().map(inspect).collect();
+
+        for of_file in by_file {
+            findings.extend(of_file?);
+        }
+        self.new_files.retain(|file| !file.blocks.is_empty());
+        Ok(())
+    }
+
+    /// Tries each style in turn on the apps that have no proven entry yet. `context.repository` has
+    /// the new profiles.
+    pub fn prove_entries(
+        &mut self,
+        context: Context,
+        profiles: &BTreeMap<Name, ChosenProfile>,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let described = self.draft.with_apps(&self.described);
+        let (before, plan) = described.resolve(context.repository)?;
+        let mut open: Vec<_> = self.new_files.iter().collect();
+        let said_before = Said::of_apps(&before, context.helm, &self.name, &rendered_apps(&open));
+
+        for style in Style::ALL {
+            let mut entries = BTreeMap::new();
+            for file in &open {
+                if let (Some(start), Some(chosen)) =
+                    (self.described.get(&file.app), profiles.get(&file.app))
+                {
+                    entries.insert(
+                        file.app.clone(),
+                        entry::compose(start, file, chosen, &plan.inventory, style),
+                    );
+                }
+            }
+
+            let trial =
+                Trial { context, before: &before, said_before: &said_before, cluster: &self.name };
+            let proven = trial.proven_apps(&described.with_apps(&entries), &open)?;
+
+            open.retain(|file| !proven.contains(&file.app));
+            entries.retain(|app, _| proven.contains(app));
+            self.draft = self.draft.with_apps(&entries);
+            self.adopted.extend(proven);
+        }
+
+        for file in self.new_files.iter_mut().filter(|file| !self.adopted.contains(&file.app)) {
+            let why =
+                "with what the topology says of this app, its pods or their verdicts would change";
+            findings.push(file.leave_alone(why));
+        }
+        Ok(())
+    }
+
+    /// The edit of `adopted.yaml`, if any app is adopted.
+    pub fn edit(&self) -> Result<Option<Edit>> {
+        if self.adopted.is_empty() { Ok(None) } else { self.draft.edit().map(Some) }
+    }
+
+    /// The keys of each file that the cluster generates just as they are, in `after`.
+    pub fn taken(&self, after: &Repository, findings: &mut Findings) -> Result<Vec<Taken<'_>>> {
+        let Some(plan) = existing_plan(after, &self.name)? else { return Ok(Vec::new()) };
+        let mut files: Vec<_> = self.new_files.iter().chain(&self.managed_files).collect();
+        files.sort_by_key(|file| &file.file.path);
 
         let mut taken = Vec::new();
         for file in files {
-            taken.extend(take(&repository, &plan, file, existing, findings));
-        }
+            let generated = generated(after, &plan, file);
+            let mut paths = Vec::new();
 
-        let edit = if entries.is_empty() { None } else { Some(draft.edit()?) };
-        Ok((edit, taken))
+            for setting in file.settings() {
+                if generated.at_path(&setting.path) == Some(&setting.value) {
+                    paths.push(setting.path.clone());
+                } else {
+                    let why = "the app has a profile already, which does not write just this";
+                    findings.push(file.stays(setting, Rule::LeftAlone, why));
+                }
+            }
+            if !paths.is_empty() {
+                taken.push(Taken { file, paths });
+            }
+        }
+        Ok(taken)
     }
+}
 
-    /// What fails its proof as placements is tried as literals, and then left alone.
-    fn proven_entries<'f>(
-        &self,
-        draft: &TopologyDraft,
-        existing: Option<&Cluster>,
-        files: &[&'f HandWritten],
-        findings: &mut Findings,
-    ) -> Result<BTreeMap<&'f Name, Node>> {
-        let (_, plan) = draft.resolve(self.repository)?;
-        let mut entries = BTreeMap::new();
-        for file in files {
-            entries.insert(&file.app, self.entry(file, existing, Some(&plan.inventory), findings));
+/// One attempt at some apps' entries, beside the cluster as it was.
+struct Trial<'a> {
+    context: Context<'a>,
+    cluster: &'a str,
+    before: &'a Repository,
+    said_before: &'a BTreeMap<String, Said>,
+}
+
+impl Trial<'_> {
+    /// The apps for which `draft` generates all the blocks, with the same final values and the same
+    /// word from `verify`.
+    fn proven_apps(&self, draft: &TopologyDraft, files: &[&HandWritten]) -> Result<Vec<Name>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
         }
 
-        for file in self.not_reproduced(&with_apps(draft, &entries), files)? {
-            entries.insert(&file.app, self.entry(file, existing, None, findings));
-        }
+        let (after, plan) = draft.resolve(self.context.repository)?;
+        let proof =
+            Proof { before: self.before, after: &after, assumed_files: self.context.assumed_files };
+        let changes = proof.changes_in(self.cluster);
 
-        for file in self.not_reproduced(&with_apps(draft, &entries), files)? {
-            entries.remove(&file.app);
-            let message = format!(
-                "`{}` is left alone: with what the topology says of this app, its blocks would change",
-                file.file.path
-            );
-            findings.push(file.finding(Rule::LeftAlone, message).severity(Severity::Warning));
-        }
-        Ok(entries)
-    }
+        let mut proven = files.to_vec();
+        proven.retain(|file| {
+            let generated = generated(&after, &plan, file);
+            let is_at_fault =
+                changes.new_faults.iter().any(|fault| fault.app.as_deref() == Some(&file.app));
 
-    /// The files whose generated values would not be their blocks: all of them, and nothing more.
-    fn not_reproduced<'f>(
-        &self,
-        draft: &TopologyDraft,
-        files: &[&'f HandWritten],
-    ) -> Result<Vec<&'f HandWritten>> {
-        let (repository, plan) = draft.resolve(self.repository)?;
-
-        let is_reproduced = |file: &HandWritten| {
-            let Some(generated) = generated(&repository, &plan, file) else { return false };
-            values_file::settings(&generated).len() == file.settings().count()
+            !is_at_fault
+                && !changes.values.contains_key(&file.id())
                 && file
                     .settings()
                     .all(|setting| generated.at_path(&setting.path) == Some(&setting.value))
-        };
-        Ok(files.iter().copied().filter(|file| !is_reproduced(file)).collect())
-    }
+        });
 
-    /// The app's entry in the topology. Without an inventory, every block is given as literals.
-    fn entry(
-        &self,
-        file: &HandWritten,
-        existing: Option<&Cluster>,
-        inventory: Option<&Inventory>,
-        findings: &mut Findings,
-    ) -> Node {
-        let mut entry = Node::empty_map();
-        let Some(chosen) = self.profiles.get(&file.app) else { return entry };
-
-        let known = known_app(existing, file);
-        if known.is_some() {
-            entry.set(["extends"], Node::bare(true));
-        }
-        entry.set(["profile"], chosen.name.as_str().into());
-
-        let mut placements = Node::empty_map();
-        for (path, block) in &file.blocks {
-            let fields = &block.scheduling;
-            let placement = match inventory.map(|inventory| placement::on_pools(fields, inventory))
-            {
-                Some(Ok(placement)) => placement,
-                Some(Err(mismatch)) => {
-                    let deed = mismatch.describe(fields, &file.cluster, self.other_clusters);
-                    let finding =
-                        file.finding(Rule::Oddity, format!("the block at `{path}` {deed}"));
-                    findings.push(finding.at(block.span()).help(KEPT_AS_IT_IS));
-                    placement::as_literals(fields)
-                }
-                None => placement::as_literals(fields),
-            };
-            if let Some(name) = component_at(&chosen.profile, path) {
-                placements.set([name], placement);
+        // The blocks are stripped sooner or later, and only then does a chart's default show.
+        let stripped = after.with_edits(&strips(&after, &proven)?)?;
+        let said =
+            Said::of_apps(&stripped, self.context.helm, self.cluster, &rendered_apps(&proven));
+        proven.retain(|file| {
+            match (self.said_before.get(file.app.as_str()), said.get(file.app.as_str())) {
+                (Some(before), Some(after)) => before.is_same_as(after),
+                _ => true,
             }
-        }
+        });
 
-        // On the app itself, a placement would also claim any workload that has no block, and any
-        // component learned later.
-        match placements.get("main") {
-            Some(only) if chosen.profile.components.len() == 1 && known.is_none() => {
-                entry.merge(only)
-            }
-            _ => entry.set(["components"], placements),
-        }
-
-        if known.is_none_or(|app| app.helm.is_none())
-            && let Some(chart) = renders::chart_pattern(self.repository, self.request, file)
-        {
-            entry.set(["helm"], renders::helm_block(&chart, self.request, file));
-        }
-        entry
+        Ok(proven.into_iter().map(|file| file.app.clone()).collect())
     }
 }
 
-/// The keys of `file` that the cluster generates just as they are.
-fn take<'f>(
-    repository: &Repository,
-    plan: &Plan,
-    file: &'f HandWritten,
-    existing: Option<&Cluster>,
-    findings: &mut Findings,
-) -> Option<Taken<'f>> {
-    let generated = generated(repository, plan, file)?;
-
-    let mut paths = Vec::new();
-    for setting in file.settings() {
-        if generated.at_path(&setting.path) == Some(&setting.value) {
-            paths.push(setting.path.clone());
-        } else if has_profile(existing, file) {
-            let why = "the app has a profile already, which does not write just this";
-            findings.push(file.stays(setting, Rule::LeftAlone, why));
+fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for file in files {
+        let paths: Vec<_> = file.settings().map(|setting| setting.path.clone()).collect();
+        if let Strip::Proven(edit) = strip::strip(&repository.source, file, &paths)? {
+            edits.push(edit);
         }
     }
-
-    if paths.is_empty() { None } else { Some(Taken { file, paths, generated }) }
+    Ok(edits)
 }
 
-fn known_app<'a>(cluster: Option<&'a Cluster>, file: &HandWritten) -> Option<&'a App> {
-    Some(cluster?.apps.get(&file.app)?)
+/// The cluster as it resolves now; `None` for one that is new.
+fn existing_plan(repository: &Repository, name: &str) -> Result<Option<Plan>> {
+    let mut faults = Findings::default();
+    let Some(cluster) = repository.load(name, &mut faults) else { return faults.into_result(None) };
+    let plan = placement::resolve(repository, cluster, &mut faults);
+
+    // An app that is in error is no reason not to adopt another.
+    faults.retain(|fault| fault.rule.is_fatal() && fault.app.is_none());
+    faults.into_result(Some(plan))
 }
 
-fn has_profile(cluster: Option<&Cluster>, file: &HandWritten) -> bool {
-    known_app(cluster, file).is_some_and(|app| app.profile.is_some())
+fn app_of<'a>(plan: &'a Plan, file: &HandWritten) -> Option<&'a PlacedApp> {
+    plan.apps.iter().find(|app| app.name == file.app.as_str())
 }
 
-fn with_apps(draft: &TopologyDraft, entries: &BTreeMap<&Name, Node>) -> TopologyDraft {
-    let mut draft = draft.clone();
-    for (app, entry) in entries {
-        draft.topology.set(["apps", app], entry.clone());
-    }
-    draft
+fn generated(repository: &Repository, plan: &Plan, file: &HandWritten) -> Node {
+    let values = app_of(plan, file).map(|app| files::values(repository, plan, app));
+    values.and_then(Result::ok).flatten().unwrap_or_default()
 }
 
-fn generated(repository: &Repository, plan: &Plan, file: &HandWritten) -> Option<Node> {
-    let app = plan.apps.iter().find(|app| app.name == file.app.as_str())?;
-    files::values(repository, plan, app).ok()?
+/// The apps whose charts Helm can render.
+fn rendered_apps(files: &[&HandWritten]) -> Vec<String> {
+    files.iter().filter(|file| file.reach.is_some()).map(|file| file.app.to_string()).collect()
 }

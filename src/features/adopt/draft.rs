@@ -1,8 +1,10 @@
 //! A cluster's `adopted.yaml`, before it is saved.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::config::repository::Repository;
+use crate::config::topology::Name;
 use crate::diagnostic::{File, Findings, Origin, Result};
 use crate::placement::{self, Plan};
 use crate::source::{self, Edit};
@@ -35,12 +37,21 @@ impl TopologyDraft {
         Ok(Self { cluster: cluster.into(), path, saved, topology })
     }
 
+    /// A copy with these entries under `apps`.
+    pub fn with_apps(&self, entries: &BTreeMap<Name, Node>) -> Self {
+        let mut draft = self.clone();
+        for (app, entry) in entries {
+            draft.topology.set(["apps", app], entry.clone());
+        }
+        draft
+    }
+
     pub fn edit(&self) -> Result<Edit> {
         match &self.saved {
-            Some((file, old)) => Edit::of(file, &yaml::edit::updated(file, old, &self.topology)),
+            Some((file, old)) => Edit::of(file, &yaml::edit::updated(file, old, &self.topology)?),
             None => {
                 let text = HEADING.to_owned() + &yaml::emit_compact(&self.topology);
-                Ok(Edit { path: self.path.clone(), text })
+                Ok(Edit::create(self.path.clone(), text))
             }
         }
     }

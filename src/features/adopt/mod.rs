@@ -1,31 +1,36 @@
 //! Takes over hand-written values files, without changing a pod.
 //!
-//! 1. Find the files, and in each the *blocks*: the scheduling keys of one map.
-//! 2. Give each app a profile, with a component for each block.
-//! 3. Give each cluster an entry for each app, and prove that it generates the blocks again.
-//! 4. Where there is a chart, have Helm render both versions, and compare the pods.
-//! 5. With `--strip`, remove the adopted keys from the files.
+//! 1. Find the files, and in each the *blocks*: the scheduling keys of one map ([`files`]).
+//! 2. [`describe`] each cluster as it is. Leave out the blocks that something later overrides, and
+//!    ask Helm which workloads the others [`reach`].
+//! 3. Give each app a [`profile`], with a component for each block.
+//! 4. Give each app an [`entry`] in its cluster. Prove that its final values stay the same, and so
+//!    does what `verify` says ([`cluster`]).
+//! 5. With `--strip`, remove the adopted keys from each file that no other release needs them in
+//!    ([`strip`]).
 
 mod block;
 mod cluster;
+mod describe;
 mod draft;
+mod entry;
 mod files;
 mod infer;
+mod keep;
 mod pattern;
 mod placement;
 mod profile;
-mod renders;
+mod reach;
 mod strip;
 
 use std::collections::BTreeMap;
 
 use block::HandWritten;
-use cluster::{Adopter, Taken};
+use cluster::{ClusterAdoption, Context, Taken};
+pub use keep::keep_as_adopted;
 pub use pattern::Pattern;
 use profile::ChosenProfile;
-use rayon::prelude::*;
 use serde::Serialize;
-use strip::Strip;
 
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
@@ -42,7 +47,6 @@ pub struct Request<'a> {
     pub strips: bool,
 }
 
-#[derive(Default)]
 pub struct Adoption {
     /// Topologies and profiles.
     pub own_files: Vec<Edit>,
@@ -72,113 +76,110 @@ pub fn adopt(
     request: &Request,
     findings: &mut Findings,
 ) -> Result<Adoption> {
-    let mut all = files::read(&repository.source, request, findings)?;
-    all.retain(|file| !file.blocks.is_empty());
-    let selected = all.iter().filter(|file| request.selects(&file.cluster, &file.app));
+    // 1. Find the files.
+    let mut files = files::read(&repository.source, request, findings)?;
+    let assumed_files = &files.iter().map(|file| (file.id(), file.file.path.clone())).collect();
+    files.retain(|file| !file.blocks.is_empty());
+    let (selected, unselected): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| request.selects(&file.cluster, &file.app));
 
-    let profiles = choose_profiles(repository, request, &all)?;
-    let new_profiles = profiles.values().filter_map(|chosen| chosen.new_file.as_ref());
-    let adopter = Adopter {
-        repository: &repository.with_edits(new_profiles)?,
-        request,
-        profiles: &profiles,
-        other_clusters: &OtherClusters::new(repository),
-    };
-
-    let mut adoption = Adoption::default();
-    let mut taken = Vec::new();
-    for (name, files) in grouped(selected, |file| &file.cluster) {
-        let (edit, of_cluster) = adopter.cluster(name, &files, findings)?;
-        adoption.own_files.extend(edit);
-        taken.extend(of_cluster);
+    // 2. See what their blocks come to.
+    let other_clusters = &OtherClusters::new(repository);
+    let context = Context { repository, helm, request, assumed_files, other_clusters };
+    let mut clusters = Vec::new();
+    for (name, files) in by_cluster(selected) {
+        clusters.push(ClusterAdoption::inspect(context, name, files, findings)?);
     }
 
-    let after = adopter.repository.with_edits(&adoption.own_files)?;
-    adoption.own_files.extend(new_profiles_in_use(&after, &profiles));
+    // 3. Choose the profiles.
+    let profiles = choose_profiles(repository, &clusters, &unselected)?;
+    let with_profiles =
+        repository.with_edits(profiles.values().filter_map(|chosen| chosen.new_file.as_ref()))?;
 
-    let finished: Vec<_> =
-        taken.par_iter().map(|taken| finish(repository, helm, request, taken)).collect();
-    for (taken, finished) in taken.iter().zip(finished) {
-        let (stripped, warnings) = finished?;
-        findings.extend(warnings);
-        adoption.add(taken, stripped);
+    // 4. Write and prove the entries.
+    for cluster in &mut clusters {
+        cluster.prove_entries(
+            Context { repository: &with_profiles, ..context },
+            &profiles,
+            findings,
+        )?;
     }
-
     helm.was_not_interrupted()?;
-    Ok(adoption)
+
+    let own_files = own_files(&clusters, &profiles)?;
+    let adopted = repository.with_edits(&own_files)?;
+    let mut taken = Vec::new();
+    for cluster in &clusters {
+        taken.extend(cluster.taken(&adopted, findings)?);
+    }
+
+    // 5. Strip the files.
+    let mut stripped = Vec::new();
+    if request.strips {
+        stripped = strip::strip_all(&adopted, assumed_files, &taken, findings)?;
+    }
+
+    let adopted = taken.iter().map(|taken| Adopted::of(taken, &stripped)).collect();
+    Ok(Adoption { own_files, stripped, adopted })
+}
+
+fn by_cluster(files: Vec<HandWritten>) -> BTreeMap<Name, Vec<HandWritten>> {
+    let mut clusters = BTreeMap::<_, Vec<_>>::new();
+    for file in files {
+        clusters.entry(file.cluster.clone()).or_default().push(file);
+    }
+    clusters
 }
 
 /// A profile covers every cluster's file, so that the next cluster can use it as it is.
 fn choose_profiles(
     repository: &Repository,
-    request: &Request,
-    all: &[HandWritten],
+    clusters: &[ClusterAdoption],
+    unselected: &[HandWritten],
 ) -> Result<BTreeMap<Name, ChosenProfile>> {
-    let mut profiles = BTreeMap::new();
-    for (app, files) in grouped(all, |file| &file.app) {
-        if files.iter().any(|file| request.selects(&file.cluster, app)) {
-            profiles.insert(app.clone(), profile::choose(&repository.library, app, &files)?);
+    let mut by_app = BTreeMap::<_, Vec<_>>::new();
+    for file in clusters.iter().flat_map(|cluster| &cluster.new_files) {
+        by_app.entry(&file.app).or_default().push(file);
+    }
+    for file in unselected {
+        if let Some(files) = by_app.get_mut(&file.app) {
+            files.push(file);
         }
+    }
+
+    let mut profiles = BTreeMap::new();
+    for (app, files) in by_app {
+        profiles.insert(app.clone(), profile::choose(&repository.library, app, &files)?);
     }
     Ok(profiles)
 }
 
-fn new_profiles_in_use(after: &Repository, profiles: &BTreeMap<Name, ChosenProfile>) -> Vec<Edit> {
-    let mut used = Vec::new();
-    for name in after.clusters.keys() {
-        if let Some(cluster) = after.load(name, &mut Findings::default()) {
-            used.extend(cluster.apps.values().filter_map(|app| app.profile.as_deref().cloned()));
+/// Each cluster's `adopted.yaml`, and the new profiles that those use.
+fn own_files(
+    clusters: &[ClusterAdoption],
+    profiles: &BTreeMap<Name, ChosenProfile>,
+) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for cluster in clusters {
+        edits.extend(cluster.edit()?);
+    }
+
+    for (app, chosen) in profiles {
+        if clusters.iter().any(|cluster| cluster.adopted.contains(app)) {
+            edits.extend(chosen.new_file.clone());
         }
     }
-
-    let in_use = profiles.values().filter(|chosen| used.contains(&chosen.name));
-    in_use.filter_map(|chosen| chosen.new_file.clone()).collect()
+    Ok(edits)
 }
 
-/// Steps 4 and 5 for one file: its stripped text, if any, and the warnings.
-fn finish(
-    repository: &Repository,
-    helm: &HelmCli,
-    request: &Request,
-    taken: &Taken,
-) -> Result<(Option<Edit>, Findings)> {
-    let mut warnings = Findings::default();
-
-    if let Some(chart) = renders::chart_pattern(repository, request, taken.file) {
-        let remaining = strip::remaining(taken.file, &taken.paths);
-        renders::compare(repository, helm, &chart, taken, &remaining, &mut warnings)?;
-    }
-
-    let mut stripped = None;
-    if request.strips {
-        match strip::strip(&repository.source, taken.file, &taken.paths)? {
-            Strip::Proven(edit) => stripped = Some(edit),
-            Strip::LeftAlone(warning) => warnings.push(warning),
+impl Adopted {
+    fn of(Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
+        Self {
+            cluster: file.cluster.to_string(),
+            app: file.app.to_string(),
+            file: file.file.path.clone(),
+            keys: paths.iter().map(ToString::to_string).collect(),
+            stripped: strips.iter().any(|strip| strip.path == file.file.path),
         }
     }
-    Ok((stripped, warnings))
-}
-
-impl Adoption {
-    fn add(&mut self, taken: &Taken, stripped: Option<Edit>) {
-        self.adopted.push(Adopted {
-            cluster: taken.file.cluster.to_string(),
-            app: taken.file.app.to_string(),
-            file: taken.file.file.path.clone(),
-            keys: taken.paths.iter().map(ToString::to_string).collect(),
-            stripped: stripped.is_some(),
-        });
-        self.stripped.extend(stripped);
-    }
-}
-
-fn grouped<'a>(
-    files: impl IntoIterator<Item = &'a HandWritten>,
-    key: fn(&HandWritten) -> &Name,
-) -> BTreeMap<&'a Name, Vec<&'a HandWritten>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for file in files {
-        groups.entry(key(file)).or_default().push(file);
-    }
-    groups
 }

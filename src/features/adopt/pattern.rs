@@ -182,7 +182,7 @@ mod tests {
         ) {
             let path = Placeholders::of_app(&cluster, &app).fill(pattern);
             let files = [path.clone(), format!("{path}.bak")]
-                .map(|path| source::Edit { path, text: String::new() });
+                .map(|path| source::Edit::create(path, String::new()));
             let source = Source::working_tree("/nonexistent".as_ref()).with_edits(&files);
 
             let matches = pattern.parse::<Pattern>().unwrap().find(&source).unwrap();

@@ -46,6 +46,12 @@ pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<C
     Err(invalid(format!("there is no free name for a profile of `{app}`")).into())
 }
 
+/// Whether `adopt` wrote this profile, and `learn` has not completed it.
+pub fn is_only_adopted(profile: &Located<ChartProfile>) -> bool {
+    let is_adopted = profile.span().is_some_and(|span| span.file.text.starts_with(HEADING));
+    is_adopted && profile.node().get("provenOn").is_none()
+}
+
 pub fn component_at<'a>(profile: &'a ChartProfile, path: &KeyPath) -> Option<&'a Name> {
     let mut components = profile.components.iter();
     let (name, _) =
@@ -64,7 +70,7 @@ fn create(library: &Library, name: Name, files: &[&HandWritten]) -> Result<Chose
 
     Ok(ChosenProfile {
         profile: ChartProfile::decode(&node)?,
-        new_file: Some(Edit { path: library.new_profile_path(&name), text }),
+        new_file: Some(Edit::create(library.new_profile_path(&name), text)),
         name,
     })
 }
@@ -86,6 +92,13 @@ fn components(files: &[&HandWritten]) -> Node {
         components.set([name, "path"], Node::of(path));
         if !fields.is_empty() {
             components.set([name, "stringFields"], Node::of(fields));
+        }
+
+        // Without these, `verify` would hold every workload of the chart to each component.
+        let reaches = files.iter().filter_map(|file| file.reach.as_ref()?.workloads.get(path));
+        let workloads: BTreeSet<_> = reaches.flatten().collect();
+        if !workloads.is_empty() {
+            components.set([name, "workloads"], Node::of(&workloads));
         }
     }
     components

@@ -1,21 +1,21 @@
 //! Removes adopted keys from a hand-written file.
 
+use std::collections::BTreeMap;
+
 use super::block::HandWritten;
-use crate::diagnostic::{Finding, Result, Rule, Severity};
+use super::cluster::Taken;
+use crate::config::repository::Repository;
+use crate::diagnostic::{Finding, Findings, Result, Rule, Severity, invalid};
+use crate::features::proof::{AppId, Proof};
 use crate::generate::drift;
 use crate::source::{Edit, Entry, Source};
 use crate::yaml::edit::Splices;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::{self, KeyPath};
 
 pub enum Strip {
     Proven(Edit),
     /// With the warning that says why.
     LeftAlone(Finding),
-}
-
-/// The values that `file` has without the keys at `paths`.
-pub fn remaining(file: &HandWritten, paths: &[KeyPath]) -> Node {
-    Splices::new(&file.file).remove(&file.values, paths)
 }
 
 pub fn strip(source: &Source, file: &HandWritten, paths: &[KeyPath]) -> Result<Strip> {
@@ -26,7 +26,9 @@ pub fn strip(source: &Source, file: &HandWritten, paths: &[KeyPath]) -> Result<S
 
     let mut splices = Splices::new(&file.file);
     let remaining = splices.remove(&file.values, paths);
-    let Some(text) = splices.prove(&remaining) else {
+    let reads_as_remaining =
+        |edited: &_| yaml::parse_values(edited).is_ok_and(|documents| documents == [remaining]);
+    let Some(text) = splices.prove_by(reads_as_remaining) else {
         let why = "removing the keys would change other values too, as through an anchor";
         return Ok(Strip::LeftAlone(not_stripped(file, why)));
     };
@@ -35,6 +37,49 @@ pub fn strip(source: &Source, file: &HandWritten, paths: &[KeyPath]) -> Result<S
         Ok(edit) => Ok(Strip::Proven(edit)),
         Err(_) => Ok(Strip::LeftAlone(not_stripped(file, "it is not saved as UTF-8"))),
     }
+}
+
+/// Strips the files of `taken`, except where that would change the values of any release in the
+/// fleet. `adopted` is the repository with the new entries.
+pub fn strip_all(
+    adopted: &Repository,
+    assumed_files: &BTreeMap<AppId, String>,
+    taken: &[Taken],
+    findings: &mut Findings,
+) -> Result<Vec<Edit>> {
+    let source = &adopted.source;
+    let mut strips = Vec::new();
+    for Taken { file, paths } in taken {
+        match strip(source, file, paths)? {
+            Strip::Proven(edit) => strips.push((*file, edit)),
+            Strip::LeftAlone(warning) => findings.push(warning),
+        }
+    }
+
+    // To keep one file can change what the strip of another does, so the proof is repeated.
+    while !strips.is_empty() {
+        let after = adopted.with_edits(strips.iter().map(|(_, edit)| edit))?;
+        let changes = Proof { before: adopted, after: &after, assumed_files }.changes();
+        changes.new_faults.into_result(())?;
+        if changes.values.is_empty() {
+            break;
+        }
+
+        let count_before = strips.len();
+        strips.retain(|(file, _)| {
+            let reader =
+                changes.values.iter().find(|(_, (stack, _))| stack.reads(source, &file.file.path));
+            if let Some((AppId { cluster, app }, _)) = reader {
+                let why = format!("`{app}` in `{cluster}` reads it, and its values would change");
+                findings.push(not_stripped(file, &why));
+            }
+            reader.is_none()
+        });
+        if strips.len() == count_before {
+            return Err(invalid("the strip would change a file that topogen itself reads").into());
+        }
+    }
+    Ok(strips.into_iter().map(|(_, edit)| edit).collect())
 }
 
 fn not_stripped(file: &HandWritten, why: &str) -> Finding {

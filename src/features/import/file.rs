@@ -67,7 +67,7 @@ impl Importer<'_> {
         Ok(ImportedFile {
             unknown_pools: unknown_pools(&topology).into_iter().map(in_this_file).collect(),
             removal: removal(&old_topology, &topology).map(in_this_file),
-            edit: Edit { path, text },
+            edit: Edit::overwrite(path, text),
         })
     }
 

@@ -114,11 +114,11 @@ fn edits_to_other_files(
 
         // The result is YAML whatever the file was, so it gets a path of its own.
         let stand_in = format!("{name}/{} as planned.yaml", path.replace('/', " "));
-        edits.push(Edit { path: path.clone(), text: String::new() });
-        edits.push(Edit {
-            path: source::join(&repository.settings.topology, &stand_in),
-            text: yaml::emit(&amended),
-        });
+        edits.push(Edit::overwrite(path.clone(), String::new()));
+        edits.push(Edit::overwrite(
+            source::join(&repository.settings.topology, &stand_in),
+            yaml::emit(&amended),
+        ));
     }
     Ok(edits)
 }

@@ -39,8 +39,7 @@ impl ProbeBaseline {
             chart_lists.set_path(&setting.path, list);
         }
 
-        // An empty file is a null, which would replace everything.
-        for file in user_values.iter().filter(|file| file.as_map().is_some()) {
+        for file in user_values {
             values.merge(file);
         }
 

@@ -11,6 +11,8 @@
 //! 5. Prove it, by rendering the chart with the profile's own paths ([`proof`]).
 //! 6. Report what was learned, and what the user has yet to decide ([`report`]).
 //!
+//! Before any is saved, [`prove_edits`] works out what they do to the fleet.
+//!
 //! `learn --check` takes only step 5, with the profile as it is ([`check`]).
 
 mod baseline;
@@ -19,6 +21,7 @@ mod chart_error;
 mod check;
 mod component;
 mod defaults;
+mod effects;
 mod knob;
 mod naming;
 mod probe_render;
@@ -33,6 +36,7 @@ mod uses;
 mod workload_id;
 
 pub use check::check_profiles;
+pub use effects::prove_edits;
 use prober::LearnContext;
 use rayon::prelude::*;
 pub use report::Summary;
@@ -115,8 +119,10 @@ fn learn_profile(
     report::remarks(&summary, &profile, findings);
 
     let edit = match (old_file, old) {
-        (Some(file), Some(old)) => Edit::of(&file, &yaml::edit::updated(&file, old.node(), &node))?,
-        _ => Edit { path: library.new_profile_path(name), text: yaml::emit_compact(&node) },
+        (Some(file), Some(old)) => {
+            Edit::of(&file, &yaml::edit::updated(&file, old.node(), &node)?)?
+        }
+        _ => Edit::create(library.new_profile_path(name), yaml::emit_compact(&node)),
     };
     Ok(LearnedProfile { edit, summary })
 }

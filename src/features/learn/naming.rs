@@ -18,7 +18,13 @@ pub fn names(
     // An old component is known by its path, and else by its workloads: the path may have moved.
     if let Some(old) = old {
         inherit(&mut inherited, components, old, |new, old| shares_a_path(new, old, values_prefix));
-        inherit(&mut inherited, components, old, shares_a_workload);
+
+        // One key that reaches several of the learned components has not moved to any of them.
+        let is_only_heir = |new: &LearnedComponent, old: &ChartComponent| {
+            shares_a_workload(new, old)
+                && components.iter().filter(|other| shares_a_workload(other, old)).count() == 1
+        };
+        inherit(&mut inherited, components, old, is_only_heir);
         old_names = old.components.keys().map(ToString::to_string).collect();
     }
 

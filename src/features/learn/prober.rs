@@ -92,7 +92,8 @@ impl Prober<'_> {
         self.context.render_count.update(|count| count + 1);
 
         let release = self.release.with(ValuesLayer::Inline(values.clone()));
-        let file = self.context.helm.template(&release, self.pass)?;
+        let file =
+            self.context.helm.template(&self.context.repository.source, &release, self.pass)?;
         Ok(ProbeRender::read(&file, self.kinds, &self.crds)?)
     }
 

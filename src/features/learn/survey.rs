@@ -8,11 +8,11 @@ use super::reach::LearnedWorkload;
 use super::search;
 use super::uses::ChartUse;
 use super::workload_id::ResourceId;
-use crate::diagnostic::{Finding, Findings, Origin, Result, Rule};
-use crate::release::HelmRelease;
+use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::release::helm::{Chart, Pass};
+use crate::release::{HelmRelease, values_file};
 use crate::source::Source;
-use crate::yaml::{self, KeyPath, Node};
+use crate::yaml::{KeyPath, Node};
 
 #[derive(Default)]
 pub struct Survey {
@@ -153,7 +153,7 @@ impl Survey {
 }
 
 fn read_values(source: &Source, release: &HelmRelease) -> Result<Vec<Node>> {
-    release.values_files().map(|path| yaml::parse(&source.read(path, Origin::Data)?)).collect()
+    release.values_files().map(|path| values_file::read(source, path)).collect()
 }
 
 fn stray_sentinel(knob: &Knob) -> Finding {

@@ -6,7 +6,7 @@
 
 mod file;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use file::Rename;
 use file::{NewName, Renamer};
@@ -15,7 +15,7 @@ use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
 use crate::features::impact::{self, Change, ChangeEffect};
-use crate::generate::{self, files};
+use crate::features::proof::Proof;
 use crate::source::Edit;
 use crate::yaml;
 
@@ -35,10 +35,15 @@ struct EditedClusters {
 impl Rename<'_> {
     /// Works out the rename for the `wanted` clusters, and writes nothing.
     pub fn prepare(self, repository: &Repository, wanted: &[String]) -> Result<Renaming> {
-        let EditedClusters { names, edits } = self.edit_clusters(repository, wanted)?;
+        let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
 
         let renamed = repository.with_edits(&edits)?;
-        refuse_new_faults(repository, &renamed, &names)?;
+        let proof = Proof { before: repository, after: &renamed, assumed_files: &BTreeMap::new() };
+        let changes = proof.changes();
+        changes.new_faults.into_result(())?;
+
+        // Another cluster may read an edited file through a link.
+        names.extend(changes.values.into_keys().map(|id| id.cluster));
 
         let mut disruptions =
             impact::between(repository, &renamed, &names, &mut Findings::default())
@@ -119,26 +124,4 @@ impl Rename<'_> {
         };
         Err(refusal.at(pool.span()).cluster(&cluster.name).into())
     }
-}
-
-/// Fails with what would stop `generate` after the rename, and did not before it.
-fn refuse_new_faults(before: &Repository, after: &Repository, clusters: &[String]) -> Result<()> {
-    let old_faults = fatal_faults(before, clusters)?;
-    let mut new_faults = fatal_faults(after, clusters)?;
-
-    // The edits shift a fault's place, and a template's errors differ only in their words.
-    new_faults.retain(|new| !old_faults.iter().any(|old| old.message == new.message));
-    new_faults.into_result(())
-}
-
-fn fatal_faults(repository: &Repository, clusters: &[String]) -> Result<Findings> {
-    let clusters = repository.select(clusters)?;
-    let mut findings = Findings::default();
-
-    generate::each_cluster(repository, &clusters, &mut findings, |plan, findings| {
-        files::render(repository, &plan, findings);
-    });
-
-    findings.retain(|finding| finding.rule.is_fatal());
-    Ok(findings)
 }

@@ -59,7 +59,7 @@ pub fn copy_apps(
     }
 
     findings.extend(unplaced.iter().map(|app| app.warning(from).cluster(to).in_file(&path)));
-    Ok(Edit { path, text: heading(&unplaced, from) + &yaml::emit_compact(&topology) })
+    Ok(Edit::create(path, heading(&unplaced, from) + &yaml::emit_compact(&topology)))
 }
 
 /// A further file of a cluster that has some, and otherwise the cluster's one file.

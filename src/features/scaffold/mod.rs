@@ -90,12 +90,12 @@ fn example(repository: &Repository, name: &str) -> Result<Edit> {
     }
 
     let path = source::join(&repository.settings.topology, &format!("{name}.yaml"));
-    Ok(Edit { path, text: EXAMPLE_CLUSTER.into() })
+    Ok(Edit::create(path, EXAMPLE_CLUSTER))
 }
 
 fn first_settings(repository: &Repository) -> Result<Option<Edit>> {
     if !repository.clusters.is_empty() || repository.source.entry(settings::FILE)?.is_some() {
         return Ok(None);
     }
-    Ok(Some(Edit { path: settings::FILE.into(), text: SETTINGS.into() }))
+    Ok(Some(Edit::create(settings::FILE, SETTINGS)))
 }

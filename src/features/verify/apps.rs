@@ -9,7 +9,7 @@ use crate::diagnostic::Findings;
 use crate::placement::{PlacedApp, Plan};
 use crate::release::RenderError;
 use crate::release::helm::HelmCli;
-use crate::workload::{Contents, Workload};
+use crate::workload::{Contents, HostPort, Workload};
 
 pub struct AppRenderer<'a> {
     pub repository: &'a Repository,
@@ -26,23 +26,37 @@ impl AppRenderer<'_> {
         plan: &'p Plan,
         findings: &mut Findings,
     ) -> Vec<RenderedApp<'p>> {
-        let changed = self.since.map(|since| since.changed_apps(plan));
-        let is_asked_for = |app: &&PlacedApp| {
-            is_selected(self.wanted_apps, &app.name)
-                && changed.as_ref().is_none_or(|changed| changed.contains(app.name.as_str()))
+        let changes = self.since.map(|since| since.changes(plan));
+        // What `--app` leaves out is not rendered at first, so it may do anything to the others.
+        let may_drop_shared = changes.as_ref().is_some_and(|changes| {
+            changes.may_drop_shared
+                || changes.apps.iter().any(|app| !is_selected(self.wanted_apps, app))
+        });
+
+        let is_changed = |app: &PlacedApp| {
+            changes.as_ref().is_none_or(|changes| changes.apps.contains(app.name.as_str()))
         };
+        let is_asked_for =
+            |app: &&PlacedApp| is_selected(self.wanted_apps, &app.name) && is_changed(app);
         let (asked_for, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_asked_for);
 
         let mut apps = self.render(plan, &asked_for, Role::Judged, findings);
-        if !apps.iter().any(|rendered| is_linked_to_others(&rendered.contents, plan)) {
+        if !may_drop_shared
+            && !apps.iter().any(|rendered| is_linked_to_others(&rendered.contents, plan))
+        {
             return apps;
         }
         let mut others = self.render(plan, &others, Role::Context, findings);
 
-        // A changed CRD or RuntimeClass changes the verdicts of its users.
-        if self.since.is_some() && self.wanted_apps.is_empty() {
+        // A change to what apps share changes the verdicts of its users.
+        if self.since.is_some() {
             for other in &mut others {
-                if apps.iter().any(|changed| uses(&other.contents, &changed.contents)) {
+                let is_wanted =
+                    other.app.is_some_and(|app| is_selected(self.wanted_apps, &app.name));
+                let is_affected = may_drop_shared && uses_a_definition(&other.contents)
+                    || apps.iter().any(|changed| depends_on(&other.contents, &changed.contents));
+
+                if is_wanted && is_affected {
                     other.role = Role::Judged;
                 }
             }
@@ -94,22 +108,41 @@ fn describe_failure(error: RenderError, plan: &Plan, app: &PlacedApp) -> Finding
 fn is_linked_to_others(contents: &Contents, plan: &Plan) -> bool {
     let uses_shared = |workload: &Workload| {
         let needs_crd = !workload.carried.is_empty() && !plan.crds.has(&workload.id.kind);
-        let takes_host_port = workload.pods.as_ref().is_ok_and(|pods| !pods.host_ports.is_empty());
-
-        needs_crd || takes_host_port || workload.runtime_class().is_some()
+        needs_crd || !host_ports(workload).is_empty() || workload.runtime_class().is_some()
     };
 
     !contents.crds.is_empty()
         || !contents.runtime_classes.is_empty()
+        || !contents.claims.is_empty()
         || contents.workloads.iter().any(uses_shared)
 }
 
-/// Whether `user` needs a CRD or a RuntimeClass that `definer` has.
-fn uses(user: &Contents, definer: &Contents) -> bool {
-    user.workloads.iter().any(|workload| {
-        definer.crds.has(&workload.id.kind)
-            || workload
-                .runtime_class()
-                .is_some_and(|name| definer.runtime_classes.contains_key(name))
-    })
+fn uses_a_definition(contents: &Contents) -> bool {
+    let uses_one =
+        |workload: &Workload| !workload.carried.is_empty() || workload.runtime_class().is_some();
+    !contents.claims.is_empty() || contents.workloads.iter().any(uses_one)
+}
+
+/// Whether `user` needs a CRD or a RuntimeClass that `other` has, or nodes on which `other` may take
+/// a host port.
+fn depends_on(user: &Contents, other: &Contents) -> bool {
+    let taken: Vec<_> = other.workloads.iter().flat_map(host_ports).collect();
+
+    let depends = |workload: &Workload| {
+        let has_class = |name| other.runtime_classes.contains_key(name);
+        // A clash of two DaemonSets is reported on whichever is judged.
+        let competes = workload.pods.as_ref().is_ok_and(|pods| !pods.is_daemon_set)
+            && host_ports(workload)
+                .iter()
+                .any(|port| taken.iter().any(|taken| taken.clashes_with(port)));
+
+        other.crds.has(&workload.id.kind)
+            || workload.runtime_class().is_some_and(has_class)
+            || competes
+    };
+    user.workloads.iter().any(depends) || user.claims.iter().any(|(id, _)| other.crds.has(&id.kind))
+}
+
+fn host_ports(workload: &Workload) -> &[HostPort] {
+    workload.pods.as_ref().map_or(&[], |pods| &pods.host_ports)
 }

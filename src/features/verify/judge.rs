@@ -91,7 +91,12 @@ impl AppJudge<'_> {
             notes.findings = notes.findings.map(|finding| finding.severity(Severity::Note));
         }
 
-        Verdict { test: workload.is_test, ..self.verdict(&workload.id, notes) }
+        let mut fields: Vec<_> = workload.carried.iter().map(|(_, value)| value.clone()).collect();
+        if let Ok(pods) = &workload.pods {
+            fields.push(pods.fields.clone());
+        }
+
+        Verdict { test: workload.is_test, fields, ..self.verdict(&workload.id, notes) }
     }
 
     /// Reports the findings in `notes`, and gives the verdict that follows.
@@ -116,6 +121,7 @@ impl AppJudge<'_> {
             reason,
             test: false,
             waived: reported.waived,
+            fields: Vec::new(),
         }
     }
 

@@ -32,7 +32,7 @@ use apps::AppRenderer;
 use context::ClusterContext;
 pub use manifests::read_manifests;
 use rendered_app::RenderedApp;
-pub use since::Since;
+pub use since::{Since, Strictness};
 pub use verdict::{Status, Verdict};
 
 use crate::config::repository::Repository;

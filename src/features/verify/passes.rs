@@ -6,14 +6,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Origin;
+use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
 use crate::release::helm::{HelmCli, Pass};
 use crate::release::values_file::{self, Setting};
 use crate::release::{HelmRelease, RenderError, ValuesLayer, probe};
 use crate::source::Source;
 use crate::workload::{Contents, Reader, Workload};
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 
 pub struct Passes<'a> {
     pub source: &'a Source,
@@ -34,6 +34,8 @@ pub struct ChartFacts {
     pub baseline: Vec<Workload>,
     /// Helm's words, where the chart can't be upgraded without a cluster.
     pub unrendered_upgrade: Option<String>,
+    /// Why `dead-value` and `lost-default` could not run, where they could not.
+    pub lacks_baseline: Option<String>,
 }
 
 #[derive(Default)]
@@ -44,39 +46,59 @@ struct Baseline {
 
 impl Passes<'_> {
     pub fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
-        let file = self.helm.template(self.release, pass)?;
+        let file = self.helm.template(self.source, self.release, pass)?;
         Ok(self.reader.render(&file, self.patches)?)
     }
 
     pub fn render_all(&self) -> Result<(Contents, ChartFacts), RenderError> {
         let settings = self.settings();
+        let unreadable = settings.as_ref().err().and_then(|faults| faults.first()).map(|fault| {
+            format!(
+                "`{}` can't be read: {}",
+                fault.file.as_deref().unwrap_or_default(),
+                fault.message
+            )
+        });
+        let settings = settings.unwrap_or_default();
+
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
         self.helm.progress.expect(2 + usize::from(needs_baseline));
 
         let ((install, upgrade), baseline) = rayon::join(
             || rayon::join(|| self.render(Pass::Install), || self.render(Pass::Upgrade)),
-            || if needs_baseline { self.baseline(&settings) } else { None },
+            || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
-        let Baseline { workloads: baseline, mut dead } = baseline.unwrap_or_default();
+        let mut facts =
+            ChartFacts { settings, lacks_baseline: unreadable, ..ChartFacts::default() };
 
-        let mut unrendered_upgrade = None;
+        match baseline {
+            Ok(baseline) => {
+                facts.baseline = baseline.workloads;
+                facts.dead = baseline.dead;
+            }
+            Err(refusal @ RenderError::Refused { .. }) => {
+                let said = opening_words(&refusal);
+                facts.lacks_baseline =
+                    Some(format!("the chart needs the generated values to render: {said}"));
+            }
+            Err(error) => return Err(error),
+        }
+
         match upgrade {
             Ok(upgrade) => {
                 // The baseline is an install, so it can't show what only an upgrade's hook reads.
                 let first_added = contents.add_upgrade(upgrade);
                 let upgrade_text = text_of(&contents.workloads[first_added..]);
-                dead.retain(|&index| !shows_in(&settings[index].value, &upgrade_text));
+                facts.dead.retain(|&index| !shows_in(&facts.settings[index].value, &upgrade_text));
             }
             Err(refusal @ RenderError::Refused { .. }) if self.reads_the_cluster() => {
-                let said = refusal.said();
-                let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
-                unrendered_upgrade = Some(opening.join(" "));
+                facts.unrendered_upgrade = Some(opening_words(&refusal));
             }
             Err(error) => return Err(error),
         }
 
-        Ok((contents, ChartFacts { settings, dead, baseline, unrendered_upgrade }))
+        Ok((contents, facts))
     }
 
     /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
@@ -85,34 +107,28 @@ impl Passes<'_> {
         self.helm.chart(&self.release.chart).is_ok_and(|chart| chart.mentions("lookup "))
     }
 
-    fn settings(&self) -> Vec<Setting> {
+    fn settings(&self) -> Result<Vec<Setting>, Findings> {
         let mut settings = Vec::new();
         for path in self.release.values_files() {
-            // A file that can't be parsed is Helm's to refuse.
-            let file = self.source.read(path, Origin::Data);
-            if let Ok(values) = file.and_then(|file| yaml::parse(&file)) {
-                settings.extend(values_file::settings(&values));
-            }
+            settings.extend(values_file::settings(&values_file::read(self.source, path)?));
         }
-        settings
+        Ok(settings)
     }
 
-    /// `None` for a chart that can't be rendered without the generated values.
-    fn baseline(&self, settings: &[Setting]) -> Option<Baseline> {
+    fn baseline(&self, settings: &[Setting]) -> Result<Baseline, RenderError> {
         let in_effect = self.in_effect(settings);
         let (sentinels, mut probed) = sentinels(settings, &in_effect);
         let release = self.release.without_generated();
 
-        let mut file = None;
-        if !probed.is_empty() {
-            file =
-                self.helm.template(&release.with(ValuesLayer::Inline(sentinels)), Pass::Probe).ok();
-        }
-        if file.is_none() {
-            probed.clear();
-            file = self.helm.template(&release, Pass::Probe).ok();
-        }
-        let file = file?;
+        // A chart's schema may refuse the sentinels.
+        let with_sentinels = release.with(ValuesLayer::Inline(sentinels));
+        let file = match self.helm.template(self.source, &with_sentinels, Pass::Probe) {
+            Err(RenderError::Refused { .. }) if !probed.is_empty() => {
+                probed.clear();
+                self.helm.template(self.source, &release, Pass::Probe)?
+            }
+            rendered => rendered?,
+        };
 
         let shown = probe::found_in(&file.text);
         let mut dead = Vec::new();
@@ -126,7 +142,7 @@ impl Passes<'_> {
             }
         }
 
-        Some(Baseline { workloads: self.reader.render(&file, &[]).ok()?.workloads, dead })
+        Ok(Baseline { workloads: self.reader.render(&file, &[])?.workloads, dead })
     }
 
     /// Indices of the settings that no later file and no `set` overrides.
@@ -159,6 +175,12 @@ fn sentinels(settings: &[Setting], in_effect: &[usize]) -> (Node, BTreeSet<usize
         }
     }
     (values, probed)
+}
+
+fn opening_words(refusal: &RenderError) -> String {
+    let said = refusal.said();
+    let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
+    opening.join(" ")
 }
 
 fn text_of(workloads: &[Workload]) -> String {

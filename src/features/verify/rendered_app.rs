@@ -102,6 +102,11 @@ fn unseen(app: &PlacedApp, namespace: &str, chart: Option<&ChartFacts>) -> Vec<(
         unseen.push((id("Upgrade", &app.release), reason));
     }
 
+    if let Some(ChartFacts { lacks_baseline: Some(why), .. }) = chart {
+        let reason = format!("`dead-value` and `lost-default` could not run, since {why}");
+        unseen.push((id("Values", &app.release), reason));
+    }
+
     for part in app.components.iter().filter(|part| part.component.runtime) {
         unseen.push((id("Component", &part.name), "the app makes these pods at run time".into()));
     }

@@ -1,105 +1,187 @@
 //! Which apps a change can have touched.
+//!
+//! The cluster is resolved as it was at the revision, and each app is compared with what it is now:
+//! its entry, its releases, and the content of every file that those read. What can't be compared
+//! counts as changed.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
-use crate::config::settings::FILE;
-use crate::config::topology::EXTENSIONS;
+use crate::config::settings;
+use crate::config::topology::Cluster;
 use crate::diagnostic::{Findings, Result};
-use crate::placement::{PlacedApp, Plan};
-use crate::release::readers;
+use crate::generate::files;
+use crate::placement::{self, PlacedApp, Plan};
+use crate::release::{ChartRef, Release, readers};
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
+/// The kinds by which one app's objects bear on another app's verdicts.
+const SHARED_KINDS: [&str; 2] = ["RuntimeClass", "CustomResourceDefinition"];
+
 pub struct Since<'a> {
     now: &'a Repository,
-    /// `None` where the repository could not be read then, so that everything counts as changed.
+    /// `None` where the repository could not be read then.
     before: Option<Repository>,
-    changed: BTreeSet<PathBuf>,
+    strictness: Strictness,
+    /// Whether each path that was compared is the same. Clusters share charts.
+    compared: Mutex<HashMap<String, bool>>,
+    same_pools: OnceLock<bool>,
+}
+
+/// Whether a warning fails the run. Two warnings depend on more than their own app.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strictness {
+    ErrorsFail,
+    WarningsFail,
+}
+
+pub struct Changes<'p> {
+    pub apps: BTreeSet<&'p str>,
+    /// An app that changed or is gone may have had a RuntimeClass or a CRD that others use.
+    pub may_drop_shared: bool,
 }
 
 impl<'a> Since<'a> {
-    pub fn new(now: &'a Repository, revision: &str) -> Result<Self> {
-        let root = now.source.root();
-        let before = Repository::open(Source::revision(root, revision)?).ok();
-        Ok(Self { now, before, changed: source::changed_since(root, revision)? })
-    }
-
-    pub fn changed_apps<'p>(&self, plan: &'p Plan) -> BTreeSet<&'p str> {
-        let name = &plan.cluster.name;
-        let old =
-            self.before.as_ref().and_then(|before| before.load(name, &mut Findings::default()));
-        let without_apps = |topology: &Node| {
-            let mut rest = topology.clone();
-            rest.remove("apps");
-            rest
-        };
-        let crds = plan
-            .cluster
-            .crds
-            .as_slice()
-            .iter()
-            .map(|path| Placeholders::of_cluster(name).fill(path));
-        let mut shared = crds.chain([FILE.into(), self.in_templates("kinds")]);
-        let old = old.filter(|old| {
-            is_same_as_typed(
-                &without_apps(old.topology.node()),
-                &without_apps(plan.cluster.topology.node()),
-            ) && !shared.any(|path| self.touches(&path))
-        });
-        let is_unchanged = |app: &PlacedApp| {
-            let old_app = old.as_ref().and_then(|old| old.apps.get(app.name.as_str()));
-            old_app.is_some_and(|old| is_same_as_typed(old.node(), app.app.node()))
-                && !self.touches_files_of(plan, app)
-        };
-        plan.apps.iter().filter(|app| !is_unchanged(app)).map(|app| app.name.as_str()).collect()
-    }
-
-    fn in_templates(&self, path: &str) -> String {
-        source::join(&self.now.settings.templates, path)
-    }
-
-    fn touches_files_of(&self, plan: &Plan, app: &PlacedApp) -> bool {
-        let names = app.placeholders(&plan.cluster.name);
-        let resources = app.app.resources.iter().filter_map(|resource| resource.file.as_ref());
-        let values = app.helm.values.iter().flat_map(|values| values.as_slice());
-        let mut paths: Vec<_> = resources.chain(values).map(|path| names.fill(path)).collect();
-        let uses_templates = paths.iter().any(|path| path.ends_with(".j2"))
-            || app.profile.as_ref().is_some_and(|p| p.template.is_some());
-        if let Some(profile) = &app.app.profile {
-            paths.extend(
-                EXTENSIONS
-                    .iter()
-                    .map(|extension| self.in_templates(&format!("profiles/{profile}.{extension}"))),
-            );
-        }
-        let Ok(releases) = readers::of_app(self.now, plan, app) else { return true };
-        paths.extend(releases.iter().flat_map(|release| release.inputs(&self.now.source)));
-        // A template can include any other.
-        let templates = self.now.source.root().join(&*self.now.settings.templates);
-        let is_template = |path: &PathBuf| {
-            path.starts_with(&templates)
-                && path.extension().is_some_and(|extension| extension == "j2")
-        };
-        paths.iter().any(|path| self.touches(path))
-            || uses_templates && self.changed.iter().any(is_template)
-    }
-
-    /// Whether anything changed at or under `path`, or where it leads.
-    fn touches(&self, path: &str) -> bool {
-        let written = self.now.source.root().join(path);
-        [self.now.source.real_path(path), Some(written)].into_iter().flatten().any(|path| {
-            self.changed
-                .range(path.clone()..)
-                .next()
-                .is_some_and(|changed| changed.starts_with(&path))
+    pub fn new(now: &'a Repository, revision: &str, strictness: Strictness) -> Result<Self> {
+        let before = Repository::open(Source::revision(now.source.root(), revision)?).ok();
+        Ok(Self {
+            now,
+            before,
+            strictness,
+            compared: Mutex::default(),
+            same_pools: OnceLock::new(),
         })
+    }
+
+    pub fn changes<'p>(&self, plan: &'p Plan) -> Changes<'p> {
+        let names = plan.apps.iter().map(|app| app.name.as_str());
+        let mut changes = Changes { apps: names.collect(), may_drop_shared: false };
+
+        let Some(before) = &self.before else { return changes };
+        let Some(old_plan) = resolve(before, &plan.cluster.name) else { return changes };
+        if !self.is_same_cluster(before, &old_plan.cluster, &plan.cluster) {
+            return changes;
+        }
+
+        let mut unchanged = BTreeSet::new();
+        for old_app in &old_plan.apps {
+            let old = AppState::of(before, &old_plan, old_app);
+            let app = plan.apps.iter().find(|app| app.name == old_app.name);
+            let new = app.and_then(|app| AppState::of(self.now, plan, app));
+
+            if new
+                .is_some_and(|new| Some(&new) == old.as_ref() && self.has_same_inputs(before, &new))
+            {
+                unchanged.insert(old_app.name.as_str());
+            } else if old.is_none_or(|old| old.may_define_shared(&before.source)) {
+                changes.may_drop_shared = true;
+            }
+        }
+
+        // A waiver that names no app is unused only if no app needs it.
+        let has_any_change = unchanged.len() < plan.apps.len().max(old_plan.apps.len());
+        let has_open_waiver = plan.cluster.allow.iter().any(|waiver| {
+            waiver.app.as_ref().is_none_or(|app| !plan.cluster.apps.contains_key(app.as_str()))
+        });
+        if self.strictness == Strictness::WarningsFail && has_any_change && has_open_waiver {
+            return changes;
+        }
+
+        changes.apps.retain(|name| !unchanged.contains(name));
+        changes
+    }
+
+    /// Whether all that every app of the cluster depends on is the same.
+    fn is_same_cluster(&self, before: &Repository, old: &Cluster, new: &Cluster) -> bool {
+        let mut paths =
+            vec![settings::FILE.into(), source::join(&self.now.settings.templates, "kinds")];
+        for crds in new.crds.as_slice() {
+            paths.push(Placeholders::of_cluster(&new.name).fill(crds));
+        }
+
+        without_apps(old) == without_apps(new)
+            && paths.iter().all(|path| self.is_same_path(before, path))
+            && (self.strictness == Strictness::ErrorsFail || self.has_same_pools_elsewhere(before))
+    }
+
+    /// `foreign-selector` looks at the pools of every cluster.
+    fn has_same_pools_elsewhere(&self, before: &Repository) -> bool {
+        *self.same_pools.get_or_init(|| {
+            let nodes_of = |repository: &Repository, name: &str| {
+                repository
+                    .load(name, &mut Findings::default())
+                    .map(|cluster| without_apps(&cluster))
+            };
+            self.now.clusters.keys().all(|name| nodes_of(self.now, name) == nodes_of(before, name))
+        })
+    }
+
+    fn has_same_inputs(&self, before: &Repository, app: &AppState) -> bool {
+        app.releases.iter().all(|release| {
+            let is_pinned = match release {
+                Release::Helm(release) => release.chart.is_pinned(),
+                Release::Manifests(_) => true,
+            };
+            let inputs = release.inputs(&self.now.source);
+
+            is_pinned && inputs.iter().all(|path| self.is_same_path(before, path))
+        })
+    }
+
+    fn is_same_path(&self, before: &Repository, path: &str) -> bool {
+        let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
+        *compared
+            .entry(path.into())
+            .or_insert_with(|| source::is_same_in_both(&self.now.source, &before.source, path))
     }
 }
 
-/// `010` and `8` are one number and two labels.
-fn is_same_as_typed(a: &Node, b: &Node) -> bool {
-    yaml::emit(a) == yaml::emit(b)
+/// All that an app's verdicts follow from, but for the content of its releases' inputs.
+#[derive(PartialEq)]
+struct AppState {
+    /// Its entry, its profile and its resources, as they were typed: `010` and `8` are one number
+    /// and two labels.
+    texts: Vec<String>,
+    releases: Vec<Release>,
+}
+
+impl AppState {
+    fn of(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Option<Self> {
+        let mut texts = vec![yaml::emit(app.app.node())];
+        texts.extend(app.profile.as_ref().map(|profile| yaml::emit(profile.node())));
+        texts.extend(app.resources.iter().map(|resource| yaml::emit(&files::resource(resource))));
+
+        Some(Self { texts, releases: readers::of_app(repository, plan, app).ok()? })
+    }
+
+    /// No program can render a commit, so this goes by the text of the app's inputs.
+    fn may_define_shared(&self, source: &Source) -> bool {
+        let is_remote = |release: &Release| matches!(release, Release::Helm(helm) if matches!(helm.chart, ChartRef::Remote { .. }));
+        let inputs: Vec<_> =
+            self.releases.iter().flat_map(|release| release.inputs(source)).collect();
+        let mentions = |kind: &&str| {
+            self.texts.iter().any(|text| text.contains(kind))
+                || inputs.iter().any(|path| source::may_mention(source, path, kind))
+        };
+
+        self.releases.iter().any(is_remote) || SHARED_KINDS.iter().any(mentions)
+    }
+}
+
+/// A cluster that can be read and resolved without a fault.
+fn resolve(repository: &Repository, name: &str) -> Option<Plan> {
+    let mut findings = Findings::default();
+    let cluster = repository.load(name, &mut findings)?;
+    let plan = placement::resolve(repository, cluster, &mut findings);
+
+    if findings.has_fatal() { None } else { Some(plan) }
+}
+
+fn without_apps(cluster: &Cluster) -> String {
+    let mut rest: Node = cluster.topology.node().clone();
+    rest.remove("apps");
+    yaml::emit(&rest)
 }

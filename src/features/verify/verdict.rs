@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostic::Rule;
+use crate::yaml::Node;
 
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -34,11 +35,15 @@ pub struct Verdict {
     /// The rule of each finding about it that a waiver silenced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waived: Vec<Rule>,
+    /// The scheduling fields that were judged.
+    #[serde(skip)]
+    pub fields: Vec<Node>,
 }
 
 impl Verdict {
     /// Takes in the verdict on another render of the same workload, so that it holds for both.
     pub(super) fn combine(&mut self, other: Self) {
+        self.fields.extend(other.fields);
         self.pools.retain(|pool| other.pools.contains(pool));
 
         if other.status > self.status {

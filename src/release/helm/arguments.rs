@@ -6,7 +6,8 @@ use tempfile::NamedTempFile;
 
 use super::Pass;
 use crate::release::{ChartRef, HelmRelease, RenderError, ValuesLayer, store};
-use crate::yaml::{self, Node};
+use crate::source::Source;
+use crate::yaml;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -18,6 +19,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn to_template(
+        source: &Source,
         release: &HelmRelease,
         chart_path: &str,
         pass: Pass,
@@ -35,9 +37,12 @@ impl Arguments {
 
         for layer in &release.values {
             match layer {
-                ValuesLayer::File(path) => arguments.values_file(path),
+                ValuesLayer::File(path) => match source.unsaved_text(path) {
+                    Some(text) => arguments.values(text)?,
+                    None => arguments.values_file(path),
+                },
                 ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
-                    arguments.values(values)?;
+                    arguments.values(&yaml::emit(values))?;
                 }
                 ValuesLayer::Set(assignment) => arguments.words.push(assignment.flag()),
             }
@@ -82,14 +87,12 @@ impl Arguments {
     }
 
     /// Stdin takes one layer, which is mostly all there is. Any more go into private files.
-    fn values(&mut self, values: &Node) -> Result<(), RenderError> {
-        let text = yaml::emit(values);
-
-        if self.stdin.is_empty() {
-            self.stdin = text;
+    fn values(&mut self, text: &str) -> Result<(), RenderError> {
+        if self.stdin.is_empty() && !text.is_empty() {
+            self.stdin = text.into();
             self.values_file("-");
         } else {
-            let file = store::private_file(&text)?;
+            let file = store::private_file(text)?;
             self.values_file(&file.path().to_string_lossy());
             self.files.push(file);
         }

@@ -66,10 +66,15 @@ impl HelmCli {
         if process::is_interrupted() { Err(RenderError::Interrupted) } else { Ok(()) }
     }
 
-    /// `helm template`.
-    pub fn template(&self, release: &HelmRelease, pass: Pass) -> Result<Arc<File>, RenderError> {
+    /// `helm template`, with the values files as `source` has them.
+    pub fn template(
+        &self,
+        source: &Source,
+        release: &HelmRelease,
+        pass: Pass,
+    ) -> Result<Arc<File>, RenderError> {
         let chart_path = self.path_of(&release.chart)?;
-        let arguments = Arguments::to_template(release, &chart_path, pass)?;
+        let arguments = Arguments::to_template(source, release, &chart_path, pass)?;
 
         let output = self.run(&arguments, &release.chart);
         self.progress.step(&release.name);

@@ -11,15 +11,10 @@ use crate::yaml::Node;
 
 /// The app's release with its user's values, and nothing generated. `None` where it has no chart.
 pub fn read(source: &Source, plan: &Plan, app: &PlacedApp) -> Result<Option<HelmRelease>> {
-    let placeholders = app.placeholders(&plan.cluster.name);
-    let Some(chart) = chart(source, app, placeholders) else { return Ok(None) };
+    let Some(chart) = chart(source, plan, app) else { return Ok(None) };
 
     let mut faults = Findings::default();
-    let mut values = values_files(source, app, placeholders, &mut faults);
-    if let Some(set) = &app.helm.set {
-        let assignments = assignments(&placeholders.fill_strings(set), &mut faults);
-        values.extend(assignments.into_iter().map(ValuesLayer::Set));
-    }
+    let values = values(source, plan, app, &mut faults);
 
     let capabilities = Capabilities {
         kube_version: plan.cluster.kube_version.as_ref().map(|version| version.text.clone()),
@@ -34,8 +29,25 @@ pub fn read(source: &Source, plan: &Plan, app: &PlacedApp) -> Result<Option<Helm
     }))
 }
 
-fn chart(source: &Source, app: &PlacedApp, placeholders: Placeholders) -> Option<ChartRef> {
-    let name = placeholders.fill(app.helm.chart.as_ref()?);
+/// The user's own layers of values, which an app has even where its chart is not named.
+pub fn values(
+    source: &Source,
+    plan: &Plan,
+    app: &PlacedApp,
+    faults: &mut Findings,
+) -> Vec<ValuesLayer> {
+    let placeholders = app.placeholders(&plan.cluster.name);
+    let mut layers = values_files(source, app, placeholders, faults);
+
+    if let Some(set) = &app.helm.set {
+        let assignments = assignments(&placeholders.fill_strings(set), faults);
+        layers.extend(assignments.into_iter().map(ValuesLayer::Set));
+    }
+    layers
+}
+
+pub fn chart(source: &Source, plan: &Plan, app: &PlacedApp) -> Option<ChartRef> {
+    let name = app.placeholders(&plan.cluster.name).fill(app.helm.chart.as_ref()?);
     let repo = app.helm.repo.clone();
     let is_local = repo.is_none() && source.exists(&name);
 

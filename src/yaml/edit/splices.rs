@@ -38,15 +38,18 @@ impl<'a> Splices<'a> {
     /// The new text, if it reads as `intended`. An anchor or an unusual layout can make it read
     /// otherwise.
     pub fn prove(self, intended: &Node) -> Option<String> {
+        self.prove_by(|edited| {
+            let mut faults = Findings::default();
+            yaml::parse_own(edited, &mut faults).as_ref() == Some(intended) && faults.is_empty()
+        })
+    }
+
+    /// The new text, if it passes `is_as_intended`. This is for files in other programs' formats.
+    pub fn prove_by(self, is_as_intended: impl FnOnce(&Arc<File>) -> bool) -> Option<String> {
         let file = self.file;
         let edited = File::new(&file.path, self.into_text(), file.origin);
 
-        let actual = if yaml::is_toml(&edited) {
-            yaml::parse_own(&edited, &mut Findings::default())?
-        } else {
-            yaml::parse(&edited).ok()?
-        };
-        (actual == *intended).then(|| edited.text.clone())
+        is_as_intended(&edited).then(|| edited.text.clone())
     }
 
     /// The file's text with the splices made, and with its own kind of line break.

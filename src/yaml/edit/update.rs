@@ -4,16 +4,34 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::splices::{Splices, entry_range};
-use crate::diagnostic::{File, Span};
+use crate::diagnostic::{File, Result, Span, invalid};
+use crate::yaml;
 use crate::yaml::{Key, Node, emit_compact, emit_inline};
 
 /// The text of `file` with its data changed from `old` to `new`. Where that can't be done in place,
 /// the file is written afresh, with its comments gathered at the top.
-pub fn updated(file: &Arc<File>, old: &Node, new: &Node) -> String {
-    let mut splices = Splices::new(file);
-    splices.update_map(old, new);
+pub fn updated(file: &Arc<File>, old: &Node, new: &Node) -> Result<String> {
+    if new == old {
+        return Ok(file.text.clone());
+    }
 
-    splices.prove(new).unwrap_or_else(|| comments(&file.text) + &emit_compact(new))
+    let is_toml = yaml::is_toml(file);
+    if !is_toml {
+        let mut in_place = Splices::new(file);
+        in_place.update_map(old, new);
+        if let Some(text) = in_place.prove(new) {
+            return Ok(text);
+        }
+    }
+
+    let data = if is_toml { toml::to_string(new).unwrap_or_default() } else { emit_compact(new) };
+    let mut afresh = Splices::new(file);
+    afresh.replace(0..file.text.len(), comments(&file.text) + &data);
+
+    afresh.prove(new).ok_or_else(|| {
+        let message = format!("`{}` can't be written so that it reads as meant", file.path);
+        invalid(message).in_file(&file.path).help("it is left as it is").into()
+    })
 }
 
 impl Splices<'_> {
@@ -130,7 +148,7 @@ z:
                 new.set(path.split('.'), parse_text(value).unwrap());
             }
 
-            let edited = updated(&file, &old, &new);
+            let edited = updated(&file, &old, &new).unwrap();
 
             prop_assert_eq!(parse_text(&edited), Some(new), "{}", edited);
             prop_assert!(edited.starts_with("# head\nc:\n  # about a\n  a: # side\n"), "{edited}");

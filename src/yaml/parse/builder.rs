@@ -9,7 +9,7 @@ use granit_parser::{Event, ScalarStyle, StructureStyle, Tag};
 use super::events::{Events, SpannedEvent};
 use super::meter::{Meter, Size};
 use crate::diagnostic::{File, Findings, Result, invalid};
-use crate::yaml::{Key, Map, Node, Value};
+use crate::yaml::{Key, Map, Node, Value, scalar};
 
 pub struct Builder<'a> {
     file: &'a Arc<File>,
@@ -23,6 +23,8 @@ pub struct Builder<'a> {
 /// What happens where a map has a key twice.
 pub enum RepeatedKeys<'a> {
     LastWins,
+    /// As in a values file: `on` and `true` are one key, and `<<` overrides the keys above it.
+    AsHelm,
     /// The first value stays, and each later one is a finding.
     ReportTo(&'a mut Findings),
 }
@@ -73,6 +75,17 @@ impl<'a> Builder<'a> {
         Ok(only)
     }
 
+    /// Reads every document that is not empty.
+    pub fn documents(mut self) -> Result<Vec<Node>> {
+        let mut documents = Vec::new();
+        while let Some(start) = self.next_document()? {
+            documents.push(self.node(start, 0, None)?);
+        }
+
+        documents.retain(|document| !document.is_null());
+        Ok(documents)
+    }
+
     /// Moves on to the next document, and gives the event that starts its root.
     pub fn next_document(&mut self) -> Result<Option<SpannedEvent<'a>>> {
         self.anchors.clear();
@@ -111,6 +124,7 @@ impl<'a> Builder<'a> {
 
         let value = match event {
             Event::Scalar { value, style, tag, .. } => {
+                self.refuse_binary(tag.as_deref(), &range)?;
                 self.scalar(&value, style, tag.as_deref(), &range)
             }
             Event::SequenceStart { style, .. } => {
@@ -145,9 +159,23 @@ impl<'a> Builder<'a> {
 
         let is_bare = match tag.and_then(Tag::core_suffix) {
             Some(core_type) => core_type != "str",
+            // Helm takes a scalar with a tag of its own for a string.
+            None if tag.is_some() && self.is_for_helm() => false,
             None => is_plain,
         };
         if is_bare { Value::Bare(text.into()) } else { Value::Text(text.into()) }
+    }
+
+    /// Helm would decode a `!!binary`, so its text is not its value.
+    fn refuse_binary(&self, tag: Option<&Tag>, range: &Range<usize>) -> Result<()> {
+        if self.is_for_helm() && tag.is_some_and(|tag| tag.suffix() == "binary") {
+            return Err(self.error("a `!!binary` value is not supported", range));
+        }
+        Ok(())
+    }
+
+    fn is_for_helm(&self) -> bool {
+        matches!(self.repeated_keys, RepeatedKeys::AsHelm)
     }
 
     fn alias(&mut self, anchor_id: Option<usize>, range: &Range<usize>) -> Result<Value> {
@@ -186,10 +214,14 @@ impl<'a> Builder<'a> {
             let value = self.value_of(&key, map.depth + 1, sink)?;
             map.extend_over(&value);
 
-            if key.bare && key.as_str() == "<<" {
-                merged.push(value);
-            } else {
+            if !key.bare || key.as_str() != "<<" {
                 self.insert(&mut entries, key, value);
+            } else if self.is_for_helm() {
+                let mut overriding = Map::new();
+                merge_into(&mut overriding, &value)?;
+                entries.extend(overriding);
+            } else {
+                merged.push(value);
             }
         }
 
@@ -217,6 +249,10 @@ impl<'a> Builder<'a> {
         let Node { value, span } = self.node(start, depth, None)?;
 
         match value {
+            Value::Bare(text) if self.is_for_helm() && !scalar::is_string(&text) => {
+                let typed = Node::bare(text).to_json().to_string();
+                Ok(Key { text: typed.into(), bare: false, span })
+            }
             Value::Bare(text) => Ok(Key { text, bare: true, span }),
             Value::Text(text) => Ok(Key { text, bare: false, span }),
             Value::List(_) | Value::Map(_) => {

@@ -20,6 +20,11 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
     Builder::new(file, 0..file.text.len(), RepeatedKeys::LastWins).only_document()
 }
 
+/// Parses a values file just as Helm does, and gives its documents. Helm merges them in order.
+pub fn parse_values(file: &Arc<File>) -> Result<Vec<Node>> {
+    Builder::new(file, 0..file.text.len(), RepeatedKeys::AsHelm).documents()
+}
+
 /// Parses YAML that stood inside a string.
 pub fn parse_text(text: &str) -> Option<Node> {
     parse(&File::new("<string>", text.into(), Origin::Data)).ok()

@@ -1,0 +1,163 @@
+//! What a file's blocks come to in its release: which are in effect, and which workloads each one
+//! reaches.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::block::HandWritten;
+use crate::config::library::ValueFormat;
+use crate::config::repository::Repository;
+use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
+use crate::features::proof::ValuesStack;
+use crate::placement::{PlacedApp, Plan};
+use crate::release::helm::{HelmCli, Pass};
+use crate::release::readers::helm_block;
+use crate::release::{HelmRelease, RenderError, ValuesLayer, probe};
+use crate::workload::{Reader, Workload};
+use crate::yaml::{self, KeyPath, Node};
+
+#[derive(Default)]
+pub struct Reach {
+    /// For the path of each block, the workloads that it reaches, as a profile names them.
+    pub workloads: BTreeMap<KeyPath, BTreeSet<String>>,
+    /// No workload of the chart is out of the blocks' reach.
+    pub is_complete: bool,
+}
+
+/// Leaves out each block that the release does not end up with. The generated file comes last, and
+/// would bring it back.
+pub fn drop_overridden(
+    repository: &Repository,
+    plan: &Plan,
+    app: &PlacedApp,
+    file: &mut HandWritten,
+    findings: &mut Findings,
+) {
+    let source = &repository.source;
+    let mut stack = ValuesStack::of(repository, plan, app);
+    stack.assume_file(source, &file.file.path);
+
+    if !stack.lists(source, &file.file.path) {
+        let finding =
+            file.leave_alone("the app's `helm.values` lists other files, and not this one");
+        findings.push(finding.help("if the release reads it, add it to that list, in its place"));
+        return;
+    }
+
+    for (path, block) in std::mem::take(&mut file.blocks) {
+        let is_in_effect = block
+            .keys
+            .iter()
+            .all(|(setting, _)| stack.ends_with(source, &setting.path, &setting.value));
+
+        if is_in_effect {
+            file.blocks.insert(path, block);
+            continue;
+        }
+        for (setting, _) in &block.keys {
+            let why = "a later values file or `set` overrides its block, or can't be read";
+            findings.push(file.stays(setting, Rule::LeftAlone, why));
+        }
+    }
+}
+
+/// Renders the app with a sentinel in each block. `None` where it has no chart, or Helm can't render
+/// that.
+pub fn find(
+    repository: &Repository,
+    helm: &HelmCli,
+    plan: &Plan,
+    app: &PlacedApp,
+    file: &HandWritten,
+    findings: &mut Findings,
+) -> Result<Option<Reach>> {
+    let Some(release) = helm_block::read(&repository.source, plan, app)? else { return Ok(None) };
+    let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
+    let render = |release: &HelmRelease| -> std::result::Result<Vec<Workload>, RenderError> {
+        let text = helm.template(&repository.source, release, Pass::Probe)?;
+        Ok(reader.render(&text, &[])?.workloads)
+    };
+
+    // A chart's schema may refuse the sentinels. Nothing is then known to be reached.
+    let rendered = match render(&release.with(ValuesLayer::Inline(sentinels(file)))) {
+        Err(RenderError::Refused { .. }) => render(&release),
+        rendered => rendered,
+    };
+
+    match rendered {
+        Ok(workloads) => Ok(Some(Reach::of(file, &release.name, &workloads))),
+        Err(error) => {
+            findings.extend(not_compared(error, file));
+            Ok(None)
+        }
+    }
+}
+
+/// Values with a sentinel in each key of each block. Its number is its block's index.
+fn sentinels(file: &HandWritten) -> Node {
+    let mut values = Node::empty_map();
+
+    for (number, block) in file.blocks.values().enumerate() {
+        for (setting, format) in &block.keys {
+            let sentinel = match format {
+                ValueFormat::Yaml => probe::beside(&setting.value, setting.field, number),
+                ValueFormat::String => {
+                    Some(yaml::emit(&probe::sentinel(setting.field, number)).as_str().into())
+                }
+            };
+            if let Some(sentinel) = sentinel {
+                values.set_path(&setting.path, sentinel);
+            }
+        }
+    }
+    values
+}
+
+impl Reach {
+    fn of(file: &HandWritten, release: &str, workloads: &[Workload]) -> Self {
+        let mut reach = Self { is_complete: true, ..Self::default() };
+
+        for workload in workloads.iter().filter(|workload| !workload.is_test) {
+            let Ok(pods) = &workload.pods else { continue };
+            let numbers = probe::found_in(&yaml::emit(&pods.fields));
+            reach.is_complete &= !numbers.is_empty();
+
+            for (number, path) in file.blocks.keys().enumerate() {
+                if numbers.contains(&number) {
+                    reach
+                        .workloads
+                        .entry(path.clone())
+                        .or_default()
+                        .insert(pattern(workload, release));
+                }
+            }
+        }
+        reach
+    }
+}
+
+/// `Kind/name`, with `{release}` where the name starts with the release's.
+fn pattern(workload: &Workload, release: &str) -> String {
+    let id = &workload.id;
+    let name = match id.name.strip_prefix(release) {
+        Some(rest) if rest.is_empty() || rest.starts_with('-') => format!("{{release}}{rest}"),
+        _ => id.name.clone(),
+    };
+
+    match &id.part {
+        Some(part) => format!("{}/{name}:{part}", id.kind),
+        None => format!("{}/{name}", id.kind),
+    }
+}
+
+fn not_compared(error: RenderError, file: &HandWritten) -> Option<Finding> {
+    let is_about_this_chart = !error.stops_every_render();
+    let cause = Findings::from(error).into_iter().next()?;
+
+    let message = format!(
+        "renders were not compared, though the merged values are the same: {}",
+        cause.message
+    );
+    let finding = Finding { rule: Rule::LeftAlone, message, ..cause }.severity(Severity::Warning);
+
+    Some(if is_about_this_chart { finding.cluster(&file.cluster).app(&file.app) } else { finding })
+}
