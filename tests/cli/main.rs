@@ -17,6 +17,7 @@ mod import;
 mod init;
 mod jobs;
 mod learn;
+mod learn_edits;
 mod limits;
 mod pipelines;
 mod profiles;

@@ -15,6 +15,7 @@ mod admitted_pod;
 mod apps;
 mod check;
 mod context;
+mod default_files;
 mod intent;
 mod judge;
 mod machines;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 
 use apps::AppRenderer;
 use context::ClusterContext;
+use default_files::PatternUse;
 pub use manifests::read_manifests;
 use rendered_app::RenderedApp;
 pub use since::{Since, Strictness};
@@ -91,20 +93,26 @@ impl<'a> Verifier<'a> {
 
         let verify = |plan: Plan, findings: &mut Findings| {
             let apps: Vec<_> = plan.apps.iter().map(|app| app.name.clone()).collect();
-            (apps, self.cluster(&plan, findings))
+            (apps, PatternUse::of(self.repository, &plan), self.cluster(&plan, findings))
         };
         let by_cluster =
             generate::each_cluster(self.repository, names, &mut verification.findings, verify);
 
-        for (apps, verdicts) in by_cluster {
+        let mut pattern_use = PatternUse::default();
+        for (apps, patterns, verdicts) in by_cluster {
+            pattern_use.add(patterns);
             verification.apps.extend(apps);
             verification.verdicts.extend(verdicts);
+        }
+
+        if let Input::Apps { .. } = self.input {
+            verification.findings.extend(pattern_use.unmatched(self.repository, names));
         }
         verification
     }
 
     /// Verifies one cluster. `findings` come in as those of resolving it.
-    pub fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
+    fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
         // 1. Generate the files, for what they show to be wrong.
         if let Input::Apps { .. } = self.input {
             files::render(self.repository, plan, findings);

@@ -1,7 +1,9 @@
 //! Taking over hand-written files changes no merged value.
 
 mod charts;
+mod layers;
 mod random;
+mod random_layers;
 
 use crate::support::*;
 

@@ -6,6 +6,7 @@ mod needs;
 mod commands;
 pub mod control_plane;
 pub mod file_server;
+pub mod layered_fleet;
 mod manifests;
 mod port;
 mod project;

@@ -1,5 +1,7 @@
 //! What `verify` reads and renders, and what it keeps to itself.
 
+mod not_run;
+mod since;
 mod verdicts;
 
 use crate::support::*;
