@@ -151,7 +151,9 @@ struct AppState {
 impl AppState {
     fn of(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Option<Self> {
         let mut texts = vec![yaml::emit(app.app.node())];
-        texts.extend(app.profile.as_ref().map(|profile| yaml::emit(profile.node())));
+        texts.extend(
+            app.profile.as_ref().and_then(|profile| Some(profile.span()?.file.text.clone())),
+        );
         texts.extend(app.resources.iter().map(|resource| yaml::emit(&files::resource(resource))));
 
         Some(Self { texts, releases: readers::of_app(repository, plan, app).ok()? })
