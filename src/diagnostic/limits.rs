@@ -6,6 +6,8 @@ const MIB: u64 = 1 << 20;
 pub const FILE_BYTES: u64 = 16 * MIB;
 /// A manifest stream, a CRD bundle, a Helm render, or a Terraform plan or state.
 pub const STREAM_BYTES: u64 = 512 * MIB;
+/// A chart with all its subcharts, once unpacked.
+pub const CHART_BYTES: u64 = 128 * MIB;
 /// Levels of lists and maps in a document, and steps in a path.
 pub const NESTING: usize = 128;
 /// What the aliases of one YAML document may add to it.

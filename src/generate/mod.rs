@@ -54,6 +54,7 @@ fn run(repository: &Repository, wanted: &[String], goal: Goal) -> Result<(Drift,
 
     // Find the files that are stale, missing or orphaned.
     let mut drift = drift::compare(repository, wanted, files, &mut findings)?;
+    repository.source.check_all_supplied()?;
 
     // Write and delete just those.
     if let Goal::Write { writer, prune } = goal {

@@ -1,11 +1,13 @@
 //! Runs one program to its end, within a time limit, and leaves no child behind.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Once;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Once, mpsc};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -14,6 +16,9 @@ use crate::diagnostic::limits;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// How long stderr may stay open once a program has ended. After that, a child of it holds the pipe.
+const STDERR_GRACE: Duration = Duration::from_millis(500);
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -62,19 +67,52 @@ fn supervise(command: &mut Command, input: &[u8], limit: Duration) -> Result<Fin
     let mut child = command.spawn().map_err(Stopped::NotStarted)?;
 
     let group = Pid::from_child(&child);
-    let stdin = child.stdin.take();
-    let stderr = child.stderr.take();
-    let (sender, receiver) = mpsc::channel();
 
-    std::thread::scope(|scope| {
-        scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-        let stderr = scope.spawn(move || drain(stderr, limits::FILE_BYTES));
-        scope.spawn(move || sender.send(read_to_exit(child)));
+    // No thread is joined: a process that has left the group can hold a pipe open for ever.
+    if let Some(mut stdin) = child.stdin.take() {
+        let input = input.to_vec();
+        thread::spawn(move || stdin.write_all(&input));
+    }
+    let (chunk_sender, stderr_chunks) = mpsc::channel();
+    if let Some(stderr) = child.stderr.take() {
+        thread::spawn(move || send_chunks(stderr.take(limits::FILE_BYTES), &chunk_sender));
+    }
+    let (exit_sender, exit) = mpsc::channel();
+    thread::spawn(move || exit_sender.send(read_to_exit(child)));
 
-        let ended = wait(&receiver, limit).inspect_err(|_| kill(group));
-        let (status, stdout) = ended??;
-        Ok(Finished { status, stdout, stderr: stderr.join().unwrap_or_default() })
-    })
+    let ended = wait(&exit, limit).inspect_err(|_| kill(group))?;
+    let (status, stdout) = ended?;
+    Ok(Finished { status, stdout, stderr: collect_stderr(&stderr_chunks, group) })
+}
+
+/// Passes on what a pipe gives as it comes, so that it can be had before the pipe closes.
+fn send_chunks(pipe: impl Read, sender: &mpsc::Sender<Vec<u8>>) {
+    let mut pipe = BufReader::new(pipe);
+
+    while let Ok(chunk) = pipe.fill_buf() {
+        let length = chunk.len();
+        if length == 0 || sender.send(chunk.to_vec()).is_err() {
+            return;
+        }
+        pipe.consume(length);
+    }
+}
+
+/// The stderr of a program that has ended. Children of it that keep the pipe open are ended too.
+fn collect_stderr(chunks: &mpsc::Receiver<Vec<u8>>, group: Pid) -> Vec<u8> {
+    let deadline = Instant::now() + STDERR_GRACE;
+    let mut stderr = Vec::new();
+
+    loop {
+        match chunks.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(chunk) => stderr.extend(chunk),
+            Err(RecvTimeoutError::Disconnected) => return stderr,
+            Err(RecvTimeoutError::Timeout) => {
+                kill(group);
+                return stderr;
+            }
+        }
+    }
 }
 
 /// Reads all of a child's stdout, and then its status.

@@ -1,90 +1,153 @@
 //! Reading one commit. Git is opened only when a revision is asked for.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use git2::{ErrorCode, FileMode, Oid, Repository};
+use git2::{ErrorCode, Repository};
 
-use super::{Entry, decode_lossy};
-use crate::diagnostic::{Result, invalid};
+use super::git_tree::{Tree, TreeEntry};
+use super::{Entry, dangling_link, decode_lossy, is_absence, unreadable};
+use crate::diagnostic::{Findings, Result, invalid};
 
 pub struct Commit {
-    repository: Mutex<Repository>,
-    tree: Oid,
+    top: Tree,
     /// topogen's root inside the git repository.
     prefix: String,
+    /// Why each path that was asked for, and is not simply absent, could not be supplied.
+    failures: Mutex<BTreeMap<String, Findings>>,
 }
 
 const MOST_LINKS: usize = 40;
 
 impl Commit {
     pub fn open(root: &Path, revision: &str) -> Result<Self> {
+        // Like git, trust an object's checksum, and don't hash all that is read.
+        git2::opts::strict_hash_verification(false);
+
         let repository = discover(root, revision)?;
         let tree = tree_of(&repository, revision)?.id();
 
-        let top = top_of(&repository, root);
-        let prefix = root.strip_prefix(top).unwrap_or(root).to_string_lossy().into_owned();
-        Ok(Self { repository: Mutex::new(repository), tree, prefix })
+        let checkout = top_of(&repository, root);
+        let prefix = root.strip_prefix(&checkout).unwrap_or(root).to_string_lossy().into_owned();
+        let top =
+            Tree::top(repository, tree, checkout).map_err(|error| unreadable(revision, &error))?;
+        Ok(Self { top, prefix, failures: Mutex::default() })
     }
 
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let repository = self.repository.lock().unwrap_or_else(PoisonError::into_inner);
-        let (id, entry) = self.find(&repository, path)?;
-        if entry == Entry::Folder {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
+        let position = self.find(path)?;
+        let file = position.file.ok_or(io::ErrorKind::IsADirectory)?;
 
-        Ok(repository.find_blob(id).map_err(absent_object)?.content().to_vec())
+        position.folder.content(file).inspect_err(|error| self.remember(path, error))
     }
 
     pub fn list(&self, folder: &str) -> io::Result<Vec<(String, Entry)>> {
-        let repository = self.repository.lock().unwrap_or_else(PoisonError::into_inner);
-        let (id, Entry::Folder) = self.find(&repository, folder)? else {
-            return Err(io::ErrorKind::NotADirectory.into());
-        };
+        let entries = &self.find(folder)?.as_folder()?.entries;
+        Ok(entries.iter().map(|(name, entry)| (name.clone(), entry.kind())).collect())
+    }
 
-        let tree = repository.find_tree(id).map_err(absent_object)?;
-        Ok(tree.iter().map(|entry| (decode_lossy(entry.name_bytes()), kind(&entry))).collect())
+    /// What `path` leads to, through any links.
+    pub fn target(&self, path: &str) -> io::Result<Entry> {
+        match self.find(path)?.file {
+            Some(_) => Ok(Entry::File),
+            None => Ok(Entry::Folder),
+        }
+    }
+
+    /// Where `folder` leads, with every link resolved.
+    pub fn real_folder(&self, folder: &str) -> io::Result<PathBuf> {
+        Ok(self.find(folder)?.as_folder()?.path.clone())
+    }
+
+    /// All that it was asked for so far, and could not supply.
+    pub fn failures(&self) -> Findings {
+        let failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        failures.values().cloned().flatten().collect()
+    }
+
+    fn find(&self, path: &str) -> io::Result<Position<'_>> {
+        let mut position = Position { folder: &self.top, above: Vec::new(), file: None, links: 0 };
+
+        let walked = position.walk(&super::join(&self.prefix, path));
+        walked.inspect_err(|error| self.remember(path, error))?;
+        Ok(position)
+    }
+
+    fn remember(&self, path: &str, error: &io::Error) {
+        if !is_absence(error) {
+            let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+            failures.insert(path.into(), unreadable(path, error));
+        }
+    }
+}
+
+/// How far a path has led.
+struct Position<'a> {
+    folder: &'a Tree,
+    /// The folders that hold `folder`, from the top down.
+    above: Vec<&'a Tree>,
+    /// The file in `folder`, where the path has come to one.
+    file: Option<&'a TreeEntry>,
+    /// How many links were followed.
+    links: usize,
+}
+
+impl<'a> Position<'a> {
+    fn as_folder(&self) -> io::Result<&'a Tree> {
+        if self.file.is_some() { Err(io::ErrorKind::NotADirectory.into()) } else { Ok(self.folder) }
     }
 
     /// Resolves a path as a file system would: `..` goes up, and links are followed.
-    fn find(&self, repository: &Repository, path: &str) -> io::Result<(Oid, Entry)> {
-        let last_first = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
-        let mut remaining = last_first(&super::join(&self.prefix, path));
-        let mut here = (self.tree, Entry::Folder);
-        let mut above = Vec::new();
-        let mut links = 0;
-
-        while let Some(name) = remaining.pop() {
-            if name.is_empty() || name == "." {
-                continue;
-            }
-            if name == ".." {
-                here = above.pop().ok_or(io::ErrorKind::NotFound)?;
-                continue;
-            }
-
-            let (folder, Entry::Folder) = here else {
-                return Err(io::ErrorKind::NotADirectory.into());
-            };
-            let tree = repository.find_tree(folder).map_err(absent_object)?;
-            let entry = tree.get_name(&name).ok_or(io::ErrorKind::NotFound)?;
-            if kind(&entry) != Entry::Link {
-                above.push(here);
-                here = (entry.id(), kind(&entry));
-                continue;
-            }
-
-            links += 1;
-            if links > MOST_LINKS {
-                return Err(io::Error::other("too many levels of symbolic links"));
-            }
-            let target = repository.find_blob(entry.id()).map_err(absent_object)?;
-            remaining.extend(last_first(&decode_lossy(target.content())));
+    fn walk(&mut self, path: &str) -> io::Result<()> {
+        if path.starts_with('/') {
+            return Err(outside_the_repository());
         }
-        Ok(here)
+
+        for name in path.split('/') {
+            match name {
+                "" | "." => {}
+                ".." => {
+                    self.as_folder()?;
+                    self.folder = self.above.pop().ok_or_else(outside_the_repository)?;
+                }
+                _ => self.enter(name)?,
+            }
+        }
+        Ok(())
     }
+
+    fn enter(&mut self, name: &str) -> io::Result<()> {
+        let folder = self.as_folder()?;
+        let entry = folder.entries.get(name).ok_or(io::ErrorKind::NotFound)?;
+
+        match entry.kind() {
+            Entry::Folder => {
+                self.folder = folder.subtree(name, entry)?;
+                self.above.push(folder);
+            }
+            Entry::Link => self.follow(&decode_lossy(&folder.content(entry)?))?,
+            Entry::File | Entry::Special => self.file = Some(entry),
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, target: &str) -> io::Result<()> {
+        self.links += 1;
+        if self.links > MOST_LINKS {
+            return Err(io::Error::other("too many levels of symbolic links"));
+        }
+
+        match self.walk(target) {
+            Err(error) if is_absence(&error) => Err(dangling_link(target)),
+            walked => walked,
+        }
+    }
+}
+
+fn outside_the_repository() -> io::Error {
+    io::Error::other("it leads out of the git repository, so no revision holds it")
 }
 
 fn discover(root: &Path, revision: &str) -> Result<Repository> {
@@ -116,20 +179,4 @@ fn tree_of<'a>(repository: &'a Repository, revision: &str) -> Result<git2::Tree<
 /// The top of the working tree that holds `root`.
 fn top_of(repository: &Repository, root: &Path) -> PathBuf {
     repository.workdir().and_then(|top| top.canonicalize().ok()).unwrap_or_else(|| root.into())
-}
-
-fn kind(entry: &git2::TreeEntry) -> Entry {
-    match entry.filemode() {
-        mode if mode == i32::from(FileMode::Tree) => Entry::Folder,
-        mode if mode == i32::from(FileMode::Link) => Entry::Link,
-        mode if mode == i32::from(FileMode::Commit) => Entry::Special,
-        _ => Entry::File,
-    }
-}
-
-fn absent_object(error: git2::Error) -> io::Error {
-    io::Error::other(format!(
-        "{}; a partial clone or a submodule lacks its content",
-        error.message()
-    ))
 }

@@ -6,9 +6,11 @@ mod compare;
 mod disk;
 mod edit;
 mod git;
+mod git_tree;
 mod path;
 mod root;
 mod text;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -94,7 +96,7 @@ impl Source {
 
     /// A folder's entries, sorted; none where there is no such folder.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, Entry)>> {
-        let listed = match &self.commit {
+        let listed = match self.commit_for(folder) {
             Some(commit) => commit.list(folder),
             None => disk::list(&self.root.join(folder)),
         };
@@ -118,30 +120,37 @@ impl Source {
         Ok(listed.map(|(_, entry)| entry))
     }
 
-    /// Whether `path` leads to a file or a folder.
+    /// What an entry that [`Self::list`] gave is, or for a link what it leads to. A dangling link
+    /// is an error.
+    pub fn follow(&self, path: &str, listed: Entry) -> Result<Entry> {
+        if listed != Entry::Link {
+            return Ok(listed);
+        }
+        self.target(path)?.ok_or_else(|| missing(path))
+    }
+
+    /// Whether anything is at `path`. What can't be examined, such as a dangling link or a
+    /// submodule that is not checked out, is not absent: it exists, and reading it fails.
     pub fn exists(&self, path: &str) -> bool {
-        self.is_folder(path) || self.has_file(path)
+        !matches!(self.target(path), Ok(None))
     }
 
-    /// Whether `path` leads to a file, through any links.
+    /// Whether `path` [exists](Self::exists), and is not known to be a folder.
     pub fn has_file(&self, path: &str) -> bool {
-        if self.overlay.contains_key(path) {
-            return true;
-        }
-        match self.commit_for(path) {
-            Some(commit) => commit.read(path).is_ok(),
-            None => self.root.join(path).metadata().is_ok_and(|metadata| !metadata.is_dir()),
-        }
+        !matches!(self.target(path), Ok(None | Some(Entry::Folder)))
     }
 
-    /// Whether `path` leads to a folder, through any links.
+    /// Whether `path` is known to lead to a folder, through any links.
     pub fn is_folder(&self, path: &str) -> bool {
-        if self.overlay.keys().any(|file| relative_to(path, file).is_some()) {
-            return true;
-        }
+        matches!(self.target(path), Ok(Some(Entry::Folder)))
+    }
+
+    /// Fails if a revision could not supply something that it was asked for. Work that passes over
+    /// faults ends with this, so that its result never rests on what was not read.
+    pub fn check_all_supplied(&self) -> Result<()> {
         match &self.commit {
-            Some(commit) => commit.list(path).is_ok(),
-            None => self.root.join(path).is_dir(),
+            Some(commit) => commit.failures().into_result(()),
+            None => Ok(()),
         }
     }
 
@@ -156,19 +165,7 @@ impl Source {
         if !self.is_folder(path) {
             return Ok(vec![path.into()]);
         }
-
-        let mut files = Vec::new();
-        for (name, entry) in self.list(path)? {
-            if name.starts_with('.') {
-                continue;
-            }
-            if entry == Entry::Folder {
-                files.extend(self.files_under(&join(path, &name), extensions)?);
-            } else if stem(&name, extensions).is_some() {
-                files.push(join(path, &name));
-            }
-        }
-        Ok(files)
+        walk::files_under(self, path, extensions)
     }
 
     /// Up to `length` bytes from the start of a file.
@@ -215,8 +212,34 @@ impl Source {
             });
         }
 
-        let file = std::fs::File::open(self.root.join(path))?;
+        let file = disk::open(&self.root.join(path))?;
         Ok(Opened { size: file.metadata()?.len(), reader: Box::new(file) })
+    }
+
+    /// What `path` leads to, through any links; `None` where nothing is there.
+    fn target(&self, path: &str) -> Result<Option<Entry>> {
+        if self.overlay.contains_key(path) {
+            return Ok(Some(Entry::File));
+        }
+        if self.overlay.keys().any(|file| relative_to(path, file).is_some()) {
+            return Ok(Some(Entry::Folder));
+        }
+
+        let target = match self.commit_for(path) {
+            Some(commit) => commit.target(path),
+            None => disk::target(&self.root.join(path)),
+        };
+        if_present(path, target)
+    }
+
+    /// A path that is the same by whichever links `folder` is reached.
+    fn real_folder(&self, folder: &str) -> PathBuf {
+        let real_path = match self.commit_for(folder) {
+            Some(commit) => commit.real_folder(folder).ok(),
+            None => self.real_path(folder),
+        };
+        // A folder of unsaved files is not there yet.
+        real_path.unwrap_or_else(|| self.root.join(folder))
     }
 
     /// The commit that `path` is read from. No commit holds an absolute path.
@@ -247,13 +270,19 @@ impl Opened<'_> {
 }
 
 fn if_present<T>(path: &str, result: io::Result<T>) -> Result<Option<T>> {
-    use io::ErrorKind::{NotADirectory, NotFound};
-
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) if is_absence(&error) => Ok(None),
         Err(error) => Err(unreadable(path, &error)),
     }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn dangling_link(target: &str) -> io::Error {
+    io::Error::other(format!("a symbolic link leads to `{target}`, which is not there"))
 }
 
 fn missing(path: &str) -> Findings {

@@ -128,3 +128,44 @@ fn ctrl_c_while_helm_runs() {
         assert!(!repo.path("templates").exists());
     }
 }
+
+#[test]
+fn a_child_that_holds_stderr_is_ended_with_helm() {
+    let repo = with_endless_helm().with_script(
+        "wrapper",
+        "sleep 600 > /dev/null & echo $! >> children; echo 'no such chart' >&2; exit 1",
+    );
+
+    repo.run("verify --helm ./wrapper").exits(2).stderr_has("no such chart");
+    assert!(children_of_helm(&repo).iter().all(|child| has_ended(&repo, child)));
+}
+
+/// A chart `top`, whose `charts/` has `sub.tgz`: a chart with a template of this size.
+fn with_packed_subchart(size: &str) -> Repo {
+    let repo = Repo::of("pools: {}").with_chart("top", "", "").with_chart("sub", "", "");
+    repo.sh(&format!(
+        "cd charts && mkdir top/charts && truncate -s {size} sub/templates/all.yaml \
+         && tar -c sub | gzip -1 > top/charts/sub.tgz"
+    ))
+    .ok();
+    repo
+}
+
+#[test]
+fn the_archives_of_a_chart_share_one_limit() {
+    let repo = with_packed_subchart("70M");
+    repo.sh("cd charts/top/charts && cp sub.tgz second.tgz").ok();
+
+    assert_refused(&repo, "learn charts/top --name top", "unpack to over the limit of 128 MiB");
+}
+
+#[test]
+fn a_damaged_archive_is_named() {
+    let repo = with_packed_subchart("1M");
+    repo.sh("truncate -s 300 charts/top/charts/sub.tgz").ok();
+
+    repo.run("learn charts/top --name top")
+        .exits(2)
+        .stderr_has("can't unpack")
+        .stderr_has("charts/sub.tgz");
+}

@@ -32,4 +32,5 @@ mod safety;
 mod scheduler;
 mod schema;
 mod snapshots;
+mod sources;
 mod verify;

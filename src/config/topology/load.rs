@@ -22,7 +22,7 @@ pub fn discover(source: &Source, folder: &str) -> Result<BTreeMap<String, Vec<St
         }
 
         let path = source::join(folder, &name);
-        if entry != Entry::File && source.is_folder(&path) {
+        if source.follow(&path, entry)? == Entry::Folder {
             let files = source.files_under(&path, EXTENSIONS)?;
             if !files.is_empty() {
                 clusters.entry(name).or_default().extend(files);

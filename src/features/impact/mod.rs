@@ -52,6 +52,9 @@ pub fn between(
         changes.extend(in_cluster);
     }
 
+    // A file that could not be read would otherwise make all that it places look new.
+    before.source.check_all_supplied()?;
+
     findings.extend(changes.iter().filter_map(Change::stranding));
     bad_input.into_result(changes)
 }

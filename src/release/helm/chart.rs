@@ -1,17 +1,9 @@
 //! A chart's own files, read from a folder or an archive: where to look for its scheduling keys.
 
-use std::collections::BTreeMap;
-use std::io::Read;
-
-use crate::diagnostic::{Result, invalid, limits};
+use super::chart_files::{ChartFiles, FileReader};
+use crate::diagnostic::{Result, invalid};
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
-
-/// By path inside the chart.
-type Files = BTreeMap<String, Vec<u8>>;
-
-/// Subcharts nest far less deeply than this; links can go round for ever.
-const DEEPEST: usize = 24;
 
 #[derive(Clone)]
 pub struct Chart {
@@ -22,51 +14,53 @@ pub struct Chart {
     pub templates: String,
     /// Each under the key that its values have: its alias, or its name.
     pub subcharts: Vec<(String, Chart)>,
+    /// What it counts for against the limit, with its subcharts.
+    size: u64,
 }
 
 impl Chart {
     /// Reads the folder or the archive at `path`.
     pub(super) fn read(source: &Source, path: &str) -> Result<Self> {
-        let mut files = Files::new();
-        if source.is_folder(path) {
-            read_folder(source, path, "", &mut files)?;
-        } else if let Some(archive) = source.bytes(path, limits::STREAM_BYTES)? {
-            files = unpack(&archive).unwrap_or_default();
-        }
+        let mut reader = FileReader::new(source, path);
+        let files = reader.read()?;
 
-        let not_a_chart =
-            || invalid(format!("`{path}` is not a chart: it has no Chart.yaml")).into();
-        Self::of(&files, 0).ok_or_else(not_a_chart)
+        match Self::of(files, &mut reader)? {
+            Some(chart) => Ok(chart),
+            None => Err(invalid(format!("`{path}` is not a chart: it has no Chart.yaml")).into()),
+        }
     }
 
-    fn of(files: &Files, depth: usize) -> Option<Self> {
-        if depth >= DEEPEST {
-            return None;
-        }
-
-        let tree = |path| yaml::parse_text(&source::decode_lossy(files.get(path)?));
-        let description = tree("Chart.yaml")?;
+    /// The chart that `files` are, if they have a `Chart.yaml`.
+    fn of(files: ChartFiles, reader: &mut FileReader) -> Result<Option<Self>> {
+        let tree = |path| yaml::parse_text(&source::decode_lossy(files.by_path.get(path)?));
+        let Some(description) = tree("Chart.yaml") else { return Ok(None) };
+        let values = tree("values.yaml").unwrap_or_default();
         let requirements = tree("requirements.yaml").unwrap_or_default();
         let dependencies =
             [description.items_at("dependencies"), requirements.items_at("dependencies")].concat();
 
-        let mut subcharts = Vec::new();
-        for files in subchart_files(files).values() {
-            if let Some(subchart) = Self::of(files, depth + 1) {
-                let keys = subchart.keys_in_parent(&dependencies);
-                subcharts.extend(keys.into_iter().map(|key| (key, subchart.clone())));
-            }
-        }
-
         let mut templates = String::new();
-        for (path, bytes) in files {
+        for (path, bytes) in &files.by_path {
             if path.starts_with("templates/") {
                 templates += &source::decode_lossy(bytes);
             }
         }
 
-        let values = tree("values.yaml").unwrap_or_default();
-        Some(Self { description, values, templates, subcharts })
+        let mut size = files.size_without_subcharts();
+        let mut subcharts = Vec::new();
+        for subchart_files in reader.subcharts(files)? {
+            let Some(subchart) = Self::of(subchart_files, reader)? else { continue };
+
+            for (number, key) in subchart.keys_in_parent(&dependencies).into_iter().enumerate() {
+                // Each further alias is a copy, and copies multiply from level to level.
+                if number > 0 {
+                    reader.count(subchart.size)?;
+                }
+                size += subchart.size;
+                subcharts.push((key, subchart.clone()));
+            }
+        }
+        Ok(Some(Self { description, values, templates, subcharts, size }))
     }
 
     /// The keys that this subchart's values have: one for each time that its parent depends on it.
@@ -107,70 +101,4 @@ impl Chart {
         }
         values
     }
-}
-
-/// The files of each folder and archive under `charts/`.
-fn subchart_files(files: &Files) -> BTreeMap<&str, Files> {
-    let mut subcharts = BTreeMap::<&str, Files>::new();
-
-    for (path, bytes) in files {
-        let Some(path) = path.strip_prefix("charts/") else { continue };
-
-        if let Some((folder, inner)) = path.split_once('/') {
-            subcharts.entry(folder).or_default().insert(inner.into(), bytes.clone());
-        } else if let Some(unpacked) = unpack(bytes) {
-            subcharts.insert(path, unpacked);
-        }
-    }
-    subcharts
-}
-
-fn is_of_use(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-
-    path.contains("templates/")
-        || name.ends_with(".tgz")
-        || ["Chart.yaml", "requirements.yaml", "values.yaml"].contains(&name)
-}
-
-fn read_folder(source: &Source, chart: &str, folder: &str, files: &mut Files) -> Result<()> {
-    for (name, _) in source.list(&source::join(chart, folder))? {
-        if name.starts_with('.') {
-            continue;
-        }
-        let path = source::join(folder, &name);
-        let whole_path = source::join(chart, &path);
-
-        if source.is_folder(&whole_path) {
-            let may_be_of_use = path.starts_with("charts") || path.starts_with("templates");
-            if may_be_of_use && path.matches('/').count() < DEEPEST {
-                read_folder(source, chart, &path, files)?;
-            }
-        } else if is_of_use(&path)
-            && let Some(bytes) = source.bytes(&whole_path, limits::FILE_BYTES)?
-        {
-            files.insert(path, bytes);
-        }
-    }
-    Ok(())
-}
-
-/// The files of an archive, which holds one folder, whose name is left out. `None` for what is no
-/// archive.
-fn unpack(archive: &[u8]) -> Option<Files> {
-    let unzipped = flate2::read::GzDecoder::new(archive).take(limits::STREAM_BYTES);
-    let mut archive = tar::Archive::new(unzipped);
-    let mut files = Files::new();
-
-    for entry in archive.entries().ok()? {
-        let mut entry = entry.ok()?;
-        let whole_path = source::decode_lossy(&entry.path_bytes());
-
-        if let Some((_, path)) = whole_path.trim_start_matches("./").split_once('/')
-            && is_of_use(path)
-        {
-            entry.read_to_end(files.entry(path.into()).or_default()).ok()?;
-        }
-    }
-    Some(files)
 }

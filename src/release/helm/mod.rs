@@ -2,6 +2,7 @@
 
 mod arguments;
 mod chart;
+mod chart_files;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

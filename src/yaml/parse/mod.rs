@@ -42,5 +42,5 @@ pub fn parse_own(file: &Arc<File>, findings: &mut Findings) -> Option<Node> {
 }
 
 pub fn is_toml(file: &File) -> bool {
-    file.path.ends_with(".toml")
+    file.path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("toml"))
 }
