@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|manifests|import]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|manifests|import|regenerate|revision]...
 """
 
 import json
@@ -23,9 +23,10 @@ Timer = Callable[[], float]
 
 
 class Cost(NamedTuple):
-    """A program's wall time and peak memory."""
+    """A program's wall time, processor time and peak memory."""
 
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
@@ -37,7 +38,7 @@ def run(words: Words, stdin: Path | None = None) -> Cost:
         seconds = time.perf_counter() - start
     if status != 0:
         sys.exit(f"failed: {words}")
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def report(what: str, figure: float, target: float, unit: str = "x", note: str = "") -> None:
@@ -146,10 +147,11 @@ def bench_manifests(topogen: str, scratch: Path) -> None:
     compare("verify --manifests / parsing them", verify("Deployment"), verify("Unrelated_"), 2)
 
 
-def bench_import(topogen: str, scratch: Path) -> None:
-    def resource(kind: str, n: int, attributes: dict[str, object]) -> str:
-        return json.dumps({"mode": "managed", "type": kind, "name": f"r{n}", "instances": [{"attributes": attributes}]})
+def resource(kind: str, n: int, attributes: dict[str, object]) -> str:
+    return json.dumps({"mode": "managed", "type": kind, "name": f"r{n}", "instances": [{"attributes": attributes}]})
 
+
+def bench_import(topogen: str, scratch: Path) -> None:
     state = scratch / "state.json"
     with open(state, "w") as stream:
         stream.write('{"version": 4, "lineage": "bench", "resources": [')
@@ -163,12 +165,43 @@ def bench_import(topogen: str, scratch: Path) -> None:
         report(f"import: peak memory / {megabytes:.0f} MB of state, from {how}", peak / megabytes, 3)
 
 
+def bench_regenerate(topogen: str, scratch: Path) -> None:
+    groups: list[str] = []
+    apps = "".join(f"  app-{n}: {{profile: plain, pool: p{n % 12}}}\n" for n in range(50))
+    for cluster in range(100):
+        (scratch / f"topology/c{cluster}").mkdir(parents=True)
+        (scratch / f"topology/c{cluster}/apps.yaml").write_text("apps:\n" + apps)
+        for pool in range(12):
+            attributes: dict[str, object] = {"cluster_name": f"c{cluster}", "node_group_name": f"p{pool}"}
+            groups.append(resource("aws_eks_node_group", len(groups), attributes))
+    (scratch / "state.json").write_text('{"version": 4, "lineage": "bench", "resources": [' + ",".join(groups) + "]}")
+    importing: Words = [topogen, "-C", scratch, "import", "terraform", "state.json"]
+
+    def in_two_steps() -> float:
+        return run(importing).cpu_seconds + run([topogen, "-C", scratch, "generate"]).cpu_seconds
+
+    compare("import --generate / import, then generate (CPU)", lambda: run([*importing, "--generate"]).cpu_seconds, in_two_steps, 2)
+
+
+def bench_revision(topogen: str, scratch: Path) -> None:
+    root = write_fleet(scratch / "fleet", 1, lambda _: "profile: plain", apps=3000)
+    check: Words = [topogen, "-C", root, "check"]
+    git: Words = ["git", "-C", root, "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    run([topogen, "-C", root, "generate"])
+    for arguments in ["init -q", "add -A", "commit -qm fleet", "gc -q"]:
+        run([*git, *arguments.split()])
+
+    compare("check --rev / check, 3,000 apps", lambda: run([*check, "--rev", "HEAD"]).seconds, lambda: run(check).seconds, 4)
+
+
 def main() -> None:
     # `generate` goes last, since clearing away its files keeps the disk busy.
     benches: dict[str, Callable[[str, Path], None]] = {
         "verify": bench_verify,
         "manifests": bench_manifests,
         "import": bench_import,
+        "regenerate": bench_regenerate,
+        "revision": bench_revision,
         "generate": bench_generate,
     }
     topogen = str(Path(sys.argv[1]).resolve())

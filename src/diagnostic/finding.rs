@@ -1,5 +1,6 @@
 //! One thing that topogen has to say about an input, as data.
 
+use super::limits;
 use super::spelling::nearest;
 use super::words::ticked;
 use super::{Rule, Severity, Span};
@@ -46,6 +47,12 @@ impl Rule {
 /// Starts a finding about an input or an argument that can't be used.
 pub fn invalid(message: impl Into<String>) -> Finding {
     Rule::InvalidInput.finding(message)
+}
+
+/// Says that a reader has stopped reporting.
+pub fn too_many_faults() -> Finding {
+    invalid(format!("reading stopped at the limit of {} bad values, and there may be more", limits::BAD_VALUES))
+        .help("correct these, and run the command again")
 }
 
 impl Finding {

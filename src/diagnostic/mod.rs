@@ -10,7 +10,7 @@ mod spelling;
 pub mod words;
 
 pub use file::{Encoding, File, Origin};
-pub use finding::{Finding, invalid};
+pub use finding::{Finding, invalid, too_many_faults};
 pub use findings::{Findings, Result};
 pub use rule::{Rule, Severity};
 pub use span::Span;

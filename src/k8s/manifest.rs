@@ -1,5 +1,6 @@
 //! What every Kubernetes object has: a type and a name.
 
+use crate::diagnostic::too_many_faults;
 use std::sync::Arc;
 
 use crate::diagnostic::{File, Findings, Result, invalid, limits};
@@ -102,7 +103,9 @@ pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
         }
     });
 
+    let has_more = faults.len() > limits::BAD_VALUES;
     let mut reported: Findings = faults.into_iter().take(limits::BAD_VALUES).collect();
+    if has_more { reported.push(too_many_faults().in_file(&file.path)); }
     reported.record(parsed);
     reported.into_result(())
 }

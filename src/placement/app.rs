@@ -20,6 +20,7 @@ pub fn place(
     findings: &mut Findings,
 ) -> PlacedApp {
     findings.extend(checks::invalid_keys(app.node(), &app.placement, &app.components));
+findings.extend(checks::prefix_in_list(app));
 
     // Each step builds on those before it: a resource's template can read the components.
     let mut placed = place_without_parts(resolver, name, app, findings);
@@ -27,6 +28,7 @@ pub fn place(
     add_resources(resolver, &mut placed, findings);
 
     findings.extend(checks::ignored_target(&placed));
+findings.extend(checks::moved_along(&placed));
 
     // Components that inherit one placement each report its faults.
     *findings = std::mem::take(findings).distinct();

@@ -1,6 +1,11 @@
 //! Findings about the keys of an app or a resource: those that are wrong, and those that have no
 //! effect.
 
+use std::sync::Arc;
+use crate::config::topology::App;
+use super::PlacedComponent;
+use crate::yaml::KeyPath;
+use crate::k8s::scheduling::Field;
 use std::collections::BTreeMap;
 
 use super::placed::SpreadOutcome;
@@ -76,4 +81,53 @@ pub fn ignored_target(placed: &PlacedApp) -> Option<Finding> {
     let help =
         format!("use `cover`, or put the target under `components: {{{}: ...}}`", agent.name);
     Some(Rule::CannotPlace.finding(message).at(entry.placement.target_span()).help(help))
+}
+
+/// The error for a `valuesPrefix` that would put a map in the place of a list.
+pub fn prefix_in_list(app: &Located<App>) -> Option<Finding> {
+    if !app.values_prefix.crosses_list() {
+        return None;
+    }
+
+    let finding = invalid("`valuesPrefix` can't reach into a list, since Helm replaces lists whole");
+    Some(finding.at(app.span_of(&["valuesPrefix"])))
+}
+
+/// A warning for each component that is given no field at a path where another one is. The chart
+/// gives that value to both.
+pub fn moved_along(placed: &PlacedApp) -> Findings {
+    let mut warnings = Findings::default();
+    if placed.components.iter().all(|part| Arc::ptr_eq(&part.placed, &placed.own)) {
+        return warnings;
+    }
+
+    let mut writers = BTreeMap::new();
+    for part in &placed.components {
+        for path in node_choosing_paths(part, |value| value.is_some()) {
+            writers.insert(path, &part.name);
+        }
+    }
+
+    for part in &placed.components {
+        let unwritten = node_choosing_paths(part, |value| value.is_none());
+        let Some((path, writer)) = unwritten.iter().find_map(|path| writers.get_key_value(path)) else {
+            continue;
+        };
+
+        let message = format!("`{}` shares the value `{path}` with `{writer}`, and so moves with it", part.name);
+        let finding = Rule::CannotPlace.finding(message).at(placed.app.span_of(&["components", writer]));
+        warnings.push(finding.help("place them alike, since the chart can't tell them apart"));
+    }
+    warnings
+}
+
+/// The paths of a component's selector, tolerations and affinity whose written value `is_wanted`.
+fn node_choosing_paths(part: &PlacedComponent, is_wanted: impl Fn(Option<Node>) -> bool) -> Vec<KeyPath> {
+    let mut paths = Vec::new();
+    for (field, path) in part.component.common.paths() {
+        if field != Field::TopologySpreadConstraints && is_wanted(part.placed.written.field(field)) {
+            paths.push(path);
+        }
+    }
+    paths
 }

@@ -24,4 +24,4 @@ pub use placed::Placed;
 pub use placed_app::{HelmUse, PlacedApp, PlacedComponent};
 pub use placed_resource::{Claim, Form, PlacedResource, ResourcePlacement, ResourcePods};
 pub use plan::{Plan, resolve};
-pub use predict::{predict, predict_for_components};
+pub use predict::{predict, predict_for_components, unwritten_target};

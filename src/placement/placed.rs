@@ -1,6 +1,6 @@
 //! What one placement comes to, for one component.
 
-use crate::config::topology::{Defaults, Mode, Placement};
+use crate::config::topology::{Mode, Placement};
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::{Inventory, NodeGroup};
 use crate::yaml::Located;
@@ -17,7 +17,7 @@ pub struct Placed {
     /// The groups that can take pods with the effective fields, as indices into the inventory.
     pub admitted: Vec<usize>,
     /// What the pods have without topogen.
-    pub defaults: Option<Located<Defaults>>,
+    pub defaults: Option<Located<Scheduling>>,
     /// The written fields hold the target's selector.
     pub is_selected: bool,
     pub(super) spread: SpreadOutcome,

@@ -13,6 +13,7 @@ use crate::platform::Inventory;
 pub fn predict(plan: &Plan, app: &PlacedApp) -> Findings {
     let mut findings = predict_for_components(plan, app);
 
+
     for resource in &app.resources {
         for pods in resource.pods() {
             let warnings = for_placement(plan, app, &pods.placed).or_at(resource.entry.span());
@@ -25,6 +26,18 @@ pub fn predict(plan: &Plan, app: &PlacedApp) -> Findings {
 pub fn predict_for_components(plan: &Plan, app: &PlacedApp) -> Findings {
     let warnings = app.components.iter().flat_map(|part| for_placement(plan, app, &part.placed));
     warnings.collect::<Findings>().distinct()
+}
+
+/// The warning for a target that no file carries, since the app has no profile and no resource.
+pub fn unwritten_target(plan: &Plan, app: &PlacedApp) -> Option<Finding> {
+    let entry = &app.app;
+    let span = entry.placement.target_span()?;
+    let has_output = entry.profile.is_some() || !entry.resources.is_empty();
+    if has_output || entry.placement.mode() == Mode::Verify { return None; }
+
+ let finding = Rule::CannotPlace.finding("nothing is written for this target, since the app has no `profile`");
+    let help = "name its chart's `profile`; or if its values are hand-written, add `mode: verify`";
+    Some(finding.at(span).cluster(&plan.cluster.name).app(&app.name).help(help))
 }
 
 fn for_placement(plan: &Plan, app: &PlacedApp, placed: &Placed) -> Findings {

@@ -1,5 +1,6 @@
 //! The pods being placed: which fields they take, and what they have by default.
 
+use crate::k8s::scheduling::Scheduling;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -18,6 +19,8 @@ pub struct PodSlot<'a> {
     /// The fields that the chart or the CRD takes.
     pub offered: Vec<Field>,
     pub defaults: Option<Located<Defaults>>,
+    /// What a resource's manifest sets by itself. Unlike defaults, it can't be dropped.
+    pub own_fields: Option<Scheduling>,
     pub pod_labels: Cow<'a, BTreeMap<String, String>>,
     pub is_daemon_set: bool,
     /// `spread` is said of this very component, so it can't be passed over.
@@ -31,7 +34,7 @@ impl<'a> PodSlot<'a> {
             name: "app",
             placeholders,
             offered: Field::ALL.to_vec(),
-            defaults: None,
+            defaults: None, own_fields: None,
             pod_labels: Cow::default(),
             is_daemon_set: false,
             must_spread: false,
@@ -49,7 +52,7 @@ impl<'a> PodSlot<'a> {
             name,
             placeholders,
             offered: offered_by(component),
-            defaults: component.defaults.clone(),
+            defaults: component.defaults.clone(), own_fields: None,
             pod_labels: Cow::Borrowed(&component.pod_labels),
             is_daemon_set: component.daemon_set,
             must_spread: named.is_some_and(|named| named.spread.is_some()),
@@ -75,13 +78,10 @@ impl<'a> PodSlot<'a> {
         is_plain
             && self.offers(Field::NodeSelector)
             && self.offers(Field::Tolerations)
-            && !self.has_defaults_that_choose_nodes()
+            && !self.defaults.as_ref().is_some_and(|defaults| defaults.choose_nodes())
     }
 
-    fn has_defaults_that_choose_nodes(&self) -> bool {
-        let Some(defaults) = &self.defaults else { return false };
-        !defaults.sample.tolerations.is_empty() || defaults.sample.requirements().next().is_some()
-    }
+
 }
 
 fn offered_by(component: &Component) -> Vec<Field> {

@@ -102,7 +102,7 @@ impl Source {
         };
         let mut entries = if_present(folder, listed)?.unwrap_or_default();
 
-        for unsaved in self.overlay.keys().filter_map(|path| relative_to(folder, path)) {
+        for unsaved in self.unsaved_under(folder) {
             entries.push(match unsaved.split_once('/') {
                 Some((subfolder, _)) => (subfolder.into(), Entry::Folder),
                 None => (unsaved.into(), Entry::File),
@@ -221,7 +221,7 @@ impl Source {
         if self.overlay.contains_key(path) {
             return Ok(Some(Entry::File));
         }
-        if self.overlay.keys().any(|file| relative_to(path, file).is_some()) {
+        if self.unsaved_under(path).next().is_some() {
             return Ok(Some(Entry::Folder));
         }
 
@@ -232,7 +232,12 @@ impl Source {
         if_present(path, target)
     }
 
-    /// A path that is the same by whichever links `folder` is reached.
+    /// The paths of the unsaved files at any depth of `folder`, from there.
+fn unsaved_under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+    self.overlay.range(join(folder, "")..).map_while(move |(path, _)| relative_to(folder, path))
+}
+
+/// A path that is the same by whichever links `folder` is reached.
     fn real_folder(&self, folder: &str) -> PathBuf {
         let real_path = match self.commit_for(folder) {
             Some(commit) => commit.real_folder(folder).ok(),

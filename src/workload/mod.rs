@@ -64,7 +64,7 @@ impl Workload {
             (Err(reason), Err(other_reason)) => reason == other_reason,
             _ => false,
         };
-        self.id == other.id && pods_are_alike
+        self.id == other.id && self.carried == other.carried && pods_are_alike
     }
 }
 

@@ -86,7 +86,7 @@ impl Pods {
             && self.replicas == other.replicas
             && self.rollout == other.rollout
             && self.host_ports == other.host_ports
-            && self.runtime_class == other.runtime_class
+            && self.runtime_class == other.runtime_class && self.labels == other.labels && self.host_network == other.host_network && self.os == other.os && self.node_name == other.node_name && self.extended_resources == other.extended_resources
     }
 }
 

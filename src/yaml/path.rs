@@ -11,8 +11,8 @@ use super::step::EACH_ITEM;
 use super::{Node, Shape, Step, schema_as};
 use crate::diagnostic::limits;
 
-/// `a.b`, or `[a, b.c]` where a key holds a dot. `.` is the top level, and `a[]` each item of a
-/// list.
+/// `a.b`, or `[a, b.c]` where a key holds a dot or is a number. `.` is the top level, `a[]` each
+/// item of a list, and `a.0` its first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KeyPath(Vec<Step>);
 
@@ -118,8 +118,18 @@ impl FromStr for KeyPath {
             words.push(key);
             words.extend(part.matches(EACH_ITEM));
         }
-        Self::from_words(&words)
+        let mut path = Self::from_words(&words)?;
+        for step in &mut path.0 {
+            if let Some(index) = step.as_key().and_then(as_index) {
+                *step = Step::Index(index);
+            }
+        }
+        Ok(path)
     }
+}
+
+fn as_index(word: &str) -> Option<usize> {
+    word.parse().ok().filter(|index: &usize| index.to_string() == word)
 }
 
 impl fmt::Display for KeyPath {
@@ -165,7 +175,7 @@ impl<'de> Deserialize<'de> for KeyPath {
 impl Serialize for KeyPath {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let dotted = self.to_string();
-        let reads_back = dotted.parse::<Self>().is_ok_and(|read| read.words() == self.words());
+        let reads_back = dotted.parse::<Self>().is_ok_and(|read| read == *self);
 
         if reads_back { dotted.serialize(serializer) } else { self.words().serialize(serializer) }
     }

@@ -130,3 +130,14 @@ fn hand_written_values_are_never_said_to_restart() {
     let expected = json!({"app": "aimed", "before": ["p"], "after": ["p"], "needsReview": true});
     assert_eq!(only_change(&repo.json("impact --base HEAD").ok()), expected);
 }
+
+#[test]
+fn values_that_move_to_another_path_restart_their_pods() {
+    let repo = Repo::of(BEFORE);
+    repo.commit();
+    repo.replace("topology/c.yaml", "profile: plain,", "profile: plain, valuesPrefix: inner,");
+
+    let change = only_change(&repo.json("impact --base HEAD").ok());
+
+    assert_eq!(change, json!({"app": "web", "before": ["old"], "after": ["old"], "restarts": true}));
+}

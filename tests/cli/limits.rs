@@ -58,7 +58,9 @@ fn templates_that_work_too_hard() {
             "limit of 2000000 steps",
         ),
         ("{% for a in range(9999) %}{{ 'x' * 99999 }}{% endfor %}", "limit of 16 MiB"),
-        ("{% include 't.j2' %}", "recursion limit"),
+        ("{% set n = namespace(s='x') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "limit of 2000000 steps"),
+("{% for a in range(999) %}{% set unused = 'x' * 99999999 %}{% endfor %}", "limit of 2000000 steps"),
+("{% include 't.j2' %}", "recursion limit"),
         ("{{ ([1] * 99999999) | yaml }}", "limit of 2000000 steps"),
     ] {
         let repo = Repo::of("apps: {x: {profile: t}}")
@@ -168,4 +170,22 @@ fn a_damaged_archive_is_named() {
         .exits(2)
         .stderr_has("can't unpack")
         .stderr_has("charts/sub.tgz");
+}
+
+#[test]
+fn a_placement_with_too_many_terms() {
+    let pools: String = (0..1025).map(|n| format!("  p{n}: {{labels: {{key{n}: x}}}}\n")).collect();
+    let names: Vec<_> = (0..1025).map(|n| format!("p{n}")).collect();
+    let repo = Repo::of(&format!("pools:\n{pools}apps: {{web: {{profile: plain, pool: {names:?}}}}}"));
+
+    assert_refused(&repo, "generate", "limit of 1024 terms");
+}
+
+#[test]
+fn faults_past_the_limit_are_said_to_be_left_out() {
+    let pools: String = (0..300).map(|n| format!("  p{n}: {{spot: maybe}}\n")).collect();
+    assert_refused(&Repo::of(&format!("pools:\n{pools}")), "generate", "there may be more");
+
+    let repo = Repo::of(POOLS).with("junk.yaml", "---\na: b\n".repeat(300));
+    assert_refused(&repo, "verify --manifests junk.yaml", "there may be more");
 }

@@ -31,6 +31,7 @@ mod rules;
 mod safety;
 mod scheduler;
 mod schema;
+mod secrets;
 mod snapshots;
 mod sources;
 mod verify;

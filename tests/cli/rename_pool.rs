@@ -86,3 +86,21 @@ fn a_name_that_an_alias_shares_with_a_label_is_refused() {
     let repo = Repo::of("pools:\n  &p a: {labels: {dedicated: *p}}\n");
     repo.run_read_only("rename-pool a b").exits(2).stderr_has("without changing something else");
 }
+
+#[test]
+fn a_rename_that_strands_a_literal_is_not_saved() {
+    let literal = json!({"profile": "plain", "nodeSelector": {"dedicated": "a"}, "tolerations": [toleration("dedicated", "a")]});
+    let repo = Repo::of(&format!("{POOLS}apps: {{web: {literal}}}"));
+
+    let run = repo.run_read_only("rename-pool a z --labels --format json").exits(1);
+    assert_eq!(run.finds(&["stranded"]).column("changes", "stranded"), json!([true]));
+
+    repo.json("rename-pool a z").ok().finds(&[]);
+}
+
+#[test]
+fn no_pool_becomes_the_word_for_every_pool() {
+    let repo = Repo::of(&format!("{POOLS}apps: {{agent: {{profile: plain, cover: a}}}}"));
+
+    repo.run_read_only("rename-pool a all").exits(2).stderr_has("`cover: all` means every pool");
+}

@@ -79,8 +79,7 @@ impl Adopt {
 
         let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
         let files = count(adopted.len(), "file");
-        let state = if self.write { "adopted" } else { "can be adopted: add `--write`" };
-        sections.push(Section::Line(format!("{keys} in {files} {state}")));
+        sections.push(Section::Line(if adopted.is_empty() { "nothing to adopt".into() } else if self.write { format!("{keys} in {files} adopted") } else { format!("{keys} in {files} can be adopted: add `--write`") }));
         sections.push(Section::data("adopted", &adopted));
         sections
     }

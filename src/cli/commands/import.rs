@@ -1,5 +1,7 @@
 //! `topogen import`.
 
+use std::collections::HashSet;
+use crate::diagnostic::Severity;
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
@@ -97,7 +99,7 @@ impl Import {
         }
 
         let (repository, writer) = context.open_to_write()?;
-        let PreparedImport { clusters, edits, after, stranded } =
+        let PreparedImport { clusters, edits, stranded } =
             import::prepare(&repository, &reading, &options, &mut findings)?;
 
         let written = super::apply(&repository, edits, Some(&writer))?;
@@ -106,7 +108,7 @@ impl Import {
 
         // `generate` reports the stranded apps itself.
         if self.generate {
-            Ok(outcome.and(generate_each(&after, clusters, &writer)))
+            Ok(outcome.and(generate_sound_clusters(&context.open()?, clusters, &writer)))
         } else {
             Ok(outcome.and(stranded.into()))
         }
@@ -146,7 +148,7 @@ fn compare(
 ) -> Result<Outcome> {
     let diffs = super::apply(repository, prepared.edits, None)?;
     let differs = matches!(&diffs, Section::Diffs(changes) if !changes.is_empty());
-    let summary = if differs {
+    let summary = if differs || findings.has_errors() {
         "the topology no longer matches its source: import it again".to_owned()
     } else {
         format!("the topology matches its source in {}", count(prepared.clusters.len(), "cluster"))
@@ -156,15 +158,24 @@ fn compare(
     Ok(outcome.and(prepared.stranded.into()))
 }
 
-/// Generates each cluster by itself, so that one's stranded app does not hold back the others.
-fn generate_each(repository: &Repository, clusters: Vec<String>, writer: &Writer) -> Outcome {
-    let mut outcome = Outcome::new(Findings::default(), []);
+/// Generates the clusters that have no error, so that one's stranded app does not hold back the others.
+fn generate_sound_clusters(repository: &Repository, mut clusters: Vec<String>, writer: &Writer) -> Outcome {
+    let mut outcome = Outcome::of([]);
 
-    for cluster in clusters {
-        outcome = match generate::generate(repository, &[cluster], Prune::SingleFiles, writer) {
-            Ok(generated) => outcome.and(super::generate::outcome(generated)),
-            Err(faults) => outcome.and(faults.into()),
+    while !clusters.is_empty() {
+        let faults = match generate::generate(repository, &clusters, Prune::SingleFiles, writer) {
+            Ok(generated) => return outcome.and(super::generate::outcome(generated)),
+            Err(faults) => faults,
         };
+
+        let errors = faults.iter().filter(|fault| fault.severity == Severity::Error);
+        let failed: HashSet<_> = errors.filter_map(|error| error.cluster.clone()).collect();
+        outcome = outcome.and(faults.into());
+
+        if !clusters.iter().any(|cluster| failed.contains(cluster)) {
+            break;
+        }
+        clusters.retain(|cluster| !failed.contains(cluster));
     }
     outcome
 }

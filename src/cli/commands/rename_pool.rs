@@ -31,11 +31,11 @@ impl RenamePool {
         let rename = Rename { old: &self.old, new: &self.new, includes_labels: self.labels };
         let renaming = rename.prepare(&repository, context.clusters)?;
 
-        let mut sections = vec![super::apply(&repository, renaming.edits, writer.as_ref())?];
+        let writer = writer.filter(|_| !renaming.findings.has_errors());
+let mut sections = vec![super::apply(&repository, renaming.edits, writer.as_ref())?];
         sections.extend(super::impact::sections(&renaming.disruptions));
-        if !self.dry_run {
-            sections.push(Section::Line("next: run `topogen generate`".into()));
-        }
-        Ok(Outcome::of(sections))
+        if writer.is_some() { sections.push(Section::Line("next: run `topogen generate`".into())); } else if !self.dry_run {
+sections.push(Section::Line("nothing was written".into())); }
+        Ok(Outcome::new(renaming.findings, sections))
     }
 }

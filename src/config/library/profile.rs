@@ -44,7 +44,9 @@ impl ChartProfile {
                 let finding = invalid(
                     "a values file can't reach into a list, since Helm replaces lists whole",
                 );
-                faults.push(finding.at(entry.span()).help("restate the list in a `template`"));
+                let help = "restate the list in a `template`; for a map whose key is a number, write the \
+                            path as a list, such as `[workers, \"0\"]`";
+faults.push(finding.at(entry.span()).help(help));
             }
 
             let component = ChartComponent {

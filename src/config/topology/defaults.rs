@@ -9,26 +9,27 @@ use crate::k8s::scheduling::Scheduling;
 use crate::yaml::{self, Dialect, Node, schema_as};
 
 /// What a chart sets by itself, and would lose to a generated field.
-/// Label selectors in it may use `{release}`, `{app}` and `{cluster}`.
-#[derive(Default)]
+/// It may use `{release}`, `{app}` and `{cluster}`.
+#[derive(Clone)]
 pub struct Defaults {
-    /// The fields with a stand-in for each placeholder. That serves for the node selector and the
-    /// tolerations, which hold no label selectors.
-    pub sample: Scheduling,
-    /// The fields as they are written.
-    template: Node,
+    /// The fields, with a stand-in for each placeholder.
+    sample: Scheduling,
+    /// The fields as they are written, where they have a placeholder.
+    template: Option<Node>,
 }
 
 impl Defaults {
     /// The fields with one app's names in them.
     pub fn filled(&self, placeholders: Placeholders) -> Result<Scheduling> {
-        fill(&self.template, placeholders)
+        match &self.template {
+            Some(template) => fill(template, placeholders),
+            None => Ok(self.sample.clone()),
+        }
     }
-}
 
-impl From<Scheduling> for Defaults {
-    fn from(sample: Scheduling) -> Self {
-        Self { template: Node::of(&sample), sample }
+    /// Whether they bear on which nodes take the pods.
+    pub fn choose_nodes(&self) -> bool {
+        !self.sample.tolerations.is_empty() || self.sample.requirements().next().is_some()
     }
 }
 
@@ -38,7 +39,10 @@ impl<'de> Deserialize<'de> for Defaults {
         let stand_ins = Placeholders::of_app("cluster", "app").with_release("release");
 
         match fill(&template, stand_ins) {
-            Ok(sample) => Ok(Self { sample, template }),
+            Ok(sample) => {
+    let has_placeholder = stand_ins.fill_strings(&template) != template;
+    Ok(Self { sample, template: has_placeholder.then_some(template) })
+}
             Err(faults) => {
                 let problems: Vec<_> = faults.iter().map(describe).collect();
                 Err(D::Error::custom(format!("in `defaults`, {}", problems.join("; "))))

@@ -44,7 +44,7 @@ impl Change {
     }
 
     /// The error for a component that is stranded.
-    pub(super) fn stranding(&self) -> Option<Finding> {
+    pub fn stranding(&self) -> Option<Finding> {
         if !self.has(ChangeEffect::Stranded) {
             return None;
         }

@@ -137,7 +137,7 @@ fn needs_other_values(old: &NodeGroup, new: &NodeGroup) -> bool {
 fn effects_of_new_placement(old: PodsInPlan, new: PodsInPlan) -> Vec<ChangeEffect> {
     let mut effects = Vec::new();
 
-    if old.placed.written != new.placed.written {
+    if old.placed.written != new.placed.written || old.values() != new.values() {
         effects.push(ChangeEffect::Restarts);
     }
 
@@ -162,5 +162,7 @@ fn template_output_differs(app: &str, before: Side, after: Side) -> bool {
 fn template_output(app: &str, side: Side) -> Option<Node> {
     let app = side.plan.apps.iter().find(|placed| placed.name == app)?;
     let output = files::from_template(side.repository, side.plan, app).ok()?;
-    Some(output.unwrap_or_default())
+    let mut values = Node::null();
+if let Some(output) = output { values.set_path(&app.app.values_prefix, output); }
+Some(values)
 }

@@ -1,5 +1,8 @@
 //! The parts of a cluster's apps that a change can affect, and where each can run.
 
+use crate::generate::files;
+use crate::yaml::{KeyPath, Node};
+use crate::placement::{PlacedApp, PlacedComponent};
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::topology::{Mode, Target};
@@ -25,7 +28,10 @@ pub enum Part<'a> {
 #[derive(Clone, Copy)]
 pub struct PodsInPlan<'a> {
     pub plan: &'a Plan,
-    pub placed: &'a Placed,
+    pub app: &'a PlacedApp,
+/// `None` for a resource's pods, and for an app without a profile.
+pub component: Option<&'a PlacedComponent>,
+pub placed: &'a Placed,
 }
 
 pub fn parts(plan: &Plan) -> BTreeMap<PartId<'_>, Part<'_>> {
@@ -37,8 +43,9 @@ pub fn parts(plan: &Plan) -> BTreeMap<PartId<'_>, Part<'_>> {
             if placed.placement.mode() == Mode::Verify && placed.placement.target().is_none() {
                 continue;
             }
-            let id = PartId { app: &app.name, component };
-            parts.insert(id, Part::Pods(PodsInPlan { plan, placed }));
+            let of_profile = app.components.iter().find(|part| Some(part.name.as_str()) == component.as_deref());
+let pods = PodsInPlan { plan, app, component: of_profile, placed };
+parts.insert(PartId { app: &app.name, component }, Part::Pods(pods));
         }
 
         for (resource, claim) in app.claims() {
@@ -79,7 +86,7 @@ impl Part<'_> {
 impl<'a> PodsInPlan<'a> {
     /// The groups that the pods can run on.
     pub fn groups(self) -> Vec<&'a NodeGroup> {
-        let Self { plan, placed } = self;
+        let Self { plan, placed, .. } = self;
         let is_confined = matches!(placed.placement.mode(), Mode::Require | Mode::Verify);
         let mut groups = placed.landing(&plan.inventory);
 
@@ -98,7 +105,15 @@ impl<'a> PodsInPlan<'a> {
         groups
     }
 
-    /// The zones that the pods can run in; `None` where some pool's zones are not known.
+    /// What the values file has for these pods, by path.
+pub fn values(self) -> Vec<(KeyPath, Node)> {
+    let Some(part) = self.component else { return Vec::new() };
+
+    let fields = files::write_fields(&part.component.common, &self.placed.written);
+    fields.into_iter().map(|(path, value)| (self.app.app.values_prefix.join(&path), value)).collect()
+}
+
+/// The zones that the pods can run in; `None` where some pool's zones are not known.
     pub fn zones(self) -> Option<BTreeSet<&'a str>> {
         let mut zones = BTreeSet::new();
 

@@ -18,6 +18,7 @@ mod planned;
 mod taint;
 mod terraform;
 
+use crate::config::repository::is_selected;
 use file::Importer;
 pub use file::Purpose;
 use fragment::Fragment;
@@ -52,8 +53,7 @@ pub struct PreparedImport {
     pub clusters: Vec<String>,
     /// One for each cluster.
     pub edits: Vec<Edit>,
-    /// The repository with those edits.
-    pub after: Repository,
+    
     /// A warning for each app that is left without its pool.
     pub stranded: Findings,
 }
@@ -98,8 +98,13 @@ pub fn prepare(
         purpose: options.purpose,
     };
 
-    let mut clusters = Vec::new();
-    let mut edits = Vec::new();
+    for cluster in repository.clusters.keys() {
+    if is_selected(options.wanted_clusters, cluster) && !topologies.contains_key(cluster.as_str()) {
+        findings.extend(importer.left_the_state(cluster)?);
+    }
+}
+
+let mut clusters = Vec::new(); let mut edits = Vec::new();
     for (cluster, topology) in topologies {
         let file = importer.file_for(&cluster, topology)?;
         findings.extend(file.unknown_pools);
@@ -112,5 +117,5 @@ pub fn prepare(
 
     let after = repository.with_edits(&edits)?;
     let stranded = consequences::check(&after, &clusters, &edits)?;
-    Ok(PreparedImport { clusters, edits, after, stranded })
+    Ok(PreparedImport { clusters, edits, stranded })
 }

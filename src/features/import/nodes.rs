@@ -17,8 +17,9 @@ use crate::yaml::Node;
 
 /// The labels that a pool has fields for.
 const FIELD_LABELS: [&str; 4] = [label::OS, label::ARCH, label::ZONE, label::INSTANCE_TYPE];
-/// How the keys end that agents and storage drivers set on each node.
-const PER_NODE_ENDINGS: [&str; 3] = ["ds-ready", "/node", "/zone"];
+/// How the keys end that often have another value on each node or in each zone. They tell no pools
+/// apart, and are kept where all of a pool's nodes agree.
+const VARYING_ENDINGS: [&str; 2] = ["/node", "/zone"];
 
 pub fn read(input: InputLocation, findings: &mut Findings) -> Result<Vec<Fragment>> {
     let mut nodes = Vec::new();
@@ -141,7 +142,7 @@ impl LiveNode {
         }
 
         PoolKey::Unnamed {
-            labels: self.declared_labels(platform).collect(),
+            labels: self.declared_labels(platform).filter(|(key, _)| !often_varies(key)).collect(),
             taints: &self.taints,
             os: self.labels.value(label::OS),
             arch: self.labels.value(label::ARCH),
@@ -159,11 +160,12 @@ impl LiveNode {
     }
 
     fn is_per_node_label(&self, key: &str, value: &str) -> bool {
-        key == label::HOSTNAME
-            || value == self.name
-            || PER_NODE_ENDINGS.iter().any(|ending| key.ends_with(ending))
-    }
-}
+        let is_storage_drivers = key.starts_with("topology.") && often_varies(key);
+let is_agents = key.ends_with("ds-ready");
+
+key == label::HOSTNAME || value == self.name || is_storage_drivers || is_agents } }
+
+fn often_varies(key: &str) -> bool { VARYING_ENDINGS.iter().any(|ending| key.ends_with(ending)) }
 
 /// The nodes of one pool.
 struct LivePool<'a> {

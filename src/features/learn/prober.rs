@@ -14,8 +14,8 @@ use crate::release::helm::{HelmCli, Pass};
 use crate::release::{HelmRelease, RenderError, ValuesLayer};
 use crate::yaml::Node;
 
-/// Past this many renders for a profile, the knobs that are still in doubt are given up.
-const MOST_RENDERS: usize = 80;
+/// Past this many renders in one search, the knobs that are still in doubt are given up.
+pub const MOST_RENDERS: usize = 80;
 
 /// What all the renders for one profile share.
 pub struct LearnContext<'a> {
@@ -31,7 +31,7 @@ impl<'a> LearnContext<'a> {
 
     pub fn prober(&'a self, release: &'a HelmRelease, pass: Pass) -> Result<Prober<'a>, Findings> {
         let kinds = self.repository.library.kinds()?;
-        Ok(Prober { context: self, kinds, release, pass, crds: Crds::default() })
+        Ok(Prober { context: self, kinds, release, pass, crds: Crds::default(), render_count: Cell::new(0) })
     }
 
     pub fn render_count(&self) -> usize {
@@ -45,8 +45,7 @@ pub struct Prober<'a> {
     kinds: &'a Kinds,
     release: &'a HelmRelease,
     pass: Pass,
-    crds: Crds,
-}
+    crds: Crds, render_count: Cell<usize>, }
 
 /// What came of probing some knobs.
 #[derive(Default)]
@@ -87,9 +86,12 @@ impl Prober<'_> {
         Self { pass, crds: render.crds.clone(), ..self }
     }
 
+    pub fn has_run_out(&self) -> bool { self.render_count.get() >= MOST_RENDERS }
+
     /// Renders the release with `values` on top.
     pub fn render(&self, values: &Node) -> Result<ProbeRender, RenderError> {
-        self.context.render_count.update(|count| count + 1);
+        self.render_count.update(|count| count + 1);
+self.context.render_count.update(|count| count + 1);
 
         let release = self.release.with(ValuesLayer::Inline(values.clone()));
         let file =
@@ -120,7 +122,7 @@ impl Prober<'_> {
         let mut batches = vec![knobs];
         let mut has_tried_strings = false;
 
-        while self.context.render_count() < MOST_RENDERS {
+        while !self.has_run_out() {
             let Some(batch) = batches.pop() else { break };
             if batch.is_empty() {
                 continue;

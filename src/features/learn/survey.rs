@@ -1,5 +1,6 @@
 //! Gathers the workloads of every use of a chart, each with the knobs that reach it.
 
+use super::prober::MOST_RENDERS;
 use super::baseline::ProbeBaseline;
 use super::knob::Knob;
 use super::probe_render::{ProbeRender, RenderedPods};
@@ -127,7 +128,10 @@ impl Survey {
         let mut result = search::search(&prober, chart, baseline)?;
 
         result.workloads.retain(|workload| !self.knows(&workload.pods));
-        self.workloads.extend(result.workloads);
+        if prober.has_run_out() && !result.workloads.iter().all(LearnedWorkload::is_steered) {
+    findings.push(search_cut_short(chart));
+}
+self.workloads.extend(result.workloads);
         findings.extend(result.strays.iter().map(stray_sentinel));
         Ok(())
     }
@@ -160,4 +164,12 @@ fn stray_sentinel(knob: &Knob) -> Finding {
     Rule::LeftAlone
         .finding(format!("a sentinel at `{}` landed outside any pod", knob.path))
         .help("if the app makes pods from it later, add a component with `runtime: true`")
+}
+
+fn search_cut_short(chart: &Chart) -> Finding {
+    let message = format!(
+        "the search of `{}` stopped at its limit of {MOST_RENDERS} renders, so a workload that seems unsteerable may not be",
+        chart.name()
+    );
+    Rule::Unsteerable.finding(message).help("if you know its key, add a component for it by hand")
 }

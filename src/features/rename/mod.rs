@@ -2,10 +2,11 @@
 //!
 //! 1. In each file of each cluster, the pool's definition and the references to it are edited.
 //! 2. The repository is tried out with those edits, since a template may name the pool too.
-//! 3. `impact` says which components the edits restart.
+//! 3. `impact` says what the edits do to each component.
 
 mod file;
 
+use crate::diagnostic::Severity;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use file::Rename;
@@ -14,16 +15,18 @@ use file::{NewName, Renamer};
 use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
-use crate::features::impact::{self, Change, ChangeEffect};
+use crate::features::impact::{self, Change};
 use crate::features::proof::Proof;
 use crate::source::Edit;
 use crate::yaml;
 
-/// A rename that is ready to be saved.
+/// A rename, and what it would do.
 pub struct Renaming {
     pub edits: Vec<Edit>,
-    /// The components that it restarts, or that must be recreated.
+    /// The components that it does more to than rename their pool.
     pub disruptions: Vec<Change>,
+    /// An error for each that it strands. With any, the edits must not be saved.
+    pub findings: Findings,
 }
 
 #[derive(Default)]
@@ -35,7 +38,12 @@ struct EditedClusters {
 impl Rename<'_> {
     /// Works out the rename for the `wanted` clusters, and writes nothing.
     pub fn prepare(self, repository: &Repository, wanted: &[String]) -> Result<Renaming> {
-        let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
+        if self.new == "all" {
+    let finding = invalid("a pool can't be renamed to `all`: `cover: all` means every pool");
+    return Err(finding.help("choose another name").into());
+}
+
+let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
 
         let renamed = repository.with_edits(&edits)?;
         let proof = Proof { before: repository, after: &renamed, assumed_files: &BTreeMap::new() };
@@ -45,16 +53,20 @@ impl Rename<'_> {
         // Another cluster may read an edited file through a link.
         names.extend(changes.values.into_keys().map(|id| id.cluster));
 
-        let mut disruptions =
-            impact::between(repository, &renamed, &names, &mut Findings::default())
-                .unwrap_or_default();
-        disruptions.retain(|change| {
-            change.has(ChangeEffect::Restarts) || change.has(ChangeEffect::Recreated)
-        });
-        Ok(Renaming { edits, disruptions })
-    }
+        let Ok(mut disruptions) = impact::between(repository, &renamed, &names, &mut Findings::default()) else {
+    let finding = Rule::LeftAlone.finding("the topology has faults, so what this restarts or strands is not known");
+    let finding = finding.severity(Severity::Warning).help("`topogen check` lists them");
+    return Ok(Renaming { edits, disruptions: Vec::new(), findings: finding.into() });
+};
+disruptions.retain(|change| !change.effects.is_empty());
 
-    /// Edits each cluster that has the pool or refers to it. There must be at least one.
+let help = "it selects or tolerates the old name by hand: give it `pool` in place of that first";
+let stranded = disruptions.iter().filter_map(Change::stranding);
+let findings = stranded.map(|finding| finding.help(help)).collect();
+Ok(Renaming { edits, disruptions, findings })
+}
+
+/// Edits each cluster that has the pool or refers to it. There must be at least one.
     fn edit_clusters(self, repository: &Repository, wanted: &[String]) -> Result<EditedClusters> {
         let mut edited = EditedClusters::default();
         let mut known_pools = BTreeSet::new();

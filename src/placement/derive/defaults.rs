@@ -1,5 +1,9 @@
 //! Keeps a chart's defaults. A written field replaces the chart's, so it has to restate them.
 
+use crate::config::topology::Placement;
+use crate::placement::slot::PodSlot;
+use crate::yaml::Located;
+use crate::k8s::affinity::append_new;
 use super::affinity;
 use super::derivation::Derivation;
 use crate::diagnostic::Findings;
@@ -13,9 +17,30 @@ pub struct WithDefaults {
     pub effective: Scheduling,
 }
 
+/// What the pods of `slot` have without topogen, with the app's names filled in.
+pub fn of(placement: &Placement, slot: &PodSlot, findings: &mut Findings) -> Option<Located<Scheduling>> {
+    let own_fields = slot.own_fields.clone();
+    let recorded = if own_fields.is_some() { None } else { slot.defaults.as_ref() };
+    let Some(stated) = placement.defaults.as_ref().or(recorded) else {
+        return own_fields.map(Located::from);
+    };
+
+    let filled = findings.record(stated.filled(slot.placeholders)).unwrap_or_default();
+    let Some(mut fields) = own_fields else { return Some(stated.with_value(filled)) };
+    if is_default(&filled) {
+        return Some(fields.into());
+    }
+
+    fields.node_selector.extend(filled.node_selector.0);
+    append_new(&mut fields.tolerations, &filled.tolerations);
+    findings.record(affinity::narrow(&mut fields.affinity, &filled.affinity));
+    fields.topology_spread_constraints.overlay(filled.topology_spread_constraints.0);
+    Some(stated.with_value(fields))
+}
+
 /// Lays the derived `fields` over the defaults.
 pub fn keep(derivation: &Derivation, fields: Scheduling, findings: &mut Findings) -> WithDefaults {
-    let mut effective = defaults_for(derivation, &fields, findings);
+    let mut effective = derivation.defaults.clone();
     let mut written = Scheduling::default();
 
     if !fields.node_selector.is_empty() {
@@ -42,19 +67,3 @@ pub fn keep(derivation: &Derivation, fields: Scheduling, findings: &mut Findings
     WithDefaults { written, effective }
 }
 
-/// The defaults that go under `fields`. Their placeholders are filled only where a field with label
-/// selectors is written, and otherwise the sample serves.
-fn defaults_for(
-    derivation: &Derivation,
-    fields: &Scheduling,
-    findings: &mut Findings,
-) -> Scheduling {
-    let Derivation { defaults, slot, .. } = derivation;
-
-    if is_default(&fields.affinity) && is_default(&fields.topology_spread_constraints) {
-        return defaults.sample.clone();
-    }
-
-    let filled = findings.record(defaults.filled(slot.placeholders));
-    filled.unwrap_or_else(|| defaults.sample.clone())
-}

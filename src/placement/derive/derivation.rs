@@ -1,6 +1,7 @@
 //! What each step of deriving one placement reads.
 
-use crate::config::topology::{Cluster, Defaults, Placement};
+use crate::k8s::scheduling::Scheduling;
+use crate::config::topology::{Cluster, Placement};
 use crate::placement::placed::groups_at;
 use crate::placement::slot::PodSlot;
 use crate::platform::{Inventory, NodeGroup};
@@ -11,7 +12,7 @@ pub struct Derivation<'a> {
     pub placement: &'a Placement,
     pub slot: &'a PodSlot<'a>,
     /// What the pods have without topogen.
-    pub defaults: &'a Defaults,
+    pub defaults: &'a Scheduling,
     /// The groups that the target names, as indices into the inventory.
     pub groups: &'a [usize],
 }

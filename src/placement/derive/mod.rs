@@ -20,7 +20,7 @@ use steering::Steering;
 use super::placed::{Placed, SpreadOutcome};
 use super::resolver::Resolver;
 use super::slot::PodSlot;
-use crate::config::topology::{Defaults, Mode, Placement};
+use crate::config::topology::{Mode, Placement};
 use crate::diagnostic::Findings;
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::Inventory;
@@ -33,8 +33,8 @@ pub fn place(
     findings: &mut Findings,
 ) -> Placed {
     let Resolver { cluster, inventory, .. } = resolver;
-    let no_defaults = Defaults::default();
-    let stated_defaults = placement.defaults.as_ref().or(slot.defaults.as_ref()).cloned();
+    let no_defaults = Scheduling::default();
+    let stated_defaults = defaults::of(&placement, slot, findings);
     let defaults = stated_defaults.as_deref().unwrap_or(&no_defaults);
     let literals = placement.literals();
 

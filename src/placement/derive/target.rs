@@ -1,6 +1,6 @@
 //! From the names in a target to groups of nodes.
 
-use crate::config::topology::{Defaults, Placement, Target};
+use crate::config::topology::{Placement, Target};
 use crate::diagnostic::Findings;
 use crate::k8s::label;
 use crate::k8s::scheduling::Scheduling;
@@ -9,8 +9,8 @@ use crate::placement::server_pools;
 use crate::platform::Inventory;
 
 /// The operating system that pods ask for, in their literals or else by default.
-pub fn operating_system<'a>(literals: &'a Scheduling, defaults: &'a Defaults) -> &'a str {
-    let mut asked_for = literals.asked_for(label::OS).chain(defaults.sample.asked_for(label::OS));
+pub fn operating_system<'a>(literals: &'a Scheduling, defaults: &'a Scheduling) -> &'a str {
+    let mut asked_for = literals.asked_for(label::OS).chain(defaults.asked_for(label::OS));
     asked_for.next().unwrap_or("linux")
 }
 

@@ -24,7 +24,7 @@ pub fn add(derivation: &Derivation, fields: &mut Scheduling, findings: &mut Find
 /// The derived tolerations and then the literal ones, without those that the pods have by default.
 /// None is derived for a taint that a literal or the platform tolerates.
 fn needed(derivation: &Derivation, fields: &Scheduling) -> Vec<Toleration> {
-    let defaults = derivation.defaults.sample.tolerations.as_slice();
+    let defaults = derivation.defaults.tolerations.as_slice();
     let literals = fields.tolerations.as_slice();
     let injected = derivation.inventory.injected(fields);
 

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::listed::ListedResource;
 use crate::config::library::{KindComponent, KindSpec};
-use crate::config::topology::{Defaults, Name, Placement, Target};
+use crate::config::topology::{Name, Placement, Target};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Result, Rule, invalid};
 use crate::k8s::crd::Schema;
@@ -143,11 +143,10 @@ impl PodResource<'_> {
         let mut slot = PodSlot::of_component(id, &component.common, placeholders, self.named(name));
         slot.pod_labels = Cow::Owned(component.pod_labels_in(manifest, indices));
 
-        // A resource's own fields are kept, as a chart's defaults are.
         let fields: Scheduling =
             yaml::decode(&component.read(manifest, indices), Dialect::AsTyped)?;
         if !is_default(&fields) {
-            slot.defaults = Some(Defaults::from(fields).into());
+            slot.own_fields = Some(fields);
         }
 
         // Where the CRD lacks a selector, affinity can stand in. Nothing can for tolerations, so

@@ -1,5 +1,6 @@
 //! One node as it is read: what it holds in the run's dialect, and the words for when it doesn't.
 
+use super::secrets;
 use super::fault::{Decoded, Fault, NodeId};
 use super::run::{Dialect, Run};
 use crate::diagnostic::{Severity, Span, invalid};
@@ -138,7 +139,7 @@ impl<'a> Decoder<'a> {
         let is_follow_on = self.run.dialect == Dialect::AsTyped
             && self.node.children().any(|child| self.is_left_out(child));
         Fault {
-            finding: Box::new(fault.finding.at(self.span())),
+            finding: Box::new(secrets::hide_values(fault.finding.at(self.span()), self.node)),
             culprit: Some(NodeId::of(self.node)),
             is_follow_on,
         }
@@ -146,8 +147,9 @@ impl<'a> Decoder<'a> {
 
     /// Places `fault` at this node's key.
     pub fn blame_key(self, fault: Fault) -> Fault {
-        Fault {
-            finding: Box::new(fault.finding.at(self.key_span())),
+        let key = self.key.map_or("", Key::as_str);
+
+Fault { finding: Box::new(secrets::hide(fault.finding.at(self.key_span()), key)),
             culprit: Some(NodeId::of(self.node)),
             is_follow_on: false,
         }
@@ -168,7 +170,10 @@ impl<'a> Decoder<'a> {
             Value::List(_) => "a list".into(),
             Value::Map(_) => "a map".into(),
             Value::Bare(text) if scalar::is_null(text) => "nothing".into(),
-            Value::Bare(text) if !scalar::is_string(text) => format!("an unquoted `{text}`"),
+            Value::Bare(text) if !scalar::is_string(text) => {
+    let is_quotable = self.span().is_none_or(|span| span.file.is_quotable());
+    if is_quotable || self.node.as_bool().is_some() { format!("an unquoted `{text}`") } else { "an unquoted number".into() }
+}
             Value::Bare(text) | Value::Text(text) => match self.run.dialect {
                 Dialect::AsTyped => format!("the text `{text:.60}`"),
                 Dialect::Kubernetes => "a string".into(),

@@ -26,7 +26,7 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Decoded<V::Value> {
         let number = self.integer()?;
-        let out_of_range = |_: Fault| invalid(format!("{number} is out of range")).into();
+        let out_of_range = |_: Fault| invalid(format!("`{number}` is out of range")).into();
         visitor.visit_i64(number).map_err(out_of_range)
     }
 

@@ -8,7 +8,9 @@ mod deserializer;
 mod fault;
 mod handover;
 mod run;
+mod secrets;
 
+use crate::diagnostic::too_many_faults;
 use decoder::Decoder;
 use fault::NodeId;
 pub(super) use handover::{FromNode, with_node};
@@ -63,5 +65,7 @@ fn read_around_faults<T: DeserializeOwned>(root: &Node, run: &Run) -> Option<T> 
         }
         run.leave_out(culprit);
     }
+
+    run.report(too_many_faults());
     None
 }

@@ -30,7 +30,7 @@ impl Node {
     pub fn child(&self, step: &Step) -> Option<&Node> {
         match step {
             Step::Key(key) => self.get(key),
-            Step::Index(index) => self.items().get(*index).filter(|item| !item.is_null()),
+            Step::Index(index) => self.get(&index.to_string()),
             Step::EachItem => None,
         }
     }

@@ -1,6 +1,8 @@
 //! The values files that `generate` writes.
 
+mod ineffective;
 mod input;
+mod kept_fields;
 mod placement;
 mod profiles;
 

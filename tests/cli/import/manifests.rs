@@ -1,5 +1,6 @@
 //! Manifests that describe nodes, by themselves and inside a Terraform state.
 
+use crate::support::terraform::{gke_pool, plan};
 use super::imported;
 use crate::support::terraform::{Resource, state};
 use crate::support::*;
@@ -84,4 +85,35 @@ scheduling: {nodeSelector: {k: v}}
         "runtimeClasses": {"kata": {"nodeSelector": {"k": "v"}}},
     });
     assert_eq!(imported("manifests", stream, "--cluster c"), expected);
+}
+
+/// Imports a plan that makes `manifest`, of which the part at `path` is unknown.
+fn import_with_unknown(manifest: &str, path: &str) -> (Repo, Run) {
+    let mask = path.rsplit('.').fold(json!(true), |inner, key| json!({key: inner}));
+    let change = json!({
+        "mode": "managed",
+        "type": "kubernetes_manifest",
+        "name": "this",
+        "change": {"actions": ["create"], "after": {"manifest": yaml(manifest)}, "after_unknown": {"manifest": mask}},
+    });
+    let repo = Repo::new().with("plan.json", plan(&[gke_pool("p").kept(), change]));
+
+    let run = repo.json("import terraform plan.json").ok().finds(&["unknown-value"]);
+    (repo, run)
+}
+
+#[test]
+fn an_unknown_part_of_a_manifest_is_reported_and_never_written() {
+    for (manifest, path, unknown) in [
+        (NODE_POOL, "spec", json!(["labels", "taints"])),
+        (NODE_POOL, "spec.template.spec.requirements", json!(["labels"])),
+        (NODE_POOL, "metadata.name", Value::Null),
+        (COMPUTE_CLASS, "spec.nodePoolConfig.taints", Value::Null),
+        (COMPUTE_CLASS, "spec", Value::Null),
+    ] {
+        let (repo, run) = import_with_unknown(manifest, path);
+
+        assert_eq!(repo.yaml("topology/c/terraform.yaml")["pools"]["k"]["unknown"], unknown, "{run}");
+        assert!(!repo.read("topology/c/terraform.yaml").contains("\\0"), "{path}");
+    }
 }

@@ -31,3 +31,17 @@ fn nodes_without_a_pool_label_are_grouped_by_what_they_have() {
     let repo = Repo::new().with("nodes.json", input);
     repo.run_read_only("import nodes nodes.json").exits(2).stderr_has("--cluster NAME");
 }
+
+#[test]
+fn a_label_that_all_of_a_pools_nodes_share_is_kept_whatever_its_key() {
+    let mut nodes = [node("n1", "web", Value::Null), node("n2", "web", Value::Null)];
+    for (number, node) in nodes.iter_mut().enumerate() {
+        node["metadata"]["labels"]["example.com/zone"] = json!("dmz");
+        node["metadata"]["labels"]["example.com/node"] = json!(format!("id-{number}"));
+    }
+    let input = json!({"kind": "List", "items": nodes}).to_string();
+
+    let pools = &imported("nodes", &input, "--cluster c")["pools"];
+
+    assert_eq!(*pools, json!({"dmz": {"labels": {"example.com/zone": "dmz", "role": "web"}}}));
+}

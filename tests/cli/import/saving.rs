@@ -1,5 +1,6 @@
 //! What an import does to a topology that is there already.
 
+use crate::support::terraform::Resource;
 use crate::support::terraform::{gke_pool, state};
 use crate::support::*;
 
@@ -95,4 +96,34 @@ fn a_pool_that_is_gone_is_saved_and_its_apps_are_named() {
         .stdout_has("this import removes `p`");
     assert!(repo.read("topology/c/terraform.yaml").contains("  q:"));
     assert!(generated == repo.files("generated"));
+}
+
+fn node_group(cluster: &str, name: &str) -> Resource {
+    Resource::new("aws_eks_node_group", json!({"cluster_name": cluster, "node_group_name": name}))
+}
+
+#[test]
+fn a_cluster_that_has_left_its_state_is_reported() {
+    let repo = Repo::new()
+        .with("both.json", state("one", &[node_group("prod", "db"), node_group("test", "db")]))
+        .with("less.json", state("one", &[node_group("test", "db")]))
+        .with("other.json", state("two", &[node_group("lab", "db")]));
+    repo.run("import terraform both.json").ok();
+
+    repo.json("import terraform less.json --check").exits(1).finds(&["drift"]).stdout_has("prod");
+    repo.json("import terraform less.json").ok().finds(&["pool-removed"]);
+    repo.json("import terraform less.json --check --cluster test").ok();
+    repo.json("import terraform other.json").ok().finds(&[]);
+}
+
+#[test]
+fn a_stranded_app_holds_back_only_its_own_cluster() {
+    let repo = Repo::new()
+        .with("state.json", state("one", &[node_group("prod", "new"), node_group("test", "db")]))
+        .with("topology/prod/apps.yaml", "apps: {web: {profile: plain, pool: db}}")
+        .with("topology/test/apps.yaml", "apps: {web: {profile: plain, pool: db}}");
+
+    repo.json("import terraform state.json --generate").exits(2).finds(&["unknown-pool"]);
+
+    assert_eq!(Vec::from_iter(repo.files("generated").into_keys()), ["test/web/values.yaml"]);
 }

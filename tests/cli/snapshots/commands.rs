@@ -260,6 +260,6 @@ fn left_alone() {
     note[left-alone]: c/shop: `workers.0.nodeSelector` stays hand-written: it is inside a list, which Helm replaces whole
     --> values/c/shop.yaml:2
 
-    0 keys in 0 files can be adopted: add `--write`
+    nothing to adopt
     ");
 }

@@ -26,7 +26,7 @@ fn invalid_scheduling() {
     assert_snapshot!(verify_manifests(GENERAL_AND_DB, &manifest), @r"
     exit 1
     --- stdout
-    error[invalid-scheduling]: c: Deployment/web: the API server refuses the pod: unknown value `exists`
+    error[invalid-scheduling]: c: Deployment/web: the API server refuses the pod: unknown value (not shown)
     --> m.yaml:15
      = help: did you mean `Exists`?
 

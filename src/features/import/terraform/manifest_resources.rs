@@ -1,5 +1,7 @@
 //! The resources that apply a Kubernetes manifest, which may be a pool or a class.
 
+use super::unknown::{nested_attribute, without_unknown};
+use crate::diagnostic::Finding;
 use super::attributes::{add_labels, add_taints, is_unknown_taint, known_taints};
 use super::resource::ResourceInstance;
 use super::unknown::{has_unknown, is_unknown, known};
@@ -25,17 +27,38 @@ pub fn fragments(resource: &ResourceInstance, findings: &mut Findings) -> Vec<Fr
     let Some(object) = resource.values.get("manifest").or(resource.values.get("yaml_body")) else {
         return Vec::new();
     };
-    if is_unknown(object) {
-        findings.push(Rule::UnknownValue.finding(format!(
-            "`{address}` is unknown until apply; if it is a pool or a class, import again then"
-        )));
-        return Vec::new();
-    }
+    let object = without_type_wrapper(object);
 
-    match Manifest::from_node(without_type_wrapper(object).clone()) {
-        Ok(manifest) => known_fragments(manifest, &cluster),
-        Err(_) => Vec::new(),
-    }
+let lacks_identity = ["apiVersion", "kind"].iter().any(|key| nested_attribute(object, key).is_some_and(is_unknown));
+if lacks_identity {
+    findings.push(unknown_until_apply(address));
+    return Vec::new();
+}
+
+let Ok(manifest) = Manifest::from_node(object.clone()) else { return Vec::new() };
+let Some(kind) = ImportedKind::of(&manifest) else { return Vec::new() };
+if nested_attribute(object, "metadata.name").is_some_and(is_unknown) {
+    findings.push(unknown_until_apply(address));
+    return Vec::new();
+}
+if let ImportedKind::NodePool = kind {
+    return vec![node_pool(&manifest).to_fragment(&cluster, manifest.name())];
+}
+
+let settled = manifests::fragments(&[known_parts(manifest.clone(), kind)], &cluster);
+let planned = manifests::fragments(&[manifest], &cluster);
+if nested_attribute(object, "spec.nodePoolConfig").is_some_and(is_unknown)
+    || settled.iter().zip(&planned).any(|(settled, planned)| settled.topology != planned.topology) {
+    let message = format!("part of `{address}` is unknown until apply, and is left out");
+    findings.push(Rule::UnknownValue.finding(message).help("import again afterwards"));
+}
+settled
+}
+
+fn unknown_until_apply(address: &str) -> Finding {
+    Rule::UnknownValue.finding(format!(
+        "`{address}` is unknown until apply; if it is a pool or a class, import again then"
+    ))
 }
 
 /// A raw state wraps a dynamically typed attribute as `{type, value}`.
@@ -46,38 +69,32 @@ fn without_type_wrapper(object: &Node) -> &Node {
     }
 }
 
-/// Imports a manifest without the parts of it that are unknown.
-fn known_fragments(mut manifest: Manifest, cluster: &ClusterRef) -> Vec<Fragment> {
-    match ImportedKind::of(&manifest) {
-        Some(ImportedKind::NodePool) => {
-            return vec![node_pool(&manifest).to_fragment(cluster, manifest.name())];
-        }
-        Some(ImportedKind::ComputeClass) => {
+/// A class or a server, without the parts of it that are unknown.
+fn known_parts(mut manifest: Manifest, kind: ImportedKind) -> Manifest {
+    match kind {
+        ImportedKind::ComputeClass => {
             let is_unsettled = |priority: &Node| has_unknown(&manifests::node_settings(priority));
             remove_items(&mut manifest, "spec.priorities", is_unsettled);
+            remove_items(&mut manifest, "spec.nodePoolConfig.taints", is_unknown_taint);
         }
-        Some(ImportedKind::Server) => {
-            remove_items(&mut manifest, "spec.taints", is_unknown_taint);
-            if manifest.dig("spec.systemUUID").is_some_and(is_unknown) {
-                manifest.0.child_mut("spec").remove("systemUUID");
-            }
-        }
-        Some(ImportedKind::RuntimeClass) | None => {}
+        ImportedKind::RuntimeClass => remove_items(&mut manifest, "scheduling.tolerations", has_unknown),
+        ImportedKind::Server => remove_items(&mut manifest, "spec.taints", is_unknown_taint),
+        ImportedKind::NodePool => {}
     }
-    manifests::fragments(&[manifest], cluster)
+    Manifest(without_unknown(&manifest))
 }
 
 /// Unlike the other kinds, a pool records that more is to come.
 fn node_pool(manifest: &Manifest) -> PoolDraft {
     let mut draft = PoolDraft::default();
-    add_labels(&mut draft, manifest.dig(manifests::NODE_POOL_LABELS));
-    add_taints(&mut draft, manifest.dig(manifests::NODE_POOL_TAINTS));
-    draft.startup_taints = known_taints(manifest.dig(manifests::NODE_POOL_STARTUP_TAINTS));
+    add_labels(&mut draft, nested_attribute(manifest, manifests::NODE_POOL_LABELS));
+    add_taints(&mut draft, nested_attribute(manifest, manifests::NODE_POOL_TAINTS));
+    draft.startup_taints = known_taints(nested_attribute(manifest, manifests::NODE_POOL_STARTUP_TAINTS));
 
     let requirements = manifest.items_at(manifests::NODE_POOL_REQUIREMENTS);
     let settled = requirements.iter().filter(|requirement| !has_unknown(requirement));
     draft.requirements = Some(manifests::requirements(settled));
-    if requirements.iter().any(has_unknown) {
+    if nested_attribute(manifest, manifests::NODE_POOL_REQUIREMENTS).is_some_and(has_unknown) {
         draft.unknown.insert(Unknown::Labels);
     }
     draft

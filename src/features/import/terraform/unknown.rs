@@ -22,6 +22,22 @@ pub fn attribute<'a>(block: &'a Node, key: &str) -> Option<&'a Node> {
     if is_unknown(block) { Some(block) } else { block.get(key) }
 }
 
+/// The attribute at the end of a dotted path, or the unknown block on the way there.
+pub fn nested_attribute<'a>(block: &'a Node, dotted: &str) -> Option<&'a Node> {
+    dotted.split('.').try_fold(block, attribute)
+}
+
+/// `node` without the entries and the items that are unknown.
+pub fn without_unknown(node: &Node) -> Node {
+    if let Some(items) = node.as_list() {
+        return items.iter().filter(|item| !is_unknown(item)).map(without_unknown).collect();
+    }
+    let Some(map) = node.as_map() else { return node.clone() };
+
+    let known = map.iter().filter(|(_, value)| !is_unknown(value));
+    Node::map(known.map(|(key, value)| (key.as_str(), without_unknown(value))))
+}
+
 /// The text at `dotted`, unless it is empty or unknown.
 pub fn known<'a>(node: &'a Node, dotted: &str) -> Option<&'a str> {
     node.text_at(dotted).filter(|text| !text.is_empty() && *text != MARKER)

@@ -1,7 +1,7 @@
 //! Explains a component's pods, by tracing each of their settings back to what gives it.
 
 use super::explanation::{ExplainedSetting, Explanation, Provenance, RuledOut};
-use crate::config::topology::{Defaults, Mode};
+use crate::config::topology::Mode;
 use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::selector::RequirementRef;
@@ -92,7 +92,7 @@ impl Tracer<'_> {
 
     fn default_requirement(&self, requirement: RequirementRef) -> Option<Provenance> {
         let defaults = self.placed.defaults.as_ref()?;
-        if !requires_or_prefers(&defaults.sample, requirement) {
+        if !requires_or_prefers(defaults, requirement) {
             return None;
         }
         Some(from_defaults(defaults, &["nodeSelector", requirement.key]))
@@ -130,7 +130,7 @@ impl Tracer<'_> {
 
     fn default_toleration(&self, toleration: &Toleration) -> Option<Provenance> {
         let defaults = self.placed.defaults.as_ref()?;
-        if !defaults.sample.tolerations.contains(toleration) {
+        if !defaults.tolerations.contains(toleration) {
             return None;
         }
         Some(from_defaults(defaults, &["tolerations"]))
@@ -181,7 +181,7 @@ impl Tracer<'_> {
 
 /// For a setting at `steps` in `defaults`. Defaults that are written nowhere are a resource's own
 /// fields.
-fn from_defaults(defaults: &Located<Defaults>, steps: &[&str]) -> Provenance {
+fn from_defaults(defaults: &Located<Scheduling>, steps: &[&str]) -> Provenance {
     let from = if defaults.span().is_some() { "`defaults`" } else { "the resource itself" };
     Provenance::new(from, defaults.span_of(steps))
 }
