@@ -10,6 +10,7 @@ PATH="$PATH:$tools/bin"
 needs=(
   "helm kubernetes-helm verify,rules,snapshots,learn,adopt,remote_charts,profiles,docs"
   "kustomize kustomize resources,pipelines,public_data"
+  "flux flux deployments"
   "helmfile helmfile pipelines"
   "actionlint actionlint pipelines"
   "tofu opentofu hook"

@@ -2,9 +2,9 @@
 
 mod arguments;
 mod commands;
-mod helm_options;
 mod output;
 mod progress;
+mod render_options;
 
 use std::process::ExitCode;
 

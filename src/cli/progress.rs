@@ -2,7 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::release::helm::Progress;
+use crate::release::Progress;
 
 pub struct Bar(ProgressBar);
 

@@ -2,6 +2,7 @@
 
 pub mod crds;
 pub mod library;
+pub mod pattern;
 pub mod placeholders;
 pub mod repository;
 pub mod settings;

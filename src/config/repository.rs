@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::topology::Deploy;
 use crate::config::crds;
 use crate::config::library::Library;
 use crate::config::settings::Settings;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::source::{Edit, Source};
+use crate::yaml::Located;
 
 pub struct Repository {
     pub source: Source,
@@ -51,6 +53,11 @@ impl Repository {
 
         let names = self.clusters.keys().map(String::as_str);
         faults.into_result(names.filter(|name| is_selected(wanted, name)).collect())
+    }
+
+    /// Where a cluster's deployment starts. Empty where only its `helm` blocks say what it runs.
+    pub fn deploy_of<'a>(&'a self, cluster: &'a Cluster) -> &'a [Located<Deploy>] {
+        cluster.deploy.as_deref().unwrap_or(&self.settings.deploy)
     }
 
     /// The name of the repository's cluster, where it has just one.

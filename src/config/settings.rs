@@ -1,10 +1,12 @@
 //! `topogen.toml`, and where a repository's root is.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::topology::Deploy;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::HelmSpec;
 use crate::diagnostic::{Findings, Origin, Result, invalid};
@@ -30,6 +32,10 @@ pub struct Settings {
     values_file: ValuesFile,
     /// Defaults for each app's `helm` block.
     pub helm: HelmSpec,
+    /// Where the deployment starts, for each cluster that has no `deploy` of its own.
+    pub deploy: Vec<Located<Deploy>>,
+    /// For a git, chart-repository or OCI address: the folder that holds it, or a mirror's address.
+    pub sources: BTreeMap<String, String>,
 }
 
 impl Default for Settings {
@@ -41,6 +47,8 @@ impl Default for Settings {
             output: Folder("generated".into()),
             values_file: ValuesFile("{cluster}/{app}/values.yaml".into()),
             helm: HelmSpec::default(),
+            deploy: Vec::new(),
+            sources: BTreeMap::new(),
         }
     }
 }

@@ -49,7 +49,7 @@ macro_rules! rules {
 rules! {
     InvalidInput "invalid-input" Error "An input or an argument can't be used."
     UnknownPool "unknown-pool" Error "A name refers to no pool or class of the cluster."
-    RenderFailed "render-failed" Error "Helm could not render a chart."
+    RenderFailed "render-failed" Error "Helm could not render a chart, or kustomize build a folder."
     WriteFailed "write-failed" Error "A file could not be written or deleted."
     InvalidScheduling "invalid-scheduling" Error "The API server would refuse the pod's scheduling fields."
     Unschedulable "unschedulable" Error "No pool fits the pod."
@@ -60,6 +60,8 @@ rules! {
     PoolTooSmall "pool-too-small" Error "A workload needs more nodes than its pools can have."
     DeadValue "dead-value" Warning "A scheduling key in a values file reaches nothing."
     LostDefault "lost-default" Warning "The generated file removes a setting that the release had."
+    NotApplied "not-applied" Error "A generated file does not reach its release, or something overrides it."
+    NotDeployed "not-deployed" Warning "An app's entry matches no release, or has a target and no pod."
     CrdFieldMissing "crd-field-missing" Error "The cluster's CRD lacks a scheduling field."
     PlatformRejects "platform-rejects" Error "The platform's admission would refuse the pod."
     ClaimUnbindable "claim-unbindable" Error "No server pool can bind a ServerClaim."

@@ -5,10 +5,10 @@ use std::path::Path;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Result};
 use crate::features::query::{self, Overview};
-use crate::features::verify::{Input, Verifier};
+use crate::features::verify::{Delivery, Input, Verifier};
 use crate::generate;
 use crate::generate::drift::FileChange;
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 use crate::source::{self, Source};
 
 /// Stands near the top of each report, and so tells it from a user's file.
@@ -24,13 +24,13 @@ pub struct FleetReport {
 pub fn gather(
     repository: &Repository,
     wanted: &[String],
-    helm: Option<&HelmCli>,
+    renderer: Option<&Renderer>,
 ) -> Result<FleetReport> {
     let clusters = query::overviews(repository, wanted)?;
 
     let mut findings = check(repository, wanted);
-    if let Some(helm) = helm {
-        findings.extend(verify(repository, wanted, helm)?);
+    if let Some(renderer) = renderer {
+        findings.extend(verify(repository, wanted, renderer)?);
     }
     Ok(FleetReport { clusters, findings: findings.distinct() })
 }
@@ -45,11 +45,15 @@ fn check(repository: &Repository, wanted: &[String]) -> Findings {
     }
 }
 
-fn verify(repository: &Repository, wanted: &[String], helm: &HelmCli) -> Result<Findings> {
-    let verifier = Verifier::new(repository, Input::Apps { helm, since: None }, &[]);
+fn verify(repository: &Repository, wanted: &[String], renderer: &Renderer) -> Result<Findings> {
+    let verifier = Verifier::new(
+        repository,
+        Input::Apps { renderer, since: None, delivery: Delivery::AsDeployed },
+        &[],
+    );
     let verification = verifier.clusters(&repository.select(wanted)?);
 
-    helm.was_not_interrupted()?;
+    renderer.was_not_interrupted()?;
     Ok(verification.findings)
 }
 

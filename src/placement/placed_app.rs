@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Claim, Placed, PlacedResource, ResourcePlacement};
 use crate::config::library::{ChartComponent, ChartProfile};
 use crate::config::placeholders::Placeholders;
-use crate::config::topology::{App, HelmSpec, Name};
+use crate::config::topology::{App, HelmSpec, Name, ObjectName};
 use crate::yaml::Located;
 
 pub struct PlacedApp {
@@ -57,6 +57,17 @@ impl PlacedApp {
     /// The values of the placeholders in paths and profiles.
     pub fn placeholders<'a>(&'a self, cluster: &'a str) -> Placeholders<'a> {
         Placeholders::of_app(cluster, &self.name).with_release(&self.release)
+    }
+
+    /// The Application or HelmRelease that it is for.
+    pub fn object_name(&self, cluster: &str) -> ObjectName {
+        let Some(named) = &self.app.deployed_as else {
+            return ObjectName { namespace: None, name: self.name.clone() };
+        };
+
+        let placeholders = Placeholders::of_app(cluster, &self.name);
+        let namespace = named.namespace.as_ref().map(|namespace| placeholders.fill(namespace));
+        ObjectName { namespace, name: placeholders.fill(&named.name) }
     }
 
     /// The namespace of its Helm release.

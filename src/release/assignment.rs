@@ -59,6 +59,12 @@ impl Assignment {
         self.paths().iter().any(|set| set.starts_with(path) || path.starts_with(set))
     }
 
+    /// Whether it sets one value, and that is the string `value`.
+    pub fn gives(&self, value: &Node) -> bool {
+        let text = split_unescaped(&self.text, '=').map(|(_, text)| text);
+        value.as_string().is_some_and(|value| text == Some(value) || text == Some(&escape(value)))
+    }
+
     fn paths(&self) -> Vec<KeyPath> {
         let mut paths = Vec::new();
         let mut rest = self.text.as_str();

@@ -6,25 +6,37 @@ use super::ChartRef;
 use crate::diagnostic::{Finding, Findings, Rule, invalid, limits};
 use crate::k8s::duration::GoDuration;
 
+/// What a program was asked to render.
+#[derive(Clone)]
+pub enum Job {
+    Chart(ChartRef),
+    /// By its folder.
+    Kustomization(String),
+}
+
 #[derive(Clone)]
 pub enum RenderError {
+    /// Something that the release needs is not at hand, or can't be followed. That is no fault: the
+    /// release is `unchecked`, for this reason, which names the key that would supply it.
+    Unchecked(String),
     /// The program could not be started, so no render can work.
     NotInstalled {
+        job: Job,
         program: PathBuf,
         cause: String,
     },
     /// Ctrl-C.
     Interrupted,
     TimedOut {
-        chart: ChartRef,
+        job: Job,
         limit: GoDuration,
     },
     TooMuchOutput {
-        chart: ChartRef,
+        job: Job,
     },
-    /// Helm ran, and refused the chart or its values, in these words.
+    /// The program ran, and refused its input in these words.
     Refused {
-        chart: ChartRef,
+        job: Job,
         said: String,
     },
     /// One of the release's inputs, or its render, could not be read.
@@ -37,7 +49,7 @@ impl RenderError {
         matches!(self, Self::NotInstalled { .. } | Self::Interrupted)
     }
 
-    /// What Helm said, a line at a time. Empty where it did not get as far.
+    /// What the program said, a line at a time. Empty where it did not get as far.
     pub fn said(&self) -> Vec<String> {
         const MOST_LINES: usize = 500;
         let Self::Refused { said, .. } = self else { return Vec::new() };
@@ -54,32 +66,47 @@ impl From<Findings> for RenderError {
     }
 }
 
+impl From<Finding> for RenderError {
+    fn from(finding: Finding) -> Self {
+        Self::Unreadable(finding.into())
+    }
+}
+
 impl From<RenderError> for Findings {
     fn from(error: RenderError) -> Self {
         let finding = match &error {
-            RenderError::NotInstalled { program, cause } => {
-                invalid(format!("can't run Helm as `{}`: {cause}", program.display()))
-                    .help("put `helm` on PATH, or name it with `--helm`")
+            RenderError::Unchecked(reason) => invalid(reason),
+            RenderError::NotInstalled { job, program, cause } => {
+                let (title, name) = match job {
+                    Job::Chart(_) => ("Helm", "helm"),
+                    Job::Kustomization(_) => ("kustomize", "kustomize"),
+                };
+                invalid(format!("can't run {title} as `{}`: {cause}", program.display()))
+                    .help(format!("put `{name}` on PATH, or name it with `--{name}`"))
             }
             RenderError::Interrupted => invalid("interrupted"),
-            RenderError::TimedOut { chart, limit } => {
-                failed(chart, &format!(" within {limit}")).help("allow more with `--timeout`")
+            RenderError::TimedOut { job, limit } => {
+                failed(job, &format!(" within {limit}")).help("allow more with `--timeout`")
             }
-            RenderError::TooMuchOutput { chart } => {
+            RenderError::TooMuchOutput { job } => {
                 let limit = limits::in_mib(limits::STREAM_BYTES);
-                failed(chart, &format!(" within the limit of {limit}"))
+                failed(job, &format!(" within the limit of {limit}"))
             }
-            RenderError::Refused { chart, said } => {
-                failed(chart, "").details(error.said()).help(remedy(chart, said))
+            RenderError::Refused { job: job @ Job::Chart(chart), said } => {
+                failed(job, "").details(error.said()).help(remedy(chart, said))
             }
+            RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
             RenderError::Unreadable(findings) => return findings.clone(),
         };
         finding.into()
     }
 }
 
-fn failed(chart: &ChartRef, circumstance: &str) -> Finding {
-    Rule::RenderFailed.finding(format!("Helm can't render `{chart}`{circumstance}"))
+fn failed(job: &Job, circumstance: &str) -> Finding {
+    Rule::RenderFailed.finding(match job {
+        Job::Chart(chart) => format!("Helm can't render `{chart}`{circumstance}"),
+        Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumstance}"),
+    })
 }
 
 fn remedy(chart: &ChartRef, said: &str) -> String {

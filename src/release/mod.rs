@@ -1,30 +1,40 @@
 //! What is deployed, as a value; where topogen reads that from; and the programs that render it.
 
+pub mod apps;
 mod assignment;
+pub mod delivery;
+mod deployment;
 mod error;
 pub mod helm;
+pub mod kustomize;
 pub mod probe;
 mod process;
 pub mod readers;
+mod renderer;
+pub mod sources;
 mod store;
+pub mod unknown;
 pub mod values_file;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use assignment::Assignment;
-pub use error::RenderError;
+pub use deployment::{Deployed, Deployer, Deployment, Wiring};
+pub use error::{Job, RenderError};
+pub use renderer::{Network, Progress, Renderer, RendererOptions};
 
 use crate::diagnostic::Origin;
 use crate::k8s::manifest::Manifest;
+use crate::placement::Plan;
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
 /// One thing that a deployer applies to a cluster.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Release {
     Helm(HelmRelease),
-    /// Objects that are applied as they are.
+    /// Objects that are applied as they are: plain files, or a kustomization that is built.
     Manifests(Vec<Manifest>),
 }
 
@@ -37,6 +47,11 @@ pub struct HelmRelease {
     /// From the weakest to the strongest, except that Helm puts every `Set` after the others.
     pub values: Vec<ValuesLayer>,
     pub capabilities: Arc<Capabilities>,
+    /// Files that take the place of the chart's `values.yaml`, merged in order. The paths are inside
+    /// a packaged chart, and from the repository's root for a local one.
+    pub chart_values_files: Vec<String>,
+    /// Kustomizations without `resources`, which are applied to the render in turn.
+    pub post_renderers: Vec<Node>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -66,17 +81,51 @@ pub struct Capabilities {
 }
 
 impl Release {
+    /// Whether `word` is the kind of one of its objects, or is in values that are no file's.
+    pub fn holds_text(&self, word: &str) -> bool {
+        match self {
+            Self::Manifests(objects) => {
+                objects.iter().any(|object| object.resource_type().kind == word)
+            }
+            Self::Helm(release) => release.values.iter().any(|layer| match layer {
+                ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
+                    yaml::emit(values).contains(word)
+                }
+                ValuesLayer::Set(assignment) => assignment.flag().contains(word),
+                ValuesLayer::File(_) => false,
+            }),
+        }
+    }
+
     /// The files and folders that its render reads. What `generate` makes is not among them.
     pub fn inputs(&self, source: &Source) -> Vec<String> {
         let Self::Helm(release) = self else { return Vec::new() };
 
         let mut paths = release.chart.local_paths(source);
+        if let ChartRef::Local(_) = release.chart {
+            paths.extend(release.chart_values_files.iter().cloned());
+        }
         paths.extend(release.values_files().map(str::to_owned));
         paths
     }
 }
 
+impl Capabilities {
+    pub fn of(plan: &Plan) -> Arc<Self> {
+        let kube_version = plan.cluster.kube_version.as_ref().map(|version| version.text.clone());
+        Arc::new(Self { kube_version, api_versions: plan.crds.api_versions() })
+    }
+}
+
 impl ChartRef {
+    /// The chart `name` of a chart repository, or of an OCI registry's folder.
+    pub fn in_repository(url: &str, name: &str, version: Option<String>) -> Self {
+        if url.starts_with("oci://") {
+            return Self::Remote { name: source::join(url, name), repo: None, version };
+        }
+        Self::Remote { name: name.into(), repo: Some(url.into()), version }
+    }
+
     /// A local chart's path, and those of the `file://` charts that it depends on, at any depth.
     pub fn local_paths(&self, source: &Source) -> Vec<String> {
         let Self::Local(path) = self else { return Vec::new() };
@@ -131,6 +180,8 @@ impl HelmRelease {
             chart,
             values: Vec::new(),
             capabilities: Arc::default(),
+            chart_values_files: Vec::new(),
+            post_renderers: Vec::new(),
         }
     }
 

@@ -8,7 +8,9 @@ mod edit;
 mod git;
 mod git_tree;
 mod path;
+mod remotes;
 mod root;
+mod scratch;
 mod text;
 mod walk;
 
@@ -19,8 +21,10 @@ use std::sync::Arc;
 
 pub use compare::{is_same_in_both, may_mention};
 pub use edit::Edit;
-pub use path::{join, relative_to, stem};
+pub use path::{folder_of, join, normalize, path_between, relative_to, resolve, stem};
+pub use remotes::remote_urls;
 pub use root::{checkout_prefix, find_root};
+pub use scratch::Scratch;
 pub use text::{decode, decode_lossy};
 
 use crate::diagnostic::{File, Findings, Origin, Result, invalid, limits};

@@ -13,3 +13,39 @@ pub fn stem<'a>(name: &'a str, extensions: &[&str]) -> Option<&'a str> {
     let (stem, extension) = name.rsplit_once('.')?;
     extensions.iter().any(|known| known.eq_ignore_ascii_case(extension)).then_some(stem)
 }
+
+/// `path` without `.` steps, and with each `..` taken off the step before it, where it has one.
+pub fn normalize(path: &str) -> String {
+    let mut steps = Vec::new();
+    for step in path.split('/') {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|last| *last != "..") => _ = steps.pop(),
+            _ => steps.push(step),
+        }
+    }
+
+    let root = if path.starts_with('/') { "/" } else { "" };
+    format!("{root}{}", steps.join("/"))
+}
+
+/// What `path` means to a file in `folder`.
+pub fn resolve(folder: &str, path: &str) -> String {
+    if path.starts_with('/') { normalize(path) } else { normalize(&join(folder, path)) }
+}
+
+/// The way from the folder `from` to `to`. Both are normalized, and start at the same place.
+pub fn path_between(from: &str, to: &str) -> String {
+    let from: Vec<_> = from.split('/').filter(|step| !step.is_empty()).collect();
+    let to: Vec<_> = to.split('/').filter(|step| !step.is_empty()).collect();
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+
+    let mut steps = vec![".."; from.len() - shared];
+    steps.extend(&to[shared..]);
+    if steps.is_empty() { ".".into() } else { steps.join("/") }
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}

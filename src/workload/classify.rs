@@ -9,6 +9,8 @@ use crate::yaml::{KeyPath, Located, Node};
 pub enum MakesPods<'a> {
     /// A kind file says where their scheduling fields are.
     Yes(&'a Located<KindSpec>),
+    /// It is a deployer's object, such as a HelmRelease, and stands for further manifests.
+    Indirectly,
     No,
     Unknown(Evidence),
 }
@@ -34,6 +36,14 @@ const COMPANIONS: [(&str, &[&str]); 6] = [
     ("cluster.x-k8s.io", &["MachineDeployment", "MachineHealthCheck"]),
 ];
 
+const DEPLOYER_OBJECTS: [(&str, &[&str]); 5] = [
+    ("argoproj.io", &["Application", "ApplicationSet"]),
+    ("helm.toolkit.fluxcd.io", &["HelmRelease"]),
+    ("kustomize.toolkit.fluxcd.io", &["Kustomization"]),
+    ("fluxcd.controlplane.io", &["FluxInstance", "ResourceSet"]),
+    ("helm.cattle.io", &["HelmChart"]),
+];
+
 /// `schema` is that of the object's CRD, where that is at hand.
 pub fn classify<'a>(
     manifest: &Manifest,
@@ -45,7 +55,10 @@ pub fn classify<'a>(
     if let Some(kind) = kinds.of(resource) {
         return MakesPods::Yes(kind);
     }
-    if is_companion(resource) {
+    if is_among(resource, &DEPLOYER_OBJECTS) {
+        return MakesPods::Indirectly;
+    }
+    if is_among(resource, &COMPANIONS) {
         return MakesPods::No;
     }
     if has_pod_template(manifest) {
@@ -81,11 +94,10 @@ pub fn scheduling_fields(manifest: &Manifest) -> Vec<(KeyPath, Node)> {
     fields
 }
 
-fn is_companion(resource: ResourceType) -> bool {
-    let lists_it = |(group, kinds): &(&str, &[&str])| {
-        *group == resource.group() && kinds.contains(&resource.kind)
-    };
-    COMPANIONS.iter().any(lists_it)
+fn is_among(resource: ResourceType, kinds_by_group: &[(&str, &[&str])]) -> bool {
+    kinds_by_group
+        .iter()
+        .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
 }
 
 /// Whatever its kind, and also where that is misspelt.

@@ -1,9 +1,10 @@
 //! What a stream of manifests holds that bears on scheduling.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Identity, Workload};
 use crate::config::topology::RuntimeClass;
+use crate::diagnostic::Span;
 use crate::k8s::affinity::append_new;
 use crate::k8s::crd::Crds;
 use crate::k8s::manifest::Manifest;
@@ -17,6 +18,8 @@ pub struct Contents {
     pub claims: Vec<(Identity, Manifest)>,
     /// Cluster API's MachineDeployments, MachineHealthChecks and the like.
     pub machines: Vec<Manifest>,
+    /// Applications, HelmReleases and the like, whose pods are in no render but their own.
+    pub deployer_objects: Vec<(Identity, Option<Span>)>,
     pub crds: Crds,
     pub runtime_classes: HashMap<String, RuntimeClass>,
     /// From HorizontalPodAutoscalers, by their targets.
@@ -39,6 +42,22 @@ impl Contents {
         append_new(&mut self.machines, &upgrade.machines);
 
         first_added
+    }
+
+    /// Adds what another source of the same app has. Of two copies of one object, the later counts.
+    pub fn extend(&mut self, later: Self) {
+        self.manifest_count += later.manifest_count;
+
+        let replaced: HashSet<_> = later.workloads.iter().map(|workload| &workload.id).collect();
+        self.workloads.retain(|workload| !replaced.contains(&workload.id));
+        self.workloads.extend(later.workloads);
+
+        self.claims.extend(later.claims);
+        self.machines.extend(later.machines);
+        self.deployer_objects.extend(later.deployer_objects);
+        self.crds.extend(&later.crds);
+        self.runtime_classes.extend(later.runtime_classes);
+        self.min_replicas.extend(later.min_replicas);
     }
 
     /// Those of `workloads` that need a verdict of their own.

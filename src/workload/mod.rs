@@ -24,6 +24,8 @@ pub struct Workload {
     /// A Helm hook that only `helm test` runs.
     pub is_test: bool,
     pub is_hook: bool,
+    /// A hook for a test or a rollback, or an object that is marked to be skipped.
+    pub is_skipped_by_argo_cd: bool,
     pub span: Option<Span>,
     /// The scheduling keys of a custom resource, at their own paths, for its CRD to judge.
     pub carried: Vec<(KeyPath, Node)>,
@@ -37,11 +39,23 @@ impl Workload {
         let hooks = manifest.at(["metadata", "annotations", "helm.sh/hook"]).and_then(Node::text);
         let is_test_hook = |hook: &str| hook.trim().starts_with("test");
 
+        // Argo CD's own annotation counts before Helm's.
+        let is_skipped_by_argo_cd =
+            match manifest.at(["metadata", "annotations", "argocd.argoproj.io/hook"]) {
+                Some(own) => own.text() == Some("Skip"),
+                None => hooks.is_some_and(|hooks| {
+                    hooks
+                        .split(',')
+                        .all(|hook| is_test_hook(hook) || hook.trim().ends_with("rollback"))
+                }),
+            };
+
         Self {
             id: Identity::of(manifest, namespace),
             api_version: manifest.resource_type().api_version.into(),
             is_test: hooks.is_some_and(|hooks| hooks.split(',').all(is_test_hook)),
             is_hook: hooks.is_some(),
+            is_skipped_by_argo_cd,
             span: manifest.span.clone(),
             carried: Vec::new(),
             pods,

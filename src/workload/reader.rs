@@ -46,6 +46,10 @@ impl Reader<'_> {
 
         if let MakesPods::Yes(kind) = makes_pods {
             self.add_workloads(&manifest, kind, contents);
+        } else if let MakesPods::Indirectly = makes_pods {
+            contents
+                .deployer_objects
+                .push((Identity::of(&manifest, self.namespace), manifest.span.clone()));
         } else if crd::is_crd(&manifest) {
             // A malformed CRD is the API server's to refuse, and says nothing here.
             _ = contents.crds.add(manifest);

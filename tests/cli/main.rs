@@ -8,6 +8,7 @@ mod support;
 
 mod adopt;
 mod check;
+mod deployments;
 mod docs;
 mod errors;
 mod generate;

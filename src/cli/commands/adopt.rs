@@ -1,12 +1,13 @@
 //! `topogen adopt`
 
 use super::Context;
-use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section, Table};
+use crate::cli::render_options::RenderOptions;
+use crate::config::pattern::Pattern;
 use crate::config::repository::Repository;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
-use crate::features::adopt::{self, Adopted, Pattern, Request};
+use crate::features::adopt::{self, Adopted, Request};
 use crate::generate::write::Writer;
 use crate::source;
 
@@ -33,12 +34,12 @@ pub struct Adopt {
     #[arg(long, value_name = "PATTERN")]
     chart: Option<String>,
     #[command(flatten)]
-    helm: HelmOptions,
+    render: RenderOptions,
 }
 
 impl Adopt {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = self.helm.start(&context.root);
+        let renderer = self.render.start();
         let writer = if self.write { Some(Writer::lock(&context.root)?) } else { None };
         let repository = context.open()?;
 
@@ -50,7 +51,7 @@ impl Adopt {
             chart: self.chart.as_deref(),
             strips: self.strip,
         };
-        let adoption = adopt::adopt(&repository, &helm, &request, &mut findings)?;
+        let adoption = adopt::adopt(&repository, &renderer, &request, &mut findings)?;
 
         // A file that was saved in the meantime may no longer say what was adopted.
         if let Some(writer) = &writer {

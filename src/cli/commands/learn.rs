@@ -1,14 +1,14 @@
 //! `topogen learn`.
 
 use super::Context;
-use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section, Table};
+use crate::cli::render_options::RenderOptions;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
 use crate::features::learn::{self, GivenChart, Summary, UsesByProfile};
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 
 /// Probe a chart with Helm, and write its profile
 ///
@@ -40,17 +40,17 @@ pub struct Learn {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    helm: HelmOptions,
+    render: RenderOptions,
 }
 
 impl Learn {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = self.helm.start(&context.root);
+        let renderer = self.render.start();
 
-        if self.check { self.check(context, &helm) } else { self.learn(context, &helm) }
+        if self.check { self.check(context, &renderer) } else { self.learn(context, &renderer) }
     }
 
-    fn learn(&self, context: &Context, helm: &HelmCli) -> Result<Outcome> {
+    fn learn(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let (repository, writer) = context.open_to_write()?;
         let mut uses = self.uses(context, &repository)?;
         let mut findings = Findings::default();
@@ -60,13 +60,13 @@ impl Learn {
             learn::leave_out_built_in(&repository, &mut uses, &mut findings);
         }
 
-        let profiles = learn::learn_profiles(&repository, helm, &uses, &mut findings);
-        helm.was_not_interrupted()?;
+        let profiles = learn::learn_profiles(&repository, renderer, &uses, &mut findings);
+        renderer.was_not_interrupted()?;
         let (edits, summaries): (Vec<_>, Vec<_>) =
             profiles.into_iter().map(|profile| (profile.edit, profile.summary)).unzip();
 
-        let edits = learn::prove_edits(&repository, helm, edits, &mut findings)?;
-        helm.was_not_interrupted()?;
+        let edits = learn::prove_edits(&repository, renderer, edits, &mut findings)?;
+        renderer.was_not_interrupted()?;
 
         let mut sections: Vec<_> = summaries.iter().flat_map(describe).collect();
         sections.push(super::apply(&repository, edits, Some(&writer))?);
@@ -74,12 +74,12 @@ impl Learn {
         Ok(Outcome::new(findings, sections))
     }
 
-    fn check(&self, context: &Context, helm: &HelmCli) -> Result<Outcome> {
+    fn check(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let repository = context.open()?;
         let uses = self.uses(context, &repository)?;
 
-        let findings = learn::check_profiles(&repository, helm, &uses);
-        helm.was_not_interrupted()?;
+        let findings = learn::check_profiles(&repository, renderer, &uses);
+        renderer.was_not_interrupted()?;
 
         let profiles = count(uses.len(), "profile");
         let releases = count(uses.values().map(Vec::len).sum(), "release");

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{self, Format, Outcome, Section};
+use crate::cli::render_options::RenderOptions;
 use crate::diagnostic::{Result, invalid};
 use crate::features::report;
 use crate::generate::write::Writer;
@@ -23,15 +23,15 @@ pub struct Report {
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
-    helm: HelmOptions,
+    render: RenderOptions,
 }
 
 impl Report {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = self.helm.start(&context.root);
-        let helm = if self.verify { Some(&helm) } else { None };
+        let renderer = self.render.start();
+        let renderer = if self.verify { Some(&renderer) } else { None };
 
-        let report = report::gather(&context.open()?, context.clusters, helm)?;
+        let report = report::gather(&context.open()?, context.clusters, renderer)?;
         let page = output::html(&report);
 
         if let Some(path) = &self.output {

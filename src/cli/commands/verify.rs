@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::Context;
-use crate::cli::helm_options::HelmOptions;
 use crate::cli::output::{Outcome, Section};
+use crate::cli::render_options::RenderOptions;
 use crate::diagnostic::{Result, invalid};
 use crate::features::verify::{
-    self, Input, Since, Status, Strictness, Verdict, Verification, Verifier,
+    self, Delivery, Input, Since, Status, Strictness, Verdict, Verification, Verifier,
 };
 
 /// Prove offline that every pod lands where it belongs
 ///
-/// Renders each app with Helm and freshly generated values, or reads the given manifests,
-/// and schedules the result against the topology. Nothing is written.
+/// Renders what each cluster's `deploy` entries or `helm` blocks lead to, or reads the given
+/// manifests, and schedules the result against the topology. The repository is not written to.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -33,12 +33,12 @@ pub struct Verify {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    helm: HelmOptions,
+    render: RenderOptions,
 }
 
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let helm = self.helm.start(&context.root);
+        let renderer = self.render.start();
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
         let strictness =
@@ -49,19 +49,27 @@ impl Verify {
         };
 
         let input = if self.manifests.is_empty() {
-            Input::Apps { helm: &helm, since: since.as_ref() }
+            Input::Apps {
+                renderer: &renderer,
+                since: since.as_ref(),
+                delivery: Delivery::AsDeployed,
+            }
         } else {
             self.require_cluster_and_app(context, &clusters)?;
             Input::Manifests(Arc::new(verify::read_manifests(&repository, &self.manifests)?))
         };
 
         let verification = Verifier::new(&repository, input, &self.apps).clusters(&clusters);
-        helm.was_not_interrupted()?;
+        renderer.was_not_interrupted()?;
         self.require_something_verified(&verification)?;
 
         let fails = self.strict && verification.fails_when_strict();
-        let Verification { findings, verdicts, .. } = verification;
-        let sections = [Section::Line(summary(&verdicts)), Section::data("workloads", &verdicts)];
+        let Verification { findings, verdicts, releases, .. } = verification;
+        let sections = [
+            Section::Line(summary(&verdicts)),
+            Section::data("workloads", &verdicts),
+            Section::data("releases", &releases),
+        ];
         Ok(Outcome::new(findings, sections).failing_if(fails))
     }
 
@@ -84,7 +92,7 @@ impl Verify {
             super::require_known("app", &self.apps, apps.iter().map(String::as_str))?;
         }
         if apps.is_empty() && self.manifests.is_empty() && findings.is_empty() {
-            let help = "add `apps` with a `helm` block, or use `--manifests`";
+            let help = "say under `deploy` where the deployment starts, or use `--manifests`";
             return Err(invalid("there are no manifests to verify").help(help).into());
         }
         Ok(())

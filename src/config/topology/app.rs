@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Name, Placement};
+use super::{Deliver, Name, ObjectName, Placement};
 use crate::k8s::duration::GoDuration;
 use crate::yaml::{KeyPath, Located, Node, OneOrMany};
 
@@ -20,6 +20,9 @@ pub struct App {
     pub components: BTreeMap<Name, Located<Placement>>,
     /// How the chart is rendered. `generate` uses only `release`.
     pub helm: Option<Located<HelmSpec>>,
+    /// The Application or HelmRelease that this entry is for, where its name is another.
+    pub deployed_as: Option<Located<ObjectName>>,
+    pub deliver: Deliver,
     pub resources: Vec<Located<Resource>>,
     /// Amends an app that another file defines.
     #[serde(rename = "extends")]

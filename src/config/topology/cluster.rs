@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{App, ComputeClass, Name, Pool, RuntimeClass, ServerPool, Waiver};
+use super::{App, ComputeClass, Deploy, Name, Pool, RuntimeClass, ServerPool, Waiver};
 use crate::yaml::{Located, OneOrMany};
 
 pub struct Cluster {
@@ -40,6 +40,8 @@ pub struct Topology {
     /// metal-operator's servers.
     pub server_pools: BTreeMap<Name, Located<ServerPool>>,
     pub runtime_classes: BTreeMap<Name, RuntimeClass>,
+    /// Where this cluster's deployment starts. It replaces the settings' `deploy`.
+    pub deploy: Option<Vec<Located<Deploy>>>,
     pub apps: BTreeMap<Name, Located<App>>,
     /// Waivers. One that no longer matches is reported.
     pub allow: Vec<Located<Waiver>>,

@@ -75,7 +75,8 @@ impl Merger {
         Ok(())
     }
 
-    /// Adds any other key. The lists `crds` and `allow` grow, and on the rest the files must agree.
+    /// Adds any other key. The lists `crds`, `allow` and `deploy` grow, and on the rest the files
+    /// must agree.
     fn add_setting(&mut self, key: &Key, value: &Node) -> Result<()> {
         let Some(earlier) = self.tree.get(key) else {
             self.tree.map_mut().insert(key.clone(), value.clone());
@@ -85,7 +86,7 @@ impl Merger {
             return Ok(());
         }
 
-        if matches!(key.as_str(), "crds" | "allow") {
+        if matches!(key.as_str(), "crds" | "allow" | "deploy") {
             *self.tree.child_mut(key) = concatenated(earlier, value);
         } else if earlier.text() != value.text() {
             let finding = invalid(format!("this cluster's files disagree on `{key}`"))

@@ -17,7 +17,7 @@ use crate::features::proof::{AppId, Proof, Said};
 use crate::generate::files;
 use crate::placement::{self, PlacedApp, Plan};
 use crate::platform::OtherClusters;
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 use crate::source::Edit;
 use crate::yaml::{KeyPath, Node};
 
@@ -25,7 +25,7 @@ use crate::yaml::{KeyPath, Node};
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub repository: &'a Repository,
-    pub helm: &'a HelmCli,
+    pub renderer: &'a Renderer,
     pub request: &'a Request<'a>,
     pub assumed_files: &'a BTreeMap<AppId, String>,
     pub other_clusters: &'a OtherClusters<'a>,
@@ -94,7 +94,7 @@ impl ClusterAdoption {
             entry::report_oddities(file, &plan.inventory, context.other_clusters, &mut findings);
             if !file.blocks.is_empty() {
                 file.reach =
-                    reach::find(&repository, context.helm, &plan, app, file, &mut findings)?;
+                    reach::find(&repository, context.renderer, &plan, app, file, &mut findings)?;
             }
             Ok(findings)
         };
@@ -118,7 +118,8 @@ impl ClusterAdoption {
         let described = self.draft.with_apps(&self.described);
         let (before, plan) = described.resolve(context.repository)?;
         let mut open: Vec<_> = self.new_files.iter().collect();
-        let said_before = Said::of_apps(&before, context.helm, &self.name, &rendered_apps(&open));
+        let said_before =
+            Said::of_apps(&before, context.renderer, &self.name, &rendered_apps(&open));
 
         for style in Style::ALL {
             let mut entries = BTreeMap::new();
@@ -220,7 +221,7 @@ impl Trial<'_> {
         // The blocks are stripped sooner or later, and only then does a chart's default show.
         let stripped = after.with_edits(&strips(&after, &proven)?)?;
         let said =
-            Said::of_apps(&stripped, self.context.helm, self.cluster, &rendered_apps(&proven));
+            Said::of_apps(&stripped, self.context.renderer, self.cluster, &rendered_apps(&proven));
         proven.retain(|file| {
             match (self.said_before.get(file.app.as_str()), said.get(file.app.as_str())) {
                 (Some(before), Some(after)) => before.is_same_as(after),

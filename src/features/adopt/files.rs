@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Request;
 use super::block::HandWritten;
-use super::pattern::Match;
+use crate::config::pattern::Match;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate::files::mark;

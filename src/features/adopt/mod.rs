@@ -17,7 +17,7 @@ mod entry;
 mod files;
 mod infer;
 mod keep;
-mod pattern;
+
 mod placement;
 mod profile;
 mod reach;
@@ -28,15 +28,15 @@ use std::collections::BTreeMap;
 use block::HandWritten;
 use cluster::{ClusterAdoption, Context, Taken};
 pub use keep::keep_as_adopted;
-pub use pattern::Pattern;
 use profile::ChosenProfile;
 use serde::Serialize;
 
+use crate::config::pattern::Pattern;
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result};
 use crate::platform::OtherClusters;
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 use crate::source::Edit;
 
 pub struct Request<'a> {
@@ -72,7 +72,7 @@ impl Request<'_> {
 
 pub fn adopt(
     repository: &Repository,
-    helm: &HelmCli,
+    renderer: &Renderer,
     request: &Request,
     findings: &mut Findings,
 ) -> Result<Adoption> {
@@ -85,7 +85,7 @@ pub fn adopt(
 
     // 2. See what their blocks come to.
     let other_clusters = &OtherClusters::new(repository);
-    let context = Context { repository, helm, request, assumed_files, other_clusters };
+    let context = Context { repository, renderer, request, assumed_files, other_clusters };
     let mut clusters = Vec::new();
     for (name, files) in by_cluster(selected) {
         clusters.push(ClusterAdoption::inspect(context, name, files, findings)?);
@@ -104,7 +104,7 @@ pub fn adopt(
             findings,
         )?;
     }
-    helm.was_not_interrupted()?;
+    renderer.was_not_interrupted()?;
 
     let own_files = own_files(&clusters, &profiles)?;
     let adopted = repository.with_edits(&own_files)?;

@@ -9,9 +9,9 @@ use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
 use crate::features::proof::ValuesStack;
 use crate::placement::{PlacedApp, Plan};
-use crate::release::helm::{HelmCli, Pass};
+use crate::release::helm::Pass;
 use crate::release::readers::helm_block;
-use crate::release::{HelmRelease, RenderError, ValuesLayer, probe};
+use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer, probe};
 use crate::workload::{Reader, Workload};
 use crate::yaml::{self, KeyPath, Node};
 
@@ -64,16 +64,17 @@ pub fn drop_overridden(
 /// that.
 pub fn find(
     repository: &Repository,
-    helm: &HelmCli,
+    renderer: &Renderer,
     plan: &Plan,
     app: &PlacedApp,
     file: &HandWritten,
     findings: &mut Findings,
 ) -> Result<Option<Reach>> {
-    let Some(release) = helm_block::read(&repository.source, plan, app)? else { return Ok(None) };
+    let Some(chart) = helm_block::chart(&repository.source, plan, app) else { return Ok(None) };
+    let release = helm_block::read(&repository.source, plan, app, chart)?;
     let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
     let render = |release: &HelmRelease| -> std::result::Result<Vec<Workload>, RenderError> {
-        let text = helm.template(&repository.source, release, Pass::Probe)?;
+        let text = renderer.template(repository, release, Pass::Probe)?;
         Ok(reader.render(&text, &[])?.workloads)
     };
 

@@ -8,19 +8,25 @@ use super::uses::{ChartUse, UsesByProfile};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result};
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 
 /// Reports where each profile differs from the chart of each of its uses.
-pub fn check_profiles(repository: &Repository, helm: &HelmCli, uses: &UsesByProfile) -> Findings {
+pub fn check_profiles(
+    repository: &Repository,
+    renderer: &Renderer,
+    uses: &UsesByProfile,
+) -> Findings {
     let mut pairs = Vec::new();
     for (name, uses) in uses {
         pairs.extend(uses.iter().map(|chart_use| (name, chart_use)));
     }
-    helm.progress.expect(pairs.len());
+    renderer.progress.expect(pairs.len());
 
     let by_use: Vec<_> = pairs
         .into_par_iter()
-        .map(|(name, chart_use)| check_use(&LearnContext::new(repository, helm), name, chart_use))
+        .map(|(name, chart_use)| {
+            check_use(&LearnContext::new(repository, renderer), name, chart_use)
+        })
         .collect();
     by_use.into_iter().flatten().collect()
 }

@@ -7,7 +7,7 @@ use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Result, Rule, invalid};
 use crate::features::adopt;
 use crate::features::proof::{AppId, Changes, Proof, Said};
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 use crate::source::Edit;
 
 /// The edits to save: the profiles, and whatever keeps adopted pods as they are.
@@ -16,7 +16,7 @@ use crate::source::Edit;
 /// refused if it takes a pod's placement away.
 pub fn prove_edits(
     repository: &Repository,
-    helm: &HelmCli,
+    renderer: &Renderer,
     mut edits: Vec<Edit>,
     findings: &mut Findings,
 ) -> Result<Vec<Edit>> {
@@ -36,7 +36,7 @@ pub fn prove_edits(
     }
 
     for (cluster, apps) in &changed_apps {
-        refuse_lost_placements(repository, &after, helm, cluster, apps)?;
+        refuse_lost_placements(repository, &after, renderer, cluster, apps)?;
 
         let message = format!("the generated values of {} change with the profile", ticked(apps));
         let help = "`topogen check` shows how; a pod whose fields change restarts";
@@ -52,12 +52,12 @@ fn changes(before: &Repository, after: &Repository) -> Changes {
 fn refuse_lost_placements(
     before: &Repository,
     after: &Repository,
-    helm: &HelmCli,
+    renderer: &Renderer,
     cluster: &str,
     apps: &[String],
 ) -> Result<()> {
-    let said_before = Said::of_apps(before, helm, cluster, apps);
-    let said_after = Said::of_apps(after, helm, cluster, apps);
+    let said_before = Said::of_apps(before, renderer, cluster, apps);
+    let said_after = Said::of_apps(after, renderer, cluster, apps);
 
     for ((app, old), new) in said_before.iter().zip(said_after.values()) {
         if let Some(verdict) = old.unplaced_in(new) {

@@ -50,7 +50,7 @@ use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Severity};
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
 use crate::source::Edit;
 use crate::yaml::{self, Located};
 
@@ -63,7 +63,7 @@ pub struct LearnedProfile {
 /// Learns each profile, in parallel. One that can't be learned is reported, and left out.
 pub fn learn_profiles(
     repository: &Repository,
-    helm: &HelmCli,
+    renderer: &Renderer,
     uses: &UsesByProfile,
     findings: &mut Findings,
 ) -> Vec<LearnedProfile> {
@@ -72,7 +72,7 @@ pub fn learn_profiles(
         .map(|(name, uses)| {
             let mut remarks = Findings::default();
             let result =
-                learn_profile(&LearnContext::new(repository, helm), name, uses, &mut remarks);
+                learn_profile(&LearnContext::new(repository, renderer), name, uses, &mut remarks);
             (result, remarks)
         })
         .collect();

@@ -10,8 +10,8 @@ use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::k8s::crd::Crds;
 use crate::k8s::scheduling::Field;
-use crate::release::helm::{HelmCli, Pass};
-use crate::release::{HelmRelease, RenderError, ValuesLayer};
+use crate::release::helm::Pass;
+use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer};
 use crate::yaml::Node;
 
 /// Past this many renders in one search, the knobs that are still in doubt are given up.
@@ -20,13 +20,13 @@ pub const MOST_RENDERS: usize = 80;
 /// What all the renders for one profile share.
 pub struct LearnContext<'a> {
     pub repository: &'a Repository,
-    pub helm: &'a HelmCli,
+    pub renderer: &'a Renderer,
     render_count: Cell<usize>,
 }
 
 impl<'a> LearnContext<'a> {
-    pub fn new(repository: &'a Repository, helm: &'a HelmCli) -> Self {
-        Self { repository, helm, render_count: Cell::new(0) }
+    pub fn new(repository: &'a Repository, renderer: &'a Renderer) -> Self {
+        Self { repository, renderer, render_count: Cell::new(0) }
     }
 
     pub fn prober(&'a self, release: &'a HelmRelease, pass: Pass) -> Result<Prober<'a>, Findings> {
@@ -94,8 +94,7 @@ impl Prober<'_> {
 self.context.render_count.update(|count| count + 1);
 
         let release = self.release.with(ValuesLayer::Inline(values.clone()));
-        let file =
-            self.context.helm.template(&self.context.repository.source, &release, self.pass)?;
+        let file = self.context.renderer.template(self.context.repository, &release, self.pass)?;
         Ok(ProbeRender::read(&file, self.kinds, &self.crds)?)
     }
 

@@ -145,8 +145,10 @@ fn uses_in_cluster(
         if wanted_profile.is_some_and(|wanted| wanted != profile) {
             continue;
         }
-        let release = faults.record(helm_block::read(source, plan, app));
-        let Some(release) = release.flatten() else { continue };
+        let Some(chart) = helm_block::chart(source, plan, app) else { continue };
+        let Some(release) = faults.record(helm_block::read(source, plan, app, chart)) else {
+            continue;
+        };
 
         let chart_use = ChartUse {
             release,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::repository::Repository;
 use crate::diagnostic::{Rule, Severity};
-use crate::features::verify::{Input, Status, Verdict, Verifier};
-use crate::release::helm::HelmCli;
+use crate::features::verify::{Delivery, Input, Status, Verdict, Verifier};
+use crate::release::Renderer;
 
 #[derive(Default)]
 pub struct Said {
@@ -19,7 +19,7 @@ impl Said {
     /// Verifies some apps of one cluster.
     pub fn of_apps(
         repository: &Repository,
-        helm: &HelmCli,
+        renderer: &Renderer,
         cluster: &str,
         apps: &[String],
     ) -> BTreeMap<String, Self> {
@@ -29,7 +29,11 @@ impl Said {
             return said;
         }
 
-        let verifier = Verifier::new(repository, Input::Apps { helm, since: None }, apps);
+        let verifier = Verifier::new(
+            repository,
+            Input::Apps { renderer, since: None, delivery: Delivery::Assumed },
+            apps,
+        );
         let verification = verifier.clusters(&[cluster]);
 
         for verdict in verification.verdicts {

@@ -2,63 +2,61 @@
 
 use rayon::prelude::*;
 
+use super::Delivery;
+use super::render::AppRender;
 use super::rendered_app::{RenderedApp, Role};
-use super::since::Since;
-use crate::config::repository::{Repository, is_selected};
+use super::since::{Changes, Since};
+use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
-use crate::placement::{PlacedApp, Plan};
-use crate::release::RenderError;
-use crate::release::helm::HelmCli;
+use crate::placement::Plan;
+use crate::release::Renderer;
+use crate::release::apps::ClusterApps;
 use crate::workload::{Contents, HostPort, Workload};
 
-pub struct AppRenderer<'a> {
+pub struct AppRenderer<'a, 'p> {
     pub repository: &'a Repository,
-    pub helm: &'a HelmCli,
+    pub renderer: &'a Renderer,
+    pub plan: &'p Plan,
+    pub cluster: &'a ClusterApps<'p>,
     /// The `--app` filter.
     pub wanted_apps: &'a [String],
     pub since: Option<&'a Since<'a>>,
+    pub delivery: Delivery,
 }
 
-impl AppRenderer<'_> {
+impl<'p> AppRenderer<'_, 'p> {
     /// An app that can't be rendered is reported, and left out.
-    pub fn render_cluster<'p>(
-        &self,
-        plan: &'p Plan,
-        findings: &mut Findings,
-    ) -> Vec<RenderedApp<'p>> {
-        let changes = self.since.map(|since| since.changes(plan));
-        // What `--app` leaves out is not rendered at first, so it may do anything to the others.
-        let may_drop_shared = changes.as_ref().is_some_and(|changes| {
-            changes.may_drop_shared
-                || changes.apps.iter().any(|app| !is_selected(self.wanted_apps, app))
-        });
-
-        let is_changed = |app: &PlacedApp| {
-            changes.as_ref().is_none_or(|changes| changes.apps.contains(app.name.as_str()))
+    pub fn render_cluster(&self, findings: &mut Findings) -> Vec<RenderedApp<'p>> {
+        let all = &self.cluster.apps;
+        let changes = match self.since {
+            Some(since) => since.changes(self.renderer, self.plan, self.cluster),
+            None => Changes::of_all(self.cluster),
         };
-        let is_asked_for =
-            |app: &&PlacedApp| is_selected(self.wanted_apps, &app.name) && is_changed(app);
-        let (asked_for, others): (Vec<_>, Vec<_>) = plan.apps.iter().partition(is_asked_for);
 
-        let mut apps = self.render(plan, &asked_for, Role::Judged, findings);
+        // What `--app` leaves out is not rendered at first, so it may do anything to the others.
+        let is_left_out = |&index: &usize| !all[index].is_among(self.wanted_apps);
+        let may_drop_shared = self.since.is_some()
+            && (changes.may_drop_shared || changes.apps.iter().any(is_left_out));
+
+        let (asked_for, others): (Vec<_>, Vec<_>) =
+            (0..all.len()).partition(|index| changes.apps.contains(index) && !is_left_out(index));
+        let mut apps = self.render(&asked_for, Role::Judged, findings);
         if !may_drop_shared
-            && !apps.iter().any(|rendered| is_linked_to_others(&rendered.contents, plan))
+            && !apps.iter().any(|rendered| is_linked_to_others(&rendered.contents, self.plan))
         {
             return apps;
         }
-        let mut others = self.render(plan, &others, Role::Context, findings);
 
         // A change to what apps share changes the verdicts of its users.
-        if self.since.is_some() {
-            for other in &mut others {
-                let is_wanted =
-                    other.app.is_some_and(|app| is_selected(self.wanted_apps, &app.name));
-                let is_affected = may_drop_shared && uses_a_definition(&other.contents)
-                    || apps.iter().any(|changed| depends_on(&other.contents, &changed.contents));
+        let mut others = self.render(&others, Role::Context, findings);
+        for other in &mut others {
+            let is_wanted = self.wanted_apps.is_empty()
+                || self.wanted_apps.iter().any(|name| other.is_named(name));
+            let is_affected = may_drop_shared && uses_a_definition(&other.contents)
+                || apps.iter().any(|changed| depends_on(&other.contents, &changed.contents));
 
-                if is_wanted && is_affected {
-                    other.role = Role::Judged;
-                }
+            if is_wanted && is_affected {
+                other.role = Role::Judged;
             }
         }
 
@@ -66,41 +64,29 @@ impl AppRenderer<'_> {
         apps
     }
 
-    fn render<'p>(
+    fn render(
         &self,
-        plan: &Plan,
-        apps: &[&'p PlacedApp],
+        indices: &[usize],
         role: Role,
         findings: &mut Findings,
     ) -> Vec<RenderedApp<'p>> {
-        let results: Vec<_> = apps
-            .par_iter()
-            .map(|app| RenderedApp::of_app(self.repository, self.helm, plan, app, role))
-            .collect();
-
-        let mut rendered_apps = Vec::new();
-        for (app, result) in apps.iter().zip(results) {
-            match result {
-                Ok(rendered) => rendered_apps.push(rendered),
-                Err(error) => findings.extend(describe_failure(error, plan, app)),
+        let Self { repository, renderer, plan, cluster, delivery, .. } = *self;
+        let render = |&index: &usize| {
+            AppRender {
+                repository,
+                renderer,
+                plan,
+                cluster,
+                app: &cluster.apps[index],
+                role,
+                delivery,
             }
-        }
-        rendered_apps
-    }
-}
+            .run()
+        };
 
-/// The findings for an app that can't be rendered.
-fn describe_failure(error: RenderError, plan: &Plan, app: &PlacedApp) -> Findings {
-    // A missing Helm is one fault, and not one for each app.
-    if error.stops_every_render() {
-        return error.into();
+        let results: Vec<_> = indices.par_iter().map(render).collect();
+        results.into_iter().filter_map(|result| findings.record(result)).collect()
     }
-
-    let helm_block = app.app.helm.as_ref().and_then(|helm| helm.span()).or(app.app.span());
-    Findings::from(error).map(|fault| {
-        let fault = if fault.file.is_none() { fault.at(helm_block) } else { fault };
-        fault.cluster(&plan.cluster.name).app(&app.name)
-    })
 }
 
 /// Whether an app defines or uses what the whole cluster shares: a CRD, a RuntimeClass or a host

@@ -16,6 +16,8 @@ pub struct ClusterContext<'a> {
     pub plan: &'a Plan,
     pub other_clusters: &'a OtherClusters<'a>,
     pub apps: &'a [RenderedApp<'a>],
+    /// The names of the deployed apps that no entry is for, whether they are rendered or not.
+    pub apps_without_entry: &'a [String],
     /// The cluster's own, and behind them those that charts carry.
     pub crds: Crds,
     /// One for each workload, in the order of `apps`.
@@ -29,6 +31,7 @@ impl<'a> ClusterContext<'a> {
         plan: &'a Plan,
         other_clusters: &'a OtherClusters<'a>,
         apps: &'a [RenderedApp<'a>],
+        apps_without_entry: &'a [String],
     ) -> Self {
         let mut crds = plan.crds.clone();
         for rendered in apps {
@@ -37,7 +40,7 @@ impl<'a> ClusterContext<'a> {
 
         let checks = checks(plan, apps);
         let by_host_port = index_by_host_port(&checks);
-        Self { plan, other_clusters, apps, crds, checks, by_host_port }
+        Self { plan, other_clusters, apps, apps_without_entry, crds, checks, by_host_port }
     }
 
     pub fn checks_of_app(&self, app_index: usize) -> &[WorkloadCheck<'a>] {
@@ -73,10 +76,7 @@ fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>]) -> Vec<WorkloadCheck<
         .enumerate()
         .map(|(index, (app_index, workload))| {
             let rendered = &apps[app_index];
-            let intent = match rendered.app {
-                Some(app) => Intent::of(workload, app, &plan.cluster.name),
-                None => Intent::default(),
-            };
+            let intent = Intent::find(workload, rendered, plan);
             let admission = admit::admit(workload, plan, &runtime_classes);
             WorkloadCheck { index, app_index, rendered, workload, intent, admission }
         })

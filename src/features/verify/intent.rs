@@ -1,9 +1,11 @@
 //! Which placement a rendered workload is meant to follow.
 
+use super::rendered_app::RenderedApp;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::{Mode, Target};
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::placement::{Placed, PlacedApp, PlacedComponent, ResourcePods};
+use crate::placement::{Placed, PlacedApp, PlacedComponent, Plan, ResourcePods};
+use crate::release::apps::KnownFrom;
 use crate::workload::{Pods, Workload};
 
 #[derive(Default)]
@@ -16,7 +18,21 @@ pub struct Intent<'a> {
 }
 
 impl<'a> Intent<'a> {
-    pub fn of(workload: &Workload, app: &'a PlacedApp, cluster: &str) -> Self {
+    pub fn find(workload: &Workload, rendered: &RenderedApp<'a>, plan: &'a Plan) -> Self {
+        // Any release may be the one that applies an entry's resources.
+        if rendered.known_from == KnownFrom::Deployment
+            && let Some(placed) = plan.apps.iter().find_map(|app| under_resources(workload, app))
+        {
+            return Self { placements: vec![placed], component: None };
+        }
+
+        match rendered.app {
+            Some(app) => Self::of(workload, app, &plan.cluster.name),
+            None => Self::default(),
+        }
+    }
+
+    fn of(workload: &Workload, app: &'a PlacedApp, cluster: &str) -> Self {
         if let Some(placed) = under_resources(workload, app) {
             return Self { placements: vec![placed], component: None };
         }

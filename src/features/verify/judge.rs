@@ -142,7 +142,7 @@ impl AppJudge<'_> {
     }
 
     fn app_name(&self) -> Option<String> {
-        self.rendered.app.map(|app| app.name.clone())
+        self.rendered.name.clone()
     }
 }
 

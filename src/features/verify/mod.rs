@@ -3,7 +3,8 @@
 //! For each cluster, [`Verifier::cluster`] takes these steps:
 //!
 //! 1. Generate the cluster's files in memory, and stop if its input can't be used.
-//! 2. Get the workloads: render the apps ([`apps`]), or take the given [`manifests`].
+//! 2. Find its apps, by its deployment or else by its entries, and [`render`] them ([`apps`]). Or
+//!    take the given [`manifests`].
 //! 3. Keep what the topology alone has to say about those apps, less what is waived.
 //! 4. Find the placement that each workload is meant to follow ([`intent`]), and the node groups
 //!    that take its pods ([`admit`]).
@@ -21,10 +22,13 @@ mod judge;
 mod machines;
 mod manifests;
 mod passes;
+mod releases;
+mod render;
 mod rendered_app;
 mod rules;
 mod since;
 mod spans;
+mod undelivered;
 mod verdict;
 
 use std::sync::Arc;
@@ -33,34 +37,50 @@ use apps::AppRenderer;
 use context::ClusterContext;
 use default_files::PatternUse;
 pub use manifests::read_manifests;
+pub use releases::ReleaseRow;
 use rendered_app::RenderedApp;
 pub use since::{Since, Strictness};
 pub use verdict::{Status, Verdict};
 
-use crate::config::repository::Repository;
+use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Waiver;
 use crate::config::waiver;
-use crate::diagnostic::{Finding, Findings, Severity};
+use crate::diagnostic::{Finding, Findings, Result, Severity};
+use crate::generate::drift::FileChange;
+use crate::generate::files::GeneratedFile;
 use crate::generate::{self, files};
 use crate::placement::{self, Plan};
 use crate::platform::OtherClusters;
-use crate::release::helm::HelmCli;
+use crate::release::Renderer;
+use crate::release::apps::{self as cluster_apps, ClusterApps, KnownFrom};
+use crate::source;
 use crate::workload::Contents;
 
 /// What to verify.
 pub enum Input<'a> {
-    /// The topology's apps; with `since`, only those that changed.
-    Apps { helm: &'a HelmCli, since: Option<&'a Since<'a>> },
+    /// The clusters' apps; with `since`, only those that changed.
+    Apps { renderer: &'a Renderer, since: Option<&'a Since<'a>>, delivery: Delivery },
     /// Manifests that the user has rendered.
     Manifests(Arc<Contents>),
 }
 
-/// The result for several clusters.
+/// Which generated values a deployed release is judged with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Delivery {
+    /// The files that it reads, as they are.
+    AsDeployed,
+    /// Fresh ones, as if `generate` had run and the release read them. This is for trying an edit.
+    Assumed,
+}
+
+/// The result for some clusters.
 #[derive(Default)]
 pub struct Verification {
     pub findings: Findings,
     pub verdicts: Vec<Verdict>,
-    /// The name of every app in those clusters, whether it was judged or not.
+    /// Those of the apps that `--app` selects.
+    pub releases: Vec<ReleaseRow>,
+    /// Every name of every app in those clusters, whether it was judged or not.
     pub apps: Vec<String>,
 }
 
@@ -89,75 +109,155 @@ impl<'a> Verifier<'a> {
 
     /// Verifies the named clusters, in parallel.
     pub fn clusters(&self, names: &[&str]) -> Verification {
-        let mut verification = Verification::default();
+        let mut all = Verification::default();
+        let mut pattern_use = PatternUse::default();
 
         let verify = |plan: Plan, findings: &mut Findings| {
-            let apps: Vec<_> = plan.apps.iter().map(|app| app.name.clone()).collect();
-            (apps, PatternUse::of(self.repository, &plan), self.cluster(&plan, findings))
+            (PatternUse::of(self.repository, &plan), self.cluster(&plan, findings))
         };
-        let by_cluster =
-            generate::each_cluster(self.repository, names, &mut verification.findings, verify);
-
-        let mut pattern_use = PatternUse::default();
-        for (apps, patterns, verdicts) in by_cluster {
+        for (patterns, one) in
+            generate::each_cluster(self.repository, names, &mut all.findings, verify)
+        {
             pattern_use.add(patterns);
-            verification.apps.extend(apps);
-            verification.verdicts.extend(verdicts);
+            all.verdicts.extend(one.verdicts);
+            all.releases.extend(one.releases);
+            all.apps.extend(one.apps);
         }
 
         if let Input::Apps { .. } = self.input {
-            verification.findings.extend(pattern_use.unmatched(self.repository, names));
+            all.findings.extend(pattern_use.unmatched(self.repository, names));
         }
-        verification
+        all
     }
 
-    /// Verifies one cluster. `findings` come in as those of resolving it.
-    fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Vec<Verdict> {
+    /// Verifies one cluster. `findings` come in as those of resolving it, and get all the others.
+    fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Verification {
+        let mut result = Verification::default();
+        result.apps.extend(plan.apps.iter().map(|app| app.name.clone()));
+
         // 1. Generate the files, for what they show to be wrong.
+        let mut generated = Vec::new();
         if let Input::Apps { .. } = self.input {
-            files::render(self.repository, plan, findings);
+            generated = files::render(self.repository, plan, findings);
         }
         if findings.has_fatal() {
             findings.retain(|finding| finding.rule.is_fatal());
-            return Vec::new();
+            return result;
         }
 
-        // 2. Get the workloads.
-        let apps = self.rendered_apps(plan, findings);
-
-        // 3. Keep what the topology has to say. Given manifests answer only for themselves.
-        match self.input {
-            Input::Apps { .. } => keep_topology_findings(plan, &apps, findings),
-            Input::Manifests(_) => *findings = Findings::default(),
-        }
-        let mut waived = waiver::apply(&plan.cluster, findings);
-
-        // 4. Find where each workload is meant to run, and where it can.
-        let context = ClusterContext::new(plan, &self.other_clusters, &apps);
-
-        // 5. Run the rules.
-        let verdicts = judge::judge(&context, findings, &mut waived);
-
-        // 6. Report unused waivers.
-        if let Input::Apps { .. } = self.input {
-            findings.extend(unused_waivers(plan, &apps, &waived));
-        }
-
-        verdicts
-    }
-
-    fn rendered_apps<'p>(&self, plan: &'p Plan, findings: &mut Findings) -> Vec<RenderedApp<'p>> {
-        match &self.input {
-            &Input::Apps { helm, since } => {
+        // 2. Get the workloads, and 3. keep what the topology has to say of them.
+        let mut without_entry = Vec::new();
+        let apps = match &self.input {
+            &Input::Apps { renderer, since, delivery } => {
                 let Self { repository, wanted_apps, .. } = *self;
-                AppRenderer { repository, helm, wanted_apps, since }.render_cluster(plan, findings)
+                let Some(cluster) = findings.record(find_apps(repository, renderer, plan)) else {
+                    return result;
+                };
+                without_entry = self.list_apps(plan, &cluster, &mut result);
+
+                let cluster = &cluster;
+                let renderer = AppRenderer {
+                    repository,
+                    renderer,
+                    plan,
+                    cluster,
+                    wanted_apps,
+                    since,
+                    delivery,
+                };
+                let mut apps = renderer.render_cluster(findings);
+                keep_topology_findings(plan, &apps, findings);
+
+                if delivery == Delivery::AsDeployed
+                    && !repository.deploy_of(&plan.cluster).is_empty()
+                {
+                    self.report_drift(&generated, cluster, &mut apps, findings);
+                }
+                apps
             }
             Input::Manifests(contents) => {
+                // Given manifests answer only for themselves.
+                *findings = Findings::default();
                 let app = plan.apps.iter().find(|app| self.wanted_apps.contains(&app.name));
                 vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
             }
+        };
+        let mut waived = waiver::apply(&plan.cluster, findings);
+
+        // 4. Find where each workload is meant to run, and where it can.
+        let context = ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry);
+
+        // 5. Run the rules.
+        result.verdicts = judge::judge(&context, findings, &mut waived);
+
+        // 6. Report unused waivers.
+        if let Input::Apps { .. } = self.input {
+            findings.extend(unused_waivers(plan, &result.apps, &apps, &waived));
+        }
+        result
+    }
+
+    /// Notes the cluster's apps and releases in `result`, and gives the apps that have no entry.
+    fn list_apps(
+        &self,
+        plan: &Plan,
+        cluster: &ClusterApps,
+        result: &mut Verification,
+    ) -> Vec<String> {
+        let mut without_entry = Vec::new();
+
+        for app in &cluster.apps {
+            result.apps.push(app.name.clone());
+            if app.is_among(self.wanted_apps) {
+                result.releases.extend(releases::rows(&plan.cluster.name, app));
+            }
+            if app.entry.is_none() {
+                without_entry.push(app.name.clone());
+            }
+        }
+        without_entry
+    }
+
+    /// A deployment has the generated files as they are, so a stale one is a fault of its own.
+    fn report_drift(
+        &self,
+        generated: &[GeneratedFile],
+        cluster: &ClusterApps,
+        apps: &mut [RenderedApp],
+        findings: &mut Findings,
+    ) {
+        let is_wanted = |entry: &str| {
+            is_selected(self.wanted_apps, entry)
+                || cluster.apps.iter().any(|app| {
+                    app.is_among(self.wanted_apps) && app.entry.is_some_and(|own| own.name == entry)
+                })
+        };
+
+        for file in generated.iter().filter(|file| file.app.as_deref().is_none_or(is_wanted)) {
+            let path = source::join(&self.repository.settings.output, &file.path);
+            let Some(Some(change)) =
+                findings.record(FileChange::to(&self.repository.source, &path, &file.text))
+            else {
+                continue;
+            };
+
+            let finding = change.finding().cluster(&file.cluster).help("run `topogen generate`");
+            findings.push(Finding { app: file.app.clone(), ..finding });
+            for rendered in apps.iter_mut() {
+                rendered.is_stale |=
+                    file.app.as_ref().is_some_and(|entry| rendered.is_named(entry));
+            }
         }
     }
+}
+
+fn find_apps<'p>(
+    repository: &Repository,
+    renderer: &Renderer,
+    plan: &'p Plan,
+) -> Result<ClusterApps<'p>> {
+    let apps = cluster_apps::of_cluster(repository, renderer, plan);
+    apps.map_err(|faults| faults.map(|fault| fault.cluster(&plan.cluster.name)))
 }
 
 /// Drops the findings about apps that are not judged, and adds predictions for those with no chart.
@@ -166,10 +266,11 @@ fn keep_topology_findings(plan: &Plan, apps: &[RenderedApp], findings: &mut Find
         finding.rule.is_fatal() || finding.app.as_ref().is_none_or(|name| is_judged(apps, name))
     });
 
-    // Where a chart gives pods to look at, the rules prove what the topology can only predict.
+    // Where there are pods to look at, the rules prove what the topology can only predict.
     for rendered in apps {
         if rendered.is_judged()
             && rendered.chart.is_none()
+            && rendered.known_from != KnownFrom::Deployment
             && let Some(app) = rendered.app
         {
             findings.extend(placement::predict_for_components(plan, app));
@@ -178,17 +279,20 @@ fn keep_topology_findings(plan: &Plan, apps: &[RenderedApp], findings: &mut Find
 }
 
 /// A waiver counts as unused only where each app that it is about was judged.
-fn unused_waivers(plan: &Plan, apps: &[RenderedApp], waived: &[Finding]) -> Vec<Finding> {
+fn unused_waivers(
+    plan: &Plan,
+    names: &[String],
+    apps: &[RenderedApp],
+    waived: &[Finding],
+) -> Vec<Finding> {
     let was_covered = |waiver: &Waiver| {
-        plan.apps
-            .iter()
-            .filter(|app| waiver.app.as_ref().is_none_or(|name| *name == app.name))
-            .all(|app| is_judged(apps, &app.name))
+        let mut about =
+            names.iter().filter(|name| waiver.app.as_ref().is_none_or(|app| app == *name));
+        about.all(|name| is_judged(apps, name))
     };
     waiver::unused(&plan.cluster, waived, was_covered)
 }
 
 fn is_judged(apps: &[RenderedApp], name: &str) -> bool {
-    apps.iter()
-        .any(|rendered| rendered.is_judged() && rendered.app.is_some_and(|app| app.name == name))
+    apps.iter().any(|rendered| rendered.is_judged() && rendered.is_named(name))
 }

@@ -6,21 +6,22 @@
 
 use std::collections::BTreeSet;
 
+use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
-use crate::release::helm::{HelmCli, Pass};
+use crate::release::helm::Pass;
 use crate::release::values_file::{self, Setting};
-use crate::release::{HelmRelease, RenderError, ValuesLayer, probe};
-use crate::source::Source;
+use crate::release::{Deployed, Deployer, HelmRelease, RenderError, Renderer, ValuesLayer, probe};
 use crate::workload::{Contents, Reader, Workload};
 use crate::yaml::Node;
 
 pub struct Passes<'a> {
-    pub source: &'a Source,
-    pub helm: &'a HelmCli,
+    pub repository: &'a Repository,
+    pub renderer: &'a Renderer,
     pub reader: Reader<'a>,
     pub release: &'a HelmRelease,
     pub patches: &'a [Manifest],
+    pub deployed: &'a Deployed,
 }
 
 /// What the passes show beyond the release's workloads.
@@ -44,9 +45,20 @@ struct Baseline {
     dead: Vec<usize>,
 }
 
+impl ChartFacts {
+    /// Adds the facts of another chart of the same app.
+    pub fn extend(&mut self, other: Self) {
+        self.dead.extend(other.dead.iter().map(|index| index + self.settings.len()));
+        self.settings.extend(other.settings);
+        self.baseline.extend(other.baseline);
+        self.unrendered_upgrade = self.unrendered_upgrade.take().or(other.unrendered_upgrade);
+        self.lacks_baseline = self.lacks_baseline.take().or(other.lacks_baseline);
+    }
+}
+
 impl Passes<'_> {
     pub fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
-        let file = self.helm.template(self.source, self.release, pass)?;
+        let file = self.renderer.template(self.repository, self.release, pass)?;
         Ok(self.reader.render(&file, self.patches)?)
     }
 
@@ -62,10 +74,12 @@ impl Passes<'_> {
         let settings = settings.unwrap_or_default();
 
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
-        self.helm.progress.expect(2 + usize::from(needs_baseline));
+        self.renderer
+            .progress
+            .expect(1 + usize::from(self.is_upgraded()) + usize::from(needs_baseline));
 
         let ((install, upgrade), baseline) = rayon::join(
-            || rayon::join(|| self.render(Pass::Install), || self.render(Pass::Upgrade)),
+            || rayon::join(|| self.render(Pass::Install), || self.upgrade()),
             || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
@@ -101,16 +115,44 @@ impl Passes<'_> {
         Ok((contents, facts))
     }
 
+    /// Argo CD renders every sync as an install.
+    fn is_upgraded(&self) -> bool {
+        self.deployed.deployer != Deployer::ArgoCd
+    }
+
+    fn upgrade(&self) -> Result<Contents, RenderError> {
+        if self.is_upgraded() { self.render(Pass::Upgrade) } else { Ok(Contents::default()) }
+    }
+
     /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
     /// Offline it finds nothing.
     fn reads_the_cluster(&self) -> bool {
-        self.helm.chart(&self.release.chart).is_ok_and(|chart| chart.mentions("lookup "))
+        self.renderer
+            .chart(self.repository, &self.release.chart)
+            .is_ok_and(|chart| chart.mentions("lookup "))
     }
 
     fn settings(&self) -> Result<Vec<Setting>, Findings> {
         let mut settings = Vec::new();
-        for path in self.release.values_files() {
-            settings.extend(values_file::settings(&values_file::read(self.source, path)?));
+        for layer in &self.release.values {
+            match layer {
+                ValuesLayer::File(path) => {
+                    settings.extend(values_file::settings(&values_file::read(
+                        &self.repository.source,
+                        path,
+                    )?));
+                }
+                ValuesLayer::Inline(values) => settings.extend(values_file::settings(values)),
+                ValuesLayer::Set(_) | ValuesLayer::Generated(_) => {}
+            }
+        }
+
+        // A chart may have made the Application, and then no line has the value.
+        for setting in &mut settings {
+            if setting.span.as_ref().is_none_or(|span| span.is_in_render()) {
+                setting.span.clone_from(&self.deployed.span);
+                setting.value = setting.value.all_at(self.deployed.span.as_ref());
+            }
         }
         Ok(settings)
     }
@@ -122,10 +164,10 @@ impl Passes<'_> {
 
         // A chart's schema may refuse the sentinels.
         let with_sentinels = release.with(ValuesLayer::Inline(sentinels));
-        let file = match self.helm.template(self.source, &with_sentinels, Pass::Probe) {
+        let file = match self.renderer.template(self.repository, &with_sentinels, Pass::Probe) {
             Err(RenderError::Refused { .. }) if !probed.is_empty() => {
                 probed.clear();
-                self.helm.template(self.source, &release, Pass::Probe)?
+                self.renderer.template(self.repository, &release, Pass::Probe)?
             }
             rendered => rendered?,
         };

@@ -13,8 +13,9 @@ use crate::config::settings;
 use crate::config::topology::Cluster;
 use crate::diagnostic::{Findings, Result};
 use crate::generate::files;
-use crate::placement::{self, PlacedApp, Plan};
-use crate::release::{ChartRef, Release, readers};
+use crate::placement::{self, Plan};
+use crate::release::apps::{self, App, ClusterApps, KnownFrom};
+use crate::release::{ChartRef, Release, Renderer};
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
@@ -38,10 +39,17 @@ pub enum Strictness {
     WarningsFail,
 }
 
-pub struct Changes<'p> {
-    pub apps: BTreeSet<&'p str>,
+pub struct Changes {
+    /// Indices into the cluster's apps.
+    pub apps: BTreeSet<usize>,
     /// An app that changed or is gone may have had a RuntimeClass or a CRD that others use.
     pub may_drop_shared: bool,
+}
+
+impl Changes {
+    pub fn of_all(cluster: &ClusterApps) -> Self {
+        Self { apps: (0..cluster.apps.len()).collect(), may_drop_shared: false }
+    }
 }
 
 impl<'a> Since<'a> {
@@ -56,41 +64,50 @@ impl<'a> Since<'a> {
         })
     }
 
-    pub fn changes<'p>(&self, plan: &'p Plan) -> Changes<'p> {
-        let names = plan.apps.iter().map(|app| app.name.as_str());
-        let mut changes = Changes { apps: names.collect(), may_drop_shared: false };
+    pub fn changes(&self, renderer: &Renderer, plan: &Plan, cluster: &ClusterApps) -> Changes {
+        let everything = Changes::of_all(cluster);
 
-        let Some(before) = &self.before else { return changes };
-        let Some(old_plan) = resolve(before, &plan.cluster.name) else { return changes };
+        let Some(before) = &self.before else { return everything };
+        let Some(old_plan) = resolve(before, &plan.cluster.name) else { return everything };
         if !self.is_same_cluster(before, &old_plan.cluster, &plan.cluster) {
-            return changes;
+            return everything;
+        }
+        let Ok(old_cluster) = apps::of_cluster(before, renderer, &old_plan) else {
+            return everything;
+        };
+
+        let mut old_states = HashMap::<&str, Vec<_>>::new();
+        for app in &old_cluster.apps {
+            old_states.entry(&app.name).or_default().push(AppState::of(&old_cluster, app));
         }
 
-        let mut unchanged = BTreeSet::new();
-        for old_app in &old_plan.apps {
-            let old = AppState::of(before, &old_plan, old_app);
-            let app = plan.apps.iter().find(|app| app.name == old_app.name);
-            let new = app.and_then(|app| AppState::of(self.now, plan, app));
+        let mut changes = Changes::of_all(cluster);
+        for (index, app) in cluster.apps.iter().enumerate() {
+            let state = AppState::of(cluster, app);
+            let Some(namesakes) = old_states.get_mut(app.name.as_str()) else { continue };
 
-            if new
-                .is_some_and(|new| Some(&new) == old.as_ref() && self.has_same_inputs(before, &new))
+            if let Some(same) = namesakes.iter().position(|old| *old == state)
+                && state.as_ref().is_some_and(|state| self.has_same_inputs(before, state))
             {
-                unchanged.insert(old_app.name.as_str());
-            } else if old.is_none_or(|old| old.may_define_shared(&before.source)) {
-                changes.may_drop_shared = true;
+                namesakes.swap_remove(same);
+                changes.apps.remove(&index);
             }
         }
 
-        // A waiver that names no app is unused only if no app needs it.
-        let has_any_change = unchanged.len() < plan.apps.len().max(old_plan.apps.len());
+        // What is left of the old apps has changed, or is gone.
+        let replaced: Vec<_> = old_states.into_values().flatten().collect();
+        changes.may_drop_shared = replaced
+            .iter()
+            .any(|old| old.as_ref().is_none_or(|old| old.may_define_shared(&before.source)));
+
+        // A waiver that names no app of the cluster is unused only if no app needs it.
+        let has_any_change = !changes.apps.is_empty() || !replaced.is_empty();
         let has_open_waiver = plan.cluster.allow.iter().any(|waiver| {
-            waiver.app.as_ref().is_none_or(|app| !plan.cluster.apps.contains_key(app.as_str()))
+            waiver.app.as_ref().is_none_or(|name| !cluster.apps.iter().any(|app| app.name == *name))
         });
         if self.strictness == Strictness::WarningsFail && has_any_change && has_open_waiver {
-            return changes;
+            return everything;
         }
-
-        changes.apps.retain(|name| !unchanged.contains(name));
         changes
     }
 
@@ -146,26 +163,49 @@ struct AppState {
     /// and two labels.
     texts: Vec<String>,
     releases: Vec<Release>,
+    /// The names of the files that tell whether its generated ones are applied.
+    files_read: Vec<String>,
 }
 
 impl AppState {
-    fn of(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Option<Self> {
-        let mut texts = vec![yaml::emit(app.app.node())];
-        texts.extend(
-            app.profile.as_ref().and_then(|profile| Some(profile.span()?.file.text.clone())),
-        );
-        texts.extend(app.resources.iter().map(|resource| yaml::emit(&files::resource(resource))));
+    /// `None` for an app that has a release which can't be read.
+    fn of(cluster: &ClusterApps, app: &App) -> Option<Self> {
+        let mut state = Self { texts: Vec::new(), releases: Vec::new(), files_read: Vec::new() };
 
-        Some(Self { texts, releases: readers::of_app(repository, plan, app).ok()? })
+        if let Some(entry) = app.entry {
+            state.texts.push(yaml::emit(entry.app.node()));
+            state.texts.extend(
+                entry.profile.as_ref().and_then(|profile| Some(profile.span()?.file.text.clone())),
+            );
+            for resource in &entry.resources {
+                state.texts.push(yaml::emit(&files::resource(resource)));
+            }
+
+            // Any release may be the one that applies an entry's resources.
+            if !entry.resources.is_empty() || app.known_from == KnownFrom::UnmatchedEntry {
+                state.files_read.extend(cluster.files_read.iter().cloned());
+                state.texts.push(cluster.has_gaps.to_string());
+            }
+        }
+
+        for deployed in &app.releases {
+            state.texts.push(deployed.namespace.clone());
+            state.releases.push(deployed.content.clone().ok()?);
+            if app.entry.is_some() {
+                state.files_read.extend(deployed.files_read.iter().cloned());
+            }
+        }
+        Some(state)
     }
 
-    /// No program can render a commit, so this goes by the text of the app's inputs.
+    /// This goes by the text of the app's inputs, to spare a render of the old revision.
     fn may_define_shared(&self, source: &Source) -> bool {
         let is_remote = |release: &Release| matches!(release, Release::Helm(helm) if matches!(helm.chart, ChartRef::Remote { .. }));
         let inputs: Vec<_> =
             self.releases.iter().flat_map(|release| release.inputs(source)).collect();
         let mentions = |kind: &&str| {
             self.texts.iter().any(|text| text.contains(kind))
+                || self.releases.iter().any(|release| release.holds_text(kind))
                 || inputs.iter().any(|path| source::may_mention(source, path, kind))
         };
 

@@ -5,6 +5,7 @@ use super::rendered_app::RenderedApp;
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
+use crate::release::apps::KnownFrom;
 use crate::release::values_file::Setting;
 use crate::yaml::Node;
 
@@ -12,19 +13,25 @@ use crate::yaml::Node;
 pub const SELECTING: &[Field] = &[Field::NodeSelector, Field::Affinity, Field::NodeAffinity];
 
 /// A manifest's own line, or its app's where Helm made it.
-pub fn of_manifest<'a>(rendered: &RenderedApp<'a>, manifest: &'a Manifest) -> Option<&'a Span> {
+pub fn of_manifest<'a>(rendered: &'a RenderedApp, manifest: &'a Manifest) -> Option<&'a Span> {
     match &manifest.span {
         Some(span) if !span.is_in_render() => Some(span),
-        _ => rendered.app?.app.span(),
+        _ => rendered.span.as_ref().or(rendered.app.and_then(|app| app.app.span())),
     }
 }
 
 /// Where to point when no key is to blame: the placement, else the app, else the manifest.
 pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
-    match check.rendered.app {
-        Some(app) if check.rendered.chart.is_some() || !app.resources.is_empty() => {
-            let placed = check.intent.placements.first();
-            placed.and_then(|placed| placed.placement.target_span()).or(app.app.span())
+    let rendered = check.rendered;
+    let target = check.intent.placements.first().and_then(|placed| placed.placement.target_span());
+    let in_file = check.workload.span.as_ref().filter(|span| !span.is_in_render());
+
+    match rendered.app {
+        _ if rendered.known_from == KnownFrom::Deployment => {
+            in_file.or(target).or(rendered.span.as_ref())
+        }
+        Some(app) if rendered.chart.is_some() || !app.resources.is_empty() => {
+            target.or(app.app.span())
         }
         _ => check.workload.span.as_ref(),
     }

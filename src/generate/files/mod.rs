@@ -3,6 +3,7 @@
 //! These bytes are a contract: a changed pod template restarts pods. `generated/` pins them.
 
 mod fields;
+mod flux;
 mod health_check;
 mod infrastructure;
 pub mod mark;
@@ -14,23 +15,40 @@ pub use resources::{check_against_crd, resource};
 pub use values::{from_template, values};
 
 use crate::config::repository::Repository;
+use crate::config::topology::Deliver;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
+use crate::source;
 use crate::yaml::{self, Node};
 
-const PATCHES_FILE: &str = "patches.yaml";
+pub const RESOURCES_FILE: &str = "resources.yaml";
+pub const PATCHES_FILE: &str = "patches.yaml";
+const KUSTOMIZATION_FILE: &str = "kustomization.yaml";
 
 pub struct GeneratedFile {
     /// Under `output`.
     pub path: String,
     pub cluster: String,
+    /// `None` for a file of the whole cluster.
+    pub app: Option<String>,
     pub text: String,
+}
+
+/// The file that delivers an app's values, from the repository's root.
+pub fn values_path(repository: &Repository, cluster: &str, app: &PlacedApp) -> String {
+    let settings = &repository.settings;
+    let path = match app.app.deliver {
+        Deliver::Values => settings.values_file(cluster, &app.name),
+        Deliver::Flux => source::join(cluster, &flux::patch_path(&app.name)),
+    };
+    source::join(&settings.output, &path)
 }
 
 /// All the files of one cluster.
 pub fn render(repository: &Repository, plan: &Plan, findings: &mut Findings) -> Vec<GeneratedFile> {
-    let mut cluster_files = ClusterFiles { repository, plan, files: Vec::new() };
+    let mut cluster_files =
+        ClusterFiles { repository, plan, files: Vec::new(), flux_patches: Vec::new() };
 
     findings.scoped(
         |finding| finding.cluster(&plan.cluster.name),
@@ -43,6 +61,8 @@ struct ClusterFiles<'a> {
     repository: &'a Repository,
     plan: &'a Plan,
     files: Vec<GeneratedFile>,
+    /// The entries of the cluster's Component.
+    flux_patches: Vec<Node>,
 }
 
 impl ClusterFiles<'_> {
@@ -50,8 +70,18 @@ impl ClusterFiles<'_> {
         let plan = self.plan;
 
         for app in &plan.apps {
+            let first = self.files.len();
             self.add_values(app, findings);
             self.add_resources(app);
+
+            for file in &mut self.files[first..] {
+                file.app = Some(app.name.clone());
+            }
+        }
+
+        if plan.apps.iter().any(|app| app.app.deliver == Deliver::Flux) {
+            let patches = std::mem::take(&mut self.flux_patches);
+            self.add_manifests(KUSTOMIZATION_FILE, vec![component(patches)]);
         }
 
         self.add_manifests("compute-classes.yaml", infrastructure::compute_classes(plan, findings));
@@ -61,6 +91,9 @@ impl ClusterFiles<'_> {
 
     fn add_values(&mut self, app: &PlacedApp, findings: &mut Findings) {
         match values(self.repository, self.plan, app) {
+            Ok(Some(values)) if app.app.deliver == Deliver::Flux => {
+                self.add_flux_patch(app, values)
+            }
             Ok(Some(values)) => {
                 let path = self.repository.settings.values_file(&self.plan.cluster.name, &app.name);
                 self.add(path, &yaml::emit(&values));
@@ -70,18 +103,33 @@ impl ClusterFiles<'_> {
         }
     }
 
+    fn add_flux_patch(&mut self, app: &PlacedApp, values: Node) {
+        if values.is_empty() {
+            return;
+        }
+
+        let release = app.object_name(&self.plan.cluster.name);
+        self.add_manifests(&flux::patch_path(&app.name), vec![flux::patch(&release, values)]);
+        self.flux_patches.push(flux::patch_entry(&app.name, &release));
+    }
+
     fn add_resources(&mut self, app: &PlacedApp) {
         let folder = &app.name;
 
         let whole = resources_in(Form::Whole, app);
         if !whole.is_empty() {
-            self.add_manifests(&format!("{folder}/resources.yaml"), whole);
+            self.add_manifests(&format!("{folder}/{RESOURCES_FILE}"), whole);
         }
 
         let patches = resources_in(Form::Patch, app);
         if !patches.is_empty() {
             self.add_manifests(&format!("{folder}/{PATCHES_FILE}"), patches);
-            self.add_manifests(&format!("{folder}/kustomization.yaml"), vec![kustomization()]);
+
+            let entry = Node::map([("path", PATCHES_FILE.into())]);
+            self.add_manifests(
+                &format!("{folder}/{KUSTOMIZATION_FILE}"),
+                vec![component(vec![entry])],
+            );
         }
     }
 
@@ -98,7 +146,7 @@ impl ClusterFiles<'_> {
     fn add(&mut self, path: String, body: &str) {
         let cluster = self.plan.cluster.name.clone();
         let text = mark::line(&cluster, &path) + body;
-        self.files.push(GeneratedFile { path, cluster, text });
+        self.files.push(GeneratedFile { path, cluster, app: None, text });
     }
 }
 
@@ -106,13 +154,11 @@ fn resources_in(form: Form, app: &PlacedApp) -> Vec<Manifest> {
     app.resources.iter().filter(|placed| placed.form == form).map(resource).collect()
 }
 
-/// Makes an app's folder a kustomize Component that applies its patches.
-fn kustomization() -> Manifest {
-    let patch = Node::map([("path", PATCHES_FILE.into())]);
-
+/// Makes a folder a kustomize Component that applies `patches`.
+fn component(patches: Vec<Node>) -> Manifest {
     Manifest(Node::map([
         ("apiVersion", "kustomize.config.k8s.io/v1alpha1".into()),
         ("kind", "Component".into()),
-        ("patches", Node::from_iter([patch])),
+        ("patches", Node::from_iter(patches)),
     ]))
 }

@@ -33,8 +33,8 @@ pub fn choose<'a>(
 
     match workload::classify(manifest, kinds, schema) {
         MakesPods::Yes(kind) => Ok(Some(kind)),
-        MakesPods::No if *form == Form::Whole => Ok(None),
-        MakesPods::No | MakesPods::Unknown(_) => {
+        MakesPods::No | MakesPods::Indirectly if *form == Form::Whole => Ok(None),
+        MakesPods::No | MakesPods::Indirectly | MakesPods::Unknown(_) => {
             Err(unknown_kind(resource_type, schema, kinds, &repository.settings.templates).into())
         }
     }

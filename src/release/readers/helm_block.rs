@@ -1,7 +1,5 @@
 //! The release that an app's `helm` block describes, over the settings' defaults.
 
-use std::sync::Arc;
-
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::placement::{HelmUse, PlacedApp, Plan};
@@ -9,24 +7,17 @@ use crate::release::{Assignment, Capabilities, ChartRef, HelmRelease, ValuesLaye
 use crate::source::Source;
 use crate::yaml::Node;
 
-/// The app's release with its user's values, and nothing generated. `None` where it has no chart.
-pub fn read(source: &Source, plan: &Plan, app: &PlacedApp) -> Result<Option<HelmRelease>> {
-    let Some(chart) = chart(source, plan, app) else { return Ok(None) };
-
+/// The app's release of `chart`, with its user's values and nothing generated.
+pub fn read(source: &Source, plan: &Plan, app: &PlacedApp, chart: ChartRef) -> Result<HelmRelease> {
     let mut faults = Findings::default();
     let values = values(source, plan, app, &mut faults);
 
-    let capabilities = Capabilities {
-        kube_version: plan.cluster.kube_version.as_ref().map(|version| version.text.clone()),
-        api_versions: plan.crds.api_versions(),
-    };
-    faults.into_result(Some(HelmRelease {
-        name: app.release.clone(),
+    faults.into_result(HelmRelease {
         namespace: app.namespace(&plan.cluster.name),
-        chart,
         values,
-        capabilities: Arc::new(capabilities),
-    }))
+        capabilities: Capabilities::of(plan),
+        ..HelmRelease::new(&app.release, chart)
+    })
 }
 
 /// The user's own layers of values, which an app has even where its chart is not named.

@@ -74,6 +74,20 @@ impl Node {
         }
     }
 
+    /// Visits the text of every key and every scalar.
+    pub fn visit_strings<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
+        if let Some(text) = self.text() {
+            visit(text);
+        }
+        for item in self.items() {
+            item.visit_strings(visit);
+        }
+        for (key, value) in self.entries() {
+            visit(key);
+            value.visit_strings(visit);
+        }
+    }
+
     /// A copy with each string rewritten. Keys stay as they are.
     pub fn map_strings(&self, change: &impl Fn(&str) -> String) -> Node {
         let value = match &self.value {

@@ -7,6 +7,7 @@ mod change;
 mod json;
 mod key;
 mod lookup;
+mod spans;
 
 use std::sync::Arc;
 

@@ -23,6 +23,7 @@ impl Repo {
             .env("GIT_CONFIG_SYSTEM", "/dev/null")
             .env("HELM_CACHE_HOME", self.tool_state.path().join("helm-cache"))
             .env("HELM_CONFIG_HOME", self.tool_state.path().join("helm-config"))
+            .env("TOPOGEN_CACHE", self.tool_state.path().join("topogen-cache"))
             .env("CHECKPOINT_DISABLE", "1")
             .env_remove("CLICOLOR_FORCE");
         command

@@ -12,11 +12,16 @@ use crate::release::values_file::Setting;
 use crate::yaml::KeyPath;
 
 pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Findings) {
-    let Some(app) = rendered.app else { return };
     let Some(chart) = &rendered.chart else { return };
 
     for &index in &chart.dead {
-        findings.push(dead_setting(app, &chart.settings[index]));
+        findings.push(dead_setting(rendered.app, &chart.settings[index]));
+    }
+
+    // Generated values that are stale, or never get to the release, have findings of their own.
+    let Some(app) = rendered.app else { return };
+    if !rendered.undelivered.is_empty() || rendered.is_stale {
+        return;
     }
 
     for part in app.components.iter().filter(|part| !part.component.runtime) {
@@ -26,13 +31,13 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Find
     }
 }
 
-fn dead_setting(app: &PlacedApp, setting: &Setting) -> Finding {
-    let read_by_chart: Vec<_> = app
-        .components
-        .iter()
-        .filter_map(|part| part.component.common.path_of(setting.field))
-        .map(|path| with_values_prefix(app, &path))
-        .collect();
+fn dead_setting(app: Option<&PlacedApp>, setting: &Setting) -> Finding {
+    let mut read_by_chart = Vec::new();
+    if let Some(app) = app {
+        let paths =
+            app.components.iter().filter_map(|part| part.component.common.path_of(setting.field));
+        read_by_chart.extend(paths.map(|path| with_values_prefix(app, &path)));
+    }
 
     let help = if !setting.is_spelt_right() {
         format!("did you mean `{}`?", setting.field)

@@ -134,8 +134,8 @@ impl<'a> PortUser<'a> {
 
     fn name(self) -> String {
         let id = &self.check.workload.id;
-        match self.check.rendered.app {
-            Some(app) => format!("{id} of the app `{}`", app.name),
+        match &self.check.rendered.name {
+            Some(app) => format!("{id} of the app `{app}`"),
             None => id.to_string(),
         }
     }

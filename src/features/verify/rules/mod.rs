@@ -9,6 +9,8 @@ mod foreign_selector;
 mod host_port_clash;
 mod invalid_scheduling;
 mod lost_default;
+mod not_applied;
+mod not_deployed;
 mod platform_rejects;
 mod pool_too_small;
 mod startup_window;
@@ -89,6 +91,8 @@ pub fn for_app(
 ) -> Findings {
     let mut findings = Findings::default();
 
+    not_applied::run(rendered, checks, &mut findings);
+    not_deployed::run(rendered, checks, context, &mut findings);
     dead_value::run(rendered, checks, &mut findings);
     startup_window::run(rendered, context.plan, &mut findings);
     wait_timeout::run(rendered, context.plan, &mut findings);

@@ -1,4 +1,4 @@
-//! A pattern for hand-written files, such as `helm-overrides/{cluster}/{app}/custom-values.yaml`.
+//! A pattern for paths, such as `helm-overrides/{cluster}/{app}/custom-values.yaml`.
 
 use regex_lite::{Captures, Regex};
 
@@ -53,6 +53,13 @@ impl std::str::FromStr for Pattern {
 impl Pattern {
     /// The files that match, by path.
     pub fn find(&self, source: &Source) -> Result<Vec<Match>> {
+        let mut matches = self.find_all(source)?;
+        matches.retain(|matched| !source.is_folder(&matched.path));
+        Ok(matches)
+    }
+
+    /// The files and folders that match, by path.
+    pub fn find_all(&self, source: &Source) -> Result<Vec<Match>> {
         let mut matches = vec![Match::default()];
 
         for segment in &self.segments {
@@ -64,8 +71,6 @@ impl Pattern {
             }
             matches = deeper;
         }
-
-        matches.retain(|matched| !source.is_folder(&matched.path));
         Ok(matches)
     }
 }

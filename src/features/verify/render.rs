@@ -1,0 +1,246 @@
+//! Renders one app's releases, and notes what of them can't be seen.
+
+use std::sync::Arc;
+
+use super::passes::{ChartFacts, Passes};
+use super::rendered_app::{RenderedApp, Role};
+use super::{Delivery, undelivered};
+use crate::config::repository::Repository;
+use crate::diagnostic::Findings;
+use crate::generate::files;
+use crate::k8s::manifest::Manifest;
+use crate::placement::{Form, HelmUse, Plan};
+use crate::release::apps::{App, ClusterApps, KnownFrom};
+use crate::release::delivery::{self, GeneratedValues};
+use crate::release::helm::Pass;
+use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, unknown};
+use crate::workload::{Contents, Identity, Reader, Workload};
+
+pub struct AppRender<'a, 'p> {
+    pub repository: &'a Repository,
+    pub renderer: &'a Renderer,
+    pub plan: &'p Plan,
+    pub cluster: &'a ClusterApps<'p>,
+    pub app: &'a App<'p>,
+    pub role: Role,
+    pub delivery: Delivery,
+}
+
+impl<'p> AppRender<'_, 'p> {
+    /// An app fails as a whole where one of its releases does.
+    pub fn run(&self) -> Result<RenderedApp<'p>, Findings> {
+        let mut contents = Contents::default();
+        let mut chart: Option<ChartFacts> = None;
+        let mut unseen = Vec::new();
+        let patches = self.patches();
+
+        for deployed in &self.app.releases {
+            match self.release(deployed, &patches) {
+                Ok((rendered, facts)) => {
+                    contents.extend(rendered);
+                    if let Some(facts) = facts {
+                        chart.get_or_insert_default().extend(facts);
+                    }
+                }
+                Err(RenderError::Unchecked(reason)) => {
+                    unseen.push((deployed.object.clone(), reason))
+                }
+                Err(error) => return Err(self.describe_failure(error, deployed)),
+            }
+        }
+
+        self.add_lone_patches(patches, &mut contents)?;
+        for workload in &mut contents.workloads {
+            doubt_unknown_variables(workload);
+        }
+        unseen.extend(self.unseen(&contents, chart.as_ref()));
+
+        let mut undelivered = Vec::new();
+        if self.delivery == Delivery::AsDeployed {
+            undelivered = undelivered::of_app(self.repository, self.plan, self.cluster, self.app);
+        }
+
+        let span = match (self.app.known_from, self.app.releases.first()) {
+            (KnownFrom::Deployment, Some(first)) => first.span.clone(),
+            _ => None,
+        };
+        Ok(RenderedApp {
+            name: Some(self.app.name.clone()),
+            app: self.app.entry,
+            known_from: self.app.known_from,
+            span,
+            contents: Arc::new(contents),
+            role: self.role,
+            chart,
+            unseen,
+            undelivered,
+            is_stale: false,
+        })
+    }
+
+    fn release(
+        &self,
+        deployed: &Deployed,
+        patches: &[Manifest],
+    ) -> Result<(Contents, Option<ChartFacts>), RenderError> {
+        let reader =
+            Reader { kinds: self.repository.library.kinds()?, namespace: &deployed.namespace };
+        let mut contents = Contents::default();
+        let mut facts = None;
+
+        match deployed.content.as_ref().map_err(RenderError::clone)? {
+            Release::Manifests(manifests) => {
+                for manifest in manifests {
+                    reader.add(manifest.clone(), &mut contents);
+                }
+            }
+            Release::Helm(release) => {
+                let Self { repository, renderer, .. } = *self;
+                let release = &self.with_generated_layer(deployed, release)?;
+                let passes = Passes { repository, renderer, reader, release, patches, deployed };
+
+                let (rendered, of_chart) = match self.role {
+                    Role::Judged => passes.render_all()?,
+                    Role::Context => (passes.render(Pass::Install)?, ChartFacts::default()),
+                };
+                contents = rendered;
+                facts = Some(of_chart);
+            }
+        }
+
+        if deployed.deployer == Deployer::ArgoCd {
+            contents.workloads.retain(|workload| !workload.is_skipped_by_argo_cd);
+        }
+        Ok((contents, facts))
+    }
+
+    /// A deployed release with its generated values in a layer of their own, so that it can also be
+    /// rendered without them.
+    fn with_generated_layer(
+        &self,
+        deployed: &Deployed,
+        release: &HelmRelease,
+    ) -> Result<HelmRelease, RenderError> {
+        let (Some(entry), KnownFrom::Deployment) = (self.app.entry, self.app.known_from) else {
+            return Ok(release.clone());
+        };
+
+        let on_disk = GeneratedValues::read(self.repository, &self.plan.cluster.name, entry);
+        let release = on_disk.set_apart(deployed, release);
+
+        Ok(match self.delivery {
+            Delivery::AsDeployed => release,
+            Delivery::Assumed => delivery::as_if_delivered(
+                deployed,
+                &release,
+                files::values(self.repository, self.plan, entry)?,
+            ),
+        })
+    }
+
+    /// The patches of the entry's references. A deployment applies them itself, or not at all.
+    fn patches(&self) -> Vec<Manifest> {
+        let (Some(entry), KnownFrom::Entry) = (self.app.entry, self.app.known_from) else {
+            return Vec::new();
+        };
+
+        let references = entry.resources.iter().filter(|resource| resource.form == Form::Patch);
+        references.map(files::resource).collect()
+    }
+
+    /// A patch for an object that no render has is judged by itself.
+    fn add_lone_patches(
+        &self,
+        mut patches: Vec<Manifest>,
+        contents: &mut Contents,
+    ) -> Result<(), Findings> {
+        let Some(entry) = self.app.entry else { return Ok(()) };
+        let namespace = &entry.namespace(&self.plan.cluster.name);
+        let reader = Reader { kinds: self.repository.library.kinds()?, namespace };
+
+        patches.retain(|patch| {
+            !contents.workloads.iter().any(|workload| workload.id.to_string() == patch.id())
+        });
+        for patch in patches {
+            reader.add(patch, contents);
+        }
+        Ok(())
+    }
+
+    fn unseen(&self, contents: &Contents, chart: Option<&ChartFacts>) -> Vec<(Identity, String)> {
+        let mut unseen = Vec::new();
+        for (id, _) in &contents.deployer_objects {
+            if !self.cluster.followed.contains(&(id.kind.clone(), id.name.clone())) {
+                unseen.push((id.clone(), "no `deploy` entry of the cluster leads to it".into()));
+            }
+        }
+
+        let release = self.app.releases.iter().find_map(|release| release.release_name.as_deref());
+        let release = release.unwrap_or(&self.app.name);
+        if let Some(ChartFacts { unrendered_upgrade: Some(said), .. }) = chart {
+            let reason = format!(
+                "the chart reads the cluster to upgrade, so only its install is checked: {said}"
+            );
+            unseen.push((self.id("Upgrade", release), reason));
+        }
+        if let Some(ChartFacts { lacks_baseline: Some(why), .. }) = chart {
+            let reason = format!("`dead-value` and `lost-default` could not run, since {why}");
+            unseen.push((self.id("Values", release), reason));
+        }
+
+        let Some(entry) = self.app.entry else { return unseen };
+        if !self.app.has_chart() && entry.helm_use() != HelmUse::None {
+            let reason = match self.app.known_from {
+                KnownFrom::Entry => Some("it has no `helm.chart` to render"),
+                KnownFrom::UnmatchedEntry if self.cluster.has_gaps => Some(
+                    "no release has its name, but part of the deployment could not be followed",
+                ),
+                KnownFrom::UnmatchedEntry | KnownFrom::Deployment => None,
+            };
+            unseen.extend(reason.map(|reason| (self.id("App", &entry.name), reason.into())));
+        }
+        for part in entry.components.iter().filter(|part| part.component.runtime) {
+            unseen.push((
+                self.id("Component", &part.name),
+                "the app makes these pods at run time".into(),
+            ));
+        }
+        unseen
+    }
+
+    fn id(&self, kind: &str, name: &str) -> Identity {
+        let namespace = match (self.app.releases.first(), self.app.entry) {
+            (Some(release), _) => release.namespace.clone(),
+            (None, Some(entry)) => entry.namespace(&self.plan.cluster.name),
+            (None, None) => String::new(),
+        };
+        Identity { kind: kind.into(), namespace, name: name.into(), part: None }
+    }
+
+    fn describe_failure(&self, error: RenderError, deployed: &Deployed) -> Findings {
+        // A missing program is one fault, and not one for each app.
+        if error.stops_every_render() {
+            return error.into();
+        }
+
+        Findings::from(error).map(|fault| {
+            let has_no_line =
+                fault.file.is_none() || fault.span.as_ref().is_some_and(|span| span.is_in_render());
+            let fault = if has_no_line { fault.at(&deployed.span) } else { fault };
+            fault.cluster(&self.plan.cluster.name).app(&self.app.name)
+        })
+    }
+}
+
+/// Nothing can be said of pods whose scheduling has a variable in it that git does not hold.
+fn doubt_unknown_variables(workload: &mut Workload) {
+    let Ok(pods) = &workload.pods else { return };
+    let names = [&pods.runtime_class, &pods.node_name, &pods.os];
+
+    let mut variable = names.into_iter().flatten().find_map(|name| unknown::first_in(name));
+    pods.fields.visit_strings(&mut |text| variable = variable.or(unknown::first_in(text)));
+
+    if let Some(variable) = variable {
+        workload.pods = Err(unknown::reason(variable));
+    }
+}

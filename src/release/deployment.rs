@@ -1,0 +1,147 @@
+//! All that one cluster runs, as its deployers see it.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Release, RenderError};
+use crate::config::topology::Deliver;
+use crate::diagnostic::Span;
+use crate::k8s::manifest::Manifest;
+use crate::source;
+use crate::workload::Identity;
+
+#[derive(Default)]
+pub struct Deployment {
+    pub releases: Vec<Deployed>,
+    /// The kind and name of each object of a deployer that a reader has dealt with, whether that
+    /// gave a release here or not. Any other that a render shows is `unchecked`.
+    pub followed: BTreeSet<(String, String)>,
+}
+
+/// One release, or one thing that stands where releases would be. An Application with several
+/// sources has one for each, in their order.
+#[derive(Clone)]
+pub struct Deployed {
+    pub deployer: Deployer,
+    /// The Application, HelmRelease or Kustomization, as it is applied. Its name is the app's.
+    pub object: Identity,
+    /// Where the user would go to change that object.
+    pub span: Option<Span>,
+    /// The name that Helm gives the release, where there is a chart.
+    pub release_name: Option<String>,
+    /// For the objects that name no namespace.
+    pub namespace: String,
+    /// As it is named, at hand or not.
+    pub chart: Option<String>,
+    /// What is applied, or why that is not known.
+    pub content: Result<Release, RenderError>,
+    /// The files that were read to make its manifests, or to make its HelmRelease and the values of
+    /// that. They tell whether a generated file gets there. From the repository's root.
+    pub files_read: Vec<String>,
+    pub wiring: Wiring,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Deployer {
+    ArgoCd,
+    Flux,
+    Manifests,
+    Helm,
+}
+
+/// Where a generated file must be listed to reach a release.
+#[derive(Clone)]
+pub enum Wiring {
+    /// In the source's `helm.valueFiles`.
+    ValueFiles {
+        /// That list, else the source.
+        span: Option<Span>,
+        /// What stands before a path from the repository's root, such as `/` or `$values/`. `None`
+        /// where the Application has no source that is this repository.
+        prefix: Option<String>,
+    },
+    /// In the `components` of the Flux Kustomization that holds the HelmRelease.
+    Components {
+        /// That Kustomization's name.
+        holder: String,
+        span: Option<Span>,
+        /// Where its paths start, from the repository's root.
+        folder: String,
+    },
+    /// Whatever made the manifests must read it.
+    Unknown,
+}
+
+impl Wiring {
+    /// The one way of delivery that wins over the release's own values.
+    pub fn deliver(&self) -> Deliver {
+        match self {
+            Self::Components { .. } => Deliver::Flux,
+            Self::ValueFiles { .. } | Self::Unknown => Deliver::Values,
+        }
+    }
+
+    pub fn span(&self) -> Option<&Span> {
+        match self {
+            Self::ValueFiles { span, .. } | Self::Components { span, .. } => span.as_ref(),
+            Self::Unknown => None,
+        }
+    }
+
+    /// The line to add, and where, for an app with the values file `values` in the cluster whose
+    /// output is in `cluster_folder`.
+    pub fn instruction(&self, values: &str, cluster_folder: &str) -> String {
+        match self {
+            Self::ValueFiles { prefix: Some(prefix), .. } => {
+                format!("add `- {prefix}{values}` at the end of `helm.valueFiles`")
+            }
+            Self::ValueFiles { prefix: None, .. } => format!(
+                "add this repository to `sources` with `ref: values`, and `- $values/{values}` at \
+                 the end of `helm.valueFiles`"
+            ),
+            Self::Components { holder, folder, .. } => format!(
+                "add `- {}` to `components` of the Kustomization `{holder}`",
+                source::path_between(folder, cluster_folder)
+            ),
+            Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
+        }
+    }
+}
+
+impl Deployed {
+    /// What stands for `object` before anything is known of its content.
+    pub fn of(
+        deployer: Deployer,
+        object: &Manifest,
+        content: Result<Release, RenderError>,
+    ) -> Self {
+        Self::named(deployer, Identity::of(object, "default"), object.span.clone(), content)
+    }
+
+    pub fn named(
+        deployer: Deployer,
+        object: Identity,
+        span: Option<Span>,
+        content: Result<Release, RenderError>,
+    ) -> Self {
+        Self {
+            deployer,
+            namespace: object.namespace.clone(),
+            object,
+            span,
+            release_name: None,
+            chart: None,
+            content,
+            files_read: Vec::new(),
+            wiring: Wiring::Unknown,
+        }
+    }
+}
+
+impl Deployment {
+    pub fn mark_followed(&mut self, object: &Manifest) {
+        self.followed.insert((object.resource_type().kind.into(), object.name().into()));
+    }
+}

@@ -1,0 +1,234 @@
+//! Copies what a kustomization reads, at any depth, and leaves out what can't be built here.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{FILE_NAMES, Kustomization, helm_charts};
+use crate::config::repository::Repository;
+use crate::diagnostic::Origin;
+use crate::k8s::manifest;
+use crate::release::sources::{Mapped, Sources, without_credentials};
+use crate::release::{Capabilities, Network, RenderError, Renderer};
+use crate::source::{self, Scratch};
+use crate::yaml::{self, Node};
+
+/// The lists whose entries are files of objects, other kustomizations, or remote bases.
+const RESOURCE_LISTS: [&str; 3] = ["resources", "bases", "components"];
+
+/// The lists whose entries configure kustomize's own transformers, or plugins.
+const PLUGIN_LISTS: [&str; 3] = ["generators", "transformers", "validators"];
+
+pub struct Copier<'a> {
+    renderer: &'a Renderer,
+    repository: &'a Repository,
+    scratch: &'a Scratch<'a>,
+    capabilities: &'a Arc<Capabilities>,
+    sources: Sources<'a>,
+    folders: BTreeSet<String>,
+    copied: Copied,
+}
+
+#[derive(Default)]
+pub struct Copied {
+    /// Every file that the build reads.
+    pub files: BTreeSet<String>,
+    /// Each patch, as a file's document or as the text in a kustomization. The later, the stronger.
+    pub patches: Vec<Node>,
+    /// Why each thing that is missing from the copy is.
+    pub left_out: Vec<String>,
+}
+
+impl<'a> Copier<'a> {
+    pub fn new(
+        renderer: &'a Renderer,
+        repository: &'a Repository,
+        scratch: &'a Scratch<'a>,
+        capabilities: &'a Arc<Capabilities>,
+    ) -> Self {
+        let sources = Sources::new(repository);
+        Self {
+            renderer,
+            repository,
+            scratch,
+            capabilities,
+            sources,
+            folders: BTreeSet::new(),
+            copied: Copied::default(),
+        }
+    }
+
+    pub fn finish(self) -> Copied {
+        self.copied
+    }
+
+    pub fn add_kustomization(&mut self, kustomization: &Kustomization) -> Result<(), RenderError> {
+        let folder = &kustomization.folder;
+        if !self.folders.insert(folder.clone()) {
+            return Ok(());
+        }
+        let mut copy = kustomization.clone();
+        self.copied.files.extend(copy.content.span.as_ref().map(|span| span.file.path.clone()));
+
+        for key in RESOURCE_LISTS.into_iter().chain(PLUGIN_LISTS) {
+            let Some(entries) = kustomization.content.get(key) else { continue };
+            let mut kept = Vec::new();
+            for entry in entries.items() {
+                if !PLUGIN_LISTS.contains(&key) || !self.is_plugin(folder, entry)? {
+                    kept.extend(self.add_entry(folder, entry)?);
+                }
+            }
+            copy.content.set([key], Node::from_iter(kept));
+        }
+
+        let rendered =
+            helm_charts::render(self.renderer, self.repository, &mut copy, self.capabilities)?;
+        for (number, chart) in rendered.into_iter().enumerate() {
+            let name = format!("topogen-chart-{number}.yaml");
+            self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes())?;
+            self.copied.files.extend(chart.inputs);
+            copy.append("resources", &[name.as_str().into()]);
+        }
+
+        self.add_named_files(folder, &kustomization.content)?;
+        self.add_patches(kustomization);
+
+        let path = source::join(folder, FILE_NAMES[0]);
+        Ok(self.scratch.write(&path, yaml::emit(&copy.content).as_bytes())?)
+    }
+
+    /// Copies what one entry of a list names, and gives the entry to write in the copy, if any.
+    fn add_entry(&mut self, folder: &str, entry: &Node) -> Result<Option<Node>, RenderError> {
+        let source = &self.repository.source;
+        let Some(text) = entry.text().filter(|text| !text.contains('\n')) else {
+            return Ok(Some(entry.clone()));
+        };
+
+        let mut path = source::resolve(folder, text);
+        if !source.exists(&path) && is_remote(text) {
+            let address = text.split('?').next().unwrap_or_default();
+            match self.local_path_of(address) {
+                Some(local) => path = local,
+                None if self.renderer.options.network == Network::Online => {
+                    return Ok(Some(entry.clone()));
+                }
+                None => {
+                    self.copied.left_out.push(format!(
+                        "the remote base `{}` is not at hand: give its folder under `[sources]` in \
+                         topogen.toml, or leave out `--offline`",
+                        without_credentials(address)
+                    ));
+                    return Ok(None);
+                }
+            }
+        }
+
+        // kustomize takes `..` from where a link leads.
+        if source.is_folder(&path) {
+            path = self.scratch.without_links(&path);
+            if let Some(inner) = Kustomization::read(source, &path)? {
+                self.add_kustomization(&inner)?;
+            }
+        } else {
+            self.add_file(&path)?;
+        }
+        Ok(Some(self.scratch.path_between(folder, &path).as_str().into()))
+    }
+
+    /// The folder or file that `[sources]` or the repository's own remotes give for a remote base.
+    fn local_path_of(&self, address: &str) -> Option<String> {
+        if let Some(Mapped::Folder(path)) = self.sources.map(address) {
+            return Some(path);
+        }
+
+        // `https://example.org/team/repo//path`
+        let (repository, path) =
+            address.rsplit_once("//").filter(|(repository, _)| !repository.ends_with(':'))?;
+        Some(source::resolve(&self.sources.git_folder(repository).ok()?, path))
+    }
+
+    /// Whether an entry configures a program of the repository's choosing. Those are never run.
+    fn is_plugin(&mut self, folder: &str, entry: &Node) -> Result<bool, RenderError> {
+        let text = entry.text().unwrap_or_default();
+        let path = source::resolve(folder, text);
+
+        let configurations = if text.contains('\n') {
+            Vec::from_iter(yaml::parse_text(text))
+        } else if self.repository.source.has_file(&path) {
+            let manifests = manifest::all(&self.repository.source.read(&path, Origin::Data)?)?;
+            manifests.into_iter().map(|manifest| manifest.0).collect()
+        } else {
+            Vec::new()
+        };
+
+        for configuration in &configurations {
+            if configuration.text_at("apiVersion") == Some("builtin") {
+                self.add_named_files(folder, configuration)?;
+                continue;
+            }
+
+            // KSOPS only decrypts Secrets.
+            let kind = configuration.text_at("kind").unwrap_or_default();
+            if kind != "ksops" {
+                self.copied.left_out.push(format!(
+                    "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: give \
+                     what it makes under `manifests` in `deploy`"
+                ));
+            }
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    /// Copies each file that any string in `content` names. That covers every field that takes a
+    /// path, in any version of kustomize.
+    fn add_named_files(&mut self, folder: &str, content: &Node) -> Result<(), RenderError> {
+        if let Some(text) = content.text().filter(|text| !text.is_empty() && !text.contains('\n')) {
+            // A generator's file may be `KEY=PATH`.
+            for candidate in [text, text.split_once('=').map_or(text, |(_, path)| path)] {
+                let path = source::resolve(folder, candidate);
+                if !path.starts_with('/') && self.repository.source.has_file(&path) {
+                    self.add_file(&path)?;
+                }
+            }
+        }
+
+        for inner in content.items().iter().chain(content.entries().map(|(_, value)| value)) {
+            self.add_named_files(folder, inner)?;
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &str) -> Result<(), RenderError> {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        if self.copied.files.insert(path.into()) && !FILE_NAMES.contains(&name) {
+            self.scratch.copy(path)?;
+        }
+        Ok(())
+    }
+
+    /// Notes the patches, so that a value of the build can be traced to its line.
+    fn add_patches(&mut self, Kustomization { folder, content }: &Kustomization) {
+        let old_style = content.items_at("patchesStrategicMerge").iter();
+        let new_style = content
+            .items_at("patches")
+            .iter()
+            .filter_map(|patch| patch.get("path").or(patch.get("patch")));
+
+        for entry in old_style.chain(new_style) {
+            let text = entry.text().unwrap_or_default();
+            if let Ok(file) =
+                self.repository.source.read(&source::resolve(folder, text), Origin::Data)
+            {
+                // A file that is no stream of objects is a JSON patch, or kustomize's to refuse.
+                _ = yaml::parse_stream(&file, |patch| self.copied.patches.push(patch));
+            } else if let Some(patch) = yaml::parse_text(text) {
+                self.copied.patches.push(patch.all_at(entry.span.as_ref()));
+            }
+        }
+    }
+}
+
+fn is_remote(entry: &str) -> bool {
+    let host = entry.split('/').next().unwrap_or_default();
+    entry.contains("://") || host.contains('@') || host.eq_ignore_ascii_case("github.com")
+}

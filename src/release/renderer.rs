@@ -1,0 +1,94 @@
+//! The user's own Helm and kustomize, and the terms on which they run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::process::{self, Stopped};
+use super::store::ChartStore;
+use super::{Job, RenderError};
+use crate::k8s::duration::GoDuration;
+use crate::source;
+
+/// `helm/` and `kustomize/` hold its methods for each program.
+pub struct Renderer {
+    pub(super) options: RendererOptions,
+    pub(super) store: ChartStore,
+    pub progress: Box<dyn Progress>,
+}
+
+pub struct RendererOptions {
+    /// Each program is a name on PATH, or a path from the current folder.
+    pub helm: PathBuf,
+    pub kustomize: PathBuf,
+    /// The limit for one run of a program.
+    pub timeout: GoDuration,
+    pub network: Network,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Network {
+    Online,
+    /// No program may make any connection.
+    Offline,
+}
+
+/// Told of renders as they are planned and done.
+pub trait Progress: Sync {
+    fn expect(&self, more: usize);
+    fn step(&self, release: &str);
+}
+
+/// One run of a program.
+pub(super) struct Invocation<'a> {
+    pub job: Job,
+    pub folder: &'a Path,
+    pub arguments: &'a [String],
+    pub stdin: &'a str,
+}
+
+impl Renderer {
+    pub fn new(mut options: RendererOptions, progress: Box<dyn Progress>) -> Self {
+        // The programs run in other folders than this one.
+        for program in [&mut options.helm, &mut options.kustomize] {
+            let is_on_path = program.components().count() == 1;
+            if !is_on_path && let Ok(absolute) = std::path::absolute(&program) {
+                *program = absolute;
+            }
+        }
+        Self { options, store: ChartStore::default(), progress }
+    }
+
+    /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is
+    /// missing.
+    pub fn was_not_interrupted(&self) -> Result<(), RenderError> {
+        if process::is_interrupted() { Err(RenderError::Interrupted) } else { Ok(()) }
+    }
+
+    /// Runs the job's program, and gives its output.
+    pub(super) fn run(&self, invocation: Invocation) -> Result<Vec<u8>, RenderError> {
+        let Invocation { job, folder, arguments, stdin } = invocation;
+        let program = match job {
+            Job::Chart(_) => &self.options.helm,
+            Job::Kustomization(_) => &self.options.kustomize,
+        };
+        let mut command = Command::new(program);
+        command.current_dir(folder).args(arguments);
+
+        let limit = self.options.timeout;
+        match process::run(&mut command, stdin.as_bytes(), Duration::from_secs(limit.seconds())) {
+            Ok(finished) if finished.status.success() => Ok(finished.stdout),
+            Ok(finished) => {
+                Err(RenderError::Refused { job, said: source::decode_lossy(&finished.stderr) })
+            }
+            Err(Stopped::NotStarted(error)) => Err(RenderError::NotInstalled {
+                job,
+                program: program.clone(),
+                cause: error.to_string(),
+            }),
+            Err(Stopped::Interrupted) => Err(RenderError::Interrupted),
+            Err(Stopped::TimedOut) => Err(RenderError::TimedOut { job, limit }),
+            Err(Stopped::TooMuchOutput) => Err(RenderError::TooMuchOutput { job }),
+        }
+    }
+}

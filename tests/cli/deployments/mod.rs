@@ -1,0 +1,1 @@
+//! `verify` on the deployment itself: Argo CD, Flux and rendered manifests.
