@@ -87,7 +87,8 @@ fn only_source_reads_files_and_only_the_writer_changes_them() {
     const ACCESS: [&str; 7] =
         ["fs::", ".exists()", ".is_file()", ".is_dir()", ".canonicalize()", "encoding_rs", "git2"];
     // The chart store keeps files of its own, outside the repository.
-    const ALLOWED: [&str; 3] = ["source/", "generate/write.rs", "release/store.rs"];
+    const ALLOWED: [&str; 4] =
+        ["source/", "generate/write.rs", "release/store", "release/cache.rs"];
 
     for (path, text) in sources() {
         if ALLOWED.iter().any(|allowed| path.starts_with(allowed)) {

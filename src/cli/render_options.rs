@@ -1,5 +1,6 @@
 //! The options of every command that runs Helm or kustomize.
 
+use crate::release::Reuse;
 use std::path::PathBuf;
 
 use super::progress::Bar;
@@ -18,6 +19,9 @@ pub struct RenderOptions {
     /// Make no connection: what is not at hand is unchecked
     #[arg(long)]
     offline: bool,
+    /// Render afresh, whatever the cache holds
+    #[arg(long)]
+    no_cache: bool,
     /// The time limit for one render
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = duration)]
     timeout: GoDuration,
@@ -43,6 +47,7 @@ impl RenderOptions {
             kustomize: self.kustomize.clone(),
             timeout: self.timeout,
             network: if self.offline { Network::Offline } else { Network::Online },
+            reuse: if self.no_cache { Reuse::Afresh } else { Reuse::Cached },
         };
         Renderer::new(options, Box::new(Bar::new()))
     }

@@ -2,6 +2,7 @@
 
 pub mod apps;
 mod assignment;
+mod cache;
 pub mod delivery;
 mod deployment;
 mod error;
@@ -22,7 +23,7 @@ use std::sync::Arc;
 pub use assignment::Assignment;
 pub use deployment::{Deployed, Deployer, Deployment, Wiring};
 pub use error::{Job, RenderError};
-pub use renderer::{Network, Progress, Renderer, RendererOptions};
+pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
 
 use crate::diagnostic::Origin;
 use crate::k8s::manifest::Manifest;

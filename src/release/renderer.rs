@@ -1,5 +1,6 @@
 //! The user's own Helm and kustomize, and the terms on which they run.
 
+use super::cache::Cache;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use crate::source;
 /// `helm/` and `kustomize/` hold its methods for each program.
 pub struct Renderer {
     pub(super) options: RendererOptions,
+    pub(super) cache: Cache,
     pub(super) store: ChartStore,
     pub progress: Box<dyn Progress>,
 }
@@ -24,6 +26,14 @@ pub struct RendererOptions {
     /// The limit for one run of a program.
     pub timeout: GoDuration,
     pub network: Network,
+    pub reuse: Reuse,
+}
+
+/// Whether the facts of an earlier run's renders may stand in for new ones.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reuse {
+    Cached,
+    Afresh,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +66,7 @@ impl Renderer {
                 *program = absolute;
             }
         }
-        Self { options, store: ChartStore::default(), progress }
+        Self { options, cache: Cache::locate(), store: ChartStore::default(), progress }
     }
 
     /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is
