@@ -6,6 +6,7 @@ mod cache;
 pub mod delivery;
 mod deployment;
 mod error;
+pub mod facts;
 pub mod helm;
 pub mod kustomize;
 pub mod probe;
@@ -88,13 +89,7 @@ impl Release {
             Self::Manifests(objects) => {
                 objects.iter().any(|object| object.resource_type().kind == word)
             }
-            Self::Helm(release) => release.values.iter().any(|layer| match layer {
-                ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
-                    yaml::emit(values).contains(word)
-                }
-                ValuesLayer::Set(assignment) => assignment.flag().contains(word),
-                ValuesLayer::File(_) => false,
-            }),
+            Self::Helm(release) => release.inline_values_hold(word),
         }
     }
 
@@ -202,6 +197,21 @@ impl HelmRelease {
 
     pub fn has_generated(&self) -> bool {
         self.values.iter().any(|layer| matches!(layer, ValuesLayer::Generated(_)))
+    }
+
+    /// Whether `word` is in any of its values that are no file's.
+    fn inline_values_hold(&self, word: &str) -> bool {
+        self.texts_of_inline_values().any(|text| text.contains(word))
+    }
+
+    fn texts_of_inline_values(&self) -> impl Iterator<Item = String> {
+        self.values.iter().filter_map(|layer| match layer {
+            ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
+                Some(yaml::emit(values))
+            }
+            ValuesLayer::Set(assignment) => Some(assignment.flag()),
+            ValuesLayer::File(_) => None,
+        })
     }
 
     pub fn values_files(&self) -> impl Iterator<Item = &str> {

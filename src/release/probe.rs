@@ -77,3 +77,17 @@ pub fn found_in(text: &str) -> BTreeSet<usize> {
         .filter_map(|rest| rest.split_once(CLOSING)?.0.parse().ok())
         .collect()
 }
+
+/// Whether every word of a value is somewhere in `text`. A template in it may become anything.
+pub fn shows_in(value: &Node, text: &str) -> bool {
+    let words_show = |scalar: &str| {
+        let mut words = scalar.split(|c: char| c.is_whitespace() || ":\"'[]{},".contains(c));
+        scalar.contains("{{") || words.all(|word| text.contains(word))
+    };
+    !text.is_empty()
+        && value.as_string().is_none_or(words_show)
+        && value.items().iter().all(|item| shows_in(item, text))
+        && value.entries().all(|(key, inner)| {
+            inner.is_empty() || text.contains(key.as_str()) && shows_in(inner, text)
+        })
+}

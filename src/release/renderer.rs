@@ -1,6 +1,7 @@
 //! The user's own Helm and kustomize, and the terms on which they run.
 
 use super::cache::Cache;
+use super::facts::Known;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -15,6 +16,7 @@ use crate::source;
 pub struct Renderer {
     pub(super) options: RendererOptions,
     pub(super) cache: Cache,
+    pub(super) known: Known,
     pub(super) store: ChartStore,
     pub progress: Box<dyn Progress>,
 }
@@ -66,7 +68,13 @@ impl Renderer {
                 *program = absolute;
             }
         }
-        Self { options, cache: Cache::locate(), store: ChartStore::default(), progress }
+        Self {
+            options,
+            cache: Cache::locate(),
+            known: Known::default(),
+            store: ChartStore::default(),
+            progress,
+        }
     }
 
     /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is

@@ -19,7 +19,7 @@ pub struct Contents {
     /// Cluster API's MachineDeployments, MachineHealthChecks and the like.
     pub machines: Vec<Manifest>,
     /// Applications, HelmReleases and the like, whose pods are in no render but their own.
-    pub deployer_objects: Vec<(Identity, Option<Span>)>,
+    pub deployer_objects: Vec<Identity>,
     pub crds: Crds,
     pub runtime_classes: HashMap<String, RuntimeClass>,
     /// From HorizontalPodAutoscalers, by their targets.

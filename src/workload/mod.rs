@@ -2,6 +2,7 @@
 
 mod classify;
 mod contents;
+mod essentials;
 mod host_port;
 mod pods;
 mod reader;
@@ -9,6 +10,7 @@ mod rollout;
 
 pub use classify::{Evidence, MakesPods, classify};
 pub use contents::Contents;
+pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
 pub use reader::Reader;

@@ -18,6 +18,39 @@ pub struct Reader<'a> {
     pub namespace: &'a str,
 }
 
+/// How an object bears on verdicts.
+pub(super) enum Bearing<'a> {
+    Pods(&'a KindSpec),
+    UnknownPods,
+    Deploys,
+    Crd,
+    Claim,
+    Machines,
+    RuntimeClass,
+    Autoscaler,
+}
+
+impl<'a> Bearing<'a> {
+    /// `None` for an object that does not.
+    pub fn of(manifest: &Manifest, kinds: &'a Kinds) -> Option<Self> {
+        let resource = manifest.resource_type();
+
+        Some(match classify(manifest, kinds, None) {
+            MakesPods::Yes(kind) => Self::Pods(kind),
+            MakesPods::Indirectly => Self::Deploys,
+            _ if crd::is_crd(manifest) => Self::Crd,
+            _ if resource.is(metal::GROUP, "ServerClaim") => Self::Claim,
+            _ if resource.group() == "cluster.x-k8s.io" && resource.kind.starts_with("Machine") => {
+                Self::Machines
+            }
+            _ if resource.is("node.k8s.io", "RuntimeClass") => Self::RuntimeClass,
+            _ if resource.is("autoscaling", "HorizontalPodAutoscaler") => Self::Autoscaler,
+            MakesPods::Unknown(Evidence::Shown) => Self::UnknownPods,
+            MakesPods::No | MakesPods::Unknown(_) => return None,
+        })
+    }
+}
+
 impl Reader<'_> {
     /// Reads Helm's output, with `patches` applied as kustomize would apply them.
     pub fn render(self, file: &Arc<File>, patches: &[Manifest]) -> Result<Contents> {
@@ -41,28 +74,21 @@ impl Reader<'_> {
     /// Adds what one manifest holds to `contents`.
     pub fn add(self, manifest: Manifest, contents: &mut Contents) {
         contents.manifest_count += 1;
-        let resource = manifest.resource_type();
-        let makes_pods = classify(&manifest, self.kinds, None);
-
-        if let MakesPods::Yes(kind) = makes_pods {
-            self.add_workloads(&manifest, kind, contents);
-        } else if let MakesPods::Indirectly = makes_pods {
-            contents
-                .deployer_objects
-                .push((Identity::of(&manifest, self.namespace), manifest.span.clone()));
-        } else if crd::is_crd(&manifest) {
+        match Bearing::of(&manifest, self.kinds) {
+            Some(Bearing::Pods(kind)) => self.add_workloads(&manifest, kind, contents),
+            Some(Bearing::UnknownPods) => self.add_unknown_workload(&manifest, contents),
+            Some(Bearing::Deploys) => {
+                contents.deployer_objects.push(Identity::of(&manifest, self.namespace))
+            }
             // A malformed CRD is the API server's to refuse, and says nothing here.
-            _ = contents.crds.add(manifest);
-        } else if resource.is(metal::GROUP, "ServerClaim") {
-            contents.claims.push((Identity::of(&manifest, self.namespace), manifest));
-        } else if resource.group() == "cluster.x-k8s.io" && resource.kind.starts_with("Machine") {
-            contents.machines.push(manifest);
-        } else if resource.is("node.k8s.io", "RuntimeClass") {
-            add_runtime_class(&manifest, contents);
-        } else if resource.is("autoscaling", "HorizontalPodAutoscaler") {
-            self.add_autoscaler(&manifest, contents);
-        } else if let MakesPods::Unknown(Evidence::Shown) = makes_pods {
-            self.add_unknown_workload(&manifest, contents);
+            Some(Bearing::Crd) => _ = contents.crds.add(manifest),
+            Some(Bearing::Claim) => {
+                contents.claims.push((Identity::of(&manifest, self.namespace), manifest))
+            }
+            Some(Bearing::Machines) => contents.machines.push(manifest),
+            Some(Bearing::RuntimeClass) => add_runtime_class(&manifest, contents),
+            Some(Bearing::Autoscaler) => self.add_autoscaler(&manifest, contents),
+            None => {}
         }
     }
 

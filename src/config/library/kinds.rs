@@ -55,6 +55,11 @@ impl Kinds {
     }
 
     /// Each kind that some file describes.
+    /// The text of every kind file, by which a cache can tell that one has changed.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.values().filter_map(|kind| Some(kind.span()?.file.text.as_str()))
+    }
+
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
         self.0.values().flat_map(|spec| &spec.kinds).map(String::as_str)
     }

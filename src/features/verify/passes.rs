@@ -4,6 +4,7 @@
 //! user's own scheduling keys. It shows which of those the chart reads, and what the generated
 //! values displace.
 
+use crate::release::facts::{Facts, Question};
 use std::collections::BTreeSet;
 
 use crate::config::repository::Repository;
@@ -58,8 +59,17 @@ impl ChartFacts {
 
 impl Passes<'_> {
     pub fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
-        let file = self.renderer.template(self.repository, self.release, pass)?;
-        Ok(self.reader.render(&file, self.patches)?)
+        let facts = self.facts(self.release, pass, &[])?;
+        Ok(self.reader.render(&facts.objects(self.release), self.patches)?)
+    }
+
+    fn facts(
+        &self,
+        release: &HelmRelease,
+        pass: Pass,
+        sought: &[Node],
+    ) -> Result<Facts, RenderError> {
+        self.renderer.facts(self.repository, &Question { release, pass, sought })
     }
 
     pub fn render_all(&self) -> Result<(Contents, ChartFacts), RenderError> {
@@ -73,13 +83,23 @@ impl Passes<'_> {
         });
         let settings = settings.unwrap_or_default();
 
+        let needs_upgrade = self.needs_upgrade()?;
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
-        self.renderer
-            .progress
-            .expect(1 + usize::from(self.is_upgraded()) + usize::from(needs_baseline));
+        self.renderer.progress.expect(1 + usize::from(needs_upgrade) + usize::from(needs_baseline));
 
         let ((install, upgrade), baseline) = rayon::join(
-            || rayon::join(|| self.render(Pass::Install), || self.upgrade()),
+            || {
+                rayon::join(
+                    || self.render(Pass::Install),
+                    || {
+                        if needs_upgrade {
+                            self.render(Pass::Upgrade)
+                        } else {
+                            Ok(Contents::default())
+                        }
+                    },
+                )
+            },
             || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
@@ -104,7 +124,9 @@ impl Passes<'_> {
                 // The baseline is an install, so it can't show what only an upgrade's hook reads.
                 let first_added = contents.add_upgrade(upgrade);
                 let upgrade_text = text_of(&contents.workloads[first_added..]);
-                facts.dead.retain(|&index| !shows_in(&facts.settings[index].value, &upgrade_text));
+                facts
+                    .dead
+                    .retain(|&index| !probe::shows_in(&facts.settings[index].value, &upgrade_text));
             }
             Err(refusal @ RenderError::Refused { .. }) if self.reads_the_cluster() => {
                 facts.unrendered_upgrade = Some(opening_words(&refusal));
@@ -115,21 +137,18 @@ impl Passes<'_> {
         Ok((contents, facts))
     }
 
-    /// Argo CD renders every sync as an install.
-    fn is_upgraded(&self) -> bool {
-        self.deployed.deployer != Deployer::ArgoCd
-    }
-
-    fn upgrade(&self) -> Result<Contents, RenderError> {
-        if self.is_upgraded() { self.render(Pass::Upgrade) } else { Ok(Contents::default()) }
+    /// Whether an upgrade can differ from an install. Argo CD renders every sync as an install.
+    fn needs_upgrade(&self) -> Result<bool, RenderError> {
+        // `.Release.IsUpgrade` and `.Release.IsInstall`, also through `with` or a variable.
+        let may_ask = |word| self.renderer.may_render(self.repository, self.release, word);
+        Ok(self.deployed.deployer != Deployer::ArgoCd
+            && (may_ask("IsUpgrade")? || may_ask("IsInstall")?))
     }
 
     /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
     /// Offline it finds nothing.
     fn reads_the_cluster(&self) -> bool {
-        self.renderer
-            .chart(self.repository, &self.release.chart)
-            .is_ok_and(|chart| chart.mentions("lookup "))
+        self.renderer.chart_mentions(self.repository, self.release, "lookup ").unwrap_or(false)
     }
 
     fn settings(&self) -> Result<Vec<Setting>, Findings> {
@@ -163,28 +182,33 @@ impl Passes<'_> {
         let release = self.release.without_generated();
 
         // A chart's schema may refuse the sentinels.
+        let sought: Vec<_> = settings.iter().map(|setting| setting.value.clone()).collect();
         let with_sentinels = release.with(ValuesLayer::Inline(sentinels));
-        let file = match self.renderer.template(self.repository, &with_sentinels, Pass::Probe) {
+        let facts = match self.facts(&with_sentinels, Pass::Probe, &sought) {
             Err(RenderError::Refused { .. }) if !probed.is_empty() => {
                 probed.clear();
-                self.renderer.template(self.repository, &release, Pass::Probe)?
+                self.facts(&release, Pass::Probe, &sought)?
             }
-            rendered => rendered?,
+            facts => facts?,
         };
 
-        let shown = probe::found_in(&file.text);
         let mut dead = Vec::new();
         for index in in_effect {
             // Some charts read only parts of an affinity, so its sentinel alone proves nothing.
-            let Setting { field, value, .. } = &settings[index];
-            let is_decisive = probed.contains(&index) && field.is_selector_or_tolerations();
+            let is_decisive =
+                probed.contains(&index) && settings[index].field.is_selector_or_tolerations();
 
-            if !shown.contains(&index) && (is_decisive || !shows_in(value, &file.text)) {
+            let is_shown = facts.shown.get(index) == Some(&true);
+
+            if !facts.sentinels.contains(&index) && (is_decisive || !is_shown) {
                 dead.push(index);
             }
         }
 
-        Ok(Baseline { workloads: self.reader.render(&file, &[])?.workloads, dead })
+        Ok(Baseline {
+            workloads: self.reader.render(&facts.objects(&release), &[])?.workloads,
+            dead,
+        })
     }
 
     /// Indices of the settings that no later file and no `set` overrides.
@@ -227,18 +251,4 @@ fn opening_words(refusal: &RenderError) -> String {
 
 fn text_of(workloads: &[Workload]) -> String {
     workloads.iter().filter_map(|workload| workload.span.as_ref()).map(|span| span.text()).collect()
-}
-
-/// Whether every word of a value is somewhere in `text`. A template in it may become anything.
-fn shows_in(value: &Node, text: &str) -> bool {
-    let words_show = |scalar: &str| {
-        let mut words = scalar.split(|c: char| c.is_whitespace() || ":\"'[]{},".contains(c));
-        scalar.contains("{{") || words.all(|word| text.contains(word))
-    };
-    !text.is_empty()
-        && value.as_string().is_none_or(words_show)
-        && value.items().iter().all(|item| shows_in(item, text))
-        && value.entries().all(|(key, inner)| {
-            inner.is_empty() || text.contains(key.as_str()) && shows_in(inner, text)
-        })
 }

@@ -169,7 +169,7 @@ impl<'p> AppRender<'_, 'p> {
 
     fn unseen(&self, contents: &Contents, chart: Option<&ChartFacts>) -> Vec<(Identity, String)> {
         let mut unseen = Vec::new();
-        for (id, _) in &contents.deployer_objects {
+        for id in &contents.deployer_objects {
             if !self.cluster.followed.contains(&(id.kind.clone(), id.name.clone())) {
                 unseen.push((id.clone(), "no `deploy` entry of the cluster leads to it".into()));
             }

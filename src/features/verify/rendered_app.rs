@@ -42,7 +42,7 @@ impl<'a> RenderedApp<'a> {
         let reason =
             "`--manifests` renders nothing: give the cluster a `deploy` entry to follow it";
         let unseen =
-            contents.deployer_objects.iter().map(|(id, _)| (id.clone(), reason.into())).collect();
+            contents.deployer_objects.iter().map(|id| (id.clone(), reason.into())).collect();
 
         Self {
             name: app.map(|app| app.name.clone()),

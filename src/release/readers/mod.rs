@@ -5,6 +5,7 @@ mod flux;
 pub mod helm_block;
 mod manifests;
 
+use super::facts::Question;
 use std::sync::Arc;
 
 use super::helm::Pass;
@@ -94,8 +95,14 @@ impl Context<'_> {
         };
 
         let mut objects = Vec::new();
-        if self.renderer.may_render(self.repository, release, &format!("{group}/"))? {
-            let render = self.renderer.template(self.repository, release, Pass::Probe)?;
+        let Self { renderer, repository, .. } = *self;
+        let may_have_any = renderer.may_render(repository, release, &format!("{group}/"))?
+            || renderer.chart_mentions(repository, release, ".Files.")?;
+
+        // The objects hold values, so they are never cached. The facts tell whether there are any.
+        let install = Question { release, pass: Pass::Install, sought: &[] };
+        if may_have_any && renderer.facts(repository, &install)?.has_object_in(group) {
+            let render = renderer.template(repository, release, Pass::Probe)?;
             yaml::parse_stream(&render, |node| {
                 objects.extend(Manifest::from_node(node).ok().filter(is_in_group))
             })?;

@@ -1,0 +1,257 @@
+//! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
+//! are cached for the next. A render's own text and a user's values are never stored.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::cache::digest;
+use super::helm::Pass;
+use super::renderer::Invocation;
+use super::{HelmRelease, Job, RenderError, Renderer, Reuse, ValuesLayer, probe, unknown};
+use crate::config::repository::Repository;
+use crate::diagnostic::{File, Origin, limits};
+use crate::k8s::manifest::Manifest;
+use crate::source::{self, Source};
+use crate::workload::{self, Reader};
+use crate::yaml::{self, Node};
+
+/// Raise the number whenever facts come to hold more, or to mean something else.
+const SECTION: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-1");
+
+/// One render, and what is asked of it.
+pub struct Question<'a> {
+    pub release: &'a HelmRelease,
+    pub pass: Pass,
+    /// Values to look for in the whole of the render.
+    pub sought: &'a [Node],
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Facts {
+    /// The [essentials](workload::essentials) of its objects, as a stream.
+    objects: String,
+    /// The number of each sentinel that shows anywhere.
+    pub sentinels: BTreeSet<usize>,
+    /// For each sought value, whether it shows anywhere.
+    pub shown: Vec<bool>,
+}
+
+/// What a run has found out so far.
+#[derive(Default)]
+pub(super) struct Known {
+    helm_version: OnceLock<Result<String, RenderError>>,
+    answers: Mutex<HashMap<String, Arc<Answer>>>,
+}
+
+/// Filled by the first to ask. The others wait for it.
+type Answer = OnceLock<Result<Arc<str>, RenderError>>;
+
+/// An answer that was just worked out.
+enum Fresh {
+    Storable(String),
+    /// It may hold what a user did not mean for a scheduling field.
+    Private(String),
+}
+
+impl Facts {
+    pub fn objects(&self, release: &HelmRelease) -> Arc<File> {
+        File::new(format!("<render of {}>", release.chart), self.objects.clone(), Origin::Render)
+    }
+
+    pub fn has_object_in(&self, group: &str) -> bool {
+        self.objects.contains(&format!("{group}/"))
+    }
+}
+
+impl Renderer {
+    pub fn facts(
+        &self,
+        repository: &Repository,
+        question: &Question,
+    ) -> Result<Facts, RenderError> {
+        let key = self.key(repository, question)?;
+        let answer = self.answer(&key, || self.render_facts(repository, question));
+        self.progress.step(&question.release.name);
+
+        // The marker for an unknown variable is not what the chart will really be given.
+        if let Err(RenderError::Refused { .. }) = answer
+            && let Some(variable) = unknown_variable_in(question.release)
+        {
+            return Err(RenderError::Unchecked(unknown::reason(&variable)));
+        }
+        Ok(serde_json::from_str(&answer?).unwrap_or_default())
+    }
+
+    /// Whether a render of `release` may have `word` in it, or depend on what that names. It is told
+    /// without a render, from the chart's files and from the values.
+    pub fn may_render(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        word: &str,
+    ) -> Result<bool, RenderError> {
+        let is_in_file = |path| source::may_mention(&repository.source, path, word);
+        if release.inline_values_hold(word) || release.values_files().any(is_in_file) {
+            return Ok(true);
+        }
+        self.chart_mentions(repository, release, word)
+    }
+
+    pub fn chart_mentions(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        word: &str,
+    ) -> Result<bool, RenderError> {
+        let prepared = self.prepared(repository, release)?;
+
+        let answer = self.answer(&digest([&prepared.digest, word]), || {
+            let chart = super::helm::Chart::read(&repository.source, &prepared.path)?;
+            let is_mentioned =
+                chart.mentions(word) || yaml::emit(&chart.declared_values()).contains(word);
+            Ok(Fresh::Storable(is_mentioned.to_string()))
+        })?;
+        Ok(&*answer == "true")
+    }
+
+    /// The answer under `key`: this run's, else the cache's, else a new one.
+    fn answer(
+        &self,
+        key: &str,
+        work_out: impl FnOnce() -> Result<Fresh, RenderError>,
+    ) -> Result<Arc<str>, RenderError> {
+        let mut answers = self.known.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let answer = Arc::clone(answers.entry(key.into()).or_default());
+        drop(answers);
+
+        let look_up = || {
+            if self.options.reuse == Reuse::Cached
+                && let Some(text) = self.cache.read(SECTION, key)
+            {
+                return Ok(text.into());
+            }
+
+            match work_out()? {
+                Fresh::Storable(text) => {
+                    self.cache.write(SECTION, key, &text);
+                    Ok(text.into())
+                }
+                Fresh::Private(text) => Ok(text.into()),
+            }
+        };
+        answer.get_or_init(look_up).clone()
+    }
+
+    fn render_facts(
+        &self,
+        repository: &Repository,
+        question: &Question,
+    ) -> Result<Fresh, RenderError> {
+        let render = self.template(repository, question.release, question.pass)?;
+        let kinds = repository.library.kinds()?;
+
+        let mut facts = Facts {
+            objects: String::new(),
+            sentinels: probe::found_in(&render.text),
+            shown: question
+                .sought
+                .iter()
+                .map(|value| probe::shows_in(value, &render.text))
+                .collect(),
+        };
+        yaml::parse_stream(&render, |node| {
+            if let Some(kept) =
+                Manifest::from_node(node).ok().and_then(|whole| workload::essentials(&whole, kinds))
+            {
+                facts.objects.extend(["--- ", &yaml::emit_inline(&kept), "\n"]);
+            }
+        })?;
+
+        // A value that is indented under a scheduling field by mistake may be a password.
+        let contents =
+            Reader { kinds, namespace: "" }.render(&facts.objects(question.release), &[])?;
+        let is_well_formed = contents
+            .workloads
+            .iter()
+            .all(|workload| workload.pods.as_ref().map_or(true, |pods| pods.faults.is_empty()));
+
+        let text = serde_json::to_string(&facts).unwrap_or_default();
+        Ok(if is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
+    }
+
+    /// A digest of the content of everything that the answer depends on.
+    fn key(
+        &self,
+        repository: &Repository,
+        Question { release, pass, sought }: &Question,
+    ) -> Result<String, RenderError> {
+        let HelmRelease {
+            name,
+            namespace,
+            chart: _,
+            values,
+            capabilities,
+            chart_values_files: _,
+            post_renderers,
+        } = release;
+
+        let mut parts = vec![
+            self.prepared(repository, release)?.digest.clone(),
+            self.helm_version(repository, release)?,
+            digest(repository.library.kinds()?.texts()),
+            format!("{name} {namespace} {}", *pass as u8),
+            format!("{:?} {:?}", capabilities.kube_version, capabilities.api_versions),
+            digest(post_renderers.iter().map(yaml::emit)),
+            digest(sought.iter().map(yaml::emit)),
+        ];
+        for layer in values {
+            parts.push(layer_content(&repository.source, layer)?);
+        }
+        Ok(digest(parts))
+    }
+
+    fn helm_version(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+    ) -> Result<String, RenderError> {
+        let ask = || {
+            let output = self.run(Invocation {
+                job: Job::Chart(release.chart.clone()),
+                folder: repository.source.root(),
+                arguments: &["version".into()],
+                stdin: "",
+            });
+            match output {
+                Ok(version) => Ok(source::decode_lossy(&version)),
+                Err(error) if error.stops_every_render() => Err(error),
+                // The render will fail in the same way, and say so for its own chart.
+                Err(_) => Ok(self.options.helm.to_string_lossy().into_owned()),
+            }
+        };
+        self.known.helm_version.get_or_init(ask).clone()
+    }
+}
+
+/// The same values have the same content, in a file or not.
+fn layer_content(source: &Source, layer: &ValuesLayer) -> Result<String, RenderError> {
+    Ok(match layer {
+        ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => yaml::emit(values),
+        ValuesLayer::Set(assignment) => assignment.flag(),
+        ValuesLayer::File(path) => match yaml_documents(source, path) {
+            Some(text) => text,
+            None => digest(source.bytes(path, limits::FILE_BYTES)?),
+        },
+    })
+}
+
+fn yaml_documents(source: &Source, path: &str) -> Option<String> {
+    let documents = yaml::parse_values(&source.read(path, Origin::Data).ok()?).ok()?;
+    Some(documents.iter().map(yaml::emit).collect::<Vec<_>>().join("---\n"))
+}
+
+fn unknown_variable_in(release: &HelmRelease) -> Option<String> {
+    release.texts_of_inline_values().find_map(|text| unknown::first_in(&text).map(str::to_owned))
+}

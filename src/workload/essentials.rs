@@ -1,0 +1,187 @@
+//! Cuts a manifest down to what verdicts need of it, so that it can be cached without its secrets.
+//!
+//! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
+
+use super::reader::Bearing;
+use crate::config::library::{KindSpec, Kinds};
+use crate::k8s::crd;
+use crate::k8s::manifest::Manifest;
+use crate::k8s::scheduling::Field;
+use crate::yaml::{Key, KeyPath, Map, Node};
+
+/// Keys that are kept whole, beside the scheduling fields, by the key of the map that has them.
+/// For a list's items that is the list's key.
+const KEPT: [(&[&str], &[&str]); 5] = [
+    (&["metadata"], &["name", "generateName", "namespace", "labels"]),
+    (&["annotations"], &["helm.sh/hook", "argocd.argoproj.io/hook"]),
+    (&["containers", "initContainers"], &["ports", "resources", "restartPolicy"]),
+    (&["status"], &["phase"]),
+    (
+        &["spec"],
+        &[
+            "strategy",
+            "updateStrategy",
+            "scaleTargetRef",
+            "minReplicas",
+            "selector",
+            "checks",
+            "nodeStartupTimeout",
+            "serverSelector",
+            "serverRef",
+        ],
+    ),
+];
+
+/// Keys of a pod's spec, wherever a kind has that.
+const KEPT_OF_PODS: [&str; 4] = ["hostNetwork", "runtimeClassName", "os", "nodeName"];
+
+/// Keys whose mere presence says that there are pods.
+const SIGNS_OF_PODS: [&str; 2] = ["podTemplate", "containers"];
+
+/// `None` for an object that bears on no verdict.
+pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
+    let bearing = Bearing::of(manifest, kinds)?;
+    let mut kept = Manifest::new(manifest.resource_type(), manifest.name(), manifest.namespace());
+
+    match bearing {
+        Bearing::Deploys => {}
+        Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
+        _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
+    }
+    if let Bearing::Pods(kind) = bearing {
+        add_paths_of_kind(manifest, kind, &mut kept.0);
+    }
+    Some(kept)
+}
+
+/// `node` with only the kept keys, and the way to them. `parent` is the key that it is under.
+fn pruned(node: &Node, parent: &str) -> Option<Node> {
+    if let Some(items) = node.as_list() {
+        let items: Vec<_> = items.iter().map(|item| pruned(item, parent)).collect();
+        if items.iter().all(Option::is_none) {
+            return None;
+        }
+        return Some(items.into_iter().map(|item| item.unwrap_or_else(Node::empty_map)).collect());
+    }
+
+    let mut kept = Map::new();
+    for (key, value) in node.entries() {
+        let is_kept = Field::named_roughly(key).is_some()
+            || KEPT
+                .iter()
+                .any(|(parents, keys)| parents.contains(&parent) && keys.contains(&key.as_str()));
+
+        if is_kept {
+            kept.insert(key.clone(), value.clone());
+        } else if let Some(inner) = pruned(value, key) {
+            kept.insert(key.clone(), inner);
+        } else if SIGNS_OF_PODS.contains(&key.as_str()) {
+            kept.insert(key.clone(), emptied(value));
+        }
+    }
+    if kept.is_empty() { None } else { Some(kept.into()) }
+}
+
+/// A list of as many empty maps, or else an empty map.
+fn emptied(node: &Node) -> Node {
+    match node.as_list() {
+        Some(items) => items.iter().map(|_| Node::empty_map()).collect(),
+        None => Node::empty_map(),
+    }
+}
+
+/// Adds what the kind file points at, whatever its keys are called.
+fn add_paths_of_kind(manifest: &Manifest, kind: &KindSpec, kept: &mut Node) {
+    for component in kind.components.values() {
+        let common = &component.common;
+        let mut paths: Vec<_> = common.paths().map(|(_, path)| path).collect();
+        paths.extend(component.replicas.iter().chain(&component.host_network).cloned());
+        if let Some(spec) = &common.path {
+            paths.extend(KEPT_OF_PODS.map(|key| spec.child(key)));
+        }
+
+        for indices in component.instances(manifest) {
+            // These say that the pods exist, even where nothing else of them is kept.
+            for path in common.path.iter().chain(&component.when).chain(paths.first()) {
+                copy_way_to(manifest, &path.with_indices(&indices), kept);
+            }
+
+            for path in paths.iter().map(|path| path.with_indices(&indices)) {
+                if let Some(value) = manifest.at_path(&path) {
+                    copy_way_to(manifest, &path, kept);
+                    kept.set_path(&path, value.clone());
+                }
+            }
+        }
+    }
+}
+
+/// Gives `kept` each map and list that `manifest` has on `path`, empty where it is new.
+fn copy_way_to(manifest: &Manifest, path: &KeyPath, kept: &mut Node) {
+    for depth in 1..=path.len() {
+        let Some(node) = manifest.at_path(&path[..depth]) else { return };
+        if kept.at_path(&path[..depth]).is_none() {
+            kept.set_path(&path[..depth], emptied(node));
+        }
+    }
+}
+
+/// A CRD's names, and of its schemas what tells whether a scheduling field is kept.
+fn of_crd(crd: &Manifest) -> Node {
+    let at = |node: &Node, dotted| node.dig(dotted).cloned().unwrap_or_default();
+    let version = |version: &Node| {
+        let mut kept =
+            Node::map([("name", at(version, "name")), ("served", at(version, "served"))]);
+        if let Some(schema) = version.dig("schema.openAPIV3Schema") {
+            kept.set(
+                ["schema", "openAPIV3Schema"],
+                of_schema(schema, Depth::ToFields).unwrap_or_else(Node::empty_map),
+            );
+        }
+        kept
+    };
+
+    Node::map([
+        ("group", at(crd, "spec.group")),
+        ("names", Node::map([("kind", at(crd, "spec.names.kind"))])),
+        ("versions", crd.items_at("spec.versions").iter().map(version).collect()),
+    ])
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    /// Only the branches that have a scheduling field, or take any key.
+    ToFields,
+    Whole,
+}
+
+/// The structure of a schema. `None` for a branch that keeps no scheduling field.
+fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
+    const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
+    if schema.as_map().is_none() {
+        return Some(schema.clone());
+    }
+
+    let mut kept = Node::empty_map();
+    let mut is_needed = depth == Depth::Whole;
+    let mut keep = |inner: Option<Node>| {
+        is_needed |= inner.is_some();
+        inner.unwrap_or_else(Node::empty_map)
+    };
+
+    for key in ["items", "additionalProperties", OPEN] {
+        if let Some(inner) = schema.get(key) {
+            kept.set([key], keep(of_schema(inner, depth)));
+        }
+    }
+    for (name, inner) in schema.entries_at("properties") {
+        let depth = if is_judged_field(name) { Depth::Whole } else { depth };
+        kept.set(["properties", name], keep(of_schema(inner, depth)));
+    }
+
+    is_needed.then_some(kept)
+}
+
+fn is_judged_field(name: &Key) -> bool {
+    Field::named(name).is_some() || name.as_str() == "serverSelector"
+}
