@@ -24,7 +24,10 @@ impl Assignment {
         Self { typing: Typing::Guessed, text: text.into() }
     }
 
-    /// The assignments that put `value` at `path`, which is in Helm's syntax. The value keeps its
+    /// The same, with each value taken for a string.
+pub fn of_strings(text: &str) -> Self { Self { typing: Typing::String, text: text.into() } }
+
+/// The assignments that put `value` at `path`, which is in Helm's syntax. The value keeps its
     /// type, and its text stays text.
     pub fn of_value(path: &str, value: &Node) -> Vec<Self> {
         if let Some(map) = value.as_map() {

@@ -11,6 +11,9 @@ use tempfile::NamedTempFile;
 
 use crate::source;
 
+const ARCHIVES: &str = "charts";
+const ARCHIVE_KEYS: &str = "chart-versions";
+
 pub struct Cache {
     /// `None` for a user who has no home.
     root: Option<PathBuf>,
@@ -29,7 +32,7 @@ impl Cache {
     }
 
     /// One section's folder, made if it is missing. `None` where it can't be.
-    pub fn folder(&self, section: &str) -> Option<PathBuf> {
+    fn folder(&self, section: &str) -> Option<PathBuf> {
         let folder = self.root.as_ref()?.join(section);
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
         Some(folder)
@@ -44,15 +47,37 @@ impl Cache {
         (checksum == digest([key, text])).then(|| text.to_owned())
     }
 
-    /// The entry is renamed into its place, so a parallel run sees all of it or none.
     pub fn write(&self, section: &str, key: &str, text: &str) {
-        let Some(folder) = self.folder(section) else { return };
-        let Ok(mut file) = NamedTempFile::new_in(&folder) else { return };
+        self.put(section, key, format!("{}\n{text}", digest([key, text])).as_bytes());
+}
 
-        if write!(file, "{}\n{text}", digest([key, text])).is_ok() {
-            _ = file.persist(folder.join(key));
-        }
-    }
+/// The path of the chart's archive that is known by `key`, if it is there and whole.
+pub fn archive(&self, key: &str) -> Option<String> {
+    let checksum = self.read(ARCHIVE_KEYS, key)?;
+    let path = self.root.as_ref()?.join(ARCHIVES).join(format!("{checksum}.tgz"));
+
+    (digest([fs::read(&path).ok()?]) == checksum).then(|| path.to_string_lossy().into_owned())
+}
+
+/// Archives are named by their content, so several keys share one.
+pub fn add_archive(&self, key: &str, bytes: &[u8]) -> Option<String> {
+    let checksum = digest([bytes]);
+    let path = self.put(ARCHIVES, &format!("{checksum}.tgz"), bytes)?;
+
+    self.write(ARCHIVE_KEYS, key, &checksum);
+    Some(path.to_string_lossy().into_owned())
+}
+
+/// The entry is renamed into its place, so a parallel run sees all of it or none.
+fn put(&self, section: &str, name: &str, bytes: &[u8]) -> Option<PathBuf> {
+    let folder = self.folder(section)?;
+    let mut file = NamedTempFile::new_in(&folder).ok()?;
+    file.write_all(bytes).ok()?;
+
+    let path = folder.join(name);
+    file.persist(&path).ok()?;
+    Some(path)
+}
 }
 
 /// The SHA-256 of some texts, in hex. No two lists of texts run together into the same.

@@ -8,7 +8,6 @@ use super::{Release, RenderError};
 use crate::config::topology::Deliver;
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
-use crate::source;
 use crate::workload::Identity;
 
 #[derive(Default)]
@@ -40,7 +39,8 @@ pub struct Deployed {
     /// that. They tell whether a generated file gets there. From the repository's root.
     pub files_read: Vec<String>,
     pub wiring: Wiring,
-}
+/// It is a Flux Kustomization without a workload, which is read only for what others need of it.
+pub is_only_context: bool, }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,10 +67,12 @@ pub enum Wiring {
         /// That Kustomization's name.
         holder: String,
         span: Option<Span>,
-        /// Where its paths start, from the repository's root.
-        folder: String,
-    },
-    /// Whatever made the manifests must read it.
+        /// The way from its `path` to the cluster's output.
+entry: String,
+/// What to add to its source first, where that holds only some folders of the repository.
+copy: Option<String>,
+},
+/// Whatever made the manifests must read it.
     Unknown,
 }
 
@@ -90,10 +92,9 @@ impl Wiring {
         }
     }
 
-    /// The line to add, and where, for an app with the values file `values` in the cluster whose
-    /// output is in `cluster_folder`.
-    pub fn instruction(&self, values: &str, cluster_folder: &str) -> String {
-        match self {
+    /// The line to add, and where, for an app with the generated file `values`.
+pub fn instruction(&self, values: &str) -> String {
+match self {
             Self::ValueFiles { prefix: Some(prefix), .. } => {
                 format!("add `- {prefix}{values}` at the end of `helm.valueFiles`")
             }
@@ -101,26 +102,27 @@ impl Wiring {
                 "add this repository to `sources` with `ref: values`, and `- $values/{values}` at \
                  the end of `helm.valueFiles`"
             ),
-            Self::Components { holder, folder, .. } => format!(
-                "add `- {}` to `components` of the Kustomization `{holder}`",
-                source::path_between(folder, cluster_folder)
-            ),
-            Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
+            Self::Components { holder, entry, copy: None, .. } => format!("add `- {entry}` to `components` of the Kustomization `{holder}`"),
+Self::Components { holder, entry, copy: Some(copy), .. } => format!("{copy}, and add `- {entry}` to `components` of the Kustomization `{holder}`"),
+Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
         }
     }
 }
 
 impl Deployed {
-    /// What stands for `object` before anything is known of its content.
-    pub fn of(
-        deployer: Deployer,
-        object: &Manifest,
-        content: Result<Release, RenderError>,
-    ) -> Self {
-        Self::named(deployer, Identity::of(object, "default"), object.span.clone(), content)
-    }
+    /// What stands for `object` before anything is known of its content. `namespace` is for one that
+/// names none.
+pub fn blank(deployer: Deployer, object: &Manifest, namespace: &str) -> Self {
+    let content = Ok(Release::Manifests(Vec::new()));
+    Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content)
+}
 
-    pub fn named(
+/// The same, where its content can't be had.
+pub fn failed(&self, error: RenderError) -> Self {
+    Self { content: Err(error), is_only_context: false, ..self.clone() }
+}
+
+pub fn named(
         deployer: Deployer,
         object: Identity,
         span: Option<Span>,
@@ -135,7 +137,7 @@ impl Deployed {
             chart: None,
             content,
             files_read: Vec::new(),
-            wiring: Wiring::Unknown,
+            wiring: Wiring::Unknown, is_only_context: false,
         }
     }
 }

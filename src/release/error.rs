@@ -10,7 +10,9 @@ use crate::k8s::duration::GoDuration;
 #[derive(Clone)]
 pub enum Job {
     Chart(ChartRef),
-    /// By its folder.
+    /// The index of a chart repository, or an OCI registry, by its address.
+Repository(String),
+/// By its folder.
     Kustomization(String),
 }
 
@@ -49,7 +51,25 @@ impl RenderError {
         matches!(self, Self::NotInstalled { .. } | Self::Interrupted)
     }
 
-    /// What the program said, a line at a time. Empty where it did not get as far.
+    /// Whether many releases have this one fault, so that it is reported once.
+pub fn is_shared(&self) -> bool {
+    self.stops_every_render() || matches!(self, Self::Refused { job: Job::Repository(_), .. } | Self::TimedOut { job: Job::Repository(_), .. })
+}
+
+/// The fault in one line, for a release that is unchecked because of it.
+pub fn reason(&self) -> String {
+    let findings = Findings::from(self.clone());
+    findings.first().map(|finding| finding.message.clone()).unwrap_or_default()
+}
+
+/// The start of what the program said, as one line.
+pub fn opening_words(&self) -> String {
+    let said = self.said();
+    let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
+    opening.join(" ")
+}
+
+/// What the program said, a line at a time. Empty where it did not get as far.
     pub fn said(&self) -> Vec<String> {
         const MOST_LINES: usize = 500;
         let Self::Refused { said, .. } = self else { return Vec::new() };
@@ -78,7 +98,7 @@ impl From<RenderError> for Findings {
             RenderError::Unchecked(reason) => invalid(reason),
             RenderError::NotInstalled { job, program, cause } => {
                 let (title, name) = match job {
-                    Job::Chart(_) => ("Helm", "helm"),
+                    Job::Chart(_) | Job::Repository(_) => ("Helm", "helm"),
                     Job::Kustomization(_) => ("kustomize", "kustomize"),
                 };
                 invalid(format!("can't run {title} as `{}`: {cause}", program.display()))
@@ -95,7 +115,8 @@ impl From<RenderError> for Findings {
             RenderError::Refused { job: job @ Job::Chart(chart), said } => {
                 failed(job, "").details(error.said()).help(remedy(chart, said))
             }
-            RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
+            RenderError::Refused { job: job @ Job::Repository(_), .. } => failed(job, "").details(error.said()).help("for credentials, use `helm repo add` or `helm registry login`; for a copy or a mirror, use `[sources]`; `--offline` leaves its charts unchecked"),
+RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
             RenderError::Unreadable(findings) => return findings.clone(),
         };
         finding.into()
@@ -105,24 +126,23 @@ impl From<RenderError> for Findings {
 fn failed(job: &Job, circumstance: &str) -> Finding {
     Rule::RenderFailed.finding(match job {
         Job::Chart(chart) => format!("Helm can't render `{chart}`{circumstance}"),
-        Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumstance}"),
+        Job::Repository(url) => format!("Helm can't reach the chart repository `{url}`{circumstance}"),
+Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumstance}"),
     })
 }
 
 fn remedy(chart: &ChartRef, said: &str) -> String {
-    if said.contains("missing in charts/") {
-        return format!("run `helm dependency build {chart}`");
-    }
     if said.contains("kubeVersion") {
         return "set the cluster's `kubeVersion`".into();
     }
 
     let remedy = match chart {
         ChartRef::Local(_) => {
-            "if the chart needs values, name their file in the app's `helm.values`, or with `-f` \
-             for `learn`"
+            "if the chart needs values, give them in its deployment, in the app's `helm.values`, or \
+             with `-f` for `learn`"
         }
-        ChartRef::Remote { .. } => {
+        ChartRef::Remote { name, repo, .. } if repo.is_some() || name.contains("://") => "check the chart's name, its version and the values that it is given",
+ChartRef::Remote { .. } => {
             "a local chart's path starts at the repository's root; another needs `repo` or an \
              `oci://` name"
         }

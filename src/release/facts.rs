@@ -1,8 +1,11 @@
 //! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
 //! are cached for the next. A render's own text and a user's values are never stored.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use super::memo::Memo;
+use super::helm::Chart;
+use super::Network;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,11 +45,8 @@ pub struct Facts {
 #[derive(Default)]
 pub(super) struct Known {
     helm_version: OnceLock<Result<String, RenderError>>,
-    answers: Mutex<HashMap<String, Arc<Answer>>>,
+    answers: Memo<String, Result<Arc<str>, RenderError>>,
 }
-
-/// Filled by the first to ask. The others wait for it.
-type Answer = OnceLock<Result<Arc<str>, RenderError>>;
 
 /// An answer that was just worked out.
 enum Fresh {
@@ -61,7 +61,7 @@ impl Facts {
     }
 
     pub fn has_object_in(&self, group: &str) -> bool {
-        self.objects.contains(&format!("{group}/"))
+        self.objects.contains(&format!("{group}/v"))
     }
 }
 
@@ -72,8 +72,11 @@ impl Renderer {
         question: &Question,
     ) -> Result<Facts, RenderError> {
         let key = self.key(repository, question)?;
-        let answer = self.answer(&key, || self.render_facts(repository, question));
-        self.progress.step(&question.release.name);
+        let mut was_rendered = false;
+let answer = self.answer(&key, || { was_rendered = true; self.render_facts(repository, question) });
+if !was_rendered { self.progress.step(&question.release.name); }
+
+        
 
         // The marker for an unknown variable is not what the chart will really be given.
         if let Err(RenderError::Refused { .. }) = answer
@@ -92,29 +95,33 @@ impl Renderer {
         release: &HelmRelease,
         word: &str,
     ) -> Result<bool, RenderError> {
-        let is_in_file = |path| source::may_mention(&repository.source, path, word);
-        if release.inline_values_hold(word) || release.values_files().any(is_in_file) {
+        if release.values_mention(&repository.source, word) {
             return Ok(true);
         }
         self.chart_mentions(repository, release, word)
     }
 
-    pub fn chart_mentions(
-        &self,
-        repository: &Repository,
-        release: &HelmRelease,
-        word: &str,
-    ) -> Result<bool, RenderError> {
-        let prepared = self.prepared(repository, release)?;
+pub fn chart_mentions(&self, repository: &Repository, release: &HelmRelease, word: &str) -> Result<bool, RenderError> {
+    self.ask_chart(repository, release, word, |chart| {
+        chart.mentions(word) || yaml::emit(&chart.declared_values()).contains(word)
+    })
+}
 
-        let answer = self.answer(&digest([&prepared.digest, word]), || {
-            let chart = super::helm::Chart::read(&repository.source, &prepared.path)?;
-            let is_mentioned =
-                chart.mentions(word) || yaml::emit(&chart.declared_values()).contains(word);
-            Ok(Fresh::Storable(is_mentioned.to_string()))
-        })?;
-        Ok(&*answer == "true")
+/// Whether Helm is to leave out the check against the chart's schema.
+pub(super) fn skips_schema(&self, repository: &Repository, release: &HelmRelease) -> Result<bool, RenderError> {
+    if release.skips_schema || self.options.network == Network::Online {
+        return Ok(release.skips_schema);
     }
+    self.ask_chart(repository, release, "<remote schema>", Chart::has_remote_schema)
+}
+
+/// What `test` says of a release's chart. `question` tells one test from another.
+fn ask_chart(&self, repository: &Repository, release: &HelmRelease, question: &str, test: impl FnOnce(&Chart) -> bool) -> Result<bool, RenderError> {
+    let key = digest([&self.prepared(repository, release)?.digest, question]);
+
+    let answer = self.answer(&key, || Ok(Fresh::Storable(test(&self.chart(repository, release)?).to_string())))?;
+    Ok(&*answer == "true")
+}
 
     /// The answer under `key`: this run's, else the cache's, else a new one.
     fn answer(
@@ -122,10 +129,6 @@ impl Renderer {
         key: &str,
         work_out: impl FnOnce() -> Result<Fresh, RenderError>,
     ) -> Result<Arc<str>, RenderError> {
-        let mut answers = self.known.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = Arc::clone(answers.entry(key.into()).or_default());
-        drop(answers);
-
         let look_up = || {
             if self.options.reuse == Reuse::Cached
                 && let Some(text) = self.cache.read(SECTION, key)
@@ -141,7 +144,7 @@ impl Renderer {
                 Fresh::Private(text) => Ok(text.into()),
             }
         };
-        answer.get_or_init(look_up).clone()
+        self.known.answers.get(key.into(), look_up)
     }
 
     fn render_facts(
@@ -193,7 +196,7 @@ impl Renderer {
             chart: _,
             values,
             capabilities,
-            chart_values_files: _,
+            chart_values_files: _, skips_schema: _,
             post_renderers,
         } = release;
 
@@ -201,7 +204,7 @@ impl Renderer {
             self.prepared(repository, release)?.digest.clone(),
             self.helm_version(repository, release)?,
             digest(repository.library.kinds()?.texts()),
-            format!("{name} {namespace} {}", *pass as u8),
+            format!("{name} {namespace} {} {}", *pass as u8, self.skips_schema(repository, release)?),
             format!("{:?} {:?}", capabilities.kube_version, capabilities.api_versions),
             digest(post_renderers.iter().map(yaml::emit)),
             digest(sought.iter().map(yaml::emit)),

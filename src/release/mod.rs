@@ -9,6 +9,7 @@ mod error;
 pub mod facts;
 pub mod helm;
 pub mod kustomize;
+mod memo;
 pub mod probe;
 mod process;
 pub mod readers;
@@ -18,15 +19,15 @@ mod store;
 pub mod unknown;
 pub mod values_file;
 
-use std::collections::HashSet;
+use crate::config::repository::Repository;
 use std::sync::Arc;
 
 pub use assignment::Assignment;
 pub use deployment::{Deployed, Deployer, Deployment, Wiring};
+pub use store::chart_inputs;
 pub use error::{Job, RenderError};
 pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
 
-use crate::diagnostic::Origin;
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
 use crate::source::{self, Source};
@@ -49,10 +50,11 @@ pub struct HelmRelease {
     /// From the weakest to the strongest, except that Helm puts every `Set` after the others.
     pub values: Vec<ValuesLayer>,
     pub capabilities: Arc<Capabilities>,
-    /// Files that take the place of the chart's `values.yaml`, merged in order. The paths are inside
-    /// a packaged chart, and from the repository's root for a local one.
-    pub chart_values_files: Vec<String>,
-    /// Kustomizations without `resources`, which are applied to the render in turn.
+    /// Files that take the place of the chart's `values.yaml`, merged in order.
+pub chart_values_files: Vec<ChartValuesFile>,
+/// The values are not checked against the chart's schema.
+pub skips_schema: bool,
+/// Kustomizations without `resources`, which are applied to the render in turn.
     pub post_renderers: Vec<Node>,
 }
 
@@ -75,6 +77,13 @@ pub enum ValuesLayer {
     Generated(Node),
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ChartValuesFile {
+    /// From the repository's root for a local chart, and otherwise inside the chart.
+    pub path: String,
+    pub is_optional: bool,
+}
+
 /// What a chart can ask about the cluster.
 #[derive(Default, PartialEq)]
 pub struct Capabilities {
@@ -93,17 +102,18 @@ impl Release {
         }
     }
 
-    /// The files and folders that its render reads. What `generate` makes is not among them.
-    pub fn inputs(&self, source: &Source) -> Vec<String> {
-        let Self::Helm(release) = self else { return Vec::new() };
+/// The files and folders that its render reads, less what `generate` makes. `None` where the render
+/// may change though they don't.
+pub fn inputs(&self, repository: &Repository) -> Option<Vec<String>> {
+    let Self::Helm(release) = self else { return Some(Vec::new()) };
 
-        let mut paths = release.chart.local_paths(source);
-        if let ChartRef::Local(_) = release.chart {
-            paths.extend(release.chart_values_files.iter().cloned());
-        }
-        paths.extend(release.values_files().map(str::to_owned));
-        paths
+    let mut paths = chart_inputs(repository, &release.chart)?;
+    if let ChartRef::Local(_) = release.chart {
+        paths.extend(release.chart_values_files.iter().map(|file| file.path.clone()));
     }
+    paths.extend(release.values_files().map(str::to_owned));
+    Some(paths)
+}
 }
 
 impl Capabilities {
@@ -122,21 +132,7 @@ impl ChartRef {
         Self::Remote { name: name.into(), repo: Some(url.into()), version }
     }
 
-    /// A local chart's path, and those of the `file://` charts that it depends on, at any depth.
-    pub fn local_paths(&self, source: &Source) -> Vec<String> {
-        let Self::Local(path) = self else { return Vec::new() };
-        let mut paths = Vec::new();
-        let mut visited = HashSet::new();
-        let mut pending = vec![path.clone()];
 
-        while let Some(chart) = pending.pop() {
-            if visited.insert(source.real_path(&chart)) {
-                pending.extend(file_dependencies(source, &chart));
-                paths.push(chart);
-            }
-        }
-        paths
-    }
 
     /// Whether it names the same files on every day: a range of versions does not.
     pub fn is_pinned(&self) -> bool {
@@ -150,22 +146,7 @@ impl ChartRef {
     }
 }
 
-fn file_dependencies(source: &Source, chart: &str) -> Vec<String> {
-    let mut paths = Vec::new();
 
-    for name in ["Chart.yaml", "requirements.yaml"] {
-        let file = source.read(&source::join(chart, name), Origin::Data);
-        let description = file.and_then(|file| yaml::parse(&file)).unwrap_or_default();
-
-        for dependency in description.items_at("dependencies") {
-            let repository = dependency.text_at("repository").unwrap_or_default();
-            if let Some(path) = repository.strip_prefix("file://") {
-                paths.push(source::join(chart, path));
-            }
-        }
-    }
-    paths
-}
 
 impl HelmRelease {
     /// A release of `chart` with no values, in the namespace `default`.
@@ -176,7 +157,7 @@ impl HelmRelease {
             chart,
             values: Vec::new(),
             capabilities: Arc::default(),
-            chart_values_files: Vec::new(),
+            chart_values_files: Vec::new(), skips_schema: false,
             post_renderers: Vec::new(),
         }
     }
@@ -199,7 +180,12 @@ impl HelmRelease {
         self.values.iter().any(|layer| matches!(layer, ValuesLayer::Generated(_)))
     }
 
-    /// Whether `word` is in any of its values that are no file's.
+    /// Whether `word` may be in any of its values.
+pub fn values_mention(&self, source: &Source, word: &str) -> bool {
+    self.inline_values_hold(word) || self.values_files().any(|path| source::may_mention(source, path, word))
+}
+
+/// Whether `word` is in any of its values that are no file's.
     fn inline_values_hold(&self, word: &str) -> bool {
         self.texts_of_inline_values().any(|text| text.contains(word))
     }

@@ -87,7 +87,7 @@ impl Renderer {
     pub(super) fn run(&self, invocation: Invocation) -> Result<Vec<u8>, RenderError> {
         let Invocation { job, folder, arguments, stdin } = invocation;
         let program = match job {
-            Job::Chart(_) => &self.options.helm,
+            Job::Chart(_) | Job::Repository(_) => &self.options.helm,
             Job::Kustomization(_) => &self.options.kustomize,
         };
         let mut command = Command::new(program);

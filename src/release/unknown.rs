@@ -4,12 +4,15 @@
 //! pod is `unchecked`.
 
 const OPENING: &str = "topogen-unknown-";
-const CLOSING: &str = "-x";
+const CLOSING: &str = "--x";
 
 /// The marker for the variable `name`.
 pub fn marker(name: &str) -> String {
     format!("{OPENING}{name}{CLOSING}")
 }
+
+/// The marker for an encrypted value of the object `Kind/name`. No variable has a dot in its name.
+pub fn marker_of_encrypted(id: &str) -> String { marker(&id.replace('/', ".")) }
 
 /// The name in the first marker that `text` has.
 pub fn first_in(text: &str) -> Option<&str> {
@@ -17,8 +20,12 @@ pub fn first_in(text: &str) -> Option<&str> {
     Some(rest.split_once(CLOSING).map_or(rest, |(name, _)| name))
 }
 
-/// Why something that depends on the variable `name` is unchecked.
+/// Why something that depends on the marker with this name is unchecked.
 pub fn reason(name: &str) -> String {
+    if let Some((kind, name)) = name.split_once('.') {
+        return format!("it depends on a value of the {kind} `{name}` that git does not hold in the clear: move that into plain values");
+    }
+
     format!(
         "it depends on `${{{name}}}`, which git does not hold: give that under `substitute` in `deploy`"
     )

@@ -1,5 +1,7 @@
 //! A hand-written values file, and the scheduling keys in it.
 
+use std::sync::Arc;
+use crate::diagnostic::File;
 use crate::diagnostic::{Origin, Result, Span, invalid};
 use crate::k8s::scheduling::Field;
 use crate::source::Source;
@@ -7,10 +9,21 @@ use crate::yaml;
 use crate::yaml::{KeyPath, Node};
 
 /// The values of a file as Helm reads them: its documents, merged in order.
-pub fn read(source: &Source, path: &str) -> Result<Node> {
-    let mut values = Node::empty_map();
+pub fn read(source: &Source, path: &str) -> Result<Node> { parse(&source.read(path, Origin::Data)?) }
 
-    for document in yaml::parse_values(&source.read(path, Origin::Data)?)? {
+/// The values that stand inside a string, such as an Application's `helm.values`.
+pub fn in_string(string: &Node) -> Result<Node> {
+    let text = string.text().unwrap_or_default();
+    let values = parse(&File::new("<values>", text.into(), Origin::Render))
+        .map_err(|faults| faults.map(|fault| fault.at(&string.span)))?;
+
+    match string.span.as_ref().and_then(yaml::parse_in_place) {
+        Some(in_place) if in_place == values => Ok(in_place),
+        _ => Ok(values.all_at(string.span.as_ref())),
+    }
+}
+
+pub fn parse(file: &Arc<File>) -> Result<Node> { let mut values = Node::empty_map(); for document in yaml::parse_values(file)? {
         if document.as_map().is_none() {
             return Err(invalid("a values file holds a map").at(&document.span).into());
         }

@@ -14,6 +14,7 @@ mod scratch;
 mod text;
 mod walk;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use std::sync::Arc;
 
 pub use compare::{is_same_in_both, may_mention};
 pub use edit::Edit;
-pub use path::{folder_of, join, normalize, path_between, relative_to, resolve, stem};
+pub use path::{folder_of, name_of, join, normalize, path_between, relative_to, resolve, stem};
 pub use remotes::remote_urls;
 pub use root::{checkout_prefix, find_root};
 pub use scratch::Scratch;
@@ -44,12 +45,22 @@ pub enum Entry {
 /// Paths are relative to the root and use `/`.
 #[derive(Clone)]
 pub struct Source {
+/// The same only for clones, which have the same content.
+id: usize,
     root: PathBuf,
     commit: Option<Arc<git::Commit>>,
     /// Files as they would be after a change that is not saved.
-    overlay: BTreeMap<String, Arc<str>>,
+    overlay: BTreeMap<String, Unsaved>,
     /// The same by their real paths, so that an edit shows through every link to its file.
     overlay_by_real_path: BTreeMap<PathBuf, Arc<str>>,
+}
+
+/// A file that is not on disk, or not with this content.
+#[derive(Clone)]
+pub enum Unsaved {
+    Text(Arc<str>),
+    /// It stands for the file at this path, which is also what findings name.
+    CopyOf(String),
 }
 
 /// A file, ready to be read.
@@ -61,9 +72,7 @@ struct Opened<'a> {
 
 impl Source {
     pub fn working_tree(root: &Path) -> Self {
-        Self {
-            root: root.into(),
-            commit: None,
+        Self { id: new_id(), root: root.into(), commit: None,
             overlay: BTreeMap::new(),
             overlay_by_real_path: BTreeMap::new(),
         }
@@ -75,24 +84,48 @@ impl Source {
     }
 
     pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
-        let mut source = self.clone();
-        for edit in edits {
+        let mut source = Self { id: new_id(), ..self.clone() }; for edit in edits {
             let text = Arc::<str>::from(edit.text.as_str());
             if let Some(real_path) = self.real_path(&edit.path) {
                 source.overlay_by_real_path.insert(real_path, Arc::clone(&text));
             }
-            source.overlay.insert(edit.path.clone(), text);
+            source.overlay.insert(edit.path.clone(), Unsaved::Text(text));
         }
         source
     }
 
-    /// The text that an unsaved edit gives the file which `path` leads to.
-    pub fn unsaved_text(&self, path: &str) -> Option<&str> {
-        if self.overlay_by_real_path.is_empty() || self.overlay.contains_key(path) {
-            return self.overlay.get(path).map(Arc::as_ref);
-        }
-        self.overlay_by_real_path.get(&self.real_path(path)?).map(Arc::as_ref)
+/// The same source, with more files that only topogen sees.
+pub fn with_files(&self, files: impl IntoIterator<Item = (String, Unsaved)>) -> Self {
+    let mut source = Self { id: new_id(), ..self.clone() };
+    source.overlay.extend(files);
+    source
+}
+
+/// The text that an unsaved edit gives the file which `path` leads to.
+pub fn unsaved_text(&self, path: &str) -> Option<&str> {
+    if let Some(Unsaved::Text(text)) = self.overlay.get(path) {
+        return Some(text);
     }
+    if self.overlay_by_real_path.is_empty() {
+        return None;
+    }
+    self.overlay_by_real_path.get(&self.real_path(path)?).map(Arc::as_ref)
+}
+
+/// The path of the file that `path` is a copy of, or else `path` itself.
+pub fn original<'a>(&'a self, path: &'a str) -> &'a str {
+    match self.overlay.get(path) {
+        Some(Unsaved::CopyOf(original)) => original,
+        _ => path,
+    }
+}
+
+/// Whether another program would find at `path` just what this source has there.
+pub fn is_as_on_disk(&self, path: &str) -> bool {
+    self.commit_for(path).is_none() && !self.overlay.contains_key(path) && self.unsaved_text(path).is_none()
+}
+
+pub fn id(&self) -> usize { self.id }
 
     pub fn root(&self) -> &Path {
         &self.root
@@ -172,7 +205,10 @@ impl Source {
         walk::files_under(self, path, extensions)
     }
 
-    /// Up to `length` bytes from the start of a file.
+    /// Every file at any depth of a folder, hidden ones too, by its path from there.
+pub fn every_file_in(&self, folder: &str) -> Result<Vec<String>> { walk::every_file_in(self, folder) }
+
+/// Up to `length` bytes from the start of a file.
     pub fn head(&self, path: &str, length: u64) -> Result<Vec<u8>> {
         let head = self.open(path).and_then(|file| file.read_up_to(length));
         head.map_err(|error| unreadable(path, &error))
@@ -188,7 +224,7 @@ impl Source {
 
     pub fn read_if_present(&self, path: &str, origin: Origin) -> Result<Option<Arc<File>>> {
         match self.bytes(path, limits::FILE_BYTES)? {
-            Some(bytes) => Ok(Some(decode(path, &bytes, origin)?)),
+            Some(bytes) => Ok(Some(decode(self.original(path), &bytes, origin)?)),
             None => Ok(None),
         }
     }
@@ -200,10 +236,10 @@ impl Source {
     /// A file of manifests or of Terraform's JSON: large, and never quoted.
     pub fn read_stream(&self, path: &str) -> Result<Arc<File>> {
         let bytes = self.bytes(path, limits::STREAM_BYTES)?.ok_or_else(|| missing(path))?;
-        decode(path, &bytes, Origin::Data)
+        decode(self.original(path), &bytes, Origin::Data)
     }
 
-    fn open(&self, path: &str) -> io::Result<Opened<'_>> {
+    fn open(&self, path: &str) -> io::Result<Opened<'_>> { let path = self.original(path);
         if let Some(text) = self.unsaved_text(path) {
             return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
@@ -276,6 +312,11 @@ impl Opened<'_> {
         let message = format!("`{path}` is over the limit of {}", limits::in_mib(limit));
         Err(invalid(message).in_file(path).into())
     }
+}
+
+fn new_id() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 fn if_present<T>(path: &str, result: io::Result<T>) -> Result<Option<T>> {

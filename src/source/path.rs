@@ -49,3 +49,6 @@ pub fn path_between(from: &str, to: &str) -> String {
 pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
+
+/// The last step of `path`.
+pub fn name_of(path: &str) -> &str { path.rsplit('/').next().unwrap_or_default() }

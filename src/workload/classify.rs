@@ -1,5 +1,6 @@
 //! The one place that says whether an object makes pods.
 
+use super::reader::Bearing;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::crd::Schema;
 use crate::k8s::manifest::{Manifest, ResourceType};
@@ -130,4 +131,9 @@ fn sizes_pods(manifest: &Manifest) -> bool {
         path[0].is("spec") && path.len() < 4
     });
     has_one
+}
+
+/// Whether an object would get a verdict of its own, as a workload or a claim does.
+pub fn gets_a_verdict(manifest: &Manifest, kinds: &Kinds) -> bool {
+    matches!(Bearing::of(manifest, kinds), Some(Bearing::Pods(_) | Bearing::UnknownPods | Bearing::Claim))
 }

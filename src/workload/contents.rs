@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Identity, Workload};
 use crate::config::topology::RuntimeClass;
-use crate::diagnostic::Span;
 use crate::k8s::affinity::append_new;
 use crate::k8s::crd::Crds;
 use crate::k8s::manifest::Manifest;

@@ -4,7 +4,6 @@
 
 use super::reader::Bearing;
 use crate::config::library::{KindSpec, Kinds};
-use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{Key, KeyPath, Map, Node};

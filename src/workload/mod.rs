@@ -8,7 +8,7 @@ mod pods;
 mod reader;
 mod rollout;
 
-pub use classify::{Evidence, MakesPods, classify};
+pub use classify::{Evidence, MakesPods, classify, gets_a_verdict};
 pub use contents::Contents;
 pub use essentials::essentials;
 pub use host_port::HostPort;

@@ -52,7 +52,7 @@ impl Survey {
         chart_use: ChartUse,
         findings: &mut Findings,
     ) -> Result<()> {
-        let chart = context.renderer.chart(context.repository, &chart_use.release.chart)?;
+        let chart = context.renderer.chart(context.repository, &chart_use.release)?;
         self.note_chart(&chart);
 
         let first_added = self.workloads.len();

@@ -1,5 +1,6 @@
 //! The layers that one app's final values come from.
 
+use crate::release::chart_inputs;
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::generate::files;
@@ -34,7 +35,7 @@ impl ValuesStack {
         let mut stack = Self::default();
 
         if let Some(chart) = helm_block::chart(source, plan, app) {
-            let charts = chart.local_paths(source);
+            let charts = chart_inputs(repository, &chart).unwrap_or_default();
             let mut defaults = charts.iter().map(|chart| source::join(chart, "values.yaml"));
             stack.chart_defaults = defaults.next().filter(|path| source.has_file(path));
             stack.subchart_defaults = defaults.collect();

@@ -112,7 +112,7 @@ impl Passes<'_> {
                 facts.dead = baseline.dead;
             }
             Err(refusal @ RenderError::Refused { .. }) => {
-                let said = opening_words(&refusal);
+                let said = refusal.opening_words();
                 facts.lacks_baseline =
                     Some(format!("the chart needs the generated values to render: {said}"));
             }
@@ -129,7 +129,7 @@ impl Passes<'_> {
                     .retain(|&index| !probe::shows_in(&facts.settings[index].value, &upgrade_text));
             }
             Err(refusal @ RenderError::Refused { .. }) if self.reads_the_cluster() => {
-                facts.unrendered_upgrade = Some(opening_words(&refusal));
+                facts.unrendered_upgrade = Some(refusal.opening_words());
             }
             Err(error) => return Err(error),
         }
@@ -243,11 +243,7 @@ fn sentinels(settings: &[Setting], in_effect: &[usize]) -> (Node, BTreeSet<usize
     (values, probed)
 }
 
-fn opening_words(refusal: &RenderError) -> String {
-    let said = refusal.said();
-    let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
-    opening.join(" ")
-}
+
 
 fn text_of(workloads: &[Workload]) -> String {
     workloads.iter().filter_map(|workload| workload.span.as_ref()).map(|span| span.text()).collect()

@@ -20,7 +20,7 @@ pub struct ReleaseRow {
 pub fn rows(cluster: &str, app: &App) -> Vec<ReleaseRow> {
     let mut rows = Vec::new();
 
-    for deployed in &app.releases {
+    for deployed in app.releases.iter().filter(|deployed| !deployed.is_only_context) {
         rows.push(ReleaseRow {
             cluster: cluster.into(),
             app: app.name.clone(),

@@ -218,8 +218,7 @@ impl<'p> AppRender<'_, 'p> {
     }
 
     fn describe_failure(&self, error: RenderError, deployed: &Deployed) -> Findings {
-        // A missing program is one fault, and not one for each app.
-        if error.stops_every_render() {
+        if error.is_shared() {
             return error.into();
         }
 

@@ -98,7 +98,7 @@ impl<'a> Since<'a> {
         let replaced: Vec<_> = old_states.into_values().flatten().collect();
         changes.may_drop_shared = replaced
             .iter()
-            .any(|old| old.as_ref().is_none_or(|old| old.may_define_shared(&before.source)));
+            .any(|old| old.as_ref().is_none_or(|old| old.may_define_shared(before)));
 
         // A waiver that names no app of the cluster is unused only if no app needs it.
         let has_any_change = !changes.apps.is_empty() || !replaced.is_empty();
@@ -136,17 +136,10 @@ impl<'a> Since<'a> {
         })
     }
 
-    fn has_same_inputs(&self, before: &Repository, app: &AppState) -> bool {
-        app.releases.iter().all(|release| {
-            let is_pinned = match release {
-                Release::Helm(release) => release.chart.is_pinned(),
-                Release::Manifests(_) => true,
-            };
-            let inputs = release.inputs(&self.now.source);
-
-            is_pinned && inputs.iter().all(|path| self.is_same_path(before, path))
-        })
-    }
+fn has_same_inputs(&self, before: &Repository, app: &AppState) -> bool {
+    let are_same = |paths: Vec<String>| paths.iter().all(|path| self.is_same_path(before, path));
+    app.releases.iter().all(|release| release.inputs(self.now).is_some_and(are_same))
+}
 
     fn is_same_path(&self, before: &Repository, path: &str) -> bool {
         let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
@@ -199,17 +192,18 @@ impl AppState {
     }
 
     /// This goes by the text of the app's inputs, to spare a render of the old revision.
-    fn may_define_shared(&self, source: &Source) -> bool {
+    fn may_define_shared(&self, repository: &Repository) -> bool { let source = &repository.source;
         let is_remote = |release: &Release| matches!(release, Release::Helm(helm) if matches!(helm.chart, ChartRef::Remote { .. }));
-        let inputs: Vec<_> =
-            self.releases.iter().flat_map(|release| release.inputs(source)).collect();
+        let inputs: Option<Vec<_>> = self.releases.iter().map(|release| release.inputs(repository)).collect();
+let Some(inputs) = inputs.map(|lists| lists.concat()) else { return true };
         let mentions = |kind: &&str| {
             self.texts.iter().any(|text| text.contains(kind))
                 || self.releases.iter().any(|release| release.holds_text(kind))
                 || inputs.iter().any(|path| source::may_mention(source, path, kind))
         };
 
-        self.releases.iter().any(is_remote) || SHARED_KINDS.iter().any(mentions)
+        let has_dependencies = |chart: &String| source::may_mention(source, &source::join(chart, "Chart.yaml"), "://") && source.is_folder(chart);
+self.releases.iter().any(is_remote) || inputs.iter().any(has_dependencies) || SHARED_KINDS.iter().any(mentions)
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Undelivered {
 
 pub enum Problem {
     /// The release does not read the values.
-    NotListed { wiring: Wiring, deliver: Deliver, cluster_folder: String },
+    NotListed { wiring: Wiring, deliver: Deliver },
     /// It does, and then something else has the last word.
     Overridden(Overridden),
     /// The release has no chart, so only its pods can show whether the values were used.
@@ -71,7 +71,7 @@ fn values(
         Some(deployed) => undelivered(Problem::NotListed {
             wiring: deployed.wiring.clone(),
             deliver: entry.app.deliver,
-            cluster_folder: source::join(&repository.settings.output, &plan.cluster.name),
+            
         }),
         None => undelivered(Problem::NotTraceable),
     }

@@ -1,11 +1,11 @@
 //! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
 
-use std::path::Path;
+use crate::diagnostic::Origin;
 
 use tempfile::NamedTempFile;
 
 use super::Pass;
-use crate::release::{ChartRef, HelmRelease, RenderError, ValuesLayer, store};
+use crate::release::{HelmRelease, RenderError, ValuesLayer, store};
 use crate::source::Source;
 use crate::yaml;
 
@@ -18,10 +18,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn to_template(
+    /// All but the release's name and its chart.
+pub fn to_template(
         source: &Source,
         release: &HelmRelease,
-        chart_path: &str,
+        
         pass: Pass,
     ) -> Result<Self, RenderError> {
         let mut arguments = Self::default();
@@ -37,10 +38,8 @@ impl Arguments {
 
         for layer in &release.values {
             match layer {
-                ValuesLayer::File(path) => match source.unsaved_text(path) {
-                    Some(text) => arguments.values(text)?,
-                    None => arguments.values_file(path),
-                },
+                ValuesLayer::File(path) if source.is_as_on_disk(path) => arguments.values_file(path),
+ValuesLayer::File(path) => arguments.values(&source.read(path, Origin::Data)?.text)?,
                 ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
                     arguments.values(&yaml::emit(values))?;
                 }
@@ -53,25 +52,11 @@ impl Arguments {
             Pass::Upgrade => arguments.words.push("--is-upgrade".into()),
             Pass::Probe => {}
         }
-        arguments.words.extend(["--", &release.name, chart_path].map(String::from));
+        
         Ok(arguments)
     }
 
-    pub fn to_pull(chart: &ChartRef, destination: &Path) -> Self {
-        let mut arguments = Self::default();
-        arguments.words.push("pull".into());
 
-        if let ChartRef::Remote { repo: Some(repo), .. } = chart {
-            arguments.option("repo", repo);
-        }
-        if let ChartRef::Remote { version: Some(version), .. } = chart {
-            arguments.option("version", version);
-        }
-
-        arguments.option("destination", &destination.to_string_lossy());
-        arguments.words.extend(["--".into(), chart.to_string()]);
-        arguments
-    }
 
     fn option(&mut self, name: &str, value: &str) {
         self.words.push(format!("--{name}={value}"));

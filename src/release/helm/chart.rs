@@ -12,6 +12,8 @@ pub struct Chart {
     pub values: Node,
     /// The text of all templates.
     pub templates: String,
+/// The text of `values.schema.json`.
+schema: String,
     /// Each under the key that its values have: its alias, or its name.
     pub subcharts: Vec<(String, Chart)>,
     /// What it counts for against the limit, with its subcharts.
@@ -46,7 +48,8 @@ impl Chart {
             }
         }
 
-        let mut size = files.size_without_subcharts();
+        let schema = files.by_path.get("values.schema.json").map(|bytes| source::decode_lossy(bytes)).unwrap_or_default();
+let mut size = files.size_without_subcharts();
         let mut subcharts = Vec::new();
         for subchart_files in reader.subcharts(files)? {
             let Some(subchart) = Self::of(subchart_files, reader)? else { continue };
@@ -60,7 +63,7 @@ impl Chart {
                 subcharts.push((key, subchart.clone()));
             }
         }
-        Ok(Some(Self { description, values, templates, subcharts, size }))
+        Ok(Some(Self { description, values, templates, schema, subcharts, size }))
     }
 
     /// The keys that this subchart's values have: one for each time that its parent depends on it.
@@ -83,7 +86,23 @@ impl Chart {
             || self.subcharts.iter().any(|(_, chart)| chart.mentions(word))
     }
 
-    /// Every default that the chart and its subcharts declare, where a user's values would have it.
+    /// Whether Helm may download something to check values against its schema, or a subchart's.
+pub fn has_remote_schema(&self) -> bool {
+    let schema: Node = serde_json::from_str::<serde_json::Value>(&self.schema).unwrap_or_default().into();
+    let mut is_remote = false;
+
+    schema.walk(&mut |_, key, value| {
+        is_remote |= match (key.as_str(), value.text()) {
+            ("$ref" | "$dynamicRef", Some(target)) => !target.starts_with('#'),
+            ("$schema", Some(dialect)) => !dialect.contains("//json-schema.org/"),
+            _ => false,
+        };
+        true
+    });
+    is_remote || self.subcharts.iter().any(|(_, chart)| chart.has_remote_schema())
+}
+
+/// Every default that the chart and its subcharts declare, where a user's values would have it.
     /// This is for finding keys: what they come to is left to Helm.
     pub fn declared_values(&self) -> Node {
         let mut values = Node::empty_map();

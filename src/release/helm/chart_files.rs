@@ -175,5 +175,5 @@ fn is_of_use(path: &str) -> bool {
 
     path.contains("templates/")
         || name.ends_with(".tgz")
-        || ["Chart.yaml", "requirements.yaml", "values.yaml"].contains(&name)
+        || ["Chart.yaml", "requirements.yaml", "values.yaml", "values.schema.json"].contains(&name)
 }

@@ -3,17 +3,19 @@
 mod arguments;
 mod chart;
 mod chart_files;
+mod go_template;
 
 use std::sync::Arc;
 
 use arguments::Arguments;
 pub use chart::Chart;
+pub use go_template::Expansion;
 
 use super::renderer::Invocation;
-use super::{ChartRef, HelmRelease, Job, RenderError, Renderer, ValuesLayer};
+use super::{HelmRelease, Job, RenderError, Renderer};
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin};
-use crate::{source, yaml};
+use crate::source;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pass {
@@ -32,13 +34,17 @@ impl Renderer {
         release: &HelmRelease,
         pass: Pass,
     ) -> Result<Arc<File>, RenderError> {
-        let chart_path = self.path_of(repository, &release.chart)?;
-        let arguments = Arguments::to_template(&repository.source, release, &chart_path, pass)?;
+        let chart_path = self.prepared(repository, release)?.path(&repository.source)?;
+let mut arguments = Arguments::to_template(&repository.source, release, pass)?;
+if self.skips_schema(repository, release)? {
+    arguments.words.push("--skip-schema-validation".into());
+}
+arguments.words.extend(["--".into(), release.name.clone(), chart_path]);
 
-        let output = self.run_helm(repository, &arguments, &release.chart);
-        self.progress.step(&release.name);
+let output = self.run(Invocation { job: Job::Chart(release.chart.clone()), folder: repository.source.root(), arguments: &arguments.words, stdin: &arguments.stdin });
+self.progress.step(&release.name);
 
-        let name = format!("<render of {}>", release.chart);
+let name = format!("<render of {}>", release.chart);
         let mut render = source::decode(&name, &output?, Origin::Render)?;
         for kustomization in &release.post_renderers {
             render = self.post_render(repository, &render, kustomization)?;
@@ -46,51 +52,18 @@ impl Renderer {
         Ok(render)
     }
 
-    /// A chart's own files.
-    pub fn chart(&self, repository: &Repository, chart: &ChartRef) -> Result<Chart, RenderError> {
-        Ok(Chart::read(&repository.source, &self.path_of(repository, chart)?)?)
-    }
+    /// The files of a release's chart, with its dependencies.
+pub fn chart(&self, repository: &Repository, release: &HelmRelease) -> Result<Chart, RenderError> {
+    let path = self.prepared(repository, release)?.path(&repository.source)?;
+    Ok(Chart::read(&repository.source, &path)?)
+}
 
-    /// Whether a render of `release` may have `word` in it. It is told without a render, from the
-    /// chart's templates and from the values.
-    pub fn may_render(
-        &self,
-        repository: &Repository,
-        release: &HelmRelease,
-        word: &str,
-    ) -> Result<bool, RenderError> {
-        let chart = self.chart(repository, &release.chart)?;
-        let is_in_layer = |layer: &ValuesLayer| match layer {
-            ValuesLayer::File(path) => source::may_mention(&repository.source, path, word),
-            ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
-                yaml::emit(values).contains(word)
-            }
-            ValuesLayer::Set(assignment) => assignment.flag().contains(word),
-        };
+/// Runs any other command of Helm's. No operand can be taken for a flag.
+pub(super) fn helm(&self, repository: &Repository, job: Job, command: &[&str], options: &[String], operands: &[&str]) -> Result<Vec<u8>, RenderError> {
+    let options = options.iter().map(String::as_str);
+    let words = command.iter().copied().chain(options).chain(["--"]).chain(operands.iter().copied());
 
-        Ok(chart.mentions(word)
-            || yaml::emit(&chart.declared_values()).contains(word)
-            || release.values.iter().any(is_in_layer))
-    }
-
-    fn path_of(&self, repository: &Repository, chart: &ChartRef) -> Result<String, RenderError> {
-        self.store.path_of(chart, |folder| {
-            self.run_helm(repository, &Arguments::to_pull(chart, folder), chart)?;
-            Ok(())
-        })
-    }
-
-    fn run_helm(
-        &self,
-        repository: &Repository,
-        arguments: &Arguments,
-        chart: &ChartRef,
-    ) -> Result<Vec<u8>, RenderError> {
-        self.run(Invocation {
-            job: Job::Chart(chart.clone()),
-            folder: repository.source.root(),
-            arguments: &arguments.words,
-            stdin: &arguments.stdin,
-        })
-    }
+    let arguments: Vec<_> = words.map(String::from).collect();
+    self.run(Invocation { job, folder: repository.source.root(), arguments: &arguments, stdin: "" })
+}
 }

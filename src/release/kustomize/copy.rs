@@ -85,7 +85,7 @@ impl<'a> Copier<'a> {
         for (number, chart) in rendered.into_iter().enumerate() {
             let name = format!("topogen-chart-{number}.yaml");
             self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes())?;
-            self.copied.files.extend(chart.inputs);
+            self.copied.files.extend(chart.values_files);
             copy.append("resources", &[name.as_str().into()]);
         }
 

@@ -8,14 +8,14 @@ use crate::config::repository::Repository;
 use crate::diagnostic::File;
 use crate::release::helm::Pass;
 use crate::release::{
-    Capabilities, ChartRef, HelmRelease, Release, RenderError, Renderer, ValuesLayer,
+    Capabilities, ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer,
 };
 use crate::source::{self, Source};
 use crate::yaml::Node;
 
 pub struct RenderedChart {
     pub render: Arc<File>,
-    pub inputs: Vec<String>,
+    pub values_files: Vec<String>,
 }
 
 /// Renders the charts, and takes them out of the kustomization.
@@ -35,7 +35,7 @@ pub fn render(
         let render = renderer.template(repository, &release, pass)?;
         rendered.push(RenderedChart {
             render,
-            inputs: Release::Helm(release).inputs(&repository.source),
+            values_files: release.values_files().map(str::to_owned).collect(),
         });
     }
 

@@ -17,7 +17,7 @@ use crate::diagnostic::{File, Origin, Result as Read, invalid};
 use crate::source::{self, Scratch, Source};
 use crate::yaml::{self, Node};
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A folder, and the kustomization to build there: its own, with whatever a deployer adds.
 #[derive(Clone)]
@@ -44,13 +44,47 @@ impl Kustomization {
         Ok(None)
     }
 
-    /// Adds `items` to the end of one of its lists, such as `patches`.
+    /// Adds the options that an Application's `kustomize` and a Flux Kustomization's `spec` share.
+pub fn add_options(&mut self, source: &Source, options: &Node) {
+    for key in ["namePrefix", "nameSuffix"] {
+        if let Some(value) = options.get(key).filter(|value| !value.is_empty()) {
+            self.content.set([key], value.clone());
+        }
+    }
+
+    let mut components = options.items_at("components").to_vec();
+    if options.is_true_at("ignoreMissingComponents") {
+        components.retain(|path| source.exists(&source::resolve(&self.folder, path.text().unwrap_or_default())));
+    }
+    components.retain(|path| !self.content.items_at("components").contains(path));
+
+    self.append("components", &components);
+    self.append("patches", &patches_in(options));
+}
+
+/// Adds `items` to the end of one of its lists, such as `patches`.
     pub fn append(&mut self, key: &str, items: &[Node]) {
         if !items.is_empty() {
             let all = self.content.items_at(key).iter().chain(items).cloned().collect();
             self.content.set([key], all);
         }
     }
+}
+
+/// The patches of a deployer's options, with Flux's two older forms turned into the current one.
+pub fn patches_in(options: &Node) -> Vec<Node> {
+    let as_text = |patch: &Node| Node::from(yaml::emit(patch).as_str());
+    let mut patches = options.items_at("patches").to_vec();
+
+    for patch in options.items_at("patchesStrategicMerge") {
+        patches.push(Node::map([("patch", as_text(patch))]));
+    }
+    for entry in options.items_at("patchesJson6902") {
+        let mut entry = entry.clone();
+        entry.set(["patch"], as_text(entry.get("patch").unwrap_or(&Node::null())));
+        patches.push(entry);
+    }
+    patches
 }
 
 impl Renderer {
@@ -73,7 +107,7 @@ impl Renderer {
         let copied = copier.finish();
 
         match (self.run_kustomize(&scratch, &top.folder), copied.left_out.first()) {
-            (Ok(text), _) => Ok(Built::new(text, top.folder, copied)),
+            (Ok(text), _) => Ok(Built::new(&repository.source, text, top.folder, copied)),
             // A patch may be for what was left out.
             (Err(RenderError::Refused { .. }), Some(reason)) => {
                 Err(RenderError::Unchecked(reason.clone()))

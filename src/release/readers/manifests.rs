@@ -1,12 +1,13 @@
 //! Manifests that any tool has rendered: files, folders and kustomizations.
 
+use super::Objects;
 use std::collections::BTreeMap;
 
 use super::Context;
 use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
-use crate::k8s::manifest::{self, Manifest};
+use crate::k8s::manifest::{self};
 use crate::release::kustomize::Kustomization;
 use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
 use crate::source::{self, MANIFEST_EXTENSIONS};
@@ -20,27 +21,19 @@ pub fn read(
     deployment: &mut Deployment,
 ) -> Result<()> {
     for (app, paths) in paths_by_app(context, pattern)? {
-        let mut gathered = Gathered::default();
-        let read = paths.iter().try_for_each(|path| gathered.add(context, path));
+        let object = Identity { kind: "Manifests".into(), namespace: "default".into(), name: app, part: None };
+let mut blank = Deployed::named(Deployer::Manifests, object, pattern.span().cloned(), Ok(Release::Manifests(Vec::new())));
 
-        let object = Identity {
-            kind: "Manifests".into(),
-            namespace: "default".into(),
-            name: app,
-            part: None,
-        };
-        let span = gathered.objects.first().and_then(|first| first.span.clone());
-        let span = span.filter(|span| !span.is_in_render()).or(pattern.span().cloned());
-        let deployed =
-            |content| Deployed::named(Deployer::Manifests, object.clone(), span.clone(), content);
-
-        let content = read.map(|()| Release::Manifests(gathered.objects));
-        deployment.releases.push(Deployed { files_read: gathered.files_read, ..deployed(content) });
-        for reason in gathered.left_out {
-            deployment.releases.push(deployed(Err(RenderError::Unchecked(reason))));
-        }
+match gather(context, &paths) {
+    Ok(gathered) => {
+        let first_span = gathered.objects.first().and_then(|first| first.span.clone());
+        blank.span = first_span.filter(|span| !span.is_in_render()).or(blank.span);
+        deployment.releases.extend(gathered.into_releases(&blank));
     }
-    Ok(())
+    Err(error) => deployment.releases.push(blank.failed(error)),
+}
+}
+Ok(())
 }
 
 fn paths_by_app(
@@ -49,7 +42,7 @@ fn paths_by_app(
 ) -> Result<BTreeMap<String, Vec<String>>> {
     if !pattern.contains("{app}") {
         let path = context.existing_path(pattern)?;
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = source::name_of(&path);
         let app = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name).to_owned();
         return Ok(BTreeMap::from([(app, vec![path])]));
     }
@@ -78,41 +71,28 @@ fn paths_by_app(
     Ok(by_app)
 }
 
-#[derive(Default)]
-struct Gathered {
-    objects: Vec<Manifest>,
-    files_read: Vec<String>,
-    left_out: Vec<String>,
-}
+/// A folder with a kustomization is built, and any other is read to its whole depth.
+fn gather(context: &Context, paths: &[String]) -> std::result::Result<Objects, RenderError> {
+    let source = &context.repository.source;
+    let mut gathered = Objects::default();
+    let mut built_folders = Vec::new();
 
-impl Gathered {
-    /// A folder with a kustomization is built, and any other is read to its whole depth.
-    fn add(&mut self, context: &Context, path: &str) -> std::result::Result<(), RenderError> {
-        let source = &context.repository.source;
-        let mut folders = Vec::new();
-
+    for path in paths {
         for file in source.files_under(path, MANIFEST_EXTENSIONS)? {
             match outermost_kustomization(context, path, &file)? {
-                Some(kustomization) if folders.contains(&kustomization.folder) => {}
+                Some(kustomization) if built_folders.contains(&kustomization.folder) => {}
                 Some(kustomization) => {
-                    folders.push(kustomization.folder.clone());
-                    let built = context.renderer.build(
-                        context.repository,
-                        &kustomization,
-                        &context.capabilities,
-                    )?;
-                    self.objects.extend(built.objects(source)?);
-                    self.files_read.extend(built.files_read);
-                    self.left_out.extend(built.left_out);
+                    gathered.extend(context.build(&kustomization)?);
+                    built_folders.push(kustomization.folder);
                 }
                 None => {
-                    self.objects.extend(manifest::all(&source.read_stream(&file)?)?);
-                    self.files_read.push(file);
+                    gathered.objects.extend(manifest::all(&source.read_stream(&file)?)?);
+                    gathered.files_read.push(file);
                 }
             }
         }
-        Ok(())
     }
+    Ok(gathered)
 }
 
 /// The kustomization that answers for `file`: the first on the way down from the folder `top`.

@@ -2,9 +2,16 @@
 
 mod argocd;
 mod flux;
+mod glob;
 pub mod helm_block;
 mod manifests;
 
+use super::HelmRelease;
+use crate::diagnostic::{File, Origin, Span};
+use super::kustomize::Kustomization;
+use super::Deployed;
+use crate::workload;
+use crate::diagnostic::{Findings, limits};
 use super::facts::Question;
 use std::sync::Arc;
 
@@ -27,6 +34,43 @@ pub struct Context<'a> {
     pub cluster: &'a str,
     pub capabilities: Arc<Capabilities>,
     pub sources: Sources<'a>,
+}
+
+/// Plain objects, from files or from builds.
+#[derive(Clone, Default)]
+struct Objects {
+    objects: Vec<Manifest>,
+    files_read: Vec<String>,
+    /// Why each thing that is missing among them is.
+    left_out: Vec<String>,
+}
+
+impl Objects {
+    fn extend(&mut self, more: Self) {
+        self.objects.extend(more.objects);
+        self.files_read.extend(more.files_read);
+        self.left_out.extend(more.left_out);
+    }
+
+    /// The release of these objects, and an unchecked one for each thing that is left out. `blank`
+    /// has what all of them have in common.
+    fn into_releases(self, blank: &Deployed) -> Vec<Deployed> {
+        let content = Ok(Release::Manifests(self.objects));
+        let mut releases = vec![Deployed { content, files_read: self.files_read, ..blank.clone() }];
+
+        for reason in self.left_out {
+            releases.push(blank.failed(RenderError::Unchecked(reason)));
+        }
+        releases
+    }
+}
+
+/// The error for a deployment that leads on and on.
+fn endless() -> Findings {
+    invalid(format!(
+        "the deployment goes past the limit of {} objects, or of {} levels",
+        limits::DEPLOYER_OBJECTS, limits::DEPLOYER_DEPTH
+    )).into()
 }
 
 /// Follows each of a cluster's `deploy` entries. `None` for a cluster that has none.
@@ -79,6 +123,19 @@ impl Context<'_> {
         Err(finding.help("paths start at the repository's root").into())
     }
 
+    /// Builds a kustomization, and traces its objects to their files.
+    fn build(&self, kustomization: &Kustomization) -> std::result::Result<Objects, RenderError> {
+        let built = self.renderer.build(self.repository, kustomization, &self.capabilities)?;
+        let objects = built.objects(&self.repository.source)?;
+        Ok(Objects { objects, files_read: built.files_read, left_out: built.left_out })
+    }
+
+    /// Whether any of `objects` would get a verdict.
+    fn has_workload(&self, objects: &[Manifest]) -> bool {
+        let Ok(kinds) = self.repository.library.kinds() else { return true };
+        objects.iter().any(|object| workload::gets_a_verdict(object, kinds))
+    }
+
     /// The objects of a release whose API group is or ends in `group`, such as `argoproj.io`. A
     /// chart that can't have any is not rendered.
     pub fn objects_in_group(
@@ -96,17 +153,39 @@ impl Context<'_> {
 
         let mut objects = Vec::new();
         let Self { renderer, repository, .. } = *self;
-        let may_have_any = renderer.may_render(repository, release, &format!("{group}/"))?
+        let may_have_any = renderer.may_render(repository, release, &format!("{group}/v"))?
             || renderer.chart_mentions(repository, release, ".Files.")?;
 
         // The objects hold values, so they are never cached. The facts tell whether there are any.
         let install = Question { release, pass: Pass::Install, sought: &[] };
         if may_have_any && renderer.facts(repository, &install)?.has_object_in(group) {
-            let render = renderer.template(repository, release, Pass::Probe)?;
-            yaml::parse_stream(&render, |node| {
-                objects.extend(Manifest::from_node(node).ok().filter(is_in_group))
-            })?;
-        }
-        Ok(objects)
+            objects = self.rendered_objects(release, Pass::Probe)?;
+objects.retain(is_in_group);
+}
+Ok(objects)
+}
+
+fn rendered_objects(&self, release: &HelmRelease, pass: Pass) -> std::result::Result<Vec<Manifest>, RenderError> {
+    let render = self.renderer.template(self.repository, release, pass)?;
+
+    let mut objects = Vec::new();
+    yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;
+
+    // No line of a render is of use, so each object points at its template, or else at the chart.
+    let description = self.repository.source.read(&source::join(&release.chart.to_string(), "Chart.yaml"), Origin::Data);
+    for object in &mut objects {
+        let template = object.span.as_ref().and_then(|span| self.template_of(release, span));
+        let file = template.or(description.as_ref().ok().cloned());
+        object.0.span = file.map(|file| file.span(0..0)).or(object.span.clone());
     }
+    Ok(objects)
+}
+
+/// The template of a local chart that Helm names in the comment above an object.
+fn template_of(&self, release: &HelmRelease, object: &Span) -> Option<Arc<File>> {
+    let (_, comment) = object.file.text[..object.range().start].rsplit_once("# Source: ")?;
+    let (_chart_name, path) = comment.lines().next()?.split_once('/')?;
+
+    self.repository.source.read(&source::join(&release.chart.to_string(), path), Origin::Data).ok()
+}
 }

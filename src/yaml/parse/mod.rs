@@ -6,6 +6,7 @@ mod meter;
 mod stream;
 mod toml;
 
+use crate::diagnostic::Span;
 use std::sync::Arc;
 
 use builder::{Builder, RepeatedKeys};
@@ -23,6 +24,12 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
 /// Parses a values file just as Helm does, and gives its documents. Helm merges them in order.
 pub fn parse_values(file: &Arc<File>) -> Result<Vec<Node>> {
     Builder::new(file, 0..file.text.len(), RepeatedKeys::AsHelm).documents()
+}
+
+/// Parses the lines of a block scalar where they stand, so that each value has its own place.
+pub fn parse_in_place(scalar: &Span) -> Option<Node> {
+    let range = scalar.file.line_start(scalar.range().start)..scalar.range().end;
+    Builder::new(&scalar.file, range, RepeatedKeys::AsHelm).only_document().ok()
 }
 
 /// Parses YAML that stood inside a string.

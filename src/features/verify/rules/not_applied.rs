@@ -15,8 +15,8 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Find
 
     for Undelivered { path, problem } in &rendered.undelivered {
         let finding = match problem {
-            Problem::NotListed { wiring, deliver, cluster_folder } => {
-                let mut help = wiring.instruction(path, cluster_folder);
+            Problem::NotListed { wiring, deliver } => {
+                let mut help = wiring.instruction(path);
                 if *deliver != wiring.deliver() {
                     help = format!(
                         "write `deliver: {}` on the app, and then: {help}",

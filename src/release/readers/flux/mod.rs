@@ -1,17 +1,159 @@
-//! Flux.
+//! Flux. Its controllers build with kustomize, and so does this, on a copy.
+//!
+//! 1. Find the Kustomization that applies the [`bootstrap`] folder.
+//! 2. Build each [`kustomization`] from its [`artifact`], and put in its [`variables`].
+//! 3. Turn each HelmRelease into a release ([`helm_release`]).
+//! 4. Go on with the Kustomizations and HelmReleases that those hold.
+//!
+//! In a cluster, an object waits until the sources, ConfigMaps and Secrets that it names are there.
+//! Here the whole walk is repeated with what the last one has applied, until that stays the same.
 
-use std::collections::BTreeMap;
+mod applied;
+mod artifact;
+mod bootstrap;
+mod chart;
+mod envsubst;
+mod helm_release;
+mod kustomization;
+mod scan;
+mod variables;
 
-use super::Context;
-use crate::diagnostic::{Result, invalid};
-use crate::release::Deployment;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use applied::Applied;
+use bootstrap::Bootstrap;
+use kustomization::{Builds, Holder};
+use rayon::prelude::*;
+
+use super::{Context, endless};
+use crate::diagnostic::{Result, limits};
+use crate::k8s::manifest::Manifest;
+use crate::release::{Deployed, Deployer, Deployment, RenderError};
+use crate::workload::Identity;
 use crate::yaml::Located;
 
-pub fn read(
-    _: &Context,
-    _: &Located<String>,
-    _: &BTreeMap<String, String>,
-    _: &mut Deployment,
-) -> Result<()> {
-    Err(invalid("`flux` is not supported yet").into())
+const GROUP: &str = "fluxcd.io";
+const NAMESPACE: &str = "flux-system";
+
+/// A variable can come from a ConfigMap that has a variable in it, but not at such length.
+const MOST_WALKS: usize = 8;
+
+/// What each step of a walk reads.
+struct Flux<'a> {
+    context: &'a Context<'a>,
+    bootstrap: &'a Bootstrap,
+    /// The topology's `substitute`.
+    stand_ins: &'a BTreeMap<String, String>,
+    builds: &'a Builds,
+    applied: Applied,
+}
+
+/// A Kustomization or a HelmRelease.
+struct Pending {
+    object: Manifest,
+    /// What applies it. `None` for the first Kustomization, and for an object in a chart.
+    holder: Option<Arc<Holder>>,
+}
+
+/// What one object comes to.
+#[derive(Default)]
+struct Followed {
+    releases: Vec<Deployed>,
+    objects: Vec<Manifest>,
+    holder: Option<Arc<Holder>>,
+}
+
+pub fn read(context: &Context, path: &Located<String>, stand_ins: &BTreeMap<String, String>, deployment: &mut Deployment) -> Result<()> {
+    let bootstrap = &Bootstrap::find(context, path)?;
+    let builds = &Builds::default();
+    let mut flux = Flux { context, bootstrap, stand_ins, builds, applied: Applied::default() };
+
+    let mut walked = Deployment::default();
+    for _ in 0..MOST_WALKS {
+        let before = flux.applied.clone();
+        walked = flux.walk()?;
+        if flux.applied == before {
+            break;
+        }
+    }
+
+    deployment.releases.extend(walked.releases);
+    deployment.followed.extend(walked.followed);
+    Ok(())
+}
+
+impl Flux<'_> {
+    fn walk(&mut self) -> Result<Deployment> {
+        let mut deployment = Deployment::default();
+        let mut pending = vec![Pending { object: self.bootstrap.kustomization.clone(), holder: None }];
+        let mut seen = HashSet::new();
+
+        for depth in 0.. {
+            // The first Kustomization applies itself, and others may too.
+            pending.retain(|next| seen.insert(Identity::of(&next.object, NAMESPACE)));
+            if pending.is_empty() {
+                break;
+            }
+            if depth > limits::DEPLOYER_DEPTH || seen.len() > limits::DEPLOYER_OBJECTS {
+                return Err(endless());
+            }
+
+            let followed: Vec<_> = pending.par_iter().map(|next| self.follow(next)).collect();
+            for done in pending.drain(..) {
+                deployment.mark_followed(&done.object);
+            }
+
+            for Followed { releases, objects, holder } in followed {
+                deployment.releases.extend(releases);
+                for object in objects {
+                    if is_kustomization(&object) || object.resource_type().is("helm.toolkit.fluxcd.io", "HelmRelease") {
+                        pending.push(Pending { object, holder: holder.clone() });
+                    } else {
+                        self.applied.add(object, holder.as_ref());
+                    }
+                }
+            }
+        }
+        Ok(deployment)
+    }
+
+    fn follow(&self, Pending { object, holder }: &Pending) -> Followed {
+        let blank = Deployed::blank(Deployer::Flux, object, NAMESPACE);
+        let failed = |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
+
+        if object.dig("spec.kubeConfig").is_some() {
+            let reason = "its `kubeConfig` is for another cluster: give that cluster a `deploy` entry of its own";
+            return failed(RenderError::Unchecked(reason.into()));
+        }
+
+        if is_kustomization(object) {
+            return match kustomization::apply(self, object) {
+                Ok((objects, holder)) => {
+                    let blank = Deployed { is_only_context: !self.context.has_workload(&objects.objects), namespace: "default".into(), ..blank.clone() };
+                    Followed { objects: objects.objects.clone(), releases: objects.into_releases(&blank), holder: Some(holder) }
+                }
+                Err(error) => failed(error),
+            };
+        }
+
+        // What keeps a release from being rendered is reported when it is judged.
+        let deployed = helm_release::read(self, object, holder.as_deref(), blank);
+        let mut objects = Vec::new();
+        if let Ok(release) = &deployed.content {
+            objects = self.context.objects_in_group(release, GROUP).unwrap_or_default();
+        }
+        for object in objects.iter_mut().filter(|object| object.namespace().is_none()) {
+            object.0.set(["metadata", "namespace"], deployed.namespace.as_str().into());
+        }
+        Followed { releases: vec![deployed], objects, holder: None }
+    }
+}
+
+fn is_kustomization(object: &Manifest) -> bool {
+    object.resource_type().is("kustomize.toolkit.fluxcd.io", "Kustomization")
+}
+
+fn namespace_of(object: &Manifest) -> &str {
+    object.namespace().unwrap_or(NAMESPACE)
 }

@@ -1,0 +1,64 @@
+//! An ApplicationSet: one Application from its template for each set of parameters.
+
+use super::destination::Cluster;
+use super::generators::{self, Generators};
+use super::template::Style;
+use crate::k8s::manifest::Manifest;
+use crate::release::readers::Context;
+use crate::release::{RenderError, values_file};
+use crate::yaml::Node;
+
+/// The Applications of each generator that can be followed, and the errors of the others.
+pub fn applications(context: &Context, cluster: &Cluster, set: &Manifest) -> (Vec<Manifest>, Vec<RenderError>) {
+    let style = if set.is_true_at("spec.goTemplate") { Style::Go } else { Style::Plain };
+    let generators = Generators { context, cluster, style };
+
+    let mut applications = Vec::new();
+    let mut errors = Vec::new();
+    for generator in set.items_at("spec.generators") {
+        match of_generator(&generators, set, generator) {
+            Ok(more) => applications.extend(more),
+            Err(error) => errors.push(error),
+        }
+    }
+    (applications, errors)
+}
+
+fn of_generator(generators: &Generators, set: &Manifest, generator: &Node) -> Result<Vec<Manifest>, RenderError> {
+    let Generators { context, style, .. } = *generators;
+    let sets = generators.parameters(generator)?;
+
+    let mut template = set.dig("spec.template").cloned().unwrap_or_default();
+    if let Some(own) = generators::kind_of(generator).and_then(|(_, options)| options.get("template")) {
+        lay_over(&mut template, own);
+    }
+    let mut applications = style.expand(context, &template, &sets)?;
+
+    if let Some(patch) = set.dig("spec.templatePatch") {
+        for (application, text) in applications.iter_mut().zip(style.expand(context, patch, &sets)?) {
+            application.apply_merge_patch(&values_file::in_string(&text)?);
+        }
+    }
+
+    for application in &mut applications {
+        application.set(["apiVersion"], set.resource_type().api_version.into());
+        application.set(["kind"], "Application".into());
+        application.set(["metadata", "namespace"], set.namespace().unwrap_or(super::NAMESPACE).into());
+
+        if application.span.as_ref().is_none_or(|span| span.is_in_render()) {
+            application.span.clone_from(&set.span);
+        }
+    }
+    Ok(applications.into_iter().map(Manifest).collect())
+}
+
+/// A generator's template beats the set's in each field that it does not leave empty.
+fn lay_over(template: &mut Node, own: &Node) {
+    for (key, value) in own.entries().filter(|(_, value)| !value.is_empty()) {
+        if value.as_map().is_some() && key.as_str() != "valuesObject" {
+            lay_over(template.child_mut(key), value);
+        } else {
+            template.map_mut().insert(key.clone(), value.clone());
+        }
+    }
+}

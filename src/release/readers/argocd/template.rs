@@ -1,0 +1,128 @@
+//! An ApplicationSet's two styles of template. Each string and each key is expanded by itself.
+
+use std::collections::BTreeMap;
+
+use crate::release::RenderError;
+use crate::release::helm::Expansion;
+use crate::release::readers::Context;
+use crate::yaml::{Key, Map, Node, Value};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// `goTemplate: true`. Parameters are a tree.
+    Go,
+    /// `{{a.b}}` is looked up among parameters that are flat, and all strings.
+    Plain,
+}
+
+impl Style {
+    /// `template` as each set of parameters makes it.
+    pub fn expand(self, context: &Context, template: &Node, sets: &[Node]) -> Result<Vec<Node>, RenderError> {
+        let mut texts = Vec::new();
+        template.visit_strings(&mut |text| texts.push(text));
+        texts.retain(|text| text.contains("{{"));
+        texts.sort_unstable();
+        texts.dedup();
+        if texts.is_empty() {
+            return Ok(vec![template.clone(); sets.len()]);
+        }
+
+        let mut expansions = Vec::new();
+        for data in sets {
+            expansions.extend(texts.iter().map(|template| Expansion { template, data }));
+        }
+        let results = match self {
+            Self::Plain => expansions.iter().map(look_up).collect(),
+            Self::Go => context.renderer.expand(context.repository, &expansions).map_err(not_proven)?,
+        };
+
+        let of_set = |results: &[String]| with_results(template, &texts.iter().copied().zip(results).collect());
+        Ok(results.chunks(texts.len()).map(of_set).collect())
+    }
+
+    /// Parameters in the form that this style has them.
+    pub fn parameters(self, tree: Node) -> Node {
+        match self {
+            Self::Go => tree,
+            Self::Plain => flattened(&tree),
+        }
+    }
+}
+
+/// Helm refuses a little more than Argo CD does, such as `.missing.deeper`.
+fn not_proven(error: RenderError) -> RenderError {
+    match error {
+        RenderError::Refused { .. } => {
+            let said = error.said().join(" ");
+            let cause = said.rsplit("gotpl").next().unwrap_or_default().trim_start_matches([':', '"', ' ']);
+            RenderError::Unchecked(format!("Helm can't expand its Go template: {cause:.300}"))
+        }
+        other => other,
+    }
+}
+
+/// A tag that names no parameter stays as it is.
+fn look_up(Expansion { template, data }: &Expansion) -> String {
+    let mut text = String::new();
+    let mut rest = *template;
+
+    while let Some((before, opened)) = rest.split_once("{{") && let Some((tag, after)) = opened.split_once("}}") {
+        match data.get(tag.trim()).and_then(Node::text) {
+            Some(value) => text.extend([before, value]),
+            None => text.extend([before, "{{", tag, "}}"]),
+        }
+        rest = after;
+    }
+    text + rest
+}
+
+/// `node` with each of its templates replaced. Every value keeps its line.
+fn with_results(node: &Node, results: &BTreeMap<&str, &String>) -> Node {
+    let value = if let Some(items) = node.as_list() {
+        Node::from_iter(items.iter().map(|item| with_results(item, results))).value
+    } else if let Some(entries) = node.as_map() {
+        let mut map = Map::new();
+        for (key, value) in entries {
+            let key = match results.get(key.as_str()) {
+                Some(text) => Key { span: key.span.clone(), ..Key::from(text.as_str()) },
+                None => key.clone(),
+            };
+            map.insert(key, with_results(value, results));
+        }
+        Node::from(map).value
+    } else {
+        match node.text().and_then(|text| results.get(text)) {
+            Some(text) => Value::Text(text.as_str().into()),
+            None => node.value.clone(),
+        }
+    };
+    Node { value, span: node.span.clone() }
+}
+
+/// Each scalar of `tree` as a string, under its dotted path.
+pub fn flattened(tree: &Node) -> Node {
+    fn add(node: &Node, path: &str, flat: &mut Node) {
+        let below = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
+
+        if let Some(text) = node.text() {
+            flat.map_mut().insert(path.into(), text.into());
+        }
+        for (key, value) in node.entries() {
+            add(value, &below(key), flat);
+        }
+        for (index, item) in node.items().iter().enumerate() {
+            add(item, &below(&index.to_string()), flat);
+        }
+    }
+
+    let mut flat = Node::empty_map();
+    add(tree, "", &mut flat);
+    flat
+}
+
+/// Argo CD's `normalize`: a name as DNS would take it.
+pub fn normalized(name: &str) -> Node {
+    let is_kept = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '.';
+    let dashed: String = name.to_lowercase().chars().map(|c| if is_kept(c) { c } else { '-' }).take(253).collect();
+    dashed.trim_matches(['-', '.']).into()
+}

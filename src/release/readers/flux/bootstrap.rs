@@ -1,0 +1,66 @@
+//! The folder that Flux was bootstrapped with, and the Kustomization that applies it.
+
+use super::applied::referent;
+use super::{NAMESPACE, is_kustomization, namespace_of, scan};
+use crate::diagnostic::{Result, invalid};
+use crate::k8s::manifest::{Manifest, ResourceType};
+use crate::release::readers::Context;
+use crate::source;
+use crate::workload::Identity;
+use crate::yaml::{Located, Node};
+
+pub struct Bootstrap {
+    pub kustomization: Manifest,
+    /// Its source, which is this repository whatever address it has.
+    pub source: Identity,
+    /// The top of that source, from the repository's root.
+    pub top: String,
+}
+
+impl Bootstrap {
+    pub fn find(context: &Context, pattern: &Located<String>) -> Result<Self> {
+        let source = &context.repository.source;
+        let folder = context.existing_path(pattern)?;
+        if !source.is_folder(&folder) {
+            return Err(invalid(format!("`{folder}` is a file, and Flux is bootstrapped with a folder")).into());
+        }
+
+        // A build that fails here fails again as the first Kustomization's, and is reported then.
+        let mut top = context.sources.top_of_checkout();
+        let plain = scan::kustomization(source, &top, &folder, None)?;
+        let mut candidates = context.build(&plain).unwrap_or_default().objects;
+        candidates.retain(is_kustomization);
+
+        let whole_path = source::resolve(&source.root().to_string_lossy(), &folder);
+        let own_path = |object: &Manifest| {
+            let path = source::normalize(object.text_at("spec.path")?.trim_start_matches('/'));
+            whole_path.ends_with(&format!("/{path}")).then_some(path)
+        };
+
+        // `flux bootstrap` commits that Kustomization. Terraform and the Flux Operator may not.
+        let by_path = candidates.iter().find(|object| own_path(object).is_some());
+        let by_name = candidates.iter().find(|object| object.name() == NAMESPACE);
+        let mut kustomization = by_path.or(by_name).cloned().unwrap_or_else(|| usual_kustomization(pattern));
+
+        match own_path(&kustomization) {
+            Some(path) => top = source::resolve(&folder, &source::path_between(&path, "")),
+            None => {
+                let prefix = context.sources.prefix_from(&top).unwrap_or_default();
+                kustomization.0.set(["spec", "path"], format!("{prefix}{folder}").as_str().into());
+            }
+        }
+
+        let reference = kustomization.dig("spec.sourceRef").cloned().unwrap_or_default();
+        Ok(Self { source: referent(&reference, namespace_of(&kustomization)), kustomization, top })
+    }
+}
+
+fn usual_kustomization(pattern: &Located<String>) -> Manifest {
+    let resource = ResourceType { api_version: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization" };
+    let mut kustomization = Manifest::new(resource, NAMESPACE, Some(NAMESPACE));
+
+    let reference = Node::map([("kind", "GitRepository".into()), ("name", NAMESPACE.into())]);
+    kustomization.0.set(["spec", "sourceRef"], reference);
+    kustomization.0.span = pattern.span().cloned();
+    kustomization
+}

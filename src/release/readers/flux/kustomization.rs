@@ -1,0 +1,160 @@
+//! One Kustomization: its folder, then its components, its patches and its variables.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use super::applied::referent;
+use super::artifact::{self, Artifact, Copies};
+use super::variables::Variables;
+use super::{Flux, namespace_of, scan};
+use crate::config::repository::Repository;
+use crate::diagnostic::{Origin, invalid};
+use crate::k8s::manifest::Manifest;
+use crate::release::kustomize::Built;
+use crate::release::memo::Memo;
+use crate::release::readers::Objects;
+use crate::release::{RenderError, Wiring, unknown, values_file};
+use crate::source::{self, Source, Unsaved};
+use crate::yaml::{self, Node};
+
+/// Where an assembled artifact seems to lie, in a view of the repository that is made for it.
+const ARTIFACT_FOLDER: &str = "@artifact";
+
+/// What later walks reuse of the earlier ones.
+#[derive(Default)]
+pub struct Builds {
+    /// By the Kustomization and its source.
+    built: Memo<String, Result<Arc<Build>, RenderError>>,
+    /// By those and the variables.
+    substituted: Memo<(String, Option<Variables>), Result<Objects, RenderError>>,
+}
+
+struct Build {
+    built: Built,
+    source: Source,
+    holder: Arc<Holder>,
+}
+
+/// What a Kustomization means to the objects that it applies.
+pub struct Holder {
+    pub files_read: Vec<String>,
+    pub wiring: Wiring,
+    /// The same files by their text.
+    by_text: OnceLock<HashMap<String, String>>,
+}
+
+impl Holder {
+    /// The file that has just this text, as the file of a `configMapGenerator` does.
+    pub fn file_with(&self, source: &Source, text: &str) -> Option<&str> {
+        let by_text = self.by_text.get_or_init(|| {
+            let files = self.files_read.iter().filter_map(|path| source.read(path, Origin::Data).ok());
+            files.map(|file| (file.text.clone(), file.path.clone())).collect()
+        });
+        by_text.get(text).map(String::as_str)
+    }
+}
+
+/// The objects that a Kustomization applies.
+pub fn apply(flux: &Flux, object: &Manifest) -> Result<(Objects, Arc<Holder>), RenderError> {
+    if let Some(variable) = unknown::first_in(object.text_at("spec.path").unwrap_or_default()) {
+        return Err(RenderError::Unchecked(unknown::reason(variable)));
+    }
+
+    let reference = object.dig("spec.sourceRef").cloned().unwrap_or_default();
+    let artifact = artifact::find(flux, &referent(&reference, namespace_of(object)))?;
+    let key = match &artifact {
+        Artifact::Folder { top, ignore } => format!("{} {top} {ignore:?}", yaml::emit(object)),
+        Artifact::Assembled(copies) => format!("{} {copies:?}", yaml::emit(object)),
+    };
+    let build = flux.builds.built.get(key.clone(), || build(flux, object, &artifact))?;
+
+    let variables = Variables::of(flux, object);
+    let objects = flux.builds.substituted.get((key, variables.clone()), || {
+        let Build { built, source, .. } = &*build;
+        let objects = match &variables {
+            Some(variables) => built.traced(source, variables.substitute(&built.text)?),
+            None => built.objects(source)?,
+        };
+        Ok(Objects { objects, files_read: built.files_read.clone(), left_out: built.left_out.clone() })
+    })?;
+    Ok((objects, Arc::clone(&build.holder)))
+}
+
+fn build(flux: &Flux, object: &Manifest, artifact: &Artifact) -> Result<Arc<Build>, RenderError> {
+    let context = flux.context;
+    let view;
+    let (repository, top, ignore) = match artifact {
+        Artifact::Folder { top, ignore } => (context.repository, top.as_str(), ignore.as_deref()),
+        Artifact::Assembled(copies) => {
+            view = with_artifact(context.repository, copies)?;
+            (&view, ARTIFACT_FOLDER, None)
+        }
+    };
+    let source = &repository.source;
+
+    let spec = object.get("spec").cloned().unwrap_or_default();
+    let path = source::normalize(spec.text_at("path").unwrap_or_default().trim_start_matches('/'));
+    let folder = source::resolve(top, &path);
+    if !source.is_folder(&folder) {
+        let span = spec.get("path").and_then(|path| path.span.as_ref());
+        return Err(invalid(format!("its source has no folder `{path}`")).at(span).into());
+    }
+
+    let mut kustomization = scan::kustomization(source, top, &folder, ignore)?;
+    kustomization.add_options(source, &spec);
+    if let Some(namespace) = spec.get("targetNamespace").filter(|name| !name.is_empty()) {
+        kustomization.content.set(["namespace"], namespace.clone());
+    }
+    let built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
+
+    let wiring = wiring(flux, object, artifact, &path);
+    let holder = Arc::new(Holder { files_read: built.files_read.clone(), wiring, by_text: OnceLock::new() });
+    Ok(Arc::new(Build { built, source: source.clone(), holder }))
+}
+
+/// A view of the repository that has the artifact's files in [`ARTIFACT_FOLDER`].
+fn with_artifact(repository: &Repository, copies: &Copies) -> Result<Repository, RenderError> {
+    let mut files = Vec::new();
+
+    for (path, originals) in copies {
+        let content = if let [only] = originals.as_slice() {
+            Unsaved::CopyOf(only.clone())
+        } else {
+            let mut merged = Node::empty_map();
+            for original in originals {
+                merged.merge(&values_file::read(&repository.source, original)?);
+            }
+            Unsaved::Text(yaml::emit(&merged).into())
+        };
+        files.push((source::join(ARTIFACT_FOLDER, path), content));
+    }
+    Ok(Repository::open(repository.source.with_files(files))?)
+}
+
+/// How a Kustomization, whose folder in its source is `path`, could list the cluster's Component.
+fn wiring(flux: &Flux, object: &Manifest, artifact: &Artifact, path: &str) -> Wiring {
+    let context = flux.context;
+    let output = source::join(&context.repository.settings.output, context.cluster);
+
+    let (in_source, copy) = match artifact {
+        Artifact::Folder { top, .. } => match context.sources.prefix_from(top) {
+            Some(prefix) => (format!("{prefix}{output}"), None),
+            None => return Wiring::Unknown,
+        },
+        Artifact::Assembled(copies) => {
+            let component = source::join(&output, "kustomization.yaml");
+            match copies.iter().find(|(_, originals)| originals.contains(&component)) {
+                Some((copied, _)) => (source::folder_of(copied).into(), None),
+                None => (output.clone(), Some(format!("have its source copy `{output}/**` to `@artifact/{output}/`"))),
+            }
+        }
+    };
+
+    let list = object.get("spec").and_then(|spec| spec.key("components")).and_then(|key| key.span.clone());
+    Wiring::Components {
+        holder: object.name().into(),
+        span: list.or(object.span.clone()).filter(|span| !span.is_in_render()),
+        entry: source::path_between(path, &in_source),
+        copy,
+    }
+}
