@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|manifests|import|regenerate|revision]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|flux|manifests|import|regenerate|revision]...
+
+`verify` and `flux` need TOPOGEN_CHARTS, a folder of real charts with their dependencies.
 """
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,7 +20,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 PAIRS = 7
-CHARTS = Path(__file__).resolve().parent.parent / "examples/charts"
 Words = list[str | Path]
 Timer = Callable[[], float]
 
@@ -90,22 +92,104 @@ def bench_generate(topogen: str, scratch: Path) -> None:
     compare("generate: ten times the fleet", lambda: generate(large).seconds, lambda: generate(fleet).seconds, 12, pairs=3)
 
 
-def bench_verify(topogen: str, scratch: Path) -> None:
-    chart = CHARTS / "kube-prometheus-stack"
-    root = write_fleet(scratch / "fleet", 2, lambda _: f"profile: kube-prometheus-stack, helm: {{chart: '{chart}'}}", apps=12)
+# Public charts, each with its built-in profile.
+REAL_CHARTS = {
+    "argo-cd": "argo-cd",
+    "argo-rollouts": "argo-rollouts",
+    "contour": "contour",
+    "external-dns": "bitnami-external-dns",
+    "grafana": "grafana",
+    "harbor": "harbor",
+    "ingress-nginx": "ingress-nginx",
+    "keda": "keda",
+    "kube-prometheus-stack": "kube-prometheus-stack",
+    "prometheus-blackbox-exporter": "prometheus-blackbox-exporter",
+    "redis": "bitnami-redis",
+    "vault": "vault",
+}
+CLUSTERS = [f"cluster-{number}" for number in range(4)]
+
+
+def copy_real_charts(root: Path) -> bool:
+    """Copies REAL_CHARTS from TOPOGEN_CHARTS, whose folders may have a prefix such as `owner--`."""
+    if not (folder := os.environ.get("TOPOGEN_CHARTS")):
+        print("SKIPPED: TOPOGEN_CHARTS is not set")
+        return False
+    for name in REAL_CHARTS:
+        [chart] = [path for path in Path(folder).iterdir() if path.name.split("--")[-1] == name]
+        shutil.copytree(chart, root / "charts" / name)
+    return True
+
+
+def write_real_fleet(topogen: str, root: Path, lines: str, keys: Callable[[str], str]) -> None:
+    """Each of the real charts in each cluster, on a pool that no other cluster has it on."""
+    (root / "topology").mkdir(exist_ok=True)
+    for number, cluster in enumerate(CLUSTERS):
+        apps = "".join(
+            f"  {name}: {{profile: {profile}, pool: pool-{(n + number) % 12}, {keys(name)}}}\n"
+            for n, (name, profile) in enumerate(REAL_CHARTS.items())
+        )
+        (root / f"topology/{cluster}.yaml").write_text(f"{pools(12)}kubeVersion: '1.34'\n{lines}apps:\n{apps}")
     run([topogen, "-C", root, "generate"])
-    calls: list[Words] = []
-    for values in root.glob("generated/*/*/values.yaml"):
-        bare: Words = ["helm", "template", values.parent.name, chart]
-        calls += [[*bare, "--include-crds", "-f", values], [*bare, "--is-upgrade", "-f", values], bare]
 
-    def helm_alone() -> float:
-        start = time.perf_counter()
-        with ThreadPoolExecutor(2) as workers:
-            list(workers.map(run, calls))
-        return time.perf_counter() - start
 
-    compare("verify / its helm template calls", lambda: run([topogen, "-C", root, "verify", "--jobs=2"]).seconds, helm_alone, 1.15)
+def two_at_a_time(calls: list[Words]) -> float:
+    start = time.perf_counter()
+    with ThreadPoolExecutor(2) as workers:
+        list(workers.map(run, calls))
+    return time.perf_counter() - start
+
+
+def bench_verify(topogen: str, scratch: Path) -> None:
+    if not copy_real_charts(scratch):
+        return
+    verify: Words = [topogen, "-C", scratch, "verify", "--offline", "--jobs=2"]
+    calls: list[Words] = [
+        ["helm", "template", name, scratch / "charts" / name, "--kube-version=1.34", "-f", scratch / f"generated/{cluster}/{name}/values.yaml"]
+        for cluster in CLUSTERS
+        for name in REAL_CHARTS
+    ]
+
+    def cold() -> float:
+        shutil.rmtree(os.environ["TOPOGEN_CACHE"], ignore_errors=True)
+        return run(verify).seconds
+
+    write_real_fleet(topogen, scratch, "", lambda name: f"helm: {{chart: charts/{name}}}")
+    compare("verify, cold / one helm template a release", cold, lambda: two_at_a_time(calls), 1.8, pairs=3)
+    compare("verify, nothing changed / the same", lambda: run(verify).seconds, lambda: two_at_a_time(calls), 0.1, pairs=3)
+
+    write_real_fleet(topogen, scratch, "", lambda name: f"helm: {{chart: charts/{name}, set: ['global.site={{cluster}}']}}")
+    compare("verify, cold, no two releases alike / the same", cold, lambda: two_at_a_time(calls), 3, pairs=3)
+
+
+def bench_flux(topogen: str, scratch: Path) -> None:
+    if not shutil.which("flux-local"):
+        print("SKIPPED: flux-local is not on PATH")
+        return
+    if not copy_real_charts(scratch):
+        return
+
+    def write(path: str, api: str, kind: str, name: str, spec: dict[str, object]) -> None:
+        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+        metadata = {"name": name, "namespace": "flux-system"}
+        (scratch / path).write_text(json.dumps({"apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec}, indent=2))
+
+    source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+    for name in REAL_CHARTS:
+        chart = {"spec": {"chart": f"./charts/{name}", "sourceRef": source}}
+        write(f"apps/{name}.yaml", "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, {"interval": "1h", "chart": chart})
+    for cluster in CLUSTERS:
+        spec: dict[str, object] = {"interval": "1h", "prune": True, "sourceRef": source, "path": "./apps", "components": [f"../generated/{cluster}"]}
+        write(f"clusters/{cluster}/apps.yaml", "kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", spec)
+    write_real_fleet(topogen, scratch, "deploy: [{flux: 'clusters/{cluster}'}]\n", lambda _: "deliver: flux")
+    run(["git", "init", "-q", scratch])
+
+    os.chdir(scratch)
+    verify: Words = [topogen, "verify", "--offline", "--jobs=2"]
+    builds: list[Words] = [["flux-local", "build", "all", "--enable-helm", "--kube-version=1.34", f"clusters/{cluster}"] for cluster in CLUSTERS]
+    compare("verify, cold / flux-local build", lambda: run([*verify, "--no-cache"]).seconds, lambda: two_at_a_time(builds), 1, pairs=3)
+    compare("verify, nothing changed / flux-local build", lambda: run(verify).seconds, lambda: two_at_a_time(builds), 1, pairs=3)
+    os.chdir("/")
 
 
 WORKLOAD = """---
@@ -198,6 +282,7 @@ def main() -> None:
     # `generate` goes last, since clearing away its files keeps the disk busy.
     benches: dict[str, Callable[[str, Path], None]] = {
         "verify": bench_verify,
+        "flux": bench_flux,
         "manifests": bench_manifests,
         "import": bench_import,
         "regenerate": bench_regenerate,
@@ -207,6 +292,7 @@ def main() -> None:
     topogen = str(Path(sys.argv[1]).resolve())
     for name in sys.argv[2:] or benches:
         scratch = Path(tempfile.mkdtemp())
+        os.environ["TOPOGEN_CACHE"] = str(scratch / ".cache")
         try:
             benches[name](topogen, scratch)
         finally:

@@ -8,8 +8,8 @@ PATH="$PATH:$tools/bin"
 
 # A program, its package, and the suites that need it.
 needs=(
-  "helm kubernetes-helm verify,rules,snapshots,learn,adopt,remote_charts,profiles,docs"
-  "kustomize kustomize resources,pipelines,public_data"
+  "helm kubernetes-helm verify,deployments,rules,snapshots,learn,adopt,remote_charts,profiles,docs"
+  "kustomize kustomize deployments,verify,docs,resources,pipelines,public_data"
   "flux flux deployments"
   "helmfile helmfile pipelines"
   "actionlint actionlint pipelines"

@@ -1,5 +1,8 @@
 //! The apps that a cluster runs: its releases, each with the entry under `apps` that is for it.
 
+use super::HelmRelease;
+use super::delivery::GeneratedValues;
+use std::collections::HashMap;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
@@ -24,7 +27,9 @@ pub struct ClusterApps<'p> {
 
 pub struct App<'p> {
     pub name: String,
-    pub entry: Option<&'p PlacedApp>,
+/// Tells it from the cluster's other apps: its entry's name, or the one that a new entry would have.
+pub key: String,
+pub entry: Option<&'p PlacedApp>,
     pub known_from: KnownFrom,
     pub releases: Vec<Deployed>,
 }
@@ -74,7 +79,9 @@ pub fn of_cluster<'p>(
         apps.push(app);
     }
 
-    Ok(ClusterApps { apps, followed: deployment.followed, files_read, has_gaps })
+    settle_keys(&mut apps);
+
+Ok(ClusterApps { apps, followed: deployment.followed, files_read, has_gaps })
 }
 
 /// One app for each Application, HelmRelease or Kustomization.
@@ -85,12 +92,30 @@ fn by_object<'p>(releases: Vec<Deployed>) -> Vec<App<'p>> {
     }
 
     let app = |(object, releases): (Identity, _)| App {
-        name: object.name,
-        entry: None,
+        key: object.name.clone(), name: object.name, entry: None,
         known_from: KnownFrom::Deployment,
         releases,
     };
     by_object.into_iter().map(app).collect()
+}
+
+/// Apps with one name are told apart by their namespaces. A Kustomization also gives way to the
+/// HelmRelease of its name.
+fn settle_keys(apps: &mut [App]) {
+    let mut counts = HashMap::<(String, bool), usize>::new();
+    for app in apps.iter() {
+        *counts.entry((app.key.clone(), app.has_chart())).or_default() += 1;
+    }
+
+    for app in apps {
+        let Some(Deployed { object, .. }) = app.releases.first() else { continue };
+
+        if !app.has_chart() && counts.contains_key(&(app.key.clone(), true)) {
+            app.key = format!("{}/{object}", object.namespace);
+        } else if counts.get(&(app.key.clone(), app.has_chart())) > Some(&1) {
+            app.key = format!("{}-{}", object.namespace, object.name);
+        }
+    }
 }
 
 /// Gives each entry to the objects of its name, else to those with a Helm release of its name.
@@ -132,7 +157,7 @@ fn tie<'p>(
     }
 
     for app in &mut meant {
-        app.entry = Some(entry);
+        app.entry = Some(entry); app.key.clone_from(&entry.name);
     }
     !meant.is_empty()
 }
@@ -163,8 +188,7 @@ impl<'p> App<'p> {
         }
 
         Self {
-            name: entry.name.clone(),
-            entry: Some(entry),
+            name: entry.name.clone(), key: entry.name.clone(), entry: Some(entry),
             known_from: KnownFrom::Entry,
             releases,
         }
@@ -172,11 +196,24 @@ impl<'p> App<'p> {
 
     /// Whether the `--app` filter selects it, by its own name or by its entry's.
     pub fn is_among(&self, wanted: &[String]) -> bool {
-        is_selected(wanted, &self.name)
-            || self.entry.is_some_and(|entry| wanted.contains(&entry.name))
+        is_selected(wanted, &self.name) || wanted.contains(&self.key) || self.entry.is_some_and(|entry| wanted.contains(&entry.name))
     }
 
-    pub fn has_chart(&self) -> bool {
+    /// Its Helm releases, each with what `generate` wrote for it in a layer of its own.
+pub fn helm_releases(&self, repository: &Repository, cluster: &str) -> Vec<(&Deployed, HelmRelease)> {
+    let generated = self.entry.filter(|_| self.known_from == KnownFrom::Deployment).map(|entry| GeneratedValues::read(repository, cluster, entry));
+
+    let mut releases = Vec::new();
+    for deployed in &self.releases {
+        if let Ok(Release::Helm(release)) = &deployed.content {
+            let release = generated.as_ref().map_or(release.clone(), |generated| generated.set_apart(deployed, release));
+            releases.push((deployed, release));
+        }
+    }
+    releases
+}
+
+pub fn has_chart(&self) -> bool {
         self.releases.iter().any(|release| release.chart.is_some())
     }
 }

@@ -57,7 +57,7 @@ impl<'a> GeneratedValues<'a> {
     /// The first generated value that does not last, where they come in the layer `first`.
     pub fn first_overridden(&self, release: &HelmRelease, first: usize) -> Option<Overridden> {
         let layers: Vec<_> =
-            release.values[first..].iter().filter_map(|layer| self.values_of(layer)).collect();
+            release.values[first..].iter().filter_map(|layer| values_file::of_layer(self.source, layer).ok()?).collect();
 
         for (path, value) in leaves(&self.values) {
             if release.assignments().any(|set| set.touches(&path) && !set.gives(&value)) {
@@ -119,13 +119,7 @@ impl<'a> GeneratedValues<'a> {
             .cloned()
     }
 
-    fn values_of(&self, layer: &ValuesLayer) -> Option<Node> {
-        match layer {
-            ValuesLayer::File(path) => values_file::read(self.source, path).ok(),
-            ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => Some(values.clone()),
-            ValuesLayer::Set(_) => None,
-        }
-    }
+
 
     fn is_at(&self, path: &str) -> bool {
         let has_its_name = path.rsplit('/').next() == self.path.rsplit('/').next();

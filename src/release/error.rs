@@ -132,7 +132,10 @@ Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumst
 }
 
 fn remedy(chart: &ChartRef, said: &str) -> String {
-    if said.contains("kubeVersion") {
+    if said.contains("missing in charts/") {
+    return "give that dependency a `repository` in Chart.yaml, or put it under `charts/`".into();
+}
+if said.contains("kubeVersion") {
         return "set the cluster's `kubeVersion`".into();
     }
 

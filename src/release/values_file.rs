@@ -1,5 +1,6 @@
 //! A hand-written values file, and the scheduling keys in it.
 
+use super::{HelmRelease, ValuesLayer};
 use std::sync::Arc;
 use crate::diagnostic::File;
 use crate::diagnostic::{Origin, Result, Span, invalid};
@@ -30,6 +31,24 @@ pub fn parse(file: &Arc<File>) -> Result<Node> { let mut values = Node::empty_ma
         values.merge(&document);
     }
     Ok(values)
+}
+
+/// What one layer says. `None` for an assignment, which only Helm reads.
+pub fn of_layer(source: &Source, layer: &ValuesLayer) -> Result<Option<Node>> {
+    match layer {
+        ValuesLayer::File(path) => read(source, path).map(Some),
+        ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => Ok(Some(values.clone())),
+        ValuesLayer::Set(_) => Ok(None),
+    }
+}
+
+/// What each of the user's own layers says, in Helm's order.
+pub fn of_user(source: &Source, release: &HelmRelease) -> Result<Vec<Node>> {
+    let mut layers = Vec::new();
+    for layer in &release.without_generated().values {
+        layers.extend(of_layer(source, layer)?);
+    }
+    Ok(layers)
 }
 
 /// One scheduling key, with something in it.

@@ -56,7 +56,7 @@ fn run_step(step: &str, repo: &Repo) {
 fn follow(path: &str) -> usize {
     let repo = match path {
         "docs/commands.md" => Repo::example(),
-        "docs/first-hour.md" => Repo::copy_of("examples/first-hour"),
+        "README.md" | "docs/first-hour.md" => Repo::copy_of("examples/first-hour"),
         _ => Repo::new(),
     };
 
@@ -76,7 +76,7 @@ fn follow(path: &str) -> usize {
 
 #[test]
 fn transcripts_run_as_typed() {
-    needs!("helm");
+    needs!("helm", "kustomize");
     let mut commands = follow("README.md");
     for page in project_files("docs") {
         commands += follow(&format!("docs/{page}"));

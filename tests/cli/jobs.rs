@@ -5,6 +5,7 @@ use crate::support::*;
 /// Helm, with its start and end noted in `events`. It waits until `$JOBS` renders have started, so
 /// those overlap however fast the machine is.
 const LOGGING_HELM: &str = r#"
+[ "$1" = template ] || exec helm "$@"
 echo start >> events
 until [ "$(grep -c start events)" -ge "$JOBS" ]; do sleep 0.05; done
 helm "$@"

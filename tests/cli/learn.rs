@@ -234,7 +234,7 @@ fn a_chart_that_does_not_render_gets_helms_message_and_the_remedy() {
     repo.write("charts/x/Chart.yaml", repo.read("charts/x/Chart.yaml") + dependencies);
     repo.run_read_only("learn charts/x --name p")
         .exits(2)
-        .stderr_has("helm dependency build charts/x");
+        .stderr_has("give that dependency a `repository`");
 }
 
 #[test]

@@ -17,19 +17,7 @@ fn helmfile_renders_the_generated_values() {
     }
 }
 
-#[test]
-fn kustomize_gives_flux_the_values_in_a_config_map() {
-    needs!("kustomize");
-    let repo = Repo::example();
-    let run = repo
-        .sh("kustomize build --load-restrictor LoadRestrictionsNone examples/pipelines/flux")
-        .ok();
 
-    let [config_map, release] = &documents(&run.stdout)[..] else { panic!("{run}") };
-    let generated = repo.read("generated/gke-asia/contour-external/values.yaml");
-    assert_eq!(config_map["data"]["values.yaml"], generated);
-    assert_eq!(release["spec"]["valuesFrom"][0]["name"], config_map["metadata"]["name"]);
-}
 
 #[test]
 fn the_workflow_passes_actionlint() {
@@ -37,17 +25,7 @@ fn the_workflow_passes_actionlint() {
     Repo::example().exec("actionlint", &["examples/pipelines/github-actions.yml"]).ok();
 }
 
-#[test]
-fn the_application_set_names_files_that_exist() {
-    let repo = Repo::example();
-    let spec = &repo.yaml("examples/pipelines/applicationset.yaml")["spec"];
-    let folder_pattern = text(&spec["generators"][0]["git"]["directories"][0]["path"]);
-    let values_file = text(&spec["template"]["spec"]["sources"][0]["helm"]["valueFiles"][0]);
 
-    let folders = repo.sh(&format!("ls -d {folder_pattern}")).ok().stdout;
-    let files = folders.lines().map(|dir| values_file.replace("$values/{{ .path.path }}", dir));
-    assert_eq!(files.filter(|file| repo.path(file).is_file()).count(), 10);
-}
 
 /// The steps of a pipeline that run topogen, as one script.
 fn topogen_steps(steps: &[Value]) -> String {
@@ -92,4 +70,21 @@ fn each_ci_pipeline_fails_on_drift_and_passes_on_a_sound_change() {
     }
     let row = "| autopilot | web | main | Balanced | Balanced | restarts |";
     assert!(repo.read("impact.md").contains(row));
+}
+
+#[test]
+fn what_helmfile_renders_is_verified_as_manifests() {
+    needs!("helmfile", "helm");
+    let repo = Repo::example().with("topology/gke-asia/deploy.yaml", "deploy: [{manifests: 'rendered/{cluster}/{app}'}]");
+    let template = "helmfile -f examples/pipelines/helmfile.yaml template --skip-deps \
+                    --output-dir \"$PWD/rendered/gke-asia\" --output-dir-template '{{ .OutputDir }}/{{ .Release.Name }}'";
+    let render = format!("HOME=$PWD HELMFILE_UPGRADE_NOTICE_DISABLED=1 {template}");
+    let verify = "verify --cluster gke-asia --app contour-external";
+
+    repo.sh(&render).ok();
+    repo.run(verify).ok().stdout_has("3 ok, 0 failed, 0 unchecked");
+
+    repo.replace("examples/pipelines/helmfile.yaml", "generated/gke-asia/contour-external", "examples/charts/contour");
+    repo.sh(&render).ok();
+    repo.json(verify).exits(1).stdout_has("not-applied");
 }

@@ -25,7 +25,7 @@ fn list_names_the_clusters_and_compares_an_app_across_them() {
     let repo = Repo::example();
     assert_eq!(
         repo.json("list clusters").value()["clusters"],
-        json!(["autopilot", "bare-metal", "gke-asia", "gke-europe"])
+        json!(["aks-flux", "autopilot", "bare-metal", "eks-argocd", "gke-asia", "gke-europe"])
     );
 
     let cell =

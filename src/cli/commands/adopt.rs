@@ -1,5 +1,6 @@
 //! `topogen adopt`
 
+use indexmap::IndexSet;
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::cli::render_options::RenderOptions;
@@ -11,16 +12,16 @@ use crate::features::adopt::{self, Adopted, Request};
 use crate::generate::write::Writer;
 use crate::source;
 
-/// Take over hand-written values files, without changing a pod
+/// Take over hand-written values, without changing a pod
 ///
 /// By default it only prints its plan.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  topogen adopt \
+#[command(after_help = "Examples:\n  topogen adopt --write --strip\n  topogen adopt \
      'helm-overrides/{cluster}/{app}/custom-values.yaml' \
      --write --strip")]
 pub struct Adopt {
-    /// The files, from the repository's root, with {cluster} and {app}
-    pattern: Pattern,
+    /// The files, from the repository's root, with {cluster} and {app} [default: the values of each deployed release]
+    pattern: Option<Pattern>,
     /// Write the topologies and profiles
     #[arg(long)]
     write: bool,
@@ -31,7 +32,7 @@ pub struct Adopt {
     #[arg(long = "app", value_name = "NAME")]
     apps: Vec<String>,
     /// Where the charts are [default: the settings' chart, the values' own folder, or charts/{app}]
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", requires = "pattern")]
     chart: Option<String>,
     #[command(flatten)]
     render: RenderOptions,
@@ -45,7 +46,7 @@ impl Adopt {
 
         let mut findings = Findings::default();
         let request = Request {
-            pattern: &self.pattern,
+            pattern: self.pattern.as_ref(),
             clusters: context.clusters,
             apps: &self.apps,
             chart: self.chart.as_deref(),
@@ -75,7 +76,7 @@ impl Adopt {
         if !adopted.is_empty() {
             let rows = adopted.iter().map(|file| vec![file.file.clone(), file.keys.join("\n")]);
             sections.push(Section::Table(Table::new(["File", "Keys"], rows)));
-            sections.push(Section::Line(self.wiring(repository)));
+            sections.push(Section::Line(self.wiring(repository, adopted)));
         }
 
         let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
@@ -86,24 +87,31 @@ impl Adopt {
     }
 
     /// How to get the generated files to each deployer.
-    fn wiring(&self, repository: &Repository) -> String {
-        let path = source::join(
-            &repository.settings.output,
-            &repository.settings.values_file("<cluster>", "<app>"),
-        );
-        let warning = if self.strip {
-            "The strip, the generated files and that change must merge together"
-        } else {
-            "With `--strip`, that change must merge together with it"
-        };
-        format!(
-        "
-Run `topogen generate`, and give each of these apps its generated file, after its own:
-  Argo CD   helm.valueFiles: [..., $values/{path}]
-  Flux      valuesFrom: [..., {{kind: ConfigMap, name: <app>-placement}}], with a configMapGenerator for the file
-  helmfile  values: [..., {path}]
-{warning}: without the generated file, pods lose their placement.
-"
-    )
+fn wiring(&self, repository: &Repository, adopted: &[Adopted]) -> String {
+    let steps = if self.pattern.is_some() { wiring_in_general(repository) } else {
+        let distinct: IndexSet<_> = adopted.iter().filter_map(|app| app.wiring.clone()).collect();
+        Vec::from_iter(distinct)
+    };
+    if steps.is_empty() {
+        return "\nRun `topogen generate`.\n".into();
     }
+
+    let warning = if self.strip { "The strip, the generated files and that change must merge together" } else { "With `--strip`, that change must merge together with it" };
+    format!(
+        "\nRun `topogen generate`, and give each of these apps its generated file, after its own:\n  {}\n\
+         {warning}: without the generated file, pods lose their placement.\n",
+        steps.join("\n  ")
+    )
+}
+}
+
+fn wiring_in_general(repository: &Repository) -> Vec<String> {
+    let settings = &repository.settings;
+    let path = source::join(&settings.output, &settings.values_file("<cluster>", "<app>"));
+
+    vec![
+        format!("Argo CD   helm.valueFiles: [..., $values/{path}]"),
+        format!("Flux      `deliver: flux` on the app, and components: [..., {}] on its Kustomization", source::join(&settings.output, "<cluster>")),
+        format!("helmfile  values: [..., {path}]"),
+    ]
 }

@@ -9,6 +9,8 @@ use crate::generate::write::Writer;
 use crate::source::Source;
 
 /// Start a repository, or a cluster like another one
+///
+/// Where the repository has Argo CD or Flux objects, it proposes their `deploy` entries.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  topogen init\n  topogen init --cluster prod-eu --like prod-us"
@@ -30,9 +32,9 @@ impl Init {
         let mut findings = Findings::default();
         let like = self.like.as_deref();
         let scaffold = scaffold::new_cluster(&repository, context.clusters, like, &mut findings)?;
-        let next = format!("next: edit {}, and run `topogen generate`", scaffold.cluster.path);
+        let next = format!("next: {}", scaffold.next_step);
 
-        let files = super::apply(&repository, scaffold.into_edits(), Some(&writer))?;
+        let files = super::apply(&repository, scaffold.edits, Some(&writer))?;
         Ok(Outcome::new(findings, [files, Section::Line(next)]))
     }
 }

@@ -1,5 +1,6 @@
 //! `topogen learn`.
 
+use crate::features::learn::Selection;
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::cli::render_options::RenderOptions;
@@ -16,7 +17,7 @@ use crate::release::Renderer;
 /// Learning again keeps the names, scopes and comments that you gave.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  topogen learn charts/loki --name loki -f \
-     values/loki.yaml\n  topogen learn --check")]
+     values/loki.yaml\n  topogen learn --app loki\n  topogen learn --check")]
 pub struct Learn {
     /// A folder, a .tgz, an oci:// reference, or a name in --repo
     #[arg(requires = "name")]
@@ -36,7 +37,13 @@ pub struct Learn {
     /// The Kubernetes version to render for [default: Helm's own]
     #[arg(long, value_name = "VERSION", requires = "chart")]
     kube_version: Option<String>,
-    /// Write nothing, and exit with 1 where a chart has a new workload or has moved a path
+    /// Learn from this app, which needs no profile yet; may be repeated
+#[arg(long = "app", value_name = "NAME", conflicts_with = "chart")]
+apps: Vec<String>,
+/// The namespace to render the chart in; without a chart, only the apps in this namespace
+#[arg(long, value_name = "NAME")]
+namespace: Option<String>,
+/// Write nothing, and exit with 1 where a chart has a new workload or has moved a path
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -52,8 +59,7 @@ impl Learn {
 
     fn learn(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let (repository, writer) = context.open_to_write()?;
-        let mut uses = self.uses(context, &repository)?;
-        let mut findings = Findings::default();
+        let mut findings = Findings::default(); let mut uses = self.uses(context, &repository, renderer, &mut findings)?;
 
         // Naming a built-in profile writes the user's own in its place.
         if self.name.is_none() {
@@ -76,9 +82,9 @@ impl Learn {
 
     fn check(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let repository = context.open()?;
-        let uses = self.uses(context, &repository)?;
+        let mut findings = Findings::default(); let uses = self.uses(context, &repository, renderer, &mut findings)?;
 
-        let findings = learn::check_profiles(&repository, renderer, &uses);
+findings.extend(learn::check_profiles(&repository, renderer, &uses));
         renderer.was_not_interrupted()?;
 
         let profiles = count(uses.len(), "profile");
@@ -90,9 +96,10 @@ impl Learn {
     }
 
     /// The chart that the arguments name, or else the charts of the apps.
-    fn uses(&self, context: &Context, repository: &Repository) -> Result<UsesByProfile> {
+    fn uses(&self, context: &Context, repository: &Repository, renderer: &Renderer, findings: &mut Findings) -> Result<UsesByProfile> {
         let (Some(chart), Some(name)) = (&self.chart, &self.name) else {
-            return learn::uses_by_apps(repository, context.clusters, self.name.as_ref());
+            let selection = Selection { clusters: context.clusters, apps: &self.apps, namespace: self.namespace.as_deref(), profile: self.name.as_ref() };
+return learn::uses_by_apps(repository, renderer, &selection, findings);
         };
 
         let given = GivenChart {
@@ -100,7 +107,7 @@ impl Learn {
             repo: self.repo.as_deref(),
             version: self.version.as_deref(),
             values_files: &self.values,
-            kube_version: self.kube_version.as_deref(),
+            kube_version: self.kube_version.as_deref(), namespace: self.namespace.as_deref(),
         };
         let chart_use = given.into_use(&context.folder, &context.root);
         Ok(UsesByProfile::from([(name.clone(), vec![chart_use])]))

@@ -1,13 +1,14 @@
-//! One hand-written values file, and the scheduling blocks in it that topogen can reproduce
+//! One app's hand-written values, and the scheduling blocks in them that topogen can reproduce
 //! exactly.
 
+use super::deployed::DeployedRelease;
+use crate::release::unknown;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::reach::Reach;
 use crate::config::library::ValueFormat;
 use crate::config::topology::Name;
-use crate::diagnostic::{File, Finding, Findings, Origin, Rule, Severity, Span};
+use crate::diagnostic::{Finding, Findings, Origin, Rule, Severity, Span};
 use crate::features::proof::AppId;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::values_file::{self, Setting};
@@ -17,8 +18,12 @@ use crate::yaml::{self, Dialect, KeyPath, Node};
 pub struct HandWritten {
     pub cluster: Name,
     pub app: Name,
-    pub file: Arc<File>,
-    pub values: Node,
+    /// The file that has its blocks, or the last of several.
+pub path: String,
+/// Every scheduling key of every layer, for the strip.
+pub written_keys: Vec<Setting>,
+/// `None` for a file that the pattern has found.
+pub deployed: Option<DeployedRelease>,
     /// By the path of the map that holds their keys.
     pub blocks: BTreeMap<KeyPath, Block>,
     /// `None` until its chart is rendered, and where it can't be.
@@ -50,17 +55,29 @@ impl HandWritten {
         app: Name,
         findings: &mut Findings,
     ) -> Option<Self> {
-        let (file, values) = match read_values(source, path) {
-            Ok(read) => read,
-            Err(skipped) => {
-                findings.push(skipped.cluster(&cluster).app(&app));
-                return None;
-            }
-        };
+        match read_values(source, path) {
+    Ok(values) => Some(Self::of_layers(cluster, app, path, &[values], findings)),
+    Err(skipped) => {
+        findings.push(skipped.cluster(&cluster).app(&app));
+        None
+    }
+}
+}
 
-        let mut read = Self { cluster, app, file, values, blocks: BTreeMap::new(), reach: None };
-        for setting in values_file::settings(&read.values) {
-            match as_pod_fields(&setting) {
+/// Gathers the blocks that these layers of values come to. `path` stands for keys that have no line.
+pub fn of_layers(cluster: Name, app: Name, path: &str, layers: &[Node], findings: &mut Findings) -> Self {
+let written_keys: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
+let last_line = written_keys.iter().filter_map(|key| key.span.as_ref()).rfind(|span| !span.is_in_render());
+let path = last_line.map_or(path, |span| &span.file.path).to_owned();
+
+let mut values = Node::empty_map();
+for layer in layers {
+    values.merge(layer);
+}
+
+let mut read = Self { cluster, app, path, written_keys, deployed: None, blocks: BTreeMap::new(), reach: None };
+for setting in values_file::settings(&values) {
+match as_pod_fields(&setting) {
                 Ok((fields, format)) => {
                     let block = read.blocks.entry(setting.path.parent()).or_default();
                     block.add(setting, fields, format);
@@ -71,8 +88,7 @@ impl HandWritten {
                 Err(Obstacle::Odd(why)) => findings.push(read.stays(&setting, Rule::Oddity, &why)),
             }
         }
-        Some(read)
-    }
+        read }
 
     pub fn id(&self) -> AppId {
         AppId { cluster: self.cluster.to_string(), app: self.app.to_string() }
@@ -81,7 +97,7 @@ impl HandWritten {
     /// Gives up all the file's blocks, with a warning.
     pub fn leave_alone(&mut self, why: &str) -> Finding {
         self.blocks.clear();
-        self.finding(Rule::LeftAlone, format!("`{}` is left alone: {why}", self.file.path))
+        self.finding(Rule::LeftAlone, format!("`{}` is left alone: {why}", self.path))
             .severity(Severity::Warning)
     }
 
@@ -90,20 +106,20 @@ impl HandWritten {
     }
 
     pub fn finding(&self, rule: Rule, message: String) -> Finding {
-        rule.finding(message).cluster(&self.cluster).app(&self.app).in_file(&self.file.path)
+        rule.finding(message).cluster(&self.cluster).app(&self.app).in_file(&self.path)
     }
 
     /// The finding for a key that is not adopted.
     pub fn stays(&self, setting: &Setting, rule: Rule, why: &str) -> Finding {
         let message = format!("`{}` stays hand-written: {why}", setting.path);
-        self.finding(rule, message).at(&setting.span)
+        self.finding(rule, message).at(setting.span.as_ref().filter(|span| !span.is_in_render()))
     }
 }
 
 impl Block {
     pub fn span(&self) -> Option<&Span> {
         let (first, _) = self.keys.first()?;
-        first.span.as_ref()
+        first.span.as_ref().filter(|span| !span.is_in_render())
     }
 
     fn add(&mut self, setting: Setting, fields: Scheduling, format: ValueFormat) {
@@ -117,8 +133,8 @@ impl Block {
     }
 }
 
-/// The file and its values, or else the warning that it is skipped.
-fn read_values(source: &Source, path: &str) -> Result<(Arc<File>, Node), Finding> {
+/// A file's values, or else the warning that it is skipped.
+fn read_values(source: &Source, path: &str) -> Result<Node, Finding> {
     const TEMPLATE_ENDINGS: [&str; 4] = [".gotmpl", ".tpl", ".j2", ".tmpl"];
 
     let skipped = |why: &str| {
@@ -161,7 +177,7 @@ fn read_values(source: &Source, path: &str) -> Result<(Arc<File>, Node), Finding
     {
         return Err(skipped("it is a Kubernetes manifest, and no values file"));
     }
-    Ok((file, values))
+    Ok(values)
 }
 
 /// The setting as a pod's fields, if writing those gives back just what is there now.
@@ -209,7 +225,11 @@ fn check_writable(setting: &Setting, value: &Node) -> Result<(), Obstacle> {
         return Err(Obstacle::Unwritable("it has a template in it"));
     }
 
-    let has_pod_terms =
+    if unknown::first_in(&yaml::emit(&setting.value)).is_some() {
+    return Err(Obstacle::Unwritable("it has a variable in it that git does not hold"));
+}
+
+let has_pod_terms =
         value.entries().any(|(key, terms)| key.starts_with("pod") && !terms.is_empty());
     match setting.field {
         Field::Affinity if has_pod_terms => Err(Obstacle::Unwritable("it has pod affinity")),

@@ -8,7 +8,7 @@ use super::block::HandWritten;
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::ChosenProfile;
-use super::strip::{self, Strip};
+use super::strip;
 use super::{Request, describe, reach};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
@@ -161,7 +161,7 @@ impl ClusterAdoption {
     pub fn taken(&self, after: &Repository, findings: &mut Findings) -> Result<Vec<Taken<'_>>> {
         let Some(plan) = existing_plan(after, &self.name)? else { return Ok(Vec::new()) };
         let mut files: Vec<_> = self.new_files.iter().chain(&self.managed_files).collect();
-        files.sort_by_key(|file| &file.file.path);
+        files.sort_by_key(|file| &file.path);
 
         let mut taken = Vec::new();
         for file in files {
@@ -202,7 +202,7 @@ impl Trial<'_> {
 
         let (after, plan) = draft.resolve(self.context.repository)?;
         let proof =
-            Proof { before: self.before, after: &after, assumed_files: self.context.assumed_files };
+            Proof { before: self.before, after: &after, assumed_files: self.context.assumed_files, renderer: Some(self.context.renderer) };
         let changes = proof.changes_in(self.cluster);
 
         let mut proven = files.to_vec();
@@ -234,14 +234,11 @@ impl Trial<'_> {
 }
 
 fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> {
-    let mut edits = Vec::new();
-    for file in files {
-        let paths: Vec<_> = file.settings().map(|setting| setting.path.clone()).collect();
-        if let Strip::Proven(edit) = strip::strip(&repository.source, file, &paths)? {
-            edits.push(edit);
-        }
-    }
-    Ok(edits)
+    let all_keys = |&file| Taken { file, paths: HandWritten::settings(file).map(|setting| setting.path.clone()).collect() };
+    let taken: Vec<_> = files.iter().map(all_keys).collect();
+
+    let edits = strip::edits(&repository.source, &taken, &mut Findings::default())?;
+    Ok(edits.into_iter().map(|(_, edit)| edit).collect())
 }
 
 /// The cluster as it resolves now; `None` for one that is new.

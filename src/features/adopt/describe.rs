@@ -1,6 +1,7 @@
 //! What the topology must know before any block is adopted: the pools, and how each app is rendered.
 //! Adoption is then proven against that.
 
+use crate::config::pattern::Pattern;
 use super::block::HandWritten;
 use super::draft::TopologyDraft;
 use super::{Request, infer};
@@ -48,12 +49,17 @@ pub fn entry(
         entry.set(["extends"], Node::bare(true));
     }
 
-    let spec = known.map_or(&repository.settings.helm, |(_, app)| &app.helm);
+    let (Some(pattern), None) = (request.pattern, &file.deployed) else {
+    entry.merge(file.deployed.as_ref().map_or(&Node::empty_map(), |deployed| &deployed.entry));
+    return entry;
+};
+
+let spec = known.map_or(&repository.settings.helm, |(_, app)| &app.helm);
     let has_own_chart = known.is_some_and(|(plan, app)| {
         app.app.helm.is_some() && helm_block::chart(source, plan, app).is_some()
     });
     let chart =
-        if has_own_chart { None } else { find_chart(repository, request, spec, file, findings) };
+        if has_own_chart { None } else { find_chart(repository, request, pattern, spec, file, findings) };
     if let Some(chart) = chart {
         entry.set(["helm", "chart"], chart.into());
     }
@@ -67,8 +73,8 @@ pub fn entry(
             .any(|path| source.exists(&filled(path, file))),
     };
     if !lists_files && (has_own_chart || chart.is_some() || is_remote(spec)) {
-        let has_no_wildcard = filled(&request.pattern.text, file) == file.file.path;
-        let path = if has_no_wildcard { &request.pattern.text } else { &file.file.path };
+        let has_no_wildcard = filled(&pattern.text, file) == file.path;
+        let path = if has_no_wildcard { &pattern.text } else { &file.path };
         entry.set(["helm", "values"], Node::from_iter([path.as_str().into()]));
     }
     entry
@@ -78,8 +84,7 @@ pub fn entry(
 /// usual place.
 fn find_chart<'a>(
     repository: &Repository,
-    request: &Request<'a>,
-    spec: &'a HelmSpec,
+    request: &Request<'a>, pattern: &'a Pattern, spec: &'a HelmSpec,
     file: &HandWritten,
     findings: &mut Findings,
 ) -> Option<&'a str> {
@@ -103,7 +108,7 @@ fn find_chart<'a>(
     }
 
     let default = spec.chart.as_ref().map(|chart| chart.as_str());
-    let beside_values = request.pattern.text.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    let beside_values = pattern.text.rsplit_once('/').map_or(".", |(folder, _)| folder);
     default.into_iter().chain([beside_values, "charts/{app}"]).find(is_chart)
 }
 

@@ -1,5 +1,6 @@
 //! Finds the hand-written files that the pattern means.
 
+use crate::config::pattern::Pattern;
 use std::collections::HashMap;
 
 use super::Request;
@@ -13,13 +14,12 @@ use crate::source::{self, Source};
 /// Every file that matches, in any cluster. Only those that the request selects are reported on.
 pub fn read(
     source: &Source,
-    request: &Request,
-    findings: &mut Findings,
+    pattern: &Pattern, request: &Request, findings: &mut Findings,
 ) -> Result<Vec<HandWritten>> {
     let mut files = Vec::new();
     let mut paths = HashMap::new();
 
-    for Match { path, cluster, app } in request.pattern.find(source)? {
+    for Match { path, cluster, app } in pattern.find(source)? {
         let cluster = name_from(cluster, request.clusters, "cluster")?;
         let app = name_from(app, request.apps, "app")?;
         if is_generated(source, &path) {
@@ -42,7 +42,7 @@ pub fn read(
     if !paths.keys().any(|(cluster, app)| request.selects(cluster, app)) {
         let help =
             "a pattern starts at the repository's root, and `--cluster` and `--app` narrow it";
-        return Err(invalid(format!("no file matches `{}`", request.pattern.text))
+        return Err(invalid(format!("no file matches `{}`", pattern.text))
             .help(help)
             .into());
     }

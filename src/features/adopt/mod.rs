@@ -1,6 +1,7 @@
 //! Takes over hand-written values files, without changing a pod.
 //!
-//! 1. Find the files, and in each the *blocks*: the scheduling keys of one map ([`files`]).
+//! 1. Find each app's values, by a pattern ([`files`]) or as they are [`deployed`]. In them, find the
+//!    *blocks*: the scheduling keys of one map.
 //! 2. [`describe`] each cluster as it is. Leave out the blocks that something later overrides, and
 //!    ask Helm which workloads the others [`reach`].
 //! 3. Give each app a [`profile`], with a component for each block.
@@ -11,6 +12,7 @@
 
 mod block;
 mod cluster;
+mod deployed;
 mod describe;
 mod draft;
 mod entry;
@@ -23,6 +25,9 @@ mod profile;
 mod reach;
 mod strip;
 
+use crate::release::Wiring;
+use crate::source;
+use crate::diagnostic::Span;
 use std::collections::BTreeMap;
 
 use block::HandWritten;
@@ -40,7 +45,8 @@ use crate::release::Renderer;
 use crate::source::Edit;
 
 pub struct Request<'a> {
-    pub pattern: &'a Pattern,
+    /// Without one, the values are those of the deployed releases.
+pub pattern: Option<&'a Pattern>,
     pub clusters: &'a [String],
     pub apps: &'a [String],
     pub chart: Option<&'a str>,
@@ -62,6 +68,9 @@ pub struct Adopted {
     pub file: String,
     pub keys: Vec<String>,
     pub stripped: bool,
+/// For a deployed release that does not read its generated file yet, the line to add, and where.
+#[serde(skip_serializing_if = "Option::is_none")]
+pub wiring: Option<String>,
 }
 
 impl Request<'_> {
@@ -77,11 +86,15 @@ pub fn adopt(
     findings: &mut Findings,
 ) -> Result<Adoption> {
     // 1. Find the files.
-    let mut files = files::read(&repository.source, request, findings)?;
-    let assumed_files = &files.iter().map(|file| (file.id(), file.file.path.clone())).collect();
-    files.retain(|file| !file.blocks.is_empty());
+    let mut files = match request.pattern {
+    Some(pattern) => files::read(&repository.source, pattern, request, findings)?,
+    None => deployed::read(repository, renderer, request, findings)?,
+};
+let by_pattern = files.iter().filter(|file| file.deployed.is_none());
+let assumed_files = &by_pattern.map(|file| (file.id(), file.path.clone())).collect();
+files.retain(|file| !file.blocks.is_empty());
     let (selected, unselected): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| request.selects(&file.cluster, &file.app));
+        files.into_iter().partition(|file| file.deployed.is_some() || request.selects(&file.cluster, &file.app));
 
     // 2. See what their blocks come to.
     let other_clusters = &OtherClusters::new(repository);
@@ -116,10 +129,10 @@ pub fn adopt(
     // 5. Strip the files.
     let mut stripped = Vec::new();
     if request.strips {
-        stripped = strip::strip_all(&adopted, assumed_files, &taken, findings)?;
+        stripped = strip::strip_all(context, &adopted, &taken, findings)?;
     }
 
-    let adopted = taken.iter().map(|taken| Adopted::of(taken, &stripped)).collect();
+    let adopted = taken.iter().map(|taken| Adopted::of(repository, taken, &stripped)).collect();
     Ok(Adoption { own_files, stripped, adopted })
 }
 
@@ -173,13 +186,22 @@ fn own_files(
 }
 
 impl Adopted {
-    fn of(Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
+    fn of(repository: &Repository, Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
+let settings = &repository.settings;
+let generated = source::join(&settings.output, &settings.values_file(&file.cluster, &file.app));
+
+let wiring = file.deployed.as_ref().filter(|deployed| !deployed.is_wired).map(|deployed| &deployed.wiring);
+let step = |wiring: &Wiring| {
+    let place = wiring.span().map_or(format!("{}/{}", file.cluster, file.app), Span::to_string);
+    format!("{place}: {}", wiring.instruction(&generated))
+};
+
         Self {
             cluster: file.cluster.to_string(),
             app: file.app.to_string(),
-            file: file.file.path.clone(),
+            file: file.path.clone(),
             keys: paths.iter().map(ToString::to_string).collect(),
-            stripped: strips.iter().any(|strip| strip.path == file.file.path),
+            stripped: strips.iter().any(|strip| strip.path == file.path), wiring: wiring.map(step),
         }
     }
 }

@@ -34,9 +34,9 @@ pub fn drop_overridden(
 ) {
     let source = &repository.source;
     let mut stack = ValuesStack::of(repository, plan, app);
-    stack.assume_file(source, &file.file.path);
+    stack.assume_file(source, &file.path);
 
-    if !stack.lists(source, &file.file.path) {
+    if file.deployed.is_none() && !stack.lists(source, &file.path) {
         let finding =
             file.leave_alone("the app's `helm.values` lists other files, and not this one");
         findings.push(finding.help("if the release reads it, add it to that list, in its place"));
@@ -44,10 +44,11 @@ pub fn drop_overridden(
     }
 
     for (path, block) in std::mem::take(&mut file.blocks) {
-        let is_in_effect = block
-            .keys
-            .iter()
-            .all(|(setting, _)| stack.ends_with(source, &setting.path, &setting.value));
+        let is_in_effect = block.keys.iter().all(|(setting, _)| match &file.deployed {
+    // Its blocks are those of all its layers, merged.
+    Some(deployed) => !deployed.release.assignments().any(|set| set.touches(&setting.path)),
+    None => stack.ends_with(source, &setting.path, &setting.value),
+});
 
         if is_in_effect {
             file.blocks.insert(path, block);
@@ -70,9 +71,12 @@ pub fn find(
     file: &HandWritten,
     findings: &mut Findings,
 ) -> Result<Option<Reach>> {
-    let Some(chart) = helm_block::chart(&repository.source, plan, app) else { return Ok(None) };
-    let release = helm_block::read(&repository.source, plan, app, chart)?;
-    let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
+    let release = match (&file.deployed, helm_block::chart(&repository.source, plan, app)) {
+    (Some(deployed), _) => deployed.release.clone(),
+    (None, Some(chart)) => helm_block::read(&repository.source, plan, app, chart)?,
+    (None, None) => return Ok(None),
+};
+let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
     let render = |release: &HelmRelease| -> std::result::Result<Vec<Workload>, RenderError> {
         let text = renderer.template(repository, release, Pass::Probe)?;
         Ok(reader.render(&text, &[])?.workloads)

@@ -46,7 +46,7 @@ pub fn prove_edits(
 }
 
 fn changes(before: &Repository, after: &Repository) -> Changes {
-    Proof { before, after, assumed_files: &BTreeMap::new() }.changes()
+    Proof { before, after, assumed_files: &BTreeMap::new(), renderer: None }.changes()
 }
 
 fn refuse_lost_placements(

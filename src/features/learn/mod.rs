@@ -42,7 +42,7 @@ use rayon::prelude::*;
 pub use report::Summary;
 use survey::Survey;
 use uses::ChartUse;
-pub use uses::{GivenChart, UsesByProfile, leave_out_built_in, uses_by_apps};
+pub use uses::{GivenChart, Selection, UsesByProfile, leave_out_built_in, uses_by_apps};
 use workload_id::RELEASE;
 
 use crate::config::library::ChartProfile;

@@ -12,8 +12,7 @@ use super::workload_id::ResourceId;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::release::helm::{Chart, Pass};
 use crate::release::{HelmRelease, values_file};
-use crate::source::Source;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::KeyPath;
 
 #[derive(Default)]
 pub struct Survey {
@@ -91,7 +90,7 @@ impl Survey {
         chart: &Chart,
         findings: &mut Findings,
     ) -> Result<()> {
-        let user_values = read_values(&context.repository.source, release)?;
+        let user_values = values_file::of_user(&context.repository.source, release)?;
 
         let prober = context.prober(release, Pass::Install)?;
         let install = ProbeBaseline::render(&prober, chart, &user_values)?;
@@ -156,9 +155,7 @@ self.workloads.extend(result.workloads);
     }
 }
 
-fn read_values(source: &Source, release: &HelmRelease) -> Result<Vec<Node>> {
-    release.values_files().map(|path| values_file::read(source, path)).collect()
-}
+
 
 fn stray_sentinel(knob: &Knob) -> Finding {
     Rule::LeftAlone

@@ -1,5 +1,9 @@
 //! What to learn from: the apps that use each profile, or a chart that the command line names.
 
+use crate::placement::PlacedApp;
+use crate::release::{Renderer, apps};
+use crate::diagnostic::Severity;
+use crate::config::repository::is_selected;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -35,7 +39,15 @@ pub struct UsingApp {
 }
 
 impl ChartUse {
-    /// The same use, with [`RELEASE`] as the release's name.
+    fn of_app(plan: &Plan, name: &str, entry: Option<&PlacedApp>, release: HelmRelease) -> Self {
+    Self {
+        release,
+        values_prefix: entry.map(|entry| entry.app.values_prefix.clone()).unwrap_or_default(),
+        user: Some(UsingApp { cluster: plan.cluster.name.clone(), app: name.into() }),
+    }
+}
+
+/// The same use, with [`RELEASE`] as the release's name.
     pub fn with_neutral_name(&self) -> Self {
         let mut neutral = self.clone();
         neutral.release.name = RELEASE.into();
@@ -64,6 +76,7 @@ pub struct GivenChart<'a> {
     pub version: Option<&'a str>,
     pub values_files: &'a [String],
     pub kube_version: Option<&'a str>,
+pub namespace: Option<&'a str>,
 }
 
 impl GivenChart<'_> {
@@ -85,8 +98,7 @@ impl GivenChart<'_> {
         };
 
         let kube_version = self.kube_version.map(str::to_owned);
-        let release = HelmRelease {
-            values: self
+        let release = HelmRelease { namespace: self.namespace.unwrap_or("default").into(), values: self
                 .values_files
                 .iter()
                 .map(|path| ValuesLayer::File(from_root(path)))
@@ -98,64 +110,90 @@ impl GivenChart<'_> {
     }
 }
 
-/// The distinct uses of each profile, or of just `wanted_profile`, by the apps of the selected
-/// clusters.
-pub fn uses_by_apps(
-    repository: &Repository,
-    wanted_clusters: &[String],
-    wanted_profile: Option<&Name>,
-) -> Result<UsesByProfile> {
-    let clusters = repository.select(wanted_clusters)?;
-    let mut faults = Findings::default();
+/// Which of the apps to learn from.
+pub struct Selection<'a> {
+    pub clusters: &'a [String],
+    /// These need no profile yet. The one that is learned is `profile`, else named like the app.
+    pub apps: &'a [String],
+    pub namespace: Option<&'a str>,
+    pub profile: Option<&'a Name>,
+}
+
+impl Selection<'_> {
+    /// The profile to learn from an app that `apps` lets through, if any.
+    fn profile_for(&self, name: &str, entry: Option<&PlacedApp>) -> Option<Name> {
+        let own = entry.and_then(|entry| entry.app.profile.as_deref());
+        if self.apps.is_empty() {
+            return own.filter(|own| self.profile.is_none_or(|wanted| wanted == *own)).cloned();
+        }
+        self.profile.or(own).cloned().or_else(|| name.parse().ok())
+    }
+}
+
+/// The distinct uses of each profile by the selected apps.
+pub fn uses_by_apps(repository: &Repository, renderer: &Renderer, selection: &Selection, findings: &mut Findings) -> Result<UsesByProfile> {
+    let clusters = repository.select(selection.clusters)?;
+let mut faults = Findings::default();
 
     let by_cluster = generate::each_cluster(repository, &clusters, &mut faults, |plan, faults| {
         // Most of what can be wrong with an app is what its profile has yet to say.
         faults.retain(|fault| fault.rule.is_fatal() && fault.app.is_none());
-        uses_in_cluster(&repository.source, &plan, wanted_profile, faults)
-    });
+        if repository.deploy_of(&plan.cluster).is_empty() { uses_by_entries(&repository.source, &plan, selection, faults) } else { deployed_uses(repository, renderer, &plan, selection, faults) }
+});
+findings.extend(faults.take_where(|fault| !fault.rule.is_fatal()));
 
     let mut by_profile = UsesByProfile::new();
     for (profile, chart_use) in by_cluster.into_iter().flatten() {
-        let uses = by_profile.entry(profile).or_default();
+        if selection.namespace.is_some_and(|wanted| wanted != chart_use.release.namespace) { continue; }
+
+let uses = by_profile.entry(profile).or_default();
         if !uses.iter().any(|known| known.renders_like(&chart_use)) {
             uses.push(chart_use);
         }
     }
 
-    if by_profile.is_empty() && faults.is_empty() {
+    if by_profile.is_empty() && faults.is_empty() { faults.extend(findings.iter().cloned());
         faults.push(
-            invalid("no app has both that profile and a `helm.chart`")
-                .help("name a chart: `topogen learn CHART --name PROFILE`"),
+            invalid("no selected app has both a profile and a chart").help("name an app with `--app`, or a chart: `topogen learn CHART --name PROFILE`"),
         );
     }
     faults.into_result(by_profile)
 }
 
-/// The profile and the use of each app that has both a profile and a chart.
-fn uses_in_cluster(
-    source: &Source,
-    plan: &Plan,
-    wanted_profile: Option<&Name>,
-    faults: &mut Findings,
-) -> Vec<(Name, ChartUse)> {
+/// The uses in a cluster without `deploy`, whose entries name their charts.
+fn uses_by_entries(source: &Source, plan: &Plan, selection: &Selection, faults: &mut Findings) -> Vec<(Name, ChartUse)> {
     let mut uses = Vec::new();
 
-    for app in &plan.apps {
-        let Some(profile) = app.app.profile.as_deref() else { continue };
-        if wanted_profile.is_some_and(|wanted| wanted != profile) {
-            continue;
+    for app in plan.apps.iter().filter(|app| is_selected(selection.apps, &app.name)) {
+        if let Some(profile) = selection.profile_for(&app.name, Some(app))
+            && let Some(chart) = helm_block::chart(source, plan, app)
+            && let Some(release) = faults.record(helm_block::read(source, plan, app, chart))
+        {
+            uses.push((profile, ChartUse::of_app(plan, &app.name, Some(app), release)));
         }
-        let Some(chart) = helm_block::chart(source, plan, app) else { continue };
-        let Some(release) = faults.record(helm_block::read(source, plan, app, chart)) else {
-            continue;
-        };
+    }
+    uses
+}
 
-        let chart_use = ChartUse {
-            release,
-            values_prefix: app.app.values_prefix.clone(),
-            user: Some(UsingApp { cluster: plan.cluster.name.clone(), app: app.name.clone() }),
-        };
-        uses.push((profile.clone(), chart_use));
+fn deployed_uses(repository: &Repository, renderer: &Renderer, plan: &Plan, selection: &Selection, findings: &mut Findings) -> Vec<(Name, ChartUse)> {
+    let Some(cluster) = findings.record(apps::of_cluster(repository, renderer, plan)) else { return Vec::new() };
+    let mut uses = Vec::new();
+
+    for app in cluster.apps.iter().filter(|app| app.is_among(selection.apps)) {
+        let Some(profile) = selection.profile_for(&app.key, app.entry) else { continue };
+
+        for deployed in &app.releases {
+            if let Err(error) = &deployed.content {
+                let finding = Rule::LeftAlone.finding(format!("nothing is learned from it: {}", error.reason()));
+                findings.push(finding.severity(Severity::Warning).at(&deployed.span).cluster(&plan.cluster.name).app(&app.name));
+            }
+        }
+
+        for (_, release) in app.helm_releases(repository, &plan.cluster.name) {
+            // A profile is about the chart, and not about what is done to its render.
+            let release = HelmRelease { post_renderers: Vec::new(), ..release.without_generated() };
+            uses.push((profile.clone(), ChartUse::of_app(plan, &app.key, app.entry, release)));
+        }
     }
     uses
 }

@@ -1,5 +1,6 @@
 //! What `verify` says of an app, in a form that can be compared across an edit.
 
+use crate::features::verify::ReleaseRow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::repository::Repository;
@@ -36,22 +37,24 @@ impl Said {
         );
         let verification = verifier.clusters(&[cluster]);
 
-        for verdict in verification.verdicts {
-            if let Some(of_app) = verdict.app.as_ref().and_then(|app| said.get_mut(app)) {
-                of_app.verdicts.push(verdict);
-            }
-        }
-        for finding in verification.findings {
-            if finding.severity > Severity::Note
-                && let Some(of_app) = finding.app.as_ref().and_then(|app| said.get_mut(app))
-            {
-                of_app.rules.insert(finding.rule);
-            }
-        }
-        said
-    }
+        // Verdicts and findings have the name of an app's object, which need not be its entry's.
+for (key, of_app) in &mut said {
+    let is_about_it = |app: &Option<String>| {
+        let has_key = |row: &ReleaseRow| row.key == *key && app.as_ref() == Some(&row.app);
+        app.as_ref() == Some(key) || verification.releases.iter().any(has_key)
+    };
 
-    /// Whether the pods have the same fields and verdicts in both, and the same rules object.
+    of_app.verdicts = verification.verdicts.iter().filter(|verdict| is_about_it(&verdict.app)).cloned().collect();
+    for finding in verification.findings.iter().filter(|finding| is_about_it(&finding.app)) {
+        if finding.severity > Severity::Note {
+            of_app.rules.insert(finding.rule);
+        }
+    }
+}
+said
+}
+
+/// Whether the pods have the same fields and verdicts in both, and the same rules object.
     /// Names don't count, since a chart may make some up at random.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_same = |(a, b): (&Verdict, &Verdict)| {

@@ -46,7 +46,7 @@ impl Rename<'_> {
 let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
 
         let renamed = repository.with_edits(&edits)?;
-        let proof = Proof { before: repository, after: &renamed, assumed_files: &BTreeMap::new() };
+        let proof = Proof { before: repository, after: &renamed, assumed_files: &BTreeMap::new(), renderer: None };
         let changes = proof.changes();
         changes.new_faults.into_result(())?;
 

@@ -1,7 +1,12 @@
 //! The files that a new repository or cluster starts with.
 
+mod deploy;
 mod like;
 
+use deploy::Proposal;
+use std::collections::BTreeMap;
+use crate::yaml::{self, Node};
+use crate::release::sources::without_credentials;
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::config::topology::Name;
@@ -35,40 +40,70 @@ apps:
     pool: ingress
 ";
 
+const DEPLOYED_CLUSTER: &str = "\
+# `topogen import` adds this cluster's pools, from its nodes or from Terraform.
+
+# Where its deployment starts, as far as `topogen init` could tell.
+";
+
 pub struct Scaffold {
-    /// The new cluster's file.
-    pub cluster: Edit,
-    /// `topogen.toml`, for a repository that is new.
-    settings: Option<Edit>,
+    /// The new clusters' files, and then `topogen.toml` for a repository that is new.
+    pub edits: Vec<Edit>,
+    pub next_step: String,
 }
 
-impl Scaffold {
-    pub fn into_edits(self) -> Vec<Edit> {
-        match self.settings {
-            Some(settings) => vec![self.cluster, settings],
-            None => vec![self.cluster],
-        }
-    }
-}
-
-/// The files for the one cluster that `wanted` names: an example, or with the apps of the cluster
-/// `like`. A repository's first cluster needs no name.
-pub fn new_cluster(
-    repository: &Repository,
-    wanted: &[String],
-    like: Option<&str>,
-    findings: &mut Findings,
-) -> Result<Scaffold> {
+/// The files for the one cluster that `wanted` names: with the apps of the cluster `like`, with the
+/// deployment that the repository shows, or else an example. A new repository needs no name.
+pub fn new_cluster(repository: &Repository, wanted: &[String], like: Option<&str>, findings: &mut Findings) -> Result<Scaffold> {
     let name = choose_name(repository, wanted, like)?;
     if let Some(finding) = repository.differs_only_in_case(&name) {
         return Err(finding.into());
     }
 
-    let cluster = match like {
-        Some(model) => like::copy_apps(repository, model, &name, findings)?,
-        None => example(repository, &name)?,
-    };
-    Ok(Scaffold { cluster, settings: first_settings(repository)? })
+    let mut proposal = Proposal::default();
+    if like.is_none() && repository.settings.deploy.is_empty() {
+        proposal = deploy::propose(repository)?;
+    }
+    let settings = first_settings(repository, &proposal)?;
+
+    let mut edits = Vec::new();
+    let next_step;
+    if proposal.is_empty() {
+        let cluster = match like {
+            Some(model) => like::copy_apps(repository, model, &name, findings)?,
+            None => cluster_file(repository, &name, EXAMPLE_CLUSTER)?,
+        };
+        next_step = format!("edit {}, and run `topogen generate`", cluster.path);
+        edits.push(cluster);
+    } else {
+        let clusters = proposed_clusters(proposal, wanted.first());
+        let first = clusters.keys().next().map_or("", String::as_str);
+        next_step = format!("run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then `topogen verify`");
+
+        for (name, entries) in clusters {
+            let deploy = yaml::emit(&Node::map([("deploy", Node::from_iter(entries))]));
+            edits.push(cluster_file(repository, &name, &(DEPLOYED_CLUSTER.to_owned() + &deploy))?);
+        }
+    }
+
+    edits.extend(settings);
+    Ok(Scaffold { edits, next_step })
+}
+
+/// The `deploy` entries of the `wanted` cluster, or else of each cluster that the repository shows.
+fn proposed_clusters(mut proposal: Proposal, wanted: Option<&String>) -> BTreeMap<String, Vec<Node>> {
+    if let Some(name) = wanted {
+        let mut entries = proposal.by_cluster.remove(name).unwrap_or(proposal.unnamed);
+        if entries.is_empty() {
+            entries = proposal.by_cluster.into_values().next().unwrap_or_default();
+        }
+        return BTreeMap::from([(name.clone(), entries)]);
+    }
+
+    if proposal.by_cluster.is_empty() {
+        return BTreeMap::from([("in-cluster".into(), proposal.unnamed)]);
+    }
+    proposal.by_cluster
 }
 
 fn choose_name(repository: &Repository, wanted: &[String], like: Option<&str>) -> Result<Name> {
@@ -84,18 +119,25 @@ fn choose_name(repository: &Repository, wanted: &[String], like: Option<&str>) -
     Ok(name.parse().map_err(invalid)?)
 }
 
-fn example(repository: &Repository, name: &str) -> Result<Edit> {
+fn cluster_file(repository: &Repository, name: &str, text: &str) -> Result<Edit> {
     if repository.clusters.contains_key(name) {
         return Err(invalid(format!("the cluster `{name}` exists already")).into());
     }
 
     let path = source::join(&repository.settings.topology, &format!("{name}.yaml"));
-    Ok(Edit::create(path, EXAMPLE_CLUSTER))
+    Ok(Edit::create(path, text))
 }
 
-fn first_settings(repository: &Repository) -> Result<Option<Edit>> {
+fn first_settings(repository: &Repository, proposal: &Proposal) -> Result<Option<Edit>> {
     if !repository.clusters.is_empty() || repository.source.entry(settings::FILE)?.is_some() {
         return Ok(None);
     }
-    Ok(Some(Edit::create(settings::FILE, SETTINGS)))
+    let mut text = SETTINGS.to_owned();
+if !proposal.own_addresses.is_empty() {
+    text += "\n# Applications name folders of this repository under these addresses.\n[sources]\n";
+    for address in &proposal.own_addresses {
+        text += &format!("{} = \".\"\n", serde_json::Value::from(without_credentials(address)));
+    }
+}
+Ok(Some(Edit::create(settings::FILE, text)))
 }

@@ -152,21 +152,10 @@ impl Passes<'_> {
     }
 
     fn settings(&self) -> Result<Vec<Setting>, Findings> {
-        let mut settings = Vec::new();
-        for layer in &self.release.values {
-            match layer {
-                ValuesLayer::File(path) => {
-                    settings.extend(values_file::settings(&values_file::read(
-                        &self.repository.source,
-                        path,
-                    )?));
-                }
-                ValuesLayer::Inline(values) => settings.extend(values_file::settings(values)),
-                ValuesLayer::Set(_) | ValuesLayer::Generated(_) => {}
-            }
-        }
+        let layers = values_file::of_user(&self.repository.source, self.release)?;
+let mut settings: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
 
-        // A chart may have made the Application, and then no line has the value.
+// A chart may have made the Application, and then no line has the value.
         for setting in &mut settings {
             if setting.span.as_ref().is_none_or(|span| span.is_in_render()) {
                 setting.span.clone_from(&self.deployed.span);

@@ -8,7 +8,10 @@ use crate::release::apps::App;
 #[derive(Serialize)]
 pub struct ReleaseRow {
     cluster: String,
-    app: String,
+    pub app: String,
+/// See [`App::key`].
+#[serde(skip)]
+pub key: String,
     deployer: Deployer,
     release: Option<String>,
     namespace: String,
@@ -23,7 +26,7 @@ pub fn rows(cluster: &str, app: &App) -> Vec<ReleaseRow> {
     for deployed in app.releases.iter().filter(|deployed| !deployed.is_only_context) {
         rows.push(ReleaseRow {
             cluster: cluster.into(),
-            app: app.name.clone(),
+            app: app.name.clone(), key: app.key.clone(),
             deployer: deployed.deployer,
             release: deployed.release_name.clone(),
             namespace: deployed.namespace.clone(),

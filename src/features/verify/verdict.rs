@@ -14,7 +14,7 @@ pub enum Status {
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Verdict {
     pub cluster: String,
     pub app: Option<String>,

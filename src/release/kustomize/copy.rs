@@ -1,5 +1,6 @@
 //! Copies what a kustomization reads, at any depth, and leaves out what can't be built here.
 
+use crate::release::values_file;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -221,9 +222,7 @@ impl<'a> Copier<'a> {
             {
                 // A file that is no stream of objects is a JSON patch, or kustomize's to refuse.
                 _ = yaml::parse_stream(&file, |patch| self.copied.patches.push(patch));
-            } else if let Some(patch) = yaml::parse_text(text) {
-                self.copied.patches.push(patch.all_at(entry.span.as_ref()));
-            }
+            } else if let Ok(patch) = values_file::in_string(entry) { self.copied.patches.push(patch); }
         }
     }
 }

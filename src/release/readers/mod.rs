@@ -52,15 +52,16 @@ impl Objects {
         self.left_out.extend(more.left_out);
     }
 
-    /// The release of these objects, and an unchecked one for each thing that is left out. `blank`
+    /// The release of these objects, and an unchecked one for all that is left out. `blank`
     /// has what all of them have in common.
     fn into_releases(self, blank: &Deployed) -> Vec<Deployed> {
         let content = Ok(Release::Manifests(self.objects));
         let mut releases = vec![Deployed { content, files_read: self.files_read, ..blank.clone() }];
 
-        for reason in self.left_out {
-            releases.push(blank.failed(RenderError::Unchecked(reason)));
-        }
+        if let Some((first, others)) = self.left_out.split_first() {
+    let more = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
+    releases.push(blank.failed(RenderError::Unchecked(format!("{first}{more}"))));
+}
         releases
     }
 }

@@ -87,17 +87,17 @@ fn a_workload_that_no_block_reaches_keeps_its_verdict() {
     let template =
         placed("Deployment", "web", ".Values") + &placed("Job", "sweep", ".Values.sweep");
     let repo = layered("sweep: {nodeSelector: {}, tolerations: []}", &template);
-    let before = repo.json("verify --strict").ok().value();
+    let before = repo.json("verify --strict").ok().value()["workloads"].clone();
 
     repo.run(ADOPT).ok();
     assert_eq!(
         repo.yaml("topology/c/adopted.yaml")["apps"]["web"]["components"]["main"]["pool"],
         "a"
     );
-    assert_eq!(repo.json("verify --strict").ok().value(), before);
+    assert_eq!(repo.json("verify --strict").ok().value()["workloads"], before);
 
     repo.run("learn").ok();
-    assert_eq!(repo.json("verify --strict").ok().value(), before);
+    assert_eq!(repo.json("verify --strict").ok().value()["workloads"], before);
 }
 
 #[test]

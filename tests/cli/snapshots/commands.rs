@@ -242,7 +242,7 @@ fn oddity() {
 
     Run `topogen generate`, and give each of these apps its generated file, after its own:
       Argo CD   helm.valueFiles: [..., $values/generated/<cluster>/<app>/values.yaml]
-      Flux      valuesFrom: [..., {kind: ConfigMap, name: <app>-placement}], with a configMapGenerator for the file
+      Flux      `deliver: flux` on the app, and components: [..., generated/<cluster>] on its Kustomization
       helmfile  values: [..., generated/<cluster>/<app>/values.yaml]
     With `--strip`, that change must merge together with it: without the generated file, pods lose their placement.
 

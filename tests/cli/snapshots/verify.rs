@@ -292,6 +292,59 @@ fn render_failed() {
       |     ^^^^
       |
       = Error: the chart needs a token
-      = help: if the chart needs values, name their file in the app's `helm.values`, or with `-f` for `learn`
+      = help: if the chart needs values, give them in its deployment, in the app's `helm.values`, or with `-f` for `learn`
+    ");
+}
+
+/// The Application `shop`, which reads no values file, and these lines after the pools.
+fn deployed_shop(lines: &str) -> Repo {
+    let application = "\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop}
+spec:
+  destination: {name: in-cluster}
+  source: {repoURL: 'https://git.example.org/fleet', path: charts/shop}
+";
+    cluster_with(&format!("deploy: [{{argocd: shop.yaml}}]\n{lines}"))
+        .with("topogen.toml", "sources = {'https://git.example.org/fleet' = '.'}")
+        .with("shop.yaml", application)
+        .with_chart("shop", "", &placed("Deployment", "shop", ".Values"))
+}
+
+#[test]
+fn not_applied() {
+    needs!("helm");
+    let repo = deployed_shop("apps: {shop: {profile: plain, pool: general}}");
+    repo.run("generate").ok();
+
+    assert_snapshot!(repo.run("verify").transcript(), @r"
+    exit 1
+    --- stdout
+    error[not-applied]: c/shop: the release does not read `generated/c/shop/values.yaml`
+    --> shop.yaml:6
+     = help: add `- /generated/c/shop/values.yaml` at the end of `helm.valueFiles`
+
+    1 ok, 0 failed, 0 unchecked
+    ");
+}
+
+#[test]
+fn not_deployed() {
+    needs!("helm");
+    let repo = deployed_shop("apps:\n  shopp: {pool: general, mode: verify}");
+
+    assert_snapshot!(repo.run("verify").transcript(), @r"
+    exit 0
+    --- stdout
+    warning[not-deployed]: c/shopp: the deployment has no release `shopp`
+     --> topology/c.yaml:6:3
+      |
+    6 |   shopp: {pool: general, mode: verify}
+      |   ^^^^^
+      |
+      = help: if it is for `shop`, rename it or add `deployedAs: shop`; else remove it
+
+    1 ok, 0 failed, 0 unchecked
     ");
 }

@@ -16,16 +16,24 @@ struct Site {
     folder: PathBuf,
     requested_paths: Mutex<Vec<String>>,
     is_closed: AtomicBool,
-}
+/// The header that a request must have.
+authorization: Option<String>, }
 
 impl FileServer {
-    pub fn serve(folder: PathBuf) -> Self {
+    pub fn serve(folder: PathBuf) -> Self { Self::start(folder, None) }
+
+/// Answers only the user `user` with the password `password`.
+pub fn serve_with_password(folder: PathBuf) -> Self {
+    Self::start(folder, Some("Authorization: Basic dXNlcjpwYXNzd29yZA==".into()))
+}
+
+fn start(folder: PathBuf, authorization: Option<String>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let site = Arc::new(Site {
             folder,
             requested_paths: Mutex::default(),
-            is_closed: AtomicBool::new(false),
+            is_closed: AtomicBool::new(false), authorization,
         });
 
         let served = Arc::clone(&site);
@@ -65,11 +73,13 @@ fn accept_until_closed(listener: &TcpListener, site: &Arc<Site>) {
 
 impl Site {
     fn answer(&self, mut connection: &TcpStream) -> io::Result<()> {
-        let path = read_requested_path(connection)?;
+        let (path, headers) = read_request(connection)?;
+let is_allowed = self.authorization.as_ref().is_none_or(|header| headers.contains(header));
         self.requested_paths.lock().unwrap().push(path.clone());
 
         let (status, body) = match self.read(&path) {
-            Some(body) => ("200 OK", body),
+            _ if !is_allowed => ("401 Unauthorized", Vec::new()),
+Some(body) => ("200 OK", body),
             None => ("404 Not Found", Vec::new()),
         };
         let headers = format!("Content-Length: {}\r\nConnection: close\r\n", body.len());
@@ -87,16 +97,12 @@ impl Site {
     }
 }
 
-/// Reads a request up to the end of its headers, and gives its path.
-fn read_requested_path(connection: &TcpStream) -> io::Result<String> {
+/// Reads a request up to the end of its headers, and gives its path and those.
+fn read_request(connection: &TcpStream) -> io::Result<(String, Vec<String>)> {
     let mut lines = BufReader::new(connection).lines();
     let request_line = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
-    for header in lines {
-        if header?.is_empty() {
-            break;
-        }
-    }
+    let headers = lines.map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
 
     let path = request_line.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?;
-    Ok(path.to_owned())
+    Ok((path.to_owned(), headers))
 }

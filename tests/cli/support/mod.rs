@@ -8,7 +8,7 @@ pub mod control_plane;
 pub mod file_server;
 pub mod layered_fleet;
 mod manifests;
-mod port;
+pub mod port;
 mod project;
 mod random;
 mod repo;

@@ -8,12 +8,11 @@ use crate::support::*;
 
 #[test]
 fn the_example_fleet_is_clean_with_each_helm() {
-    needs!("helm");
-    let repo = Repo::example();
+    needs!("helm", "kustomize"); let repo = Repo::example();
     for helm in helms() {
         repo.run_read_only(&format!("verify --strict --helm {helm}"))
             .ok()
-            .stdout_has("45 ok, 0 failed, 0 unchecked");
+            .stdout_has("50 ok, 0 failed, 0 unchecked");
     }
 }
 

@@ -30,10 +30,9 @@ pub fn release(app: &AppSource, chart: ChartRef, blank: &Deployed) -> Deployed {
         ..blank.clone()
     };
 
-    match add_values(app, &mut release) {
-        Ok(()) => Deployed { files_read: release.values_files().map(str::to_owned).collect(), content: Ok(Release::Helm(release)), ..deployed },
-        Err(error) => deployed.failed(error),
-    }
+    let added = add_values(app, &mut release);
+let files_read = release.values_files().map(str::to_owned).collect();
+Deployed { content: added.map(|()| Release::Helm(release)), files_read, ..deployed }
 }
 
 fn capabilities(app: &AppSource) -> Arc<Capabilities> {

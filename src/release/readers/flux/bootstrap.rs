@@ -31,26 +31,24 @@ impl Bootstrap {
         let mut candidates = context.build(&plain).unwrap_or_default().objects;
         candidates.retain(is_kustomization);
 
-        let whole_path = source::resolve(&source.root().to_string_lossy(), &folder);
-        let own_path = |object: &Manifest| {
-            let path = source::normalize(object.text_at("spec.path")?.trim_start_matches('/'));
-            whole_path.ends_with(&format!("/{path}")).then_some(path)
-        };
+        let prefix = context.sources.prefix_from(&top).unwrap_or_default();
+let from_top = format!("{prefix}{folder}");
+let path_of = |object: &Manifest| source::normalize(object.text_at("spec.path").unwrap_or_default().trim_start_matches('/'));
 
-        // `flux bootstrap` commits that Kustomization. Terraform and the Flux Operator may not.
-        let by_path = candidates.iter().find(|object| own_path(object).is_some());
-        let by_name = candidates.iter().find(|object| object.name() == NAMESPACE);
-        let mut kustomization = by_path.or(by_name).cloned().unwrap_or_else(|| usual_kustomization(pattern));
+// `flux bootstrap` commits that Kustomization. Terraform and the Flux Operator may not.
+let by_path = candidates.iter().find(|object| [&from_top, &folder].contains(&&path_of(object)));
+let by_name = candidates.iter().find(|object| object.name() == NAMESPACE);
+let mut kustomization = by_path.or(by_name).cloned().unwrap_or_else(|| usual_kustomization(pattern));
 
-        match own_path(&kustomization) {
-            Some(path) => top = source::resolve(&folder, &source::path_between(&path, "")),
-            None => {
-                let prefix = context.sources.prefix_from(&top).unwrap_or_default();
-                kustomization.0.set(["spec", "path"], format!("{prefix}{folder}").as_str().into());
-            }
-        }
+// Its path tells where its source starts, also in a copy that is no git checkout.
+let path = path_of(&kustomization);
+if source::resolve(&source.root().to_string_lossy(), &folder).ends_with(&format!("/{path}")) {
+    top = source::resolve(&folder, &source::path_between(&path, ""));
+} else {
+    kustomization.0.set(["spec", "path"], from_top.as_str().into());
+}
 
-        let reference = kustomization.dig("spec.sourceRef").cloned().unwrap_or_default();
+let reference = kustomization.dig("spec.sourceRef").cloned().unwrap_or_default();
         Ok(Self { source: referent(&reference, namespace_of(&kustomization)), kustomization, top })
     }
 }

@@ -7,7 +7,8 @@ use crate::release::kustomize::{FILE_NAMES, Kustomization};
 use crate::source::{self, Source};
 use crate::yaml::Node;
 
-/// The YAML files that Flux leaves out of a source, unless that has an `ignore` of its own.
+/// The YAML files that Flux leaves out of a source by default. None of them is a manifest, so they
+/// are left out here even where a source has rules of its own.
 const IGNORED_BY_DEFAULT: &str = "\
 .github/
 .circleci/
@@ -67,7 +68,7 @@ impl Rules {
         }
 
         let mut rules = Self(Vec::new());
-        rules.add("", if own.is_none() { IGNORED_BY_DEFAULT } else { "" });
+        
         for folder in folders {
             let path = source::resolve(top, &source::join(&folder, ".sourceignore"));
             if let Some(file) = source.read_if_present(&path, Origin::Data)? {
@@ -75,6 +76,7 @@ impl Rules {
             }
         }
         rules.add("", own.unwrap_or_default());
+rules.add("", IGNORED_BY_DEFAULT);
         Ok(rules)
     }
 
