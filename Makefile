@@ -1,6 +1,6 @@
 TOPOGEN := cargo run --quiet --locked --
 
-.PHONY: generate check verify test lint bench
+.PHONY: generate check verify test lint bench known-kinds
 
 generate: ## Build topogen, and regenerate the example fleet
 	$(TOPOGEN) generate
@@ -21,3 +21,6 @@ lint:
 bench: ## Measure the ratios in docs/figures.md
 	cargo build --locked --release
 	scripts/with-tools.sh scripts/bench.py target/release/topogen
+
+known-kinds: ## Add the kinds of CATALOG, a clone of datreeio/CRDs-catalog, to the table
+	CATALOG=$(CATALOG) cargo test --locked --bin topogen table::tests::refresh -- --ignored

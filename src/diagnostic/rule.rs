@@ -62,6 +62,8 @@ rules! {
     LostDefault "lost-default" Warning "The generated file removes a setting that the release had."
     NotApplied "not-applied" Error "A generated file does not reach its release, or something overrides it."
     NotDeployed "not-deployed" Warning "An app's entry matches no release, or has a target and no pod."
+    UnmatchedSelector "unmatched-selector" Warning "A selector in an app's configuration matches no pool."
+    MisplacedField "misplaced-field" Warning "A scheduling field stands where nothing reads it."
     CrdFieldMissing "crd-field-missing" Error "The cluster's CRD lacks a scheduling field."
     PlatformRejects "platform-rejects" Error "The platform's admission would refuse the pod."
     ClaimUnbindable "claim-unbindable" Error "No server pool can bind a ServerClaim."

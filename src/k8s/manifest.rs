@@ -1,5 +1,6 @@
 //! What every Kubernetes object has: a type and a name.
 
+use super::built_in;
 use crate::diagnostic::too_many_faults;
 use std::sync::Arc;
 
@@ -30,10 +31,10 @@ impl<'a> ResourceType<'a> {
         self.kind == kind && self.group() == group
     }
 
-    /// Served by Kubernetes itself or by one of its own projects, and no operator's.
-    pub fn is_built_in(self) -> bool {
-        !self.group().contains('.') || self.group().ends_with(".k8s.io")
-    }
+/// Served by Kubernetes itself, and by no CRD.
+pub fn is_built_in(self) -> bool {
+    !self.group().contains('.') || built_in::has_group(self.group())
+}
 }
 
 /// A tree that has an `apiVersion` and a `kind`.

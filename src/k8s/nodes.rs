@@ -186,7 +186,7 @@ impl Nodes {
     }
 }
 
-fn tolerates_every_taint(pod: &Scheduling) -> bool {
+pub fn tolerates_every_taint(pod: &Scheduling) -> bool {
     // Only a wildcard tolerates a taint with no key.
     [Effect::NoSchedule, Effect::NoExecute].into_iter().all(|effect| {
         let keyless = Taint { key: String::new(), value: String::new(), effect };

@@ -1,5 +1,6 @@
 //! Places an app: the app itself, the components of its profile, and its resources.
 
+use crate::config::library::ChartComponent;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -87,17 +88,22 @@ fn place_components(
 ) -> Vec<PlacedComponent> {
     let Some(profile) = &app.profile else { return Vec::new() };
     let entry = &app.app;
+let component_count = profile.components.values().filter(|component| component.is_writable()).count();
     let mut components = Vec::with_capacity(profile.components.len());
 
     for (name, component) in &profile.components {
         let layers = Layers {
             name,
             component: &component.common,
-            component_count: profile.components.len(),
+            component_count,
             outer: &entry.placement,
             named: entry.components.get(name).map(Deref::deref),
         };
-        let placed = place_component(resolver, app, &layers, findings);
+        let placed = if component.is_writable() {
+    place_component(resolver, app, component, &layers, findings)
+} else {
+    place_unwritable(resolver, app, &layers, findings)
+};
         components.push(PlacedComponent {
             name: name.clone(),
             component: component.clone(),
@@ -110,22 +116,31 @@ fn place_components(
     components
 }
 
-fn place_component(
-    resolver: &Resolver,
-    app: &PlacedApp,
+fn place_component(resolver: &Resolver, app: &PlacedApp, component: &ChartComponent,
     layers: &Layers,
     findings: &mut Findings,
 ) -> Arc<Placed> {
     findings.extend(layers.ambiguous_daemon_set());
 
     let placeholders = app.placeholders(&resolver.cluster.name);
-    let slot = PodSlot::of_component(layers.name, layers.component, placeholders, layers.named);
+    let mut slot = PodSlot::of_component(layers.name, layers.component, placeholders, layers.named);
+slot.has_partial_affinity = component.partial_affinity;
 
     // Most components get just what their app does, and a large fleet has many of them.
     if layers.only_inherits() && slot.can_share(&app.own) {
         return Arc::clone(&app.own);
     }
     Arc::new(derive::place(resolver, layers.placement(), &slot, findings))
+}
+
+/// A component that is only judged. Its fields are there to move pods, so it has a target only where
+/// it is given one by name.
+fn place_unwritable(resolver: &Resolver, app: &PlacedApp, layers: &Layers, findings: &mut Findings) -> Arc<Placed> {
+    let placeholders = app.placeholders(&resolver.cluster.name);
+    let slot = PodSlot::of_component(layers.name, layers.component, placeholders, None);
+
+    let placement = layers.named.cloned().unwrap_or_default().unwritten();
+    Arc::new(derive::place(resolver, placement, &slot, findings))
 }
 
 /// Places the app's resources, and then checks its `components` against all that it turns out to

@@ -1,5 +1,6 @@
 //! One of an app's `resources`, placed.
 
+use crate::yaml::Match;
 use super::Placed;
 use crate::config::library::{KindComponent, KindSpec};
 use crate::config::topology::{Mode, Name, Resource};
@@ -38,8 +39,8 @@ pub struct ResourcePods {
     pub name: Name,
     pub component: Located<KindComponent>,
     pub placed: Placed,
-    /// Which item, for each list on the component's path.
-    pub indices: Vec<usize>,
+    /// What the wildcards of the component's paths stand for.
+pub found: Match,
 }
 
 /// What a ServerClaim gets. An empty field is not written.
@@ -61,7 +62,7 @@ impl PlacedResource {
 
     /// What tells `pods` from the resource's other groups of pods, where there can be others.
     pub fn part_name(&self, pods: &ResourcePods) -> Option<String> {
-        self.kind.as_ref()?.part_name(&pods.name, &pods.indices)
+        self.kind.as_ref()?.part_name(&pods.name, &pods.found)
     }
 
     /// `Kind/name`, or `Kind/name:part` where the kind has several parts.

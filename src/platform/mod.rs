@@ -3,6 +3,7 @@
 //! [`Inventory`] is the way in. Each platform has a file, with its labels and what it adds.
 
 mod admission;
+pub mod agent_labels;
 mod aks;
 mod autopilot;
 mod cloud;

@@ -1,6 +1,9 @@
 //! Helm's `--set` and its relatives.
 
-use crate::yaml::{KeyPath, Node, Step};
+use crate::yaml::{self, KeyPath, Node, Step};
+
+/// Helm refuses a higher index.
+const MOST_ITEMS: usize = 65_536;
 
 /// One `--set` flag: `a.b=1`, or several such with commas between them.
 #[derive(Clone, PartialEq)]
@@ -59,7 +62,7 @@ pub fn of_strings(text: &str) -> Self { Self { typing: Typing::String, text: tex
 
     /// Whether it sets the value at `path`, a part of it, or something that holds it.
     pub fn touches(&self, path: &KeyPath) -> bool {
-        self.paths().iter().any(|set| set.starts_with(path) || path.starts_with(set))
+        self.pairs().iter().any(|(set, _)| set.starts_with(path) || path.starts_with(set))
     }
 
     /// Whether it sets one value, and that is the string `value`.
@@ -68,23 +71,59 @@ pub fn of_strings(text: &str) -> Self { Self { typing: Typing::String, text: tex
         value.as_string().is_some_and(|value| text == Some(value) || text == Some(&escape(value)))
     }
 
-    fn paths(&self) -> Vec<KeyPath> {
-        let mut paths = Vec::new();
-        let mut rest = self.text.as_str();
-
-        while let Some((path, value)) = split_unescaped(rest, '=') {
-            paths.push(parse_path(path));
-            if self.typing == Typing::Json {
-                break;
+    /// Puts its values into `values`.
+pub fn apply_to(&self, values: &mut Node) {
+    for (path, text) in self.pairs() {
+        // Helm makes the list, and the items, that an index needs.
+        for (depth, step) in path.iter().enumerate() {
+            if let Step::Index(index) = *step {
+                let list = values.at_path_mut(&path[..depth]);
+                let mut items = list.items().to_vec();
+                items.resize(items.len().max(index.min(MOST_ITEMS) + 1), Node::null());
+                *list = Node::from_iter(items);
             }
-
-            // The commas of a list, `{a,b}`, end no assignment.
-            let end_of_list = value.strip_prefix('{').and_then(|list| split_unescaped(list, '}'));
-            let value = end_of_list.map_or(value, |(_, after)| after);
-            rest = split_unescaped(value, ',').map_or("", |(_, next)| next);
         }
-        paths
+        values.set_path(&path, self.value_of(text));
     }
+}
+
+fn value_of(&self, text: &str) -> Node {
+    if self.typing == Typing::Json { return yaml::parse_text(text).unwrap_or_default(); }
+    if let Some(list) = text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
+        return list.split(',').map(|item| self.scalar_of(item)).collect();
+    }
+    self.scalar_of(text)
+}
+
+fn scalar_of(&self, text: &str) -> Node {
+    let is_typed = matches!(text, "true" | "false" | "null") || text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
+    if is_typed && self.typing == Typing::Guessed { return Node::bare(text); }
+
+    let mut chars = text.chars();
+    let mut unescaped = String::new();
+    while let Some(c) = chars.next() { unescaped.extend(if c == '\\' { chars.next() } else { Some(c) }); }
+    unescaped.as_str().into()
+}
+
+/// Each path, with the text of its value.
+fn pairs(&self) -> Vec<(KeyPath, &str)> {
+    let mut pairs = Vec::new();
+    let mut rest = self.text.as_str();
+
+    while let Some((path, value)) = split_unescaped(rest, '=') {
+        if self.typing == Typing::Json { return vec![(parse_path(path), value)]; }
+
+        // The commas of a list, `{a,b}`, end no assignment.
+        let end_of_list = value.strip_prefix('{').and_then(|list| split_unescaped(list, '}'));
+        let after_list = end_of_list.map_or(value, |(_, after)| after);
+        let next = split_unescaped(after_list, ',').map(|(_, next)| next);
+
+        let length = next.map_or(value.len(), |next| value.len() - next.len() - 1);
+        pairs.push((parse_path(path), &value[..length]));
+        rest = next.unwrap_or_default();
+    }
+    pairs
+}
 }
 
 fn escape(text: &str) -> String {
@@ -132,6 +171,15 @@ fn parse_path(text: &str) -> KeyPath {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn values_are_set_as_helm_sets_them() {
+        let mut values = Node::empty_map();
+        Assignment::as_typed(r"a.b\.c=x\,y,n=010,l[1].k=true,m={1,z}").apply_to(&mut values);
+
+        let expected = "{a: {b.c: 'x,y'}, n: '010', l: [null, {k: true}], m: [1, z]}";
+        assert!(values == yaml::parse_text(expected).unwrap(), "{}", yaml::emit(&values));
+    }
 
     #[test]
     fn paths_are_compared_step_by_step() {

@@ -1,6 +1,9 @@
 //! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
 //! are cached for the next. A render's own text and a user's values are never stored.
 
+use std::borrow::Cow;
+use serde::de::DeserializeOwned;
+use super::outline::ChartOutline;
 use super::memo::Memo;
 use super::helm::Chart;
 use super::Network;
@@ -15,13 +18,12 @@ use super::renderer::Invocation;
 use super::{HelmRelease, Job, RenderError, Renderer, Reuse, ValuesLayer, probe, unknown};
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin, limits};
-use crate::k8s::manifest::Manifest;
 use crate::source::{self, Source};
 use crate::workload::{self, Reader};
 use crate::yaml::{self, Node};
 
 /// Raise the number whenever facts come to hold more, or to mean something else.
-const SECTION: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-1");
+const SECTION: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-2");
 
 /// One render, and what is asked of it.
 pub struct Question<'a> {
@@ -112,15 +114,22 @@ pub(super) fn skips_schema(&self, repository: &Repository, release: &HelmRelease
     if release.skips_schema || self.options.network == Network::Online {
         return Ok(release.skips_schema);
     }
-    self.ask_chart(repository, release, "<remote schema>", Chart::has_remote_schema)
+    Ok(self.outline(repository, release)?.has_remote_schema)
+}
+
+pub fn outline(&self, repository: &Repository, release: &HelmRelease) -> Result<ChartOutline, RenderError> {
+    self.ask_chart(repository, release, "<outline>", ChartOutline::of)
 }
 
 /// What `test` says of a release's chart. `question` tells one test from another.
-fn ask_chart(&self, repository: &Repository, release: &HelmRelease, question: &str, test: impl FnOnce(&Chart) -> bool) -> Result<bool, RenderError> {
+fn ask_chart<T: Serialize + DeserializeOwned + Default>(&self, repository: &Repository, release: &HelmRelease, question: &str, test: impl FnOnce(&Chart) -> T) -> Result<T, RenderError> {
     let key = digest([&self.prepared(repository, release)?.digest, question]);
+    let work_out = || {
+        let answer = test(&self.chart(repository, release)?);
+        Ok(Fresh::Storable(serde_json::to_string(&answer).unwrap_or_default()))
+    };
 
-    let answer = self.answer(&key, || Ok(Fresh::Storable(test(&self.chart(repository, release)?).to_string())))?;
-    Ok(&*answer == "true")
+    Ok(serde_json::from_str(&self.answer(&key, work_out)?).unwrap_or_default())
 }
 
     /// The answer under `key`: this run's, else the cache's, else a new one.
@@ -155,24 +164,25 @@ fn ask_chart(&self, repository: &Repository, release: &HelmRelease, question: &s
         let render = self.template(repository, question.release, question.pass)?;
         let kinds = repository.library.kinds()?;
 
-        let mut facts = Facts {
-            objects: String::new(),
-            sentinels: probe::found_in(&render.text),
-            shown: question
-                .sought
-                .iter()
-                .map(|value| probe::shows_in(value, &render.text))
-                .collect(),
-        };
-        yaml::parse_stream(&render, |node| {
-            if let Some(kept) =
-                Manifest::from_node(node).ok().and_then(|whole| workload::essentials(&whole, kinds))
-            {
-                facts.objects.extend(["--- ", &yaml::emit_inline(&kept), "\n"]);
-            }
-        })?;
+        let mut objects = String::new();
+let mut secrets = String::new();
+yaml::parse_stream(&render, |node| {
+    let Some(whole) = workload::object_of(node) else { return };
+    secrets += &probe::text_in_base64(&whole);
 
-        // A value that is indented under a scheduling field by mistake may be a password.
+    if let Some(kept) = workload::essentials(&whole, kinds) {
+        objects.extend(["--- ", &yaml::emit_inline(&kept), "\n"]);
+    }
+})?;
+
+let text = if secrets.is_empty() || question.sought.is_empty() { Cow::Borrowed(&render.text) } else { Cow::Owned(secrets + &render.text) };
+let facts = Facts {
+    objects,
+    sentinels: probe::found_in(&text),
+    shown: question.sought.iter().map(|value| probe::shows_in(value, &text)).collect(),
+};
+
+// A value that is indented under a scheduling field by mistake may be a password.
         let contents =
             Reader { kinds, namespace: "" }.render(&facts.objects(question.release), &[])?;
         let is_well_formed = contents

@@ -10,6 +10,7 @@ pub mod facts;
 pub mod helm;
 pub mod kustomize;
 mod memo;
+pub mod outline;
 pub mod probe;
 mod process;
 pub mod readers;
@@ -85,7 +86,7 @@ pub struct ChartValuesFile {
 }
 
 /// What a chart can ask about the cluster.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Capabilities {
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,

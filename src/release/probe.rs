@@ -1,5 +1,7 @@
 //! Sentinels: well-formed scheduling values that can be told apart wherever a chart puts them.
 
+use super::values_file::from_base64;
+use crate::k8s::manifest::Manifest;
 use std::collections::BTreeSet;
 
 use serde_json::json;
@@ -90,4 +92,12 @@ pub fn shows_in(value: &Node, text: &str) -> bool {
         && value.entries().all(|(key, inner)| {
             inner.is_empty() || text.contains(key.as_str()) && shows_in(inner, text)
         })
+}
+
+/// What a Secret or a ConfigMap holds in base64, where a value would not show otherwise.
+pub fn text_in_base64(manifest: &Manifest) -> String {
+    let key = if manifest.resource_type().is("", "Secret") { "data" } else { "binaryData" };
+
+    let decoded = manifest.entries_at(key).filter_map(|(_, value)| from_base64(value));
+    decoded.filter_map(|value| Some(format!("{}\n", value.text()?))).collect()
 }

@@ -1,5 +1,8 @@
 //! A hand-written values file, and the scheduling keys in it.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use crate::source;
 use super::{HelmRelease, ValuesLayer};
 use std::sync::Arc;
 use crate::diagnostic::File;
@@ -96,4 +99,21 @@ fn holds_a_field(field: Field, value: &Node) -> bool {
             || value.get(Field::Tolerations.name()).is_some());
 
     !value.is_empty() && !is_a_switch && !is_a_section
+}
+
+/// All of a release's layers in one tree, without the chart's own. A null stays, to remove a default.
+pub fn merged(source: &Source, release: &HelmRelease) -> Result<Node> {
+    let mut values = Node::empty_map();
+
+    for layer in &release.values {
+        if let Some(layer) = of_layer(source, layer)? { values.merge(&layer); }
+    }
+    for assignment in release.assignments() { assignment.apply_to(&mut values); }
+    Ok(values)
+}
+
+/// The text that one entry of a Secret's `data` stands for.
+pub fn from_base64(value: &Node) -> Option<Node> {
+    let bytes = STANDARD.decode(value.text().unwrap_or_default().replace(['\n', '\r'], "")).ok()?;
+    Some(Node { span: value.span.clone(), ..source::decode_lossy(&bytes).as_str().into() })
 }

@@ -1,41 +1,28 @@
 //! The one place that says whether an object makes pods.
 
 use super::reader::Bearing;
+use crate::config::library::inferred::object;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::crd::Schema;
+use crate::k8s::label;
 use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Located, Node};
 
-pub enum MakesPods<'a> {
-    /// A kind file says where their scheduling fields are.
-    Yes(&'a Located<KindSpec>),
+pub enum MakesPods {
+    /// A kind file, a schema, the table or its own pod templates say where their scheduling fields are.
+    Yes(Located<KindSpec>),
     /// It is a deployer's object, such as a HelmRelease, and stands for further manifests.
     Indirectly,
     No,
-    Unknown(Evidence),
+    Unknown,
 }
 
-/// What speaks for pods in an object that no kind file describes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Evidence {
-    /// It has a pod template, or a scheduling field.
-    Shown,
-    /// Its CRD offers scheduling fields, or it has keys such as `image` and `replicas`.
-    Hinted,
-    None,
+pub struct Classified {
+    pub makes_pods: MakesPods,
+    /// Maps that look like a pod's scheduling, though nothing says that they are.
+    pub unproven: Option<Located<KindSpec>>,
 }
-
-/// Custom resources that often share a file with a workload, and make no pods that a placement
-/// could steer.
-const COMPANIONS: [(&str, &[&str]); 6] = [
-    ("cert-manager.io", &["Certificate"]),
-    ("external-secrets.io", &["ExternalSecret", "SecretStore"]),
-    ("kafka.strimzi.io", &["KafkaTopic", "KafkaUser"]),
-    ("monitoring.coreos.com", &["PodMonitor", "Probe", "PrometheusRule", "ServiceMonitor"]),
-    ("postgresql.cnpg.io", &["Backup", "Database", "ScheduledBackup"]),
-    ("cluster.x-k8s.io", &["MachineDeployment", "MachineHealthCheck"]),
-];
 
 const DEPLOYER_OBJECTS: [(&str, &[&str]); 5] = [
     ("argoproj.io", &["Application", "ApplicationSet"]),
@@ -45,40 +32,37 @@ const DEPLOYER_OBJECTS: [(&str, &[&str]); 5] = [
     ("helm.cattle.io", &["HelmChart"]),
 ];
 
+/// API groups whose tolerations and templates are about something else: policies for other objects,
+/// machines, and the workloads of other clusters and of cloud services.
+const GROUPS_WITHOUT_PODS: [&str; 16] = [
+    "kyverno.io", "gatekeeper.sh", "apiextensions.crossplane.io", "kro.run", "kueue.x-k8s.io", "cluster.x-k8s.io",
+    "karpenter.sh", "metal.ironcore.dev", "karmada.io", "open-cluster-management.io", "node.k8s.io", "provisioning.cattle.io", "cnrm.cloud.google.com", "machinelearningservices.azure.com", "compute.coreweave.com", "resource.streamnative.io",
+];
+
 /// `schema` is that of the object's CRD, where that is at hand.
-pub fn classify<'a>(
-    manifest: &Manifest,
-    kinds: &'a Kinds,
-    schema: Option<Schema>,
-) -> MakesPods<'a> {
+pub fn classify(manifest: &Manifest, kinds: &Kinds, schema: Option<Schema>) -> Classified {
     let resource = manifest.resource_type();
+    let only = |makes_pods| Classified { makes_pods, unproven: None };
 
-    if let Some(kind) = kinds.of(resource) {
-        return MakesPods::Yes(kind);
-    }
-    if is_among(resource, &DEPLOYER_OBJECTS) {
-        return MakesPods::Indirectly;
-    }
-    if is_among(resource, &COMPANIONS) {
-        return MakesPods::No;
-    }
-    if has_pod_template(manifest) {
-        return MakesPods::Unknown(Evidence::Shown);
+    if let Some(kind) = kinds.of(resource) { return only(MakesPods::Yes(kind.clone())); }
+    if is_deployer_object(resource) { return only(MakesPods::Indirectly); }
+    if is_of_group_without_pods(resource) { return only(MakesPods::No); }
+
+    // A built-in kind with containers and no kind file is misspelt, or of a group that is gone.
+    if resource.is_built_in() {
+        return only(if has_containers(manifest) { MakesPods::Unknown } else { MakesPods::No });
     }
 
-    // A StorageClass or a PersistentVolume has node affinity too, and no pods.
-    if resource.is_built_in() || schema.is_some_and(has_no_place_for_scheduling) {
-        return MakesPods::No;
-    }
-
-    let evidence = if !scheduling_fields(manifest).is_empty() {
-        Evidence::Shown
-    } else if schema.is_some_and(|schema| !schema.pod_groups().is_empty()) || sizes_pods(manifest) {
-        Evidence::Hinted
-    } else {
-        Evidence::None
+    let shown = object::read(manifest, kinds.inferred.of(resource, schema));
+    let makes_pods = match shown.sure {
+        Some(kind) if !kind.components.is_empty() => MakesPods::Yes(kind),
+        _ if shown.unproven.is_some() => MakesPods::Unknown,
+        Some(_) => MakesPods::No,
+        // Kubernetes' own projects add kinds such as routes and snapshots, which run nothing.
+        None if resource.group().ends_with(".k8s.io") && !has_containers(manifest) => MakesPods::No,
+        None => MakesPods::Unknown,
     };
-    MakesPods::Unknown(evidence)
+    Classified { makes_pods, unproven: shown.unproven }
 }
 
 /// Each key of an object that is named like a scheduling field and has something in it.
@@ -90,50 +74,32 @@ pub fn scheduling_fields(manifest: &Manifest) -> Vec<(KeyPath, Node)> {
             fields.push((KeyPath::new(path), node.clone()));
             return false;
         }
-        !path[0].is_any_of(&["metadata", "status"])
+        key.as_str() != "metadata" && !path[0].is("status")
     });
     fields
 }
 
-fn is_among(resource: ResourceType, kinds_by_group: &[(&str, &[&str])]) -> bool {
-    kinds_by_group
-        .iter()
-        .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
+fn is_deployer_object(resource: ResourceType) -> bool {
+    DEPLOYER_OBJECTS.iter().any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
 }
 
-/// Whatever its kind, and also where that is misspelt.
-fn has_pod_template(manifest: &Manifest) -> bool {
-    let mut has_one = false;
+/// A project's `operator.` group installs the project itself, which is pods.
+fn is_of_group_without_pods(resource: ResourceType) -> bool {
+    let group = resource.group();
+    !group.starts_with("operator.") && label::is_under(&format!("{group}/"), &GROUPS_WITHOUT_PODS)
+}
+
+fn has_containers(manifest: &Manifest) -> bool {
+    let mut has_some = false;
 
     manifest.walk(&mut |path, key, node| {
-        has_one |= match key.as_str() {
-            "podTemplate" => true,
-            "containers" => node.as_list().is_some(),
-            _ => false,
-        };
-        path[0].is("spec") && !has_one
+        has_some |= key.as_str() == "containers" && node.as_list().is_some();
+        path[0].is("spec") && !has_some
     });
-    has_one
-}
-
-fn has_no_place_for_scheduling(schema: Schema) -> bool {
-    let keeps_any_key = schema.keeps(&KeyPath::new(["spec", "tolerations"]));
-    schema.pod_groups().is_empty() && !keeps_any_key
-}
-
-fn sizes_pods(manifest: &Manifest) -> bool {
-    const SIZING_KEYS: [&str; 6] =
-        ["image", "replicas", "replicaCount", "containers", "resources", "storage"];
-    let mut has_one = false;
-
-    manifest.walk(&mut |path, key, _| {
-        has_one |= SIZING_KEYS.contains(&key.as_str());
-        path[0].is("spec") && path.len() < 4
-    });
-    has_one
+    has_some
 }
 
 /// Whether an object would get a verdict of its own, as a workload or a claim does.
 pub fn gets_a_verdict(manifest: &Manifest, kinds: &Kinds) -> bool {
-    matches!(Bearing::of(manifest, kinds), Some(Bearing::Pods(_) | Bearing::UnknownPods | Bearing::Claim))
+    matches!(Bearing::of(manifest, kinds), Some(Bearing::Pods(_) | Bearing::Custom | Bearing::PodTemplates | Bearing::Incomplete | Bearing::Claim))
 }

@@ -2,37 +2,35 @@
 //!
 //! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
 
+use super::{config_map, repeats};
+use crate::config::library::SWITCHES;
+use crate::yaml;
 use super::reader::Bearing;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{Key, KeyPath, Map, Node};
 
-/// Keys that are kept whole, beside the scheduling fields, by the key of the map that has them.
-/// For a list's items that is the list's key.
-const KEPT: [(&[&str], &[&str]); 5] = [
+/// Keys that are kept whole, by the key of the map that has them. For a list's items that is the
+/// list's key.
+type KeptKeys = [(&'static [&'static str], &'static [&'static str])];
+
+/// Of any object, beside the scheduling fields.
+const KEPT: &KeptKeys = &[
     (&["metadata"], &["name", "generateName", "namespace", "labels"]),
     (&["annotations"], &["helm.sh/hook", "argocd.argoproj.io/hook"]),
     (&["containers", "initContainers"], &["ports", "resources", "restartPolicy"]),
     (&["status"], &["phase"]),
-    (
-        &["spec"],
-        &[
-            "strategy",
-            "updateStrategy",
-            "scaleTargetRef",
-            "minReplicas",
-            "selector",
-            "checks",
-            "nodeStartupTimeout",
-            "serverSelector",
-            "serverRef",
-        ],
-    ),
+];
+
+/// Of an object whose kind is known.
+const KEPT_OF_KNOWN: &KeptKeys = &[
+    (&["spec"], &["strategy", "updateStrategy", "scaleTargetRef", "minReplicas", "selector", "checks", "nodeStartupTimeout", "serverSelector", "serverRef"]),
+    (&["controlPlane", "machineDeployments"], &["name", "healthCheck", "machineHealthCheck"]),
 ];
 
 /// Keys of a pod's spec, wherever a kind has that.
-const KEPT_OF_PODS: [&str; 4] = ["hostNetwork", "runtimeClassName", "os", "nodeName"];
+const KEPT_OF_PODS: [&str; 7] = ["hostNetwork", "runtimeClassName", "os", "nodeName", "schedulerName", "schedulingGates", "resourceClaims"];
 
 /// Keys whose mere presence says that there are pods.
 const SIGNS_OF_PODS: [&str; 2] = ["podTemplate", "containers"];
@@ -44,13 +42,42 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
 
     match bearing {
         Bearing::Deploys => {}
-        Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
-        _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
+    Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
+    Bearing::Custom => kept.0.merge(&outline(manifest, "")),
+    _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
+}
+
+if let Bearing::Pods(kind) = &bearing { add_paths_of_kind(manifest, kind, &mut kept.0); }
+for (key, template) in config_map::pod_templates(manifest) {
+    kept.0.set(["data", key], yaml::emit_inline(&essentials(&template, kinds)?.0).as_str().into());
+}
+
+let repeats = repeats::of(manifest);
+if !repeats.is_empty() { kept.0.set([repeats::LIST_KEY], Node::of(&repeats)); }
+Some(kept)
+}
+
+fn is_among(kept: &KeptKeys, parent: &str, key: &str) -> bool {
+    kept.iter().any(|(parents, keys)| parents.contains(&parent) && keys.contains(&key))
+}
+
+/// A custom resource with all its sections, and of its values only what any schema may point at.
+fn outline(node: &Node, parent: &str) -> Node {
+    if node.as_list().is_some() {
+        return node.items().iter().map(|item| outline(item, parent)).collect();
     }
-    if let Bearing::Pods(kind) = bearing {
-        add_paths_of_kind(manifest, kind, &mut kept.0);
+
+    let mut kept = Map::new();
+    for (key, value) in node.entries() {
+        let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some()) || (key.as_str() == "replicas" && value.as_int().is_some());
+
+        if is_switch_or_count || Field::named_at_end_of(key).is_some() || is_among(KEPT, parent, key) || KEPT_OF_PODS.contains(&key.as_str()) {
+            kept.insert(key.clone(), value.clone());
+        } else if value.is_collection() {
+            kept.insert(key.clone(), outline(value, key));
+        }
     }
-    Some(kept)
+    kept.into()
 }
 
 /// `node` with only the kept keys, and the way to them. `parent` is the key that it is under.
@@ -66,9 +93,7 @@ fn pruned(node: &Node, parent: &str) -> Option<Node> {
     let mut kept = Map::new();
     for (key, value) in node.entries() {
         let is_kept = Field::named_roughly(key).is_some()
-            || KEPT
-                .iter()
-                .any(|(parents, keys)| parents.contains(&parent) && keys.contains(&key.as_str()));
+            || is_among(KEPT, parent, key) || is_among(KEPT_OF_KNOWN, parent, key);
 
         if is_kept {
             kept.insert(key.clone(), value.clone());
@@ -94,18 +119,22 @@ fn add_paths_of_kind(manifest: &Manifest, kind: &KindSpec, kept: &mut Node) {
     for component in kind.components.values() {
         let common = &component.common;
         let mut paths: Vec<_> = common.paths().map(|(_, path)| path).collect();
-        paths.extend(component.replicas.iter().chain(&component.host_network).cloned());
+        paths.extend(component.replicas.iter().chain(&component.shards).chain(&component.host_network).cloned());
+if let Some(switch) = &component.anti_affinity {
+    paths.push(switch.required.clone());
+    paths.extend(switch.enabled.iter().chain(&switch.topology_key).chain(&switch.more).cloned());
+}
         if let Some(spec) = &common.path {
             paths.extend(KEPT_OF_PODS.map(|key| spec.child(key)));
         }
 
-        for indices in component.instances(manifest) {
+        for found in common.instances(manifest) {
             // These say that the pods exist, even where nothing else of them is kept.
-            for path in common.path.iter().chain(&component.when).chain(paths.first()) {
-                copy_way_to(manifest, &path.with_indices(&indices), kept);
+            for path in common.path.iter().chain(&common.when).chain(paths.first()) {
+                copy_way_to(manifest, &path.with(&found), kept);
             }
 
-            for path in paths.iter().map(|path| path.with_indices(&indices)) {
+            for path in paths.iter().map(|path| path.with(&found)) {
                 if let Some(value) = manifest.at_path(&path) {
                     copy_way_to(manifest, &path, kept);
                     kept.set_path(&path, value.clone());
@@ -134,7 +163,7 @@ fn of_crd(crd: &Manifest) -> Node {
         if let Some(schema) = version.dig("schema.openAPIV3Schema") {
             kept.set(
                 ["schema", "openAPIV3Schema"],
-                of_schema(schema, Depth::ToFields).unwrap_or_else(Node::empty_map),
+                of_root_schema(schema),
             );
         }
         kept
@@ -154,6 +183,21 @@ enum Depth {
     Whole,
 }
 
+/// The same for a whole resource, which always says whether it has a `spec`.
+fn of_root_schema(schema: &Node) -> Node {
+    let mut kept = of_schema(schema, Depth::ToFields).unwrap_or_else(Node::empty_map);
+
+    if schema.dig("properties.spec").is_some() && kept.dig("properties.spec").is_none() {
+        kept.set(["properties", "spec"], Node::empty_map());
+    }
+    kept
+}
+
+/// What a schema says of its own value, and not of those inside.
+fn type_of(schema: &Node) -> Node {
+    Node::map(["type", "required", "minItems"].into_iter().filter_map(|key| Some((key, schema.get(key)?.clone()))))
+}
+
 /// The structure of a schema. `None` for a branch that keeps no scheduling field.
 fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
     const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
@@ -161,26 +205,22 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         return Some(schema.clone());
     }
 
-    let mut kept = Node::empty_map();
-    let mut is_needed = depth == Depth::Whole;
-    let mut keep = |inner: Option<Node>| {
-        is_needed |= inner.is_some();
-        inner.unwrap_or_else(Node::empty_map)
-    };
+    let mut kept = type_of(schema); let mut is_needed = depth == Depth::Whole;
+    let mut keep = |inner: &Node, depth| { let structure = of_schema(inner, depth); is_needed |= structure.is_some(); structure.unwrap_or_else(|| type_of(inner)) };
 
     for key in ["items", "additionalProperties", OPEN] {
         if let Some(inner) = schema.get(key) {
-            kept.set([key], keep(of_schema(inner, depth)));
+            kept.set([key], keep(inner, depth));
         }
     }
     for (name, inner) in schema.entries_at("properties") {
         let depth = if is_judged_field(name) { Depth::Whole } else { depth };
-        kept.set(["properties", name], keep(of_schema(inner, depth)));
+        kept.set(["properties", name], keep(inner, depth));
     }
 
     is_needed.then_some(kept)
 }
 
 fn is_judged_field(name: &Key) -> bool {
-    Field::named(name).is_some() || name.as_str() == "serverSelector"
+    Field::named_at_end_of(name).is_some() || name.as_str() == "serverSelector"
 }

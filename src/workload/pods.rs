@@ -1,5 +1,11 @@
 //! What a manifest says of one group of pods, as far as that bears on scheduling.
 
+use std::collections::BTreeMap;
+use serde_json::json;
+use crate::config::library::AntiAffinitySwitch;
+use crate::config::placeholders::Placeholders;
+use crate::k8s::label;
+use crate::yaml::Match;
 use super::host_port::HostPort;
 use super::rollout::Rollout;
 use crate::config::library::KindComponent;
@@ -9,6 +15,7 @@ use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
+#[derive(Clone)]
 pub struct Pods {
     /// The scheduling fields as written, under a pod's own field names.
     pub fields: Node,
@@ -16,7 +23,9 @@ pub struct Pods {
     pub scheduling: Option<Scheduling>,
     /// An error for each field that the API server refuses, and a warning for each that it drops.
     pub faults: Findings,
-    pub labels: Labels,
+    /// The fields whose own key its manifest has twice.
+pub fields_set_twice: Vec<Field>,
+pub labels: Labels,
     pub is_daemon_set: bool,
     pub replicas: Option<i64>,
     pub rollout: Option<Rollout>,
@@ -28,75 +37,105 @@ pub struct Pods {
     pub node_name: Option<String>,
     /// The names of those that it asks for, such as `nvidia.com/gpu`.
     pub extended_resources: Vec<String>,
+/// A field that bears on where it runs and that topogen does not model, in words.
+pub unmodelled: Option<String>,
 }
 
 impl Pods {
-    /// Reads the pods that `component` describes. `indices` fill the `[]` steps of its paths.
-    pub fn read(manifest: &Manifest, component: &KindComponent, indices: &[usize]) -> Self {
-        let at = |path: &Option<KeyPath>| manifest.at_path(&path.as_ref()?.with_indices(indices));
-        let no_spec = Node::null();
-        let spec = at(&component.common.path).unwrap_or(&no_spec);
-        let text = |path| spec.text_at(path).filter(|text| !text.is_empty()).map(str::to_owned);
+    /// Reads one group of the pods that `component` describes.
+pub fn read(manifest: &Manifest, component: &KindComponent, found: &Match) -> Self {
+    let at = |path: &Option<KeyPath>| manifest.at_path(&path.as_ref()?.with(found));
+    let no_spec = Node::null();
+    let spec = at(&component.common.path).unwrap_or(&no_spec);
 
-        let fields = component.read(manifest, indices);
-        let mut faults = Findings::default();
-        let decoded = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults);
-        let scheduling = if faults.has_errors() { None } else { decoded };
-        report_misspelt_fields(spec, &mut faults);
-
-        let host_network = spec.is_true_at("hostNetwork")
-            || at(&component.host_network).and_then(Node::as_bool) == Some(true);
-        let mut host_ports: Vec<_> = if host_network {
-            container_ports(spec).filter_map(HostPort::on_host_network).collect()
-        } else {
-            container_ports(spec).filter_map(HostPort::mapped).collect()
-        };
-
-        // An operator opens its ports always, unless the kind file names a switch for that.
-        if host_network || component.host_network.is_none() {
-            host_ports.extend(component.host_ports.iter().copied().map(HostPort::tcp));
-        }
-
-        // A pod that was read from a cluster has the `nodeName` that the scheduler gave it.
-        let mut node_name = text("nodeName");
-        if node_name.is_some() && manifest.dig("status.phase").is_some() {
-            node_name = None;
-        }
-
-        Self {
-            fields,
-            scheduling,
-            faults,
-            labels: component.pod_labels_in(manifest, indices).into_iter().collect(),
-            is_daemon_set: component.common.daemon_set,
-            replicas: at(&component.replicas).and_then(Node::as_int),
-            rollout: Rollout::of(manifest),
-            host_network,
-            host_ports,
-            runtime_class: text("runtimeClassName"),
-            os: text("os.name"),
-            node_name,
-            extended_resources: extended_resources(spec),
-        }
+    let mut labels = component.pod_labels_in(manifest, found);
+    let mut fields = component.common.read(manifest, found);
+    if let Some(switch) = &component.anti_affinity { add_anti_affinity(&mut fields, switch, manifest, &labels); }
+    for (key, value) in &component.other_pod_labels {
+        labels.insert(key.clone(), Placeholders::of_resource(manifest.name()).fill(value));
     }
 
-    /// Whether the same verdict holds for both.
+    let mut pods = Self::of(spec, fields);
+    report_misspelt_fields(spec, component, &mut pods.faults);
+    pods.labels = labels.into_iter().collect();
+    pods.is_daemon_set = component.common.daemon_set;
+    pods.rollout = Rollout::of(manifest);
+
+    let replicas = at(&component.replicas).and_then(Node::as_int);
+    pods.replicas = match at(&component.shards).and_then(Node::as_int) {
+        Some(shards) => Some(shards.saturating_mul(replicas.unwrap_or(1))),
+        None => replicas,
+    };
+
+    pods.host_network |= at(&component.host_network).and_then(Node::as_bool) == Some(true);
+    let host_port = if pods.host_network { HostPort::on_host_network } else { HostPort::mapped };
+    pods.host_ports = container_ports(spec).filter_map(host_port).collect();
+
+    // An operator opens its ports always, unless the kind file names a switch for that.
+    if pods.host_network || component.host_network.is_none() {
+        pods.host_ports.extend(component.host_ports.iter().copied().map(HostPort::tcp));
+    }
+
+    // A pod that was read from a cluster has the `nodeName` that the scheduler gave it.
+    if manifest.dig("status.phase").is_some() { pods.node_name = None; }
+    pods
+}
+
+/// One pod with these scheduling fields, and with the rest of its `spec`.
+pub(super) fn of(spec: &Node, fields: Node) -> Self {
+    let text = |path| spec.text_at(path).filter(|text| !text.is_empty()).map(str::to_owned);
+
+    let mut faults = Findings::default();
+    let decoded = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults);
+
+    Self {
+        fields,
+        scheduling: if faults.has_errors() { None } else { decoded },
+        faults,
+        fields_set_twice: Vec::new(), labels: Labels::default(),
+        is_daemon_set: false,
+        replicas: None,
+        rollout: None,
+        host_network: spec.is_true_at("hostNetwork"),
+        host_ports: Vec::new(),
+        runtime_class: text("runtimeClassName"),
+        os: text("os.name"),
+        node_name: text("nodeName"),
+        extended_resources: extended_resources(spec),
+        unmodelled: unmodelled_field(spec),
+    }
+}
+
+/// The same pods with other scheduling fields.
+pub fn with_fields(&self, fields: Node) -> Self {
+    let Self { fields, scheduling, faults, .. } = Self::of(&Node::null(), fields);
+    Self { fields, scheduling, faults, ..self.clone() }
+}
+
+/// Whether its scheduling has something such as `{value}` or `$POOL`, for an app to fill in.
+pub(super) fn has_placeholder(&self) -> bool {
+    let mut has_one = false;
+    self.fields.visit_strings(&mut |text| has_one |= text.contains(['{', '$', '%']));
+    has_one
+}
+
+/// Whether the same verdict holds for both.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         self.fields == other.fields
             && self.replicas == other.replicas
             && self.rollout == other.rollout
             && self.host_ports == other.host_ports
-            && self.runtime_class == other.runtime_class && self.labels == other.labels && self.host_network == other.host_network && self.os == other.os && self.node_name == other.node_name && self.extended_resources == other.extended_resources
+            && self.runtime_class == other.runtime_class && self.labels == other.labels && self.host_network == other.host_network && self.os == other.os && self.unmodelled == other.unmodelled && self.faults.len() == other.faults.len() && self.node_name == other.node_name && self.extended_resources == other.extended_resources
     }
 }
 
 /// The API server drops `nodeselector` with a warning, and the pod then schedules anywhere.
-fn report_misspelt_fields(spec: &Node, faults: &mut Findings) {
+fn report_misspelt_fields(spec: &Node, component: &KindComponent, faults: &mut Findings) {
     for (key, value) in spec.entries() {
         if !value.is_empty()
             && let Some(field) = Field::named_roughly(key)
             && field.name() != key.as_str()
-            && field != Field::NodeAffinity
+            && field != Field::NodeAffinity && component.common.path_of(field).is_none_or(|path| path.last_key() != key.as_str())
         {
             faults.push(
                 invalid(format!("unknown key `{key}`"))
@@ -131,4 +170,33 @@ fn extended_resources(spec: &Node) -> Vec<String> {
         }
     }
     names
+}
+
+fn unmodelled_field(spec: &Node) -> Option<String> {
+    // GKE's own profile only ranks nodes otherwise.
+    const USUAL_SCHEDULERS: [&str; 3] = ["", "default-scheduler", "gke.io/optimize-utilization-scheduler"];
+
+    if let Some(name) = spec.text_at("schedulerName") && !USUAL_SCHEDULERS.contains(&name) {
+        Some(format!("the scheduler `{name}` places it, by rules of its own"))
+    } else if !spec.items_at("schedulingGates").is_empty() {
+        Some("it has `schedulingGates`, and whatever lifts them may change where it goes".into())
+    } else if !spec.items_at("resourceClaims").is_empty() {
+        Some("it has `resourceClaims`, and no pool says which devices it has".into())
+    } else {
+        None
+    }
+}
+
+/// Adds the anti-affinity that an operator gives its pods, which have `labels`.
+fn add_anti_affinity(fields: &mut Node, switch: &AntiAffinitySwitch, manifest: &Manifest, labels: &BTreeMap<String, String>) {
+    const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+    let at = |path: &Option<KeyPath>| manifest.at_path(path.as_ref()?);
+
+    let mut terms = at(&switch.more).map(|more| more.items_at(REQUIRED).to_vec()).unwrap_or_default();
+    if manifest.at_path(&switch.required).and_then(Node::text) == Some("required") && at(&switch.enabled).and_then(Node::as_bool) != Some(false) {
+        let key = at(&switch.topology_key).and_then(Node::text).filter(|key| !key.is_empty());
+        terms.push(json!({"topologyKey": key.unwrap_or(label::HOSTNAME), "labelSelector": {"matchLabels": labels}}).into());
+    }
+
+    if !terms.is_empty() { fields.set(["affinity", "podAntiAffinity", REQUIRED], Node::from_iter(terms)); }
 }

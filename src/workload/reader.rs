@@ -1,9 +1,13 @@
 //! Sorts manifests into [`Contents`]. The rest, Secrets included, is dropped as it is read.
 
+use super::{cluster_api, config_map, described, inferred};
+use super::contents::CustomResource;
+use crate::config::library::KindOrigin;
+use crate::yaml::Located;
 use std::sync::Arc;
 
-use super::classify::{Evidence, MakesPods, classify, scheduling_fields};
-use super::{Contents, Identity, Pods, Workload};
+use super::classify::{MakesPods, classify};
+use super::{Contents, Identity, Workload};
 use crate::config::library::{KindSpec, Kinds};
 use crate::diagnostic::{File, Result};
 use crate::k8s::manifest::Manifest;
@@ -19,9 +23,15 @@ pub struct Reader<'a> {
 }
 
 /// How an object bears on verdicts.
-pub(super) enum Bearing<'a> {
-    Pods(&'a KindSpec),
-    UnknownPods,
+pub(super) enum Bearing {
+    /// A kind file describes its pods.
+    Pods(Located<KindSpec>),
+    /// It has no kind file, and may make pods. The cluster's CRDs have the last word.
+    Custom,
+    /// A ConfigMap that holds the manifest of a pod.
+    PodTemplates,
+    /// It lacks its `apiVersion` or its `kind`.
+    Incomplete,
     Deploys,
     Crd,
     Claim,
@@ -30,25 +40,39 @@ pub(super) enum Bearing<'a> {
     Autoscaler,
 }
 
-impl<'a> Bearing<'a> {
+impl Bearing {
     /// `None` for an object that does not.
-    pub fn of(manifest: &Manifest, kinds: &'a Kinds) -> Option<Self> {
+    pub fn of(manifest: &Manifest, kinds: &Kinds) -> Option<Self> {
         let resource = manifest.resource_type();
+        if resource.api_version.is_empty() || resource.kind.is_empty() { return Some(Self::Incomplete); }
 
-        Some(match classify(manifest, kinds, None) {
-            MakesPods::Yes(kind) => Self::Pods(kind),
+        let is_of_machines = resource.kind.starts_with("Machine") || manifest.dig("spec.topology").is_some();
+        Some(match classify(manifest, kinds, None).makes_pods {
+            MakesPods::Yes(kind) if kind.origin == KindOrigin::File => Self::Pods(kind),
+            MakesPods::Yes(_) | MakesPods::Unknown => Self::Custom,
             MakesPods::Indirectly => Self::Deploys,
             _ if crd::is_crd(manifest) => Self::Crd,
             _ if resource.is(metal::GROUP, "ServerClaim") => Self::Claim,
-            _ if resource.group() == "cluster.x-k8s.io" && resource.kind.starts_with("Machine") => {
-                Self::Machines
-            }
+            _ if resource.group() == "cluster.x-k8s.io" && is_of_machines => Self::Machines,
             _ if resource.is("node.k8s.io", "RuntimeClass") => Self::RuntimeClass,
             _ if resource.is("autoscaling", "HorizontalPodAutoscaler") => Self::Autoscaler,
-            MakesPods::Unknown(Evidence::Shown) => Self::UnknownPods,
-            MakesPods::No | MakesPods::Unknown(_) => return None,
+            _ if !config_map::pod_templates(manifest).is_empty() => Self::PodTemplates,
+            MakesPods::No => return None,
         })
     }
+}
+
+/// A document of a render as an object, with `""` for an `apiVersion` or a `kind` that it lacks. One
+/// with neither, such as Helm's line about a pulled chart, is no object.
+pub fn object_of(mut document: Node) -> Option<Manifest> {
+    let missing: Vec<_> = ["apiVersion", "kind"].into_iter().filter(|key| document.text_at(key).is_none()).collect();
+
+    match missing[..] {
+        [] => {}
+        [key] => document.set([key], "".into()),
+        _ => return None,
+    }
+    Some(Manifest(document))
 }
 
 impl Reader<'_> {
@@ -57,8 +81,7 @@ impl Reader<'_> {
         let mut contents = Contents::default();
 
         yaml::parse_stream(file, |node| {
-            // The output may start with a line about a pulled chart, which is no manifest.
-            let Ok(mut manifest) = Manifest::from_node(node) else { return };
+            let Some(mut manifest) = object_of(node) else { return };
 
             for patch in patches {
                 if Identity::of(patch, self.namespace) == Identity::of(&manifest, self.namespace) {
@@ -75,8 +98,16 @@ impl Reader<'_> {
     pub fn add(self, manifest: Manifest, contents: &mut Contents) {
         contents.manifest_count += 1;
         match Bearing::of(&manifest, self.kinds) {
-            Some(Bearing::Pods(kind)) => self.add_workloads(&manifest, kind, contents),
-            Some(Bearing::UnknownPods) => self.add_unknown_workload(&manifest, contents),
+            Some(Bearing::Pods(kind)) => contents.workloads.extend(described::workloads(&manifest, &kind, self)),
+Some(Bearing::Custom) => {
+    contents.workloads.extend(inferred::workloads(&manifest, None, self));
+    contents.custom.push(CustomResource::new(manifest, self.namespace));
+}
+Some(Bearing::PodTemplates) => contents.workloads.extend(config_map::workloads(&manifest, self)),
+Some(Bearing::Incomplete) => {
+    let reason = "it lacks its `apiVersion` or its `kind`, so it can't be installed: a `-}}` after a comment does that";
+    contents.workloads.push(Workload::new(&manifest, self.namespace, Err(reason.into())));
+}
             Some(Bearing::Deploys) => {
                 contents.deployer_objects.push(Identity::of(&manifest, self.namespace))
             }
@@ -85,41 +116,16 @@ impl Reader<'_> {
             Some(Bearing::Claim) => {
                 contents.claims.push((Identity::of(&manifest, self.namespace), manifest))
             }
-            Some(Bearing::Machines) => contents.machines.push(manifest),
+            Some(Bearing::Machines) => contents.machines.extend(cluster_api::objects_in(manifest)),
             Some(Bearing::RuntimeClass) => add_runtime_class(&manifest, contents),
             Some(Bearing::Autoscaler) => self.add_autoscaler(&manifest, contents),
             None => {}
         }
     }
 
-    /// Adds a workload for each group of pods that the kind file finds in `manifest`.
-    fn add_workloads(self, manifest: &Manifest, kind: &KindSpec, contents: &mut Contents) {
-        let first_added = contents.workloads.len();
 
-        for (name, component) in &kind.components {
-            for indices in component.instances(manifest) {
-                let pods = Pods::read(manifest, component, &indices);
-                let mut workload = Workload::new(manifest, self.namespace, Ok(pods));
-                workload.id.part = kind.part_name(name, &indices);
-                contents.workloads.push(workload);
-            }
-        }
 
-        // The CRD judges a resource once, however many workloads it has.
-        if let Some(workload) = contents.workloads.get_mut(first_added) {
-            carry_scheduling_fields(workload, manifest);
-        }
-    }
 
-    fn add_unknown_workload(self, manifest: &Manifest, contents: &mut Contents) {
-        let resource = manifest.resource_type();
-        let reason =
-            format!("no kind file describes {} of {}", resource.kind, resource.api_version);
-
-        let mut workload = Workload::new(manifest, self.namespace, Err(reason));
-        carry_scheduling_fields(&mut workload, manifest);
-        contents.workloads.push(workload);
-    }
 
     fn add_autoscaler(self, autoscaler: &Manifest, contents: &mut Contents) {
         let of_target = |key| autoscaler.at(["spec", "scaleTargetRef", key]).and_then(Node::text);
@@ -142,8 +148,4 @@ fn add_runtime_class(manifest: &Manifest, contents: &mut Contents) {
     }
 }
 
-fn carry_scheduling_fields(workload: &mut Workload, manifest: &Manifest) {
-    if !manifest.resource_type().is_built_in() {
-        workload.carried = scheduling_fields(manifest);
-    }
-}
+

@@ -8,11 +8,11 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::step::EACH_ITEM;
-use super::{Node, Shape, Step, schema_as};
+use super::{Shape, Step, schema_as};
 use crate::diagnostic::limits;
 
 /// `a.b`, or `[a, b.c]` where a key holds a dot or is a number. `.` is the top level, `a[]` each
-/// item of a list, and `a.0` its first.
+/// item of a list, and `a.0` its first. `a.*` is each key of a map, and `a.**.b` a `b` at any depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KeyPath(Vec<Step>);
 
@@ -43,36 +43,6 @@ impl KeyPath {
         self.iter().any(|step| step.as_key().is_none())
     }
 
-    /// Every choice of list indices in `root` for this path's `[]` steps. A path without such a
-    /// step has one choice, which is empty.
-    pub fn indices_in(&self, root: &Node) -> Vec<Vec<usize>> {
-        let Some(first_list) = self.iter().position(|step| *step == Step::EachItem) else {
-            return vec![Vec::new()];
-        };
-        let Some(list) = root.at_path(&self[..first_list]) else { return Vec::new() };
-        let within_item = Self::new(&self[first_list + 1..]);
-
-        let mut choices = Vec::new();
-        for (index, item) in list.items().iter().enumerate() {
-            for mut indices in within_item.indices_in(item) {
-                indices.insert(0, index);
-                choices.push(indices);
-            }
-        }
-        choices
-    }
-
-    /// This path with its `[]` steps replaced by `indices`.
-    pub fn with_indices(&self, indices: &[usize]) -> Self {
-        let mut path = self.clone();
-        let open_steps = path.0.iter_mut().filter(|step| **step == Step::EachItem);
-
-        for (step, index) in open_steps.zip(indices) {
-            *step = Step::Index(*index);
-        }
-        path
-    }
-
     /// This path with `[]` in place of each index.
     pub fn without_indices(&self) -> Self {
         Self::new(self.iter().map(|step| match step {
@@ -90,8 +60,9 @@ impl KeyPath {
             return Err("a path has an empty step; write `.` for the top level".into());
         }
 
-        Ok(Self::new(words.iter().map(|&word| match word {
-            EACH_ITEM => Step::EachItem,
+        if words.iter().filter(|word| **word == "**").count() > 1 { return Err("a path has at most one `**`".into()); }
+
+Ok(Self::new(words.iter().map(|&word| match word { EACH_ITEM => Step::EachItem, "*" => Step::EachKey, "**" => Step::AnyDepth,
             key => Step::from(key),
         })))
     }
@@ -190,20 +161,11 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
-    use crate::yaml::{Dialect, decode, parse_text, repeatable};
+    use crate::yaml::{Dialect, Node, decode, repeatable};
 
-    const AWKWARD_WORDS: &[&str] = &["a", "b.c", "[]", "x[0]", "010", "true", ".", "é"];
+    const AWKWARD_WORDS: &[&str] = &["a", "b.c", "[]", "*", "x[0]", "010", "true", ".", "é"];
 
-    #[test]
-    fn each_item_stands_for_every_index_that_the_tree_has() {
-        let root = parse_text("a: [{b: [x, x]}, {}, {b: [x]}]").unwrap();
-        let indices = |path: &str| path.parse::<KeyPath>().unwrap().indices_in(&root);
 
-        assert_eq!(indices("a[].b[].c"), [[0, 0], [0, 1], [2, 0]]);
-        assert_eq!(indices("a[].missing"), [[0], [1], [2]]);
-        assert_eq!(indices("missing"), [[0; 0]]);
-        assert!(indices("missing[]").is_empty());
-    }
 
     proptest! {
         #![proptest_config(repeatable(1000))]

@@ -12,17 +12,23 @@ pub enum Step {
     Index(usize),
     /// `[]`: it stands for every index, and so leads to no single node.
     EachItem,
+    /// `*`: every key of a map.
+    EachKey,
+    /// `**`: any number of steps, or none.
+    AnyDepth,
 }
 
 impl Step {
     pub fn as_key(&self) -> Option<&str> {
         match self {
             Self::Key(key) => Some(key),
-            Self::Index(_) | Self::EachItem => None,
+            _ => None,
         }
     }
 
-    /// Whether this is the key `name`.
+    pub fn is_wildcard(&self) -> bool { matches!(self, Self::EachItem | Self::EachKey | Self::AnyDepth) }
+
+/// Whether this is the key `name`.
     pub fn is(&self, name: &str) -> bool {
         self.as_key() == Some(name)
     }
@@ -55,7 +61,7 @@ impl fmt::Display for Step {
         match self {
             Self::Key(key) => f.write_str(key),
             Self::Index(index) => index.fmt(f),
-            Self::EachItem => f.write_str(EACH_ITEM),
+            Self::EachItem => f.write_str(EACH_ITEM), Self::EachKey => f.write_str("*"), Self::AnyDepth => f.write_str("**"),
         }
     }
 }

@@ -5,3 +5,4 @@ components:
     path: spec
     replicas: spec.replicas
     podLabels: {app.kubernetes.io/name: alertmanager, alertmanager: "{name}"}
+    otherPodLabels: {app.kubernetes.io/instance: "{name}", app.kubernetes.io/managed-by: prometheus-operator}

@@ -10,3 +10,8 @@ components:
       topologySpreadConstraints: spec.topologySpreadConstraints
     replicas: spec.instances
     podLabels: {cnpg.io/cluster: "{name}", cnpg.io/podRole: instance}
+    antiAffinity:
+      required: spec.affinity.podAntiAffinityType
+      enabled: spec.affinity.enablePodAntiAffinity
+      topologyKey: spec.affinity.topologyKey
+      more: spec.affinity.additionalPodAntiAffinity

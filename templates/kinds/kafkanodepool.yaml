@@ -6,3 +6,4 @@ components:
     fields: {nodeSelector: false}
     replicas: spec.replicas
     podLabels: {strimzi.io/pool-name: "{name}"}
+    parent: {kind: Kafka, label: strimzi.io/cluster, component: kafka}

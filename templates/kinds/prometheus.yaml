@@ -5,3 +5,9 @@ components:
     path: spec
     replicas: spec.replicas
     podLabels: {app.kubernetes.io/name: prometheus, operator.prometheus.io/name: "{name}"}
+    shards: spec.shards
+    otherPodLabels:
+      app.kubernetes.io/instance: "{name}"
+      app.kubernetes.io/managed-by: prometheus-operator
+      operator.prometheus.io/mode: server
+      prometheus: "{name}"

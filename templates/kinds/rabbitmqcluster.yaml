@@ -6,3 +6,8 @@ components:
     path: spec
     fields: {nodeSelector: false, topologySpreadConstraints: false}
     replicas: spec.replicas
+    alsoReads: [spec.override.statefulSet.spec.template.spec]
+    otherPodLabels:
+      app.kubernetes.io/name: "{name}"
+      app.kubernetes.io/component: rabbitmq
+      app.kubernetes.io/part-of: rabbitmq

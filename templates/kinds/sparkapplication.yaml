@@ -6,7 +6,9 @@ components:
   driver:
     path: spec.driver
     fields: &no-spread {topologySpreadConstraints: false}
+    alsoReads: [spec, spec.driver.template.spec]
   executor:
     path: spec.executor
     fields: *no-spread
     replicas: spec.executor.instances
+    alsoReads: [spec, spec.executor.template.spec]

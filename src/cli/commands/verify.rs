@@ -1,5 +1,6 @@
 //! `topogen verify`.
 
+use indexmap::IndexMap;
 use std::sync::Arc;
 
 use super::Context;
@@ -99,21 +100,24 @@ impl Verify {
     }
 }
 
-/// A line for each unchecked workload, and then the counts.
+/// A line for each unchecked workload, and then the counts. Resources of one kind that have one reason
+/// share a line.
 fn summary(verdicts: &[Verdict]) -> String {
-    let mut lines = Vec::new();
-
+    let mut by_cause = IndexMap::<_, Vec<&Verdict>>::new();
     for verdict in verdicts {
-        let Verdict { cluster, app, kind, name, reason: Some(reason), .. } = verdict else {
-            continue;
-        };
-        lines.push(match app {
-            Some(app) => format!("unchecked: {cluster}/{app}: {kind}/{name}: {reason}"),
-            None => format!("unchecked: {cluster}: {kind}/{name}: {reason}"),
-        });
+        let Some(reason) = &verdict.reason else { continue };
+        by_cause.entry((&verdict.cluster, &verdict.kind, reason)).or_default().push(verdict);
     }
 
-    let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
+    let mut lines = Vec::new();
+    for ((cluster, kind, reason), alike) in by_cause {
+        let Verdict { app, name, .. } = alike[0];
+        let place = app.as_ref().map_or(cluster.clone(), |app| format!("{cluster}/{app}"));
+        let more = if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
+        lines.push(format!("unchecked: {place}: {kind}/{name}{more}: {reason}"));
+    }
+
+let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
     lines.push(format!(
         "{} ok, {} failed, {} unchecked",
         count(Status::Ok),

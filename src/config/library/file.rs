@@ -1,6 +1,7 @@
 //! The one file format of profiles and kinds. Each is read as this, and then becomes a
 //! [`ChartProfile`](super::ChartProfile) or a [`KindSpec`](super::KindSpec).
 
+use crate::k8s::label::Labels;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -57,8 +58,25 @@ pub struct ComponentEntry {
     pub defaults: Option<Located<Defaults>>,
     /// The app makes these pods later, so no render shows them.
     pub runtime: bool,
-    /// Kinds: the resource has these pods only where this path is set.
-    pub when: Option<KeyPath>,
+    /// With `runtime`: the component whose pod this one's fields are laid over.
+pub inherits: Option<Located<Name>>,
+/// The labels that the chart's own values select by. One that rules the target out is removed.
+pub chart_selector: Labels,
+/// Some of the workloads don't read `affinity`, so it can't lead them to their pools.
+pub partial_affinity: bool,
+/// Kinds, and with `runtime`: there are such pods only where this path is set.
+pub when: Option<KeyPath>,
+/// Kinds, and with `runtime`: further maps whose scheduling fields reach the pods. They are judged,
+/// and not written.
+pub also_reads: Vec<KeyPath>,
+/// Kinds: labels that the pods have beside `podLabels`.
+pub other_pod_labels: BTreeMap<String, String>,
+/// Kinds: the path of a number that multiplies `replicas`.
+pub shards: Option<KeyPath>,
+/// Kinds: the switch with which the operator keeps the pods apart.
+pub anti_affinity: Option<AntiAffinitySwitch>,
+/// Kinds: the resource whose pods these take the place of.
+pub parent: Option<ParentLink>,
     /// Kinds: keys that the schema requires beside the scheduling fields, with values for a
     /// resource that lacks them.
     pub requires: Option<Node>,
@@ -68,6 +86,31 @@ pub struct ComponentEntry {
     pub host_network: Option<KeyPath>,
     /// Kinds: the TCP ports that the operator opens on the node.
     pub host_ports: Vec<u32>,
+}
+
+/// Where a resource asks its operator for a required anti-affinity among its own pods.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AntiAffinitySwitch {
+    /// The path that says `required`.
+    pub required: KeyPath,
+    /// The path that switches it off with `false`.
+    pub enabled: Option<KeyPath>,
+    /// The path of the topology key. Without one, it is the hostname.
+    pub topology_key: Option<KeyPath>,
+    /// The path of a further `podAntiAffinity`, which always counts.
+    pub more: Option<KeyPath>,
+}
+
+/// A resource of the same group and namespace. Pods that have nothing at their `path` take its
+/// component's fields.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ParentLink {
+    pub kind: String,
+    /// The label that holds its name.
+    pub label: String,
+    pub component: String,
 }
 
 impl ProfileFile {
@@ -93,7 +136,7 @@ impl ComponentEntry {
             pod_labels: self.pod_labels.clone(),
             daemon_set: self.daemon_set,
             scope: self.scope,
-            defaults: self.defaults.clone(),
+            defaults: self.defaults.clone(), when: self.when.clone(), also_reads: self.also_reads.clone(),
         }
     }
 }

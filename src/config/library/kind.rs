@@ -1,16 +1,18 @@
 //! A kind file: where one kind of resource has its pods' scheduling fields.
 
+use super::file::{AntiAffinitySwitch, ParentLink};
+use super::inferred;
+use crate::yaml::{Match, Step};
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
 use super::file::ProfileFile;
-use super::{Component, ValueFormat};
+use super::Component;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::manifest::{self, Manifest, ResourceType};
-use crate::k8s::scheduling::Field;
 use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 
 pub struct KindSpec {
@@ -19,12 +21,23 @@ pub struct KindSpec {
     pub components: IndexMap<Name, Located<KindComponent>>,
     /// Paths that a resource can't have beside the selectors that topogen writes.
     pub excludes: Vec<KeyPath>,
+pub origin: KindOrigin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KindOrigin {
+    /// A kind file, which is taken at its word.
+    File,
+    /// The shape of a schema or of an object, which does not say what inherits from what.
+    Inferred,
 }
 
 pub struct KindComponent {
     pub common: Component,
-    /// The resource has these pods only where this path is set.
-    pub when: Option<KeyPath>,
+    pub other_pod_labels: BTreeMap<String, String>,
+pub shards: Option<KeyPath>,
+pub anti_affinity: Option<AntiAffinitySwitch>,
+pub parent: Option<ParentLink>,
     /// Keys that the schema requires beside the scheduling fields, with values for a resource that
     /// lacks them.
     pub requires: Option<Node>,
@@ -37,7 +50,9 @@ pub struct KindComponent {
 }
 
 impl KindSpec {
-    pub fn decode(node: &Node) -> Result<Located<Self>> {
+    pub fn decode(node: &Node) -> Result<Located<Self>> { Self::decode_from(node, KindOrigin::File) }
+
+pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Self>> {
         let file: Located<ProfileFile> = yaml::decode(node, Dialect::AsTyped)?;
         let api_versions = file.api_version.as_slice().to_vec();
         let kinds = file.kind.as_slice().to_vec();
@@ -53,7 +68,7 @@ impl KindSpec {
 
             let component = KindComponent {
                 common: entry.common(),
-                when: entry.when.clone(),
+                other_pod_labels: entry.other_pod_labels.clone(), shards: entry.shards.clone(), anti_affinity: entry.anti_affinity.clone(), parent: entry.parent.clone(),
                 requires: entry.requires.clone(),
                 replicas: entry.replicas.clone(),
                 host_network: entry.host_network.clone(),
@@ -62,7 +77,7 @@ impl KindSpec {
             components.insert(name.clone(), entry.with_value(component));
         }
 
-        let spec = Self { api_versions, kinds, components, excludes: file.excludes.clone() };
+        let spec = Self { api_versions, kinds, components, excludes: file.excludes.clone(), origin };
         faults.into_result(file.with_value(spec))
     }
 
@@ -77,42 +92,65 @@ impl KindSpec {
     }
 
     /// What tells one of a resource's groups of pods from the others, where there can be others.
-    pub fn part_name(&self, component: &str, indices: &[usize]) -> Option<String> {
-        if self.components.len() <= 1 && indices.is_empty() {
-            return None;
-        }
-
-        let indices: String = indices.iter().map(|index| format!("[{index}]")).collect();
-        Some(format!("{component}{indices}"))
+    pub fn part_name(&self, component: &str, found: &Match) -> Option<String> {
+    if self.origin == KindOrigin::Inferred {
+        return inferred::part_name(&self.components.get(component)?.common, found);
     }
+
+    if self.components.len() <= 1 && found.is_empty() { return None; }
+    Some(format!("{component}{found}"))
 }
 
-impl KindComponent {
-    /// The list indices of each group of these pods in `resource`: one empty choice where no path
-    /// crosses a list.
-    pub fn instances(&self, resource: &Node) -> Vec<Vec<usize>> {
-        let first_field = || self.common.paths().next().map(|(_, path)| path);
-        let path = self.common.path.clone().or_else(first_field).unwrap_or_default();
-        let mut instances = path.indices_in(resource);
+/// Each group of pods that `resource` has.
+pub fn groups_in(&self, resource: &Node) -> Vec<(&Name, &Located<KindComponent>, Match)> {
+    let mut groups = Vec::new();
 
-        if let Some(when) = &self.when {
-            instances.retain(|indices| resource.at_path(&when.with_indices(indices)).is_some());
-        }
-        instances
+    for (name, component) in &self.components {
+        for found in self.instances(component, resource) { groups.push((name, component, found)); }
     }
+    groups
+}
 
-    /// The pods' labels: those that the kind file gives, else those of the resource's pod template.
+/// A match for each group of one component's pods.
+pub fn instances(&self, component: &KindComponent, resource: &Node) -> Vec<Match> {
+    let mut instances = component.common.instances(resource);
+
+    if self.origin == KindOrigin::Inferred && let Some(section) = &component.common.when {
+        instances.retain(|found| !is_switched_off(resource, &section.with(found)));
+    }
+    instances
+}
+
+/// Whether an inferred kind has pods near its top, and so is likely to make some wherever it is used.
+/// An Issuer, whose solver's pod is five steps down, is not.
+pub fn is_about_pods(&self) -> bool {
+    let is_near_top = |section: &KeyPath| section.len() <= 3;
+    self.components.values().any(|component| component.common.when.as_ref().is_none_or(is_near_top))
+}
+}
+
+/// Whether the map at `path`, or one above it, says `enabled: false` or the like.
+pub fn is_switched_off(root: &Node, path: &[Step]) -> bool {
+    let is_off = |section: &Node| SWITCHES.iter().any(|key| section.get(key).and_then(Node::as_bool) == Some(false));
+    (1..=path.len()).filter_map(|depth| root.at_path(&path[..depth])).any(is_off)
+}
+
+/// The keys that switch on the section that has them.
+pub const SWITCHES: [&str; 3] = ["enabled", "enable", "install"];
+
+impl KindComponent {
+/// The pods' labels: those that the kind file gives, else those of the resource's pod template.
     pub fn pod_labels_in(
         &self,
         resource: &Manifest,
-        indices: &[usize],
+        found: &Match,
     ) -> BTreeMap<String, String> {
         let mut labels = self.common.pod_labels.clone();
 
         if labels.is_empty()
             && let Some(path) = &self.common.path
             && path.last_key() == "spec"
-            && let Some(template) = resource.at_path(&path.parent().with_indices(indices))
+            && let Some(template) = resource.at_path(&path.parent().with(found))
         {
             for (key, value) in template.entries_at("metadata.labels") {
                 labels.insert(key.to_string(), value.text().unwrap_or_default().to_owned());
@@ -125,23 +163,4 @@ impl KindComponent {
         labels
     }
 
-    /// The scheduling fields of one group of pods, gathered under a pod's own names.
-    pub fn read(&self, resource: &Node, indices: &[usize]) -> Node {
-        let mut fields = Node::empty_map();
-
-        for (field, path) in self.common.paths() {
-            let Some(written) = resource.at_path(&path.with_indices(indices)) else { continue };
-            let in_string = match self.common.format_of(field) {
-                ValueFormat::String => written.as_string().and_then(yaml::parse_text),
-                ValueFormat::Yaml => None,
-            };
-            let node = in_string.unwrap_or_else(|| written.clone());
-
-            match field {
-                Field::NodeAffinity => fields.set(["affinity", field.name()], node),
-                _ => fields.set([field.name()], node),
-            }
-        }
-        fields
     }
-}

@@ -1,5 +1,6 @@
 //! All the kind files, and which of them a resource takes.
 
+use super::inferred::InferredKinds;
 use std::collections::BTreeMap;
 
 use super::kind::KindSpec;
@@ -10,7 +11,10 @@ use crate::k8s::manifest::ResourceType;
 use crate::yaml::Located;
 
 /// Every kind file, by its name.
-pub struct Kinds(BTreeMap<String, Located<KindSpec>>);
+pub struct Kinds {
+files: BTreeMap<String, Located<KindSpec>>,
+/// The kinds that have no file.
+pub inferred: InferredKinds }
 
 impl Kinds {
     pub(super) fn load(shelf: &Shelf) -> Result<Self> {
@@ -26,14 +30,14 @@ impl Kinds {
                 Err(more) => faults.extend(more),
             }
         }
-        faults.into_result(Self(kinds))
+        faults.into_result(Self { files: kinds, inferred: InferredKinds::default() })
     }
 
     /// The kind file that a resource's `profile` names.
     pub fn named(&self, name: &Located<Name>) -> Result<&Located<KindSpec>> {
-        let Some(spec) = self.0.get(name.as_str()) else {
+        let Some(spec) = self.files.get(name.as_str()) else {
             let finding = invalid(format!("unknown kind file `{name}`")).at(name.span());
-            return Err(finding.suggest(name, self.0.keys()).into());
+            return Err(finding.suggest(name, self.files.keys()).into());
         };
         Ok(spec)
     }
@@ -42,7 +46,7 @@ impl Kinds {
     /// of the user's, then the first by name.
     pub fn of(&self, resource: ResourceType) -> Option<&Located<KindSpec>> {
         let candidates: Vec<_> =
-            self.0.iter().filter(|(_, spec)| spec.describes(resource)).collect();
+            self.files.iter().filter(|(_, spec)| spec.describes(resource)).collect();
         if let [(_, only)] = candidates[..] {
             return Some(only);
         }
@@ -54,13 +58,13 @@ impl Kinds {
         Some(best)
     }
 
-    /// Each kind that some file describes.
     /// The text of every kind file, by which a cache can tell that one has changed.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.values().filter_map(|kind| Some(kind.span()?.file.text.as_str()))
+        self.files.values().filter_map(|kind| Some(kind.span()?.file.text.as_str()))
     }
 
+/// Each kind that some file describes.
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
-        self.0.values().flat_map(|spec| &spec.kinds).map(String::as_str)
+        self.files.values().flat_map(|spec| &spec.kinds).map(String::as_str)
     }
 }

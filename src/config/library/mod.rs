@@ -3,6 +3,7 @@
 mod component;
 mod engine;
 mod file;
+pub mod inferred;
 mod kind;
 mod kinds;
 mod naming;
@@ -14,8 +15,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use component::{Component, Scope, ValueFormat};
-pub use file::ProfileFile;
-pub use kind::{KindComponent, KindSpec};
+pub use file::{AntiAffinitySwitch, ProfileFile};
+pub use kind::{KindComponent, KindOrigin, KindSpec, SWITCHES, is_switched_off};
 pub use kinds::Kinds;
 pub use naming::{component_names, telling_steps};
 pub use profile::{ChartComponent, ChartProfile};

@@ -45,7 +45,7 @@ pub fn component_names(paths: &[KeyPath], taken: &[String]) -> Vec<String> {
 /// The steps of a path that say whose pods it leads to, without those that every path has.
 pub fn telling_steps(path: &[Step]) -> impl Iterator<Item = String> {
     path.iter()
-        .filter(|step| **step != Step::EachItem && !step.is_any_of(&["spec", "template"]))
+        .filter(|step| !step.is_wildcard() && !step.is_any_of(&["spec", "template"]))
         .map(Step::to_string)
 }
 

@@ -1,5 +1,8 @@
 //! A profile: where one chart takes scheduling settings.
 
+use super::file::ComponentEntry;
+use crate::diagnostic::Finding;
+use crate::k8s::label::Labels;
 use indexmap::IndexMap;
 use wildmatch::WildMatch;
 
@@ -24,6 +27,12 @@ pub struct ChartComponent {
     pub workloads: Vec<String>,
     /// The app makes these pods later, so no render shows them.
     pub runtime: bool,
+/// The component whose pod this one's fields are laid over. That one inherits from none.
+pub inherits: Option<Name>,
+/// The labels that the chart's own values select by.
+pub chart_selector: Labels,
+/// Some of the workloads don't read `affinity`.
+pub partial_affinity: bool,
 }
 
 impl ChartProfile {
@@ -40,7 +49,9 @@ impl ChartProfile {
             let common = entry.common();
 
             faults.extend(file.lacks_path(name, entry));
-            if common.paths().any(|(_, path)| path.crosses_list()) {
+            faults.extend(bad_inheritance(&file, entry));
+
+if !entry.runtime && common.paths().any(|(_, path)| path.crosses_list()) {
                 let finding = invalid(
                     "a values file can't reach into a list, since Helm replaces lists whole",
                 );
@@ -52,7 +63,7 @@ faults.push(finding.at(entry.span()).help(help));
             let component = ChartComponent {
                 common,
                 workloads: entry.workloads.clone(),
-                runtime: entry.runtime,
+                runtime: entry.runtime, inherits: entry.inherits.as_deref().cloned(), chart_selector: entry.chart_selector.clone(), partial_affinity: entry.partial_affinity,
             };
             components.insert(name.clone(), entry.with_value(component));
         }
@@ -95,7 +106,26 @@ faults.push(finding.at(entry.span()).help(help));
     }
 }
 
+fn bad_inheritance(file: &ProfileFile, entry: &ComponentEntry) -> Option<Finding> {
+    let name = entry.inherits.as_ref()?;
+    let Some(parent) = file.components.get(name.as_str()) else {
+        let finding = invalid(format!("unknown component `{name}`")).at(name.span());
+        return Some(finding.suggest(name, file.components.keys()));
+    };
+
+    let is_one_pod = parent.inherits.is_none() && !parent.common().paths().any(|(_, path)| path.crosses_list());
+    if entry.runtime && parent.runtime && is_one_pod { return None; }
+
+    let help = "both need `runtime: true`, and the other one no wildcard and no `inherits` of its own";
+    Some(invalid(format!("`{name}` can't be inherited from")).at(name.span()).help(help))
+}
+
 impl ChartComponent {
+/// Whether `generate` can write its fields. Helm replaces lists, and a wildcard names no key.
+pub fn is_writable(&self) -> bool {
+    self.inherits.is_none() && !self.common.paths().any(|(_, path)| path.crosses_list())
+}
+
     pub fn lists(&self, workload: &str, placeholders: Placeholders) -> bool {
         self.longest_match(workload, placeholders).is_some()
     }

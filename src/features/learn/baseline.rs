@@ -1,5 +1,6 @@
 //! A release as it renders with no sentinels, which each probe is compared with.
 
+use std::collections::BTreeSet;
 use super::probe_render::ProbeRender;
 use super::prober::Prober;
 use crate::release::RenderError;
@@ -17,6 +18,9 @@ pub struct ProbeBaseline {
     pub chart_lists: Node,
     /// The scheduling keys of the user's values.
     pub user_settings: Vec<Setting>,
+/// The strings that the user's values put in place of the chart's. A label with one is this
+/// release's alone.
+pub user_words: BTreeSet<String>,
 }
 
 impl ProbeBaseline {
@@ -39,10 +43,16 @@ impl ProbeBaseline {
             chart_lists.set_path(&setting.path, list);
         }
 
-        for file in user_values {
-            values.merge(file);
-        }
+        let mut user_words = BTreeSet::new();
+for file in user_values {
+    file.walk(&mut |path, _, value| {
+        if values.at_path(path) != Some(value) { user_words.extend(value.text().map(str::to_owned)); }
+        value.as_map().is_some()
+    });
+}
 
-        Ok(Self { render: prober.render(&chart_lists)?, values, chart_lists, user_settings })
+for file in user_values { values.merge(file); }
+
+        Ok(Self { render: prober.render(&chart_lists)?, values, chart_lists, user_settings, user_words })
     }
 }

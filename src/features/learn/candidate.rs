@@ -1,5 +1,7 @@
 //! The paths at which a chart might take a scheduling field.
 
+use std::collections::BTreeSet;
+use crate::yaml::Step;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -50,16 +52,12 @@ pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
 /// Adds the keys that the templates of a chart and its subcharts mention. The chart's own values
 /// are at `prefix`.
 fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
-    let Some(pattern) = VALUE_REFERENCE.as_ref() else { return };
-
-    for reference in pattern.captures_iter(&chart.templates) {
-        let steps = reference[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty());
-
-        // `global` is the same map in every subchart.
-        let is_global = steps.clone().next() == Some("global");
+    for reference in references_in(&chart.templates) {
+// `global` is the same map in every subchart.
+        let is_global = reference.first().is_some_and(|step| step.is("global"));
         let mut path = if is_global { KeyPath::default() } else { prefix.clone() };
 
-        for step in steps {
+        for step in reference.iter().filter_map(Step::as_key) {
             path = path.child(step);
             if let Some(field) = Field::named_at_end_of(step) {
                 candidates.add(path, field);
@@ -69,15 +67,18 @@ fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
     }
 
     for (key, subchart) in &chart.subcharts {
-        add_mentioned(subchart, &prefix.child(key.as_str()), candidates);
+        // A library's helpers are called with the values of the chart that uses it.
+let is_library = subchart.description.text_at("type") == Some("library") || !subchart.templates.contains("kind:");
+let prefix = if is_library { prefix.clone() } else { prefix.child(key.as_str()) };
+add_mentioned(subchart, &prefix, candidates);
     }
 }
 
 /// Keys that nothing need mention, in maps that look as if they describe pods. These are what break
 /// renders.
-pub fn guessed(values: &Node) -> Vec<Knob> {
+pub fn guessed(chart: &Chart, values: &Node) -> Vec<Knob> {
     let mut candidates = Candidates::new(values);
-    let mut pod_specs = Vec::new();
+    let mut pod_specs = entries_of_ranged_maps(chart, values);
     if describes_pods(values) {
         pod_specs.push(KeyPath::default());
     }
@@ -102,9 +103,42 @@ pub fn guessed(values: &Node) -> Vec<Knob> {
     });
 
     for pod_spec in &pod_specs {
-        candidates.add_under(pod_spec, &Field::OF_POD);
+        candidates.add_under(pod_spec, &Field::OF_POD); }
+candidates.into_knobs().into_iter().map(|knob| Knob { is_guess: true, ..knob }).collect()
+}
+
+/// The entries of each map that a template goes through, such as `jobs.cleanup`. Their keys are the
+/// user's, and each may be a workload.
+fn entries_of_ranged_maps(chart: &Chart, values: &Node) -> Vec<KeyPath> {
+    let mut paths = Vec::new();
+
+    for action in chart.templates.split("range ").skip(1).filter_map(|rest| rest.split("}}").next()) {
+        for map in references_in(action) {
+            let entries = values.at_path(&map).map(Node::entries).unwrap_or_default();
+            paths.extend(entries.filter(|(_, entry)| entry.as_map().is_some()).map(|(key, _)| map.child(key.as_str())));
+        }
     }
-    candidates.into_knobs()
+
+    for (key, subchart) in &chart.subcharts {
+        let within = entries_of_ranged_maps(subchart, values.get(key).unwrap_or(&Node::null()));
+        paths.extend(within.iter().map(|path| KeyPath::new([key.as_str()]).join(path)));
+    }
+    paths
+}
+
+/// The keys such as `listenerTemplate` that the chart copies into a resource only where they are set.
+pub fn unset_templates(chart: &Chart, values: &Node) -> BTreeSet<KeyPath> {
+    let is_unset_template = |path: &KeyPath| {
+        let key = path.last_key();
+        key.ends_with("Template") && !key.contains("Claim") && values.at_path(path).is_none() && chart.templates.contains(&format!(" {key}:"))
+    };
+    references_in(&chart.templates).filter(is_unset_template).collect()
+}
+
+/// The path of each value that a template's text refers to.
+fn references_in(text: &str) -> impl Iterator<Item = KeyPath> {
+    let references = VALUE_REFERENCE.iter().flat_map(move |pattern| pattern.captures_iter(text));
+    references.map(|reference| KeyPath::new(reference[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty())))
 }
 
 fn describes_pods(node: &Node) -> bool {
@@ -153,7 +187,7 @@ impl<'a> Candidates<'a> {
 
         let is_string = default.is_some_and(|default| default.text().is_some());
         let format = if is_string { ValueFormat::String } else { ValueFormat::Yaml };
-        self.by_path.entry(path.clone()).or_insert(Knob { field, path, format });
+        self.by_path.entry(path.clone()).or_insert(Knob { field, path, format, is_guess: false });
     }
 
     /// Whether something other than a map is on the way to `path`.

@@ -17,12 +17,22 @@ pub struct Grouping<'a> {
     pub unsteerable: Vec<&'a LearnedWorkload>,
 }
 
+impl<'a> Grouping<'a> {
+/// The unsteerable workloads, and those whose component has only half of what they need.
+pub fn not_steered(&self) -> Vec<&'a LearnedWorkload> {
+    let members = self.components.iter().flat_map(|component| &component.members);
+    let half_steered = members.filter(|member| !member.can_be_placed() && !member.pods.is_test);
+
+    self.unsteerable.iter().chain(half_steered).copied().collect()
+}
+}
+
 pub fn group(workloads: &[LearnedWorkload]) -> Grouping<'_> {
     // A selector without tolerations, or the reverse, can strand a pod. So a workload with only one
     // of them gets a component only where no workload of the chart has both.
     let is_any_steered = workloads.iter().any(LearnedWorkload::is_steered);
     let is_usable = |workload: &&LearnedWorkload| {
-        if is_any_steered { workload.is_steered() } else { !workload.knobs.is_empty() }
+        if is_any_steered { workload.can_be_placed() } else { !workload.knobs.is_empty() }
     };
     let (mut usable, mut unsteerable): (Vec<_>, Vec<_>) = workloads.iter().partition(is_usable);
     unsteerable.retain(|workload| !workload.pods.is_test);
@@ -81,7 +91,21 @@ impl LearnedComponent<'_> {
         self.members.iter().any(|member| member.pods.is_daemon_set)
     }
 
-    /// The labels that its members' pods have in common.
+    /// Whether all of its pods are needed on every node.
+pub fn is_node_agent(&self) -> bool {
+    self.members.iter().all(|member| member.pods.is_node_agent || member.is_agent_without_selector() || member.pods.is_test)
+        && self.is_daemon_set()
+}
+
+/// Whether some of its pods don't read the affinity that the others do.
+pub fn has_partial_affinity(&self) -> bool {
+    let takes_affinity = |member: &LearnedWorkload| member.knobs.contains_key(&Field::Affinity) || member.knobs.contains_key(&Field::NodeAffinity);
+    takes_affinity(self.lead) && self.members.iter().any(|member| !member.pods.is_test && !takes_affinity(member))
+}
+
+pub fn chart_selector(&self) -> &Labels { &self.lead.chart_selector }
+
+/// The labels that its members' pods have in common.
     pub fn pod_labels(&self) -> Labels {
         let mut labels = self.lead.pods.labels.clone();
 

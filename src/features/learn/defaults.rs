@@ -1,5 +1,7 @@
 //! Finds what a chart gives its pods by default, and takes away once the knobs are set.
 
+use crate::k8s::label;
+use crate::release::helm::Chart;
 use std::collections::BTreeSet;
 
 use super::baseline::ProbeBaseline;
@@ -42,9 +44,43 @@ pub fn find(
         for workload in workloads {
             if let Some(after) = render.find(&workload.pods.id, &BTreeSet::new()) {
                 workload.defaults = displaced(&workload.pods.scheduling, &after.scheduling, user);
-            }
+
+// What no knob can replace still tells which taints the pods get past.
+if !workload.knobs.contains_key(&Field::Tolerations) { workload.defaults.tolerations.clone_from(&workload.pods.scheduling.tolerations); }
+}
         }
         break;
+    }
+    Ok(())
+}
+
+/// Finds the selector keys of the chart's own values that outlast a generated selector, and that a null
+/// removes. The operating system and the architecture are what the images need, and stay.
+pub fn find_chart_selectors(prober: &Prober, chart: &Chart, workloads: &mut [LearnedWorkload]) -> Result<()> {
+    let declared = chart.declared_values();
+    let mut nulls = Node::empty_map();
+
+    for workload in workloads.iter_mut() {
+        let Some(knob) = workload.knobs.get(&Field::NodeSelector) else { continue };
+        let Some(selector) = declared.at_path(&knob.path) else { continue };
+
+        for (key, value) in workload.pods.scheduling.node_selector.pairs() {
+            let is_platform = key.ends_with(label::OS) || key.ends_with(label::ARCH);
+            if selector.get(key).and_then(Node::text) == Some(value) && !is_platform {
+                workload.chart_selector.insert(key.into(), value.into());
+                nulls.set_path(&knob.path.child(key), Node::null());
+            }
+        }
+    }
+    if nulls.is_empty() { return Ok(()); }
+
+    let render = match prober.render(&nulls) {
+        Err(error) if error.stops_every_render() => return Err(error.into()),
+        render => render.ok(),
+    };
+    for workload in workloads {
+        let after = render.as_ref().and_then(|render| render.find(&workload.pods.id, &BTreeSet::new()));
+        workload.chart_selector.retain(|key, _| after.is_some_and(|after| after.has_valid_selector && !after.scheduling.node_selector.contains_key(key)));
     }
     Ok(())
 }

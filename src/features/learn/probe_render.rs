@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::workload_id::{ResourceId, WorkloadId};
-use crate::config::library::{Kinds, telling_steps};
+use crate::config::library::Kinds;
 use crate::diagnostic::{File, Result};
-use crate::k8s::crd::{self, Crds, Schema};
+use crate::k8s::crd::Crds;
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe;
-use crate::workload::{self, Contents, Evidence, Identity, MakesPods, Reader};
-use crate::yaml::{self, Dialect, KeyPath, Node, Step};
+use crate::workload::{Contents, Reader, Workload};
+use crate::k8s::manifest::ResourceType;
+use crate::yaml::{self, Dialect, Node};
 
 /// One group of pods.
 #[derive(Clone)]
@@ -21,13 +22,40 @@ pub struct RenderedPods {
     pub is_daemon_set: bool,
     pub is_test: bool,
     pub is_hook: bool,
-    /// What its controller selects it by.
+pub is_of_custom_resource: bool,
+/// Its manifest shows that it is needed on every node.
+pub is_node_agent: bool,
+/// Nothing but the names of its keys says that it is pods, so any key might land there.
+pub is_unproven: bool,
+/// Its selector, if it has one, is labels and nothing else. A null in it is not.
+pub has_valid_selector: bool,
+/// What its controller selects it by.
     pub labels: Labels,
     /// Each field that is well-formed, and no other.
     pub scheduling: Scheduling,
 }
 
 impl RenderedPods {
+fn of(workload: &Workload, manifest: &Node) -> Option<Self> {
+    let pods = workload.pods.as_ref().ok()?;
+    let scheduling = well_formed(&pods.fields, &pods.fields_set_twice);
+
+    // An operator's resource has no selector, so the labels that its pods get stand in.
+    let mut labels: Labels = manifest.entries_at("spec.selector.matchLabels").filter_map(|(key, value)| Some((key.as_str(), value.text()?))).collect();
+    if labels.is_empty() && workload.is_custom() { labels = pods.labels.clone(); }
+
+    Some(Self {
+        id: WorkloadId::of(&workload.id),
+        is_daemon_set: pods.is_daemon_set,
+        is_test: workload.is_test,
+        is_hook: workload.is_hook, is_of_custom_resource: workload.is_custom(),
+        is_node_agent: pods.is_daemon_set && shows_node_agent(manifest, &scheduling),
+        is_unproven: false, has_valid_selector: pods.fields.entries_at("nodeSelector").all(|(_, value)| value.as_string().is_some()),
+        labels,
+        scheduling,
+    })
+}
+
     /// The numbers of the sentinels that took effect as `field`.
     pub fn sentinels(&self, field: Field) -> BTreeSet<usize> {
         match self.scheduling.field(field) {
@@ -39,7 +67,7 @@ impl RenderedPods {
 
 pub struct ProbeRender {
     pub pods: Vec<RenderedPods>,
-    /// Custom resources of no known kind that may make pods, and show no scheduling field.
+    /// Custom resources that may make pods, and show no scheduling field.
     pub suspects: Vec<ResourceId>,
     /// The number of every sentinel in the render, in a pod or not.
     pub sentinels: BTreeSet<usize>,
@@ -56,41 +84,50 @@ impl ProbeRender {
             crds: crds.clone(),
         };
 
-        let mut of_unknown_kinds = Vec::new();
-        yaml::parse_stream(file, |node| {
-            let Ok(manifest) = Manifest::from_node(node) else { return };
+        let reader = Reader { kinds, namespace: "default" };
+let mut custom = Contents::default();
 
-            if crd::is_crd(&manifest) {
-                // A malformed CRD says nothing here.
-                _ = render.crds.add(manifest);
-            } else if let MakesPods::Yes(_) = workload::classify(&manifest, kinds, None) {
-                render.pods.extend(pods_of_known_kind(manifest, kinds));
-            } else if !manifest.resource_type().is_built_in() {
-                of_unknown_kinds.push(manifest);
-            }
-        })?;
+yaml::parse_stream(file, |node| {
+    let Ok(manifest) = Manifest::from_node(node) else { return };
+    render.sentinels.extend(probe::found_in(&probe::text_in_base64(&manifest)));
 
-        // These wait for the end of the stream, since a CRD may come after its resources.
-        for manifest in &of_unknown_kinds {
-            render.add_unknown_kind(manifest, kinds);
-        }
-        Ok(render)
+    let mut contents = Contents::default();
+    reader.add(manifest.clone(), &mut contents);
+    render.crds.extend(&contents.crds);
+
+    if contents.custom.is_empty() {
+        render.pods.extend(contents.workloads.iter().filter_map(|workload| RenderedPods::of(workload, &manifest)));
+    } else {
+        custom.extend(contents);
+    }
+})?;
+
+// These wait for the end of the stream, since a CRD may come after its resources.
+custom.read_by_schemas(&render.crds, kinds);
+for workload in &custom.workloads { render.add_custom(workload); }
+Ok(render)
+}
+
+fn add_custom(&mut self, workload: &Workload) {
+    let no_manifest = Node::null();
+    self.pods.extend(RenderedPods::of(workload, &no_manifest));
+
+    if workload.pods.is_err() && workload.unproven.is_empty() {
+        self.suspects.push(WorkloadId::of(&workload.id).resource);
     }
 
-    fn add_unknown_kind(&mut self, manifest: &Manifest, kinds: &Kinds) {
-        let schema = self.crds.schema(manifest.resource_type()).ok().flatten();
-        let MakesPods::Unknown(evidence) = workload::classify(manifest, kinds, schema) else {
-            return;
-        };
+    // What the CRD drops reaches nothing.
+    let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
+    let schema = self.crds.schema(resource).ok().flatten();
+    let is_kept = schema.is_none_or(|schema| workload.carried.iter().all(|(path, _)| schema.keeps(path)));
 
-        let pods = pods_of_unknown_kind(manifest, schema);
-        if pods.is_empty() && evidence != Evidence::None {
-            self.suspects.push(ResourceId::of(manifest));
-        }
-        self.pods.extend(pods);
+    if is_kept {
+        let unproven = workload.unproven.iter().filter_map(|group| RenderedPods::of(group, &no_manifest));
+        self.pods.extend(unproven.map(|pods| RenderedPods { is_unproven: true, ..pods }));
     }
+}
 
-    /// The pods that another render has as `id`.
+/// The pods that another render has as `id`.
     ///
     /// A name may be random. So failing the very name, it takes pods whose name has the same stem,
     /// unless that is among the `known`.
@@ -106,85 +143,25 @@ impl ProbeRender {
     }
 }
 
-fn pods_of_known_kind(manifest: Manifest, kinds: &Kinds) -> Vec<RenderedPods> {
-    let selector: Labels = manifest
-        .entries_at("spec.selector.matchLabels")
-        .filter_map(|(key, value)| Some((key.as_str(), value.text()?)))
-        .collect();
+/// Whether a DaemonSet is critical to its node, goes past every taint, or reads the node's logs or its
+/// kubelet's folder.
+fn shows_node_agent(manifest: &Node, scheduling: &Scheduling) -> bool {
+    const NODE_FOLDERS: [&str; 2] = ["/var/log", "/var/lib/kubelet"];
+    let Some(spec) = manifest.dig("spec.template.spec") else { return false };
 
-    // An operator's resource has no selector, so the labels that its pods get stand in.
-    let api_version = manifest.resource_type().api_version;
-    let is_operators = api_version.contains('.') && !api_version.starts_with("batch/");
-    let goes_by_pod_labels = is_operators && selector.is_empty();
-
-    let mut contents = Contents::default();
-    Reader { kinds, namespace: "default" }.add(manifest, &mut contents);
-
-    let mut rendered = Vec::new();
-    for workload in contents.workloads {
-        let Ok(pods) = workload.pods else { continue };
-        let Identity { kind, name, part, .. } = workload.id;
-
-        rendered.push(RenderedPods {
-            id: WorkloadId { resource: ResourceId { kind, name }, part },
-            is_daemon_set: pods.is_daemon_set,
-            is_test: workload.is_test,
-            is_hook: workload.is_hook,
-            labels: if goes_by_pod_labels { pods.labels } else { selector.clone() },
-            scheduling: well_formed(&pods.fields),
-        });
-    }
-    rendered
+    let mut mounts = spec.items_at("volumes").iter().filter_map(|volume| volume.text_at("hostPath.path"));
+    spec.text_at("priorityClassName") == Some("system-node-critical")
+        || scheduling.tolerations.iter().any(|toleration| toleration.key().is_empty())
+        || mounts.any(|path| NODE_FOLDERS.iter().any(|folder| path.starts_with(folder)))
 }
 
-/// Takes each map with a selector or tolerations for a group of pods.
-fn pods_of_unknown_kind(manifest: &Manifest, schema: Option<Schema>) -> Vec<RenderedPods> {
-    let mut rendered = Vec::new();
-
-    manifest.walk(&mut |path, _, node| {
-        if let Some(fields) = kept_pod_spec(path, node, schema) {
-            rendered.push(RenderedPods {
-                id: WorkloadId { resource: ResourceId::of(manifest), part: part_name(path) },
-                is_daemon_set: false,
-                is_test: false,
-                is_hook: false,
-                labels: Labels::default(),
-                scheduling: well_formed(&fields),
-            });
-        }
-        path[0].is("spec")
-    });
-    rendered
-}
-
-/// The map at `path` without the keys that its CRD drops, if that leaves a selector or tolerations.
-fn kept_pod_spec(path: &[Step], node: &Node, schema: Option<Schema>) -> Option<Node> {
-    let is_kept =
-        |key: &str| schema.is_none_or(|schema| schema.keeps(&KeyPath::new(path).child(key)));
-    let has = |field: Field| {
-        node.get(field.name()).is_some_and(|value| !value.is_empty()) && is_kept(field.name())
-    };
-    if !has(Field::NodeSelector) && !has(Field::Tolerations) {
-        return None;
-    }
-
-    let mut kept = node.clone();
-    kept.map_mut().retain(|key, _| is_kept(key));
-    Some(kept)
-}
-
-fn part_name(path: &[Step]) -> Option<String> {
-    let steps: Vec<_> = telling_steps(path).filter(|step| step != "podTemplate").collect();
-    if steps.is_empty() { None } else { Some(steps.join(".")) }
-}
-
-/// Decodes the scheduling fields of a pod, and leaves out each that is malformed.
-fn well_formed(fields: &Node) -> Scheduling {
+/// Decodes the scheduling fields of a pod, and leaves out each that is malformed or there twice.
+fn well_formed(fields: &Node, set_twice: &[Field]) -> Scheduling {
     let decode = |fields: &Node| yaml::decode::<Scheduling>(fields, Dialect::Kubernetes);
 
     let mut valid = Node::empty_map();
     for field in Field::OF_POD {
-        if let Some(value) = fields.get(field.name())
+        if let Some(value) = fields.get(field.name()) && !set_twice.contains(&field)
             && decode(&Node::map([(field.name(), value.clone())])).is_ok()
         {
             valid.set([field.name()], value.clone());

@@ -62,15 +62,15 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// The knobs whose sentinels took effect in `pods`, each with its number.
+    /// The knobs whose sentinels took effect in `pods`, each with its number. A chart may copy any key
+/// into a custom resource, so a guess that lands in a map of unknown meaning proves nothing.
     pub fn knobs_reaching(&self, pods: &RenderedPods) -> Vec<(usize, &Knob)> {
         let mut reaching = Vec::new();
 
         for field in Field::ALL {
             for number in pods.sentinels(field) {
                 if let Some(knob) = self.knobs.get(number)
-                    && knob.field == field
-                {
+                    && knob.field == field && !(knob.is_guess && pods.is_unproven) {
                     reaching.push((number, knob));
                 }
             }

@@ -1,5 +1,7 @@
 //! Which knobs reach which workload, and which of them a profile should use.
 
+use crate::k8s::label::Labels;
+use crate::k8s::nodes::tolerates_every_taint;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,16 +18,25 @@ pub struct LearnedWorkload {
     pub knobs: BTreeMap<Field, Knob>,
     /// What the chart gives the pods, and takes away once the knobs are set.
     pub defaults: Scheduling,
+/// The labels that the chart's own values select by, and that a null removes.
+pub chart_selector: Labels,
 }
 
 impl LearnedWorkload {
-    /// Whether it can be given tolerations, and some way to select nodes.
-    pub fn is_steered(&self) -> bool {
-        let has = |field| self.knobs.contains_key(&field);
+/// Whether it can get past taints, and has some way to select nodes.
+pub fn is_steered(&self) -> bool {
+    let has = |field| self.knobs.contains_key(&field);
+    let gets_past_taints = has(Field::Tolerations) || tolerates_every_taint(&self.pods.scheduling);
 
-        has(Field::Tolerations)
-            && (has(Field::NodeSelector) || has(Field::Affinity) || has(Field::NodeAffinity))
-    }
+    gets_past_taints && (has(Field::NodeSelector) || has(Field::Affinity) || has(Field::NodeAffinity))
+}
+
+pub fn can_be_placed(&self) -> bool { self.is_steered() || self.is_agent_without_selector() }
+
+/// A DaemonSet that takes only tolerations runs everywhere, and needs no more.
+pub fn is_agent_without_selector(&self) -> bool {
+    self.pods.is_daemon_set && !self.is_steered() && self.knobs.contains_key(&Field::Tolerations)
+}
 }
 
 /// What the trials so far have shown.
@@ -72,7 +83,9 @@ impl Reach {
         self.suspects.is_empty() && self.workloads.iter().all(is_done)
     }
 
-    /// Whether the knob reaches some workload, in either format.
+    pub fn suspects(&self) -> &[ResourceId] { &self.suspects }
+
+/// Whether the knob reaches some workload, in either format.
     pub fn has_path_of(&self, knob: &Knob) -> bool {
         let mut reaching = self.workloads.iter().flat_map(|workload| &workload.knobs);
         reaching.any(|other| other.path == knob.path)
@@ -82,7 +95,7 @@ impl Reach {
     /// in no pod.
     pub fn record(&mut self, trial: &Trial) -> Vec<Knob> {
         let known = self.workloads.iter().map(|workload| workload.pods.id.clone()).collect();
-        self.add_uncovered(&trial.render, &known);
+        self.add_uncovered(trial, &known);
 
         let mut stray = trial.render.sentinels.clone();
         for workload in &mut self.workloads {
@@ -101,15 +114,12 @@ impl Reach {
     }
 
     /// Adds the pods of unknown kinds, which come to light only once a sentinel lands in them.
-    fn add_uncovered(&mut self, render: &ProbeRender, known: &BTreeSet<WorkloadId>) {
+    fn add_uncovered(&mut self, trial: &Trial, known: &BTreeSet<WorkloadId>) {
         let may_have_more_pods = |resource: &ResourceId| {
             self.suspects.contains(resource)
                 || known.iter().any(|id| id.resource == *resource && id.part.is_some())
         };
-        let uncovered: Vec<_> = render
-            .pods
-            .iter()
-            .filter(|pods| !known.contains(&pods.id) && may_have_more_pods(&pods.id.resource))
+        let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&pods.id) && may_have_more_pods(&pods.id.resource) && !trial.knobs_reaching(pods).is_empty())
             .collect();
 
         for pods in uncovered {
@@ -127,8 +137,7 @@ impl Reach {
             .map(|workload| LearnedWorkload {
                 pods: workload.pods.clone(),
                 knobs: self.knobs_for(workload),
-                defaults: Scheduling::default(),
-            })
+                defaults: Scheduling::default(), chart_selector: Labels::default() })
             .collect()
     }
 
@@ -163,6 +172,6 @@ impl Reach {
         let has_unusual_name = knob.path.last_key() != knob.field.name();
         let depth = knob.path.len();
 
-        (knob.is_global(), is_apart, workloads_reached, has_unusual_name, Reverse(depth))
+        (knob.is_private(), knob.is_global(), knob.is_guess, is_apart, workloads_reached, has_unusual_name, Reverse(depth))
     }
 }

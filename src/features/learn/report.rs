@@ -31,11 +31,11 @@ impl Summary {
             components.push(ComponentSummary {
                 name: name.clone(),
                 path: component.telling_path().to_string(),
-                workloads: ids(&component.members),
+                workloads: ids(&Vec::from_iter(component.members.iter().copied().filter(|member| member.can_be_placed()))),
             });
         }
 
-        let unsteerable = ids(&grouping.unsteerable);
+        let unsteerable = ids(&grouping.not_steered());
         Self { profile: profile.into(), components, unsteerable, renders }
     }
 }
@@ -44,9 +44,9 @@ fn ids(workloads: &[&LearnedWorkload]) -> Vec<String> {
     workloads.iter().map(|workload| workload.pods.id.for_any_release()).collect()
 }
 
-/// Warns of each workload that is in no component.
+/// Warns of each workload that no placement can steer.
 pub fn unsteerable(grouping: &Grouping, findings: &mut Findings) {
-    for workload in &grouping.unsteerable {
+    for workload in grouping.not_steered() {
         let message = if workload.knobs.is_empty() {
             "no value can reach it".into()
         } else {

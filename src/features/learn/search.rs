@@ -1,5 +1,7 @@
 //! Finds, for each workload of one release, the knobs that steer it.
 
+use super::workload_id::ResourceId;
+use crate::config::library::is_switched_off;
 use super::baseline::ProbeBaseline;
 use super::knob::Knob;
 use super::prober::{Probed, Prober};
@@ -12,11 +14,13 @@ pub struct SearchResult {
     pub workloads: Vec<LearnedWorkload>,
     /// Declared selectors and tolerations whose sentinels showed, but in no pod.
     pub strays: Vec<Knob>,
+/// Custom resources that may make pods, and that no knob reaches.
+pub suspects: Vec<ResourceId>,
 }
 
 pub fn search(prober: &Prober, chart: &Chart, baseline: &ProbeBaseline) -> Result<SearchResult> {
     let declared = candidate::declared(chart, &baseline.values);
-    let mut guessed = candidate::guessed(&baseline.values);
+    let mut guessed = candidate::guessed(chart, &baseline.values);
     guessed
         .retain(|guess| !guess.is_global() && declared.iter().all(|knob| knob.path != guess.path));
     let (global, local) = declared.into_iter().partition(Knob::is_global);
@@ -31,7 +35,11 @@ pub fn search(prober: &Prober, chart: &Chart, baseline: &ProbeBaseline) -> Resul
     let mut workloads = search.reach.choose_knobs();
     defaults::find(prober, baseline, &mut workloads)?;
 
-    Ok(SearchResult { workloads, strays: search.strays })
+    defaults::find_chart_selectors(prober, chart, &mut workloads)?;
+
+// A chart may copy all of its values somewhere, those of parts that are off too.
+search.strays.retain(|knob| !is_switched_off(&baseline.values, &knob.path));
+Ok(SearchResult { workloads, strays: search.strays, suspects: search.reach.suspects().to_vec() })
 }
 
 struct KnobSearch<'a> {

@@ -1,5 +1,10 @@
 //! Gathers the workloads of every use of a chart, each with the knobs that reach it.
 
+use super::candidate;
+use super::workload_id::for_any_release;
+use crate::config::library::ValueFormat;
+use crate::k8s::affinity::append_new;
+use crate::k8s::scheduling::Field;
 use super::prober::MOST_RENDERS;
 use super::baseline::ProbeBaseline;
 use super::knob::Knob;
@@ -25,6 +30,8 @@ pub struct Survey {
     pub chart_versions: Vec<String>,
     /// The uses that showed a new workload, under the name that they were rendered with.
     pub searched_uses: Vec<ChartUse>,
+/// Declared selectors and tolerations whose sentinels showed, but in no pod.
+strays: Vec<Knob>,
 }
 
 impl Survey {
@@ -40,10 +47,25 @@ impl Survey {
 
         // A wrapper chart's own values are out of the profile's reach.
         for workload in &mut survey.workloads {
-            workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix));
-        }
-        Ok(survey)
+            workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix)); }
+
+survey.strays.retain(|knob| knob.path.starts_with(&survey.values_prefix));
+let paired: Vec<_> = survey.runtime_knobs().into_iter().flat_map(<[_; 2]>::from).collect();
+findings.extend(survey.strays.iter().filter(|knob| !paired.contains(knob)).map(stray_sentinel));
+Ok(survey)
+}
+
+/// Each selector that feeds pods which the app makes later, with the tolerations beside it.
+pub fn runtime_knobs(&self) -> Vec<(&Knob, &Knob)> {
+    let of_field = |field| self.strays.iter().filter(move |knob: &&Knob| knob.field == field && knob.format == ValueFormat::Yaml);
+
+    let mut pairs = Vec::new();
+    for selector in of_field(Field::NodeSelector) {
+        let is_beside = |other: &&Knob| other.path.parent() == selector.path.parent();
+        pairs.extend(of_field(Field::Tolerations).find(is_beside).map(|tolerations| (selector, tolerations)));
     }
+    pairs
+}
 
     fn add_use(
         &mut self,
@@ -130,8 +152,16 @@ impl Survey {
         if prober.has_run_out() && !result.workloads.iter().all(LearnedWorkload::is_steered) {
     findings.push(search_cut_short(chart));
 }
+if result.workloads.iter().any(|workload| workload.pods.is_of_custom_resource) {
+    findings.extend(candidate::unset_templates(chart, &baseline.values).iter().map(unset_template));
+}
+findings.extend(result.suspects.iter().map(unreached_resource));
+
+for workload in &mut result.workloads {
+    workload.pods.labels.retain(|_, value| !baseline.user_words.contains(value));
+}
 self.workloads.extend(result.workloads);
-        findings.extend(result.strays.iter().map(stray_sentinel));
+append_new(&mut self.strays, &result.strays);
         Ok(())
     }
 
@@ -161,6 +191,16 @@ fn stray_sentinel(knob: &Knob) -> Finding {
     Rule::LeftAlone
         .finding(format!("a sentinel at `{}` landed outside any pod", knob.path))
         .help("if the app makes pods from it later, add a component with `runtime: true`")
+}
+
+fn unset_template(path: &KeyPath) -> Finding {
+    Rule::LeftAlone.finding(format!("`{path}` is not set, so the pods that it may be for are left out")).help("set it in your values, and learn again")
+}
+
+fn unreached_resource(resource: &ResourceId) -> Finding {
+    Rule::Unsteerable.finding("it may make pods, and no value is known to reach them")
+        .workload(for_any_release(&resource.to_string()))
+        .help("write a kind file for it, with `components: {}` if it makes none, and learn again")
 }
 
 fn search_cut_short(chart: &Chart) -> Finding {

@@ -1,8 +1,8 @@
 //! The names of rendered workloads, and how a profile writes them.
 
+use crate::workload::Identity;
 use wildmatch::WildMatch;
 
-use crate::k8s::manifest::Manifest;
 
 /// The name that charts are rendered under. No chart has it by chance, so it can be turned back
 /// into `{release}`.
@@ -21,9 +21,7 @@ pub struct ResourceId {
 }
 
 impl ResourceId {
-    pub fn of(manifest: &Manifest) -> Self {
-        Self { kind: manifest.resource_type().kind.into(), name: manifest.name().into() }
-    }
+
 
     /// Whether the two differ at most after the last `-`, where charts put what is random.
     pub fn has_same_stem(&self, other: &Self) -> bool {
@@ -57,6 +55,10 @@ pub struct WorkloadId {
 }
 
 impl WorkloadId {
+pub fn of(id: &Identity) -> Self {
+    Self { resource: ResourceId { kind: id.kind.clone(), name: id.name.clone() }, part: id.part.clone() }
+}
+
     /// Whether this is `other`, with a `*` standing for anything.
     pub fn matches(&self, other: &Self) -> bool {
         WildMatch::new(&self.to_string()).matches(&other.to_string())

@@ -1,5 +1,6 @@
 //! What happens to a pod between its manifest and the scheduler.
 
+use crate::platform::agent_labels;
 use std::collections::HashMap;
 
 use super::admitted_pod::AdmittedPod;
@@ -40,7 +41,9 @@ pub fn admit<'a>(
         return Err(NotAdmitted::Unknown(reason));
     }
 
-    add_automatic_tolerations(&mut scheduling, pods);
+    if let Some(reason) = &pods.unmodelled { return Err(NotAdmitted::Unknown(reason.clone())); }
+
+add_automatic_tolerations(&mut scheduling, pods);
 
     let mut before_runtime_class = None;
     if let Some(name) = &pods.runtime_class {
@@ -66,8 +69,8 @@ pub fn admit<'a>(
         Admission::Unknown(reason) => return Err(NotAdmitted::Unknown(reason)),
     };
     add_platform_tolerations(&mut scheduling, pods, &plan.inventory);
-
-    Ok(AdmittedPod::new(pods, scheduling, before_runtime_class, groups))
+let groups = agent_labels::left_open(groups, &scheduling);
+Ok(AdmittedPod::new(pods, scheduling, before_runtime_class, groups))
 }
 
 /// Adds the tolerations that the API server gives every pod, and the DaemonSet controller its own.

@@ -1,5 +1,6 @@
 //! Everything that the rules may look at, for one cluster.
 
+use crate::workload::Workload;
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
@@ -22,6 +23,7 @@ pub struct ClusterContext<'a> {
     pub crds: Crds,
     /// One for each workload, in the order of `apps`.
     pub checks: Vec<WorkloadCheck<'a>>,
+runtime_classes: RuntimeClasses<'a>,
     /// Indices into `checks`, by the number of each host port that they take.
     by_host_port: HashMap<i64, Vec<usize>>,
 }
@@ -31,17 +33,15 @@ impl<'a> ClusterContext<'a> {
         plan: &'a Plan,
         other_clusters: &'a OtherClusters<'a>,
         apps: &'a [RenderedApp<'a>],
-        apps_without_entry: &'a [String],
-    ) -> Self {
-        let mut crds = plan.crds.clone();
-        for rendered in apps {
-            crds.extend(&rendered.contents.crds);
-        }
-
-        let checks = checks(plan, apps);
+        apps_without_entry: &'a [String], crds: Crds) -> Self { let runtime_classes = runtime_classes(plan, apps); let checks = checks(plan, apps, &runtime_classes);
         let by_host_port = index_by_host_port(&checks);
-        Self { plan, other_clusters, apps, apps_without_entry, crds, checks, by_host_port }
-    }
+        Self { plan, other_clusters, apps, apps_without_entry, crds, checks, runtime_classes, by_host_port } }
+
+/// The check of another reading of the same pods.
+pub fn check_of_reading(&self, check: &WorkloadCheck<'a>, reading: &'a Workload) -> WorkloadCheck<'a> {
+    let admission = admit::admit(reading, self.plan, &self.runtime_classes);
+    WorkloadCheck { workload: reading, intent: check.intent.clone(), admission, ..*check }
+}
 
     pub fn checks_of_app(&self, app_index: usize) -> &[WorkloadCheck<'a>] {
         let start = self.checks.partition_point(|check| check.app_index < app_index);
@@ -63,8 +63,7 @@ impl<'a> ClusterContext<'a> {
     }
 }
 
-fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>]) -> Vec<WorkloadCheck<'a>> {
-    let runtime_classes = runtime_classes(plan, apps);
+fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>], runtime_classes: &RuntimeClasses) -> Vec<WorkloadCheck<'a>> {
 
     let mut workloads = Vec::new();
     for (app_index, rendered) in apps.iter().enumerate() {
@@ -77,7 +76,7 @@ fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>]) -> Vec<WorkloadCheck<
         .map(|(index, (app_index, workload))| {
             let rendered = &apps[app_index];
             let intent = Intent::find(workload, rendered, plan);
-            let admission = admit::admit(workload, plan, &runtime_classes);
+            let admission = admit::admit(workload, plan, runtime_classes);
             WorkloadCheck { index, app_index, rendered, workload, intent, admission }
         })
         .collect()

@@ -8,7 +8,7 @@ use crate::placement::{Placed, PlacedApp, PlacedComponent, Plan, ResourcePods};
 use crate::release::apps::KnownFrom;
 use crate::workload::{Pods, Workload};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Intent<'a> {
     /// Several where the profile can't tell which of its components this is, and none for
     /// manifests that belong to no app.
@@ -103,7 +103,11 @@ fn possible_components<'a>(
     let placeholders = app.placeholders(cluster);
     let id = workload.id.to_string();
 
-    if let Some(profile) = &app.profile
+if workload.is_made_at_run_time() {
+    return app.components.iter().filter(|part| part.name.as_str() == workload.id.name).collect();
+}
+
+if let Some(profile) = &app.profile
         && let Some((name, _)) =
             profile.component_listing(&id, workload.id.part.as_deref(), placeholders)
     {

@@ -6,8 +6,8 @@
 //! 2. Find its apps, by its deployment or else by its entries, and [`render`] them ([`apps`]). Or
 //!    take the given [`manifests`].
 //! 3. Keep what the topology alone has to say about those apps, less what is waived.
-//! 4. Find the placement that each workload is meant to follow ([`intent`]), and the node groups
-//!    that take its pods ([`admit`]).
+//! 4. [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is meant
+//!    to follow ([`intent`]), and the node groups that take its pods ([`admit`]).
 //! 5. Run the [`rules`], and give each workload a verdict ([`judge`]).
 //! 6. Report the waivers that matched nothing.
 
@@ -15,6 +15,7 @@ mod admit;
 mod admitted_pod;
 mod apps;
 mod check;
+mod complete;
 mod context;
 mod default_files;
 mod intent;
@@ -147,7 +148,7 @@ impl<'a> Verifier<'a> {
 
         // 2. Get the workloads, and 3. keep what the topology has to say of them.
         let mut without_entry = Vec::new();
-        let apps = match &self.input {
+        let mut apps = match &self.input {
             &Input::Apps { renderer, since, delivery } => {
                 let Self { repository, wanted_apps, .. } = *self;
                 let Some(cluster) = findings.record(find_apps(repository, renderer, plan)) else {
@@ -185,7 +186,10 @@ impl<'a> Verifier<'a> {
         let mut waived = waiver::apply(&plan.cluster, findings);
 
         // 4. Find where each workload is meant to run, and where it can.
-        let context = ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry);
+        let Some(kinds) = findings.record(self.repository.library.kinds()) else { return result };
+let crds = complete::crds(plan, &apps);
+complete::workloads(&mut apps, plan, kinds, &crds);
+let context = ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry, crds);
 
         // 5. Run the rules.
         result.verdicts = judge::judge(&context, findings, &mut waived);

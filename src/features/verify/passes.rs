@@ -4,6 +4,9 @@
 //! user's own scheduling keys. It shows which of those the chart reads, and what the generated
 //! values displace.
 
+use crate::config::library::is_switched_off;
+use crate::release::outline::{ChartOutline, UPGRADE_WORDS};
+use crate::yaml::Step;
 use crate::release::facts::{Facts, Question};
 use std::collections::BTreeSet;
 
@@ -32,7 +35,11 @@ pub struct ChartFacts {
     pub settings: Vec<Setting>,
     /// Indices of the settings that show nowhere in the render.
     pub dead: Vec<usize>,
-    /// The workloads as they are without the generated file.
+/// All of the user's layers in one tree.
+pub user_values: Node,
+/// The scheduling keys and the switches of the chart's own values.
+pub chart_defaults: Node,
+/// The workloads as they are without the generated file.
     pub baseline: Vec<Workload>,
     /// Helm's words, where the chart can't be upgraded without a cluster.
     pub unrendered_upgrade: Option<String>,
@@ -47,11 +54,21 @@ struct Baseline {
 }
 
 impl ChartFacts {
+/// Whether the section that has the key at `path` is switched off, so that nothing reads it yet.
+pub fn is_switched_off(&self, path: &[Step]) -> bool {
+    let mut values = self.chart_defaults.clone();
+    values.merge(&self.user_values);
+
+    is_switched_off(&values, &path[..path.len().saturating_sub(1)])
+}
+
     /// Adds the facts of another chart of the same app.
     pub fn extend(&mut self, other: Self) {
         self.dead.extend(other.dead.iter().map(|index| index + self.settings.len()));
         self.settings.extend(other.settings);
-        self.baseline.extend(other.baseline);
+        self.user_values.merge(&other.user_values);
+self.chart_defaults.merge(&other.chart_defaults);
+self.baseline.extend(other.baseline);
         self.unrendered_upgrade = self.unrendered_upgrade.take().or(other.unrendered_upgrade);
         self.lacks_baseline = self.lacks_baseline.take().or(other.lacks_baseline);
     }
@@ -83,7 +100,8 @@ impl Passes<'_> {
         });
         let settings = settings.unwrap_or_default();
 
-        let needs_upgrade = self.needs_upgrade()?;
+        let outline = self.renderer.outline(self.repository, self.release)?;
+let needs_upgrade = self.needs_upgrade(&outline);
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
         self.renderer.progress.expect(1 + usize::from(needs_upgrade) + usize::from(needs_baseline));
 
@@ -103,8 +121,8 @@ impl Passes<'_> {
             || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
-        let mut facts =
-            ChartFacts { settings, lacks_baseline: unreadable, ..ChartFacts::default() };
+        let user_values = values_file::merged(&self.repository.source, &self.release.without_generated());
+let mut facts = ChartFacts { settings, user_values: user_values.unwrap_or_else(|_| Node::empty_map()), chart_defaults: outline.defaults(), lacks_baseline: unreadable, ..ChartFacts::default() };
 
         match baseline {
             Ok(baseline) => {
@@ -138,12 +156,11 @@ impl Passes<'_> {
     }
 
     /// Whether an upgrade can differ from an install. Argo CD renders every sync as an install.
-    fn needs_upgrade(&self) -> Result<bool, RenderError> {
-        // `.Release.IsUpgrade` and `.Release.IsInstall`, also through `with` or a variable.
-        let may_ask = |word| self.renderer.may_render(self.repository, self.release, word);
-        Ok(self.deployed.deployer != Deployer::ArgoCd
-            && (may_ask("IsUpgrade")? || may_ask("IsInstall")?))
-    }
+fn needs_upgrade(&self, outline: &ChartOutline) -> bool {
+    let values_mention = |word| self.release.values_mention(&self.repository.source, word);
+
+    self.deployed.deployer != Deployer::ArgoCd && (outline.asks_about_upgrade || UPGRADE_WORDS.into_iter().any(values_mention))
+}
 
     /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
     /// Offline it finds nothing.

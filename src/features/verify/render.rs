@@ -1,5 +1,9 @@
 //! Renders one app's releases, and notes what of them can't be seen.
 
+use crate::config::library::is_switched_off;
+use crate::placement::PlacedApp;
+use crate::release::values_file;
+use crate::workload::runtime;
 use std::sync::Arc;
 
 use super::passes::{ChartFacts, Passes};
@@ -13,7 +17,7 @@ use crate::placement::{Form, HelmUse, Plan};
 use crate::release::apps::{App, ClusterApps, KnownFrom};
 use crate::release::delivery::{self, GeneratedValues};
 use crate::release::helm::Pass;
-use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, unknown};
+use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer};
 use crate::workload::{Contents, Identity, Reader, Workload};
 
 pub struct AppRender<'a, 'p> {
@@ -24,6 +28,8 @@ pub struct AppRender<'a, 'p> {
     pub app: &'a App<'p>,
     pub role: Role,
     pub delivery: Delivery,
+/// The API versions that other releases add to the cluster, of those that it asks about.
+pub more_api_versions: &'a [String],
 }
 
 impl<'p> AppRender<'_, 'p> {
@@ -50,9 +56,7 @@ impl<'p> AppRender<'_, 'p> {
         }
 
         self.add_lone_patches(patches, &mut contents)?;
-        for workload in &mut contents.workloads {
-            doubt_unknown_variables(workload);
-        }
+        
         unseen.extend(self.unseen(&contents, chart.as_ref()));
 
         let mut undelivered = Vec::new();
@@ -96,7 +100,7 @@ impl<'p> AppRender<'_, 'p> {
             }
             Release::Helm(release) => {
                 let Self { repository, renderer, .. } = *self;
-                let release = &self.with_generated_layer(deployed, release)?;
+                let release = &self.with_more_api_versions(self.with_generated_layer(deployed, release)?);
                 let passes = Passes { repository, renderer, reader, release, patches, deployed };
 
                 let (rendered, of_chart) = match self.role {
@@ -104,17 +108,38 @@ impl<'p> AppRender<'_, 'p> {
                     Role::Context => (passes.render(Pass::Install)?, ChartFacts::default()),
                 };
                 contents = rendered;
-                facts = Some(of_chart);
+contents.workloads.extend(self.runtime_workloads(release)?);
+facts = Some(of_chart);
             }
         }
 
         if deployed.deployer == Deployer::ArgoCd {
-            contents.workloads.retain(|workload| !workload.is_skipped_by_argo_cd);
+            contents.skip_as_argo_cd();
         }
         Ok((contents, facts))
     }
 
-    /// A deployed release with its generated values in a layer of their own, so that it can also be
+    fn with_more_api_versions(&self, mut release: HelmRelease) -> HelmRelease {
+    if !self.more_api_versions.is_empty() {
+        Arc::make_mut(&mut release.capabilities).api_versions.extend_from_slice(self.more_api_versions);
+    }
+    release
+}
+
+/// The pods that the app makes later, by its profile and the release's final values.
+fn runtime_workloads(&self, release: &HelmRelease) -> Result<Vec<Workload>, RenderError> {
+    let Some(entry @ PlacedApp { profile: Some(profile), .. }) = self.app.entry else { return Ok(Vec::new()) };
+    if !profile.components.values().any(|component| component.runtime) { return Ok(Vec::new()); }
+
+    let mut values = self.renderer.chart(self.repository, release)?.declared_values();
+    values.apply_merge_patch(&values_file::merged(&self.repository.source, release)?);
+
+    let prefix = &entry.app.values_prefix;
+    if is_switched_off(&values, prefix) { return Ok(Vec::new()); }
+    Ok(runtime::workloads(profile, &values.at_path(prefix).cloned().unwrap_or_default(), &release.namespace))
+}
+
+/// A deployed release with its generated values in a layer of their own, so that it can also be
     /// rendered without them.
     fn with_generated_layer(
         &self,
@@ -199,12 +224,10 @@ impl<'p> AppRender<'_, 'p> {
             };
             unseen.extend(reason.map(|reason| (self.id("App", &entry.name), reason.into())));
         }
-        for part in entry.components.iter().filter(|part| part.component.runtime) {
-            unseen.push((
-                self.id("Component", &part.name),
-                "the app makes these pods at run time".into(),
-            ));
-        }
+        for part in entry.components.iter().filter(|part| part.component.runtime && chart.is_none()) {
+    let reason = "the app makes these pods at run time, from values that are not at hand";
+    unseen.push((self.id(runtime::KIND, &part.name), reason.into()));
+}
         unseen
     }
 
@@ -231,15 +254,4 @@ impl<'p> AppRender<'_, 'p> {
     }
 }
 
-/// Nothing can be said of pods whose scheduling has a variable in it that git does not hold.
-fn doubt_unknown_variables(workload: &mut Workload) {
-    let Ok(pods) = &workload.pods else { return };
-    let names = [&pods.runtime_class, &pods.node_name, &pods.os];
 
-    let mut variable = names.into_iter().flatten().find_map(|name| unknown::first_in(name));
-    pods.fields.visit_strings(&mut |text| variable = variable.or(unknown::first_in(text)));
-
-    if let Some(variable) = variable {
-        workload.pods = Err(unknown::reason(variable));
-    }
-}

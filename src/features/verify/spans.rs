@@ -26,8 +26,7 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
     let target = check.intent.placements.first().and_then(|placed| placed.placement.target_span());
     let in_file = check.workload.span.as_ref().filter(|span| !span.is_in_render());
 
-    match rendered.app {
-        _ if rendered.known_from == KnownFrom::Deployment => {
+    match rendered.app { _ if check.workload.is_made_at_run_time() => target.or(in_file).or(rendered.app.and_then(|app| app.app.span())), _ if rendered.known_from == KnownFrom::Deployment => {
             in_file.or(target).or(rendered.span.as_ref())
         }
         Some(app) if rendered.chart.is_some() || !app.resources.is_empty() => {
@@ -40,8 +39,10 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
 /// The line that gives the pod `key` in one of `fields`: in a values file, else in the topology,
 /// else in its manifest.
 pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
-    in_values(check, key, fields)
-        .or_else(|| in_topology(check, key))
+    // Such a pod is read from the very lines that set it.
+let in_own_lines = in_manifest(check, key, fields).filter(|_| check.workload.is_made_at_run_time());
+
+in_own_lines.or_else(|| in_values(check, key, fields)).or_else(|| in_topology(check, key))
         .or_else(|| in_manifest(check, key, fields))
 }
 

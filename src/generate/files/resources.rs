@@ -53,7 +53,7 @@ fn pod_fields(groups: &[ResourcePods]) -> Vec<(KeyPath, Node)> {
 
     for pods in groups {
         for (path, value) in write_fields(&pods.component.common, &pods.placed.written) {
-            fields.push((path.with_indices(&pods.indices), value));
+            fields.push((path.with(&pods.found), value));
         }
     }
     fields
@@ -79,7 +79,7 @@ fn claim_fields(claim: &Claim) -> Vec<(KeyPath, Node)> {
 fn add_required_keys(manifest: &mut Manifest, pods: &ResourcePods) {
     let Some(required) = &pods.component.requires else { return };
     let Some(path) = &pods.component.common.path else { return };
-    let path = path.with_indices(&pods.indices);
+    let path = path.with(&pods.found);
 
     for (key, filler) in required.entries() {
         if manifest.at_path(&path).is_some_and(|section| section.get(key).is_none()) {

@@ -2,7 +2,6 @@
 
 use crate::diagnostic::{Finding, Rule};
 use crate::k8s::manifest::Manifest;
-use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node, Step};
 
 /// The top-level keys that every resource keeps, whatever its schema says.
@@ -28,7 +27,12 @@ impl<'a> Schema<'a> {
         path.iter().try_fold(Subschema::of(self.root), Subschema::child).is_some()
     }
 
-    /// A finding for each part of `value`, written at `path`, that the API server would not keep.
+    /// Whether the schema names the key at `path`, and does not just keep whatever is there.
+pub fn describes(self, path: &[Step]) -> bool {
+    matches!(path.iter().try_fold(Subschema::of(self.root), Subschema::child), Some(Subschema::Described { .. }))
+}
+
+/// A finding for each part of `value`, written at `path`, that the API server would not keep.
     pub fn check(self, path: &[Step], value: &Node) -> Vec<Finding> {
         if !self.keeps(path) {
             return vec![self.missing(path)];
@@ -65,35 +69,7 @@ impl<'a> Schema<'a> {
             .help(help)
     }
 
-    /// Each map in the schema that takes a selector or tolerations, with the fields that it offers.
-    pub fn pod_groups(self) -> Vec<(KeyPath, Vec<Field>)> {
-        let mut groups = Vec::new();
-        let mut pending = vec![(KeyPath::default(), self.root)];
-
-        while let Some((path, schema)) = pending.pop() {
-            let fields = offered_fields(schema);
-            if fields.iter().any(|field| field.is_selector_or_tolerations()) {
-                groups.push((path.clone(), fields));
-            }
-
-            for (key, property) in schema.entries_at("properties") {
-                if key.as_str() != "status" {
-                    pending.push((path.child(key.as_str()), property));
-                }
-            }
-            if let Some(items) = schema.get("items") {
-                pending.push((path.child(Step::EachItem), items));
-            }
-        }
-
-        groups.sort();
-        groups
-    }
-}
-
-fn offered_fields(schema: &Node) -> Vec<Field> {
-    let is_offered = |field: &Field| schema.at(["properties", field.name()]).is_some();
-    Field::OF_POD.into_iter().filter(is_offered).collect()
+    pub fn root(self) -> &'a Node { self.root }
 }
 
 /// What the schema says of one place in a resource.

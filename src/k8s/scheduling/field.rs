@@ -63,7 +63,17 @@ impl Field {
             .max_by_key(|field| field.name().len())
     }
 
-    /// The two fields that a placement on one pool writes.
+    /// What `key` has before this field's name: `web` for `webTolerations` and `web_node_selector`.
+/// `pod` and `node` say nothing of whose field it is, and are left out.
+pub fn prefix_in(self, key: &str) -> String {
+    let letters = String::from_iter(significant_letters(key));
+    let name = String::from_iter(significant_letters(self.name()));
+
+    let prefix = letters.strip_suffix(&name).unwrap_or_default();
+    prefix.trim_end_matches("node").trim_end_matches("pod").into()
+}
+
+/// The two fields that a placement on one pool writes.
     pub fn is_selector_or_tolerations(self) -> bool {
         matches!(self, Self::NodeSelector | Self::Tolerations)
     }

@@ -1,24 +1,23 @@
 //! Finds the kind file for a resource, and drafts one where there is none.
 
 use super::listed::ListedResource;
-use crate::config::library::{KindSpec, Kinds, telling_steps};
+use crate::config::library::{KindSpec, Kinds};
 use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Result, invalid, nearest};
 use crate::k8s::crd::Schema;
 use crate::k8s::manifest::ResourceType;
-use crate::k8s::scheduling::Field;
 use crate::placement::Form;
 use crate::source;
 use crate::workload::{self, MakesPods};
-use crate::yaml::{self, KeyPath, Located, Node};
+use crate::yaml::{self, Located, Node};
 
-/// The kind file that the entry's `profile` names, else the one that describes the resource. `None`
+/// The kind file that the entry's `profile` names, else what is known of the resource's kind. `None`
 /// for a manifest that makes no pods, and is written as it is.
-pub fn choose<'a>(
-    repository: &'a Repository,
+pub fn choose(
+    repository: &Repository,
     resource: &ListedResource,
     schema: Option<Schema>,
-) -> Result<Option<&'a Located<KindSpec>>> {
+) -> Result<Option<Located<KindSpec>>> {
     let ListedResource { entry, form, manifest } = resource;
     let resource_type = manifest.resource_type();
     let kinds = repository.library.kinds()?;
@@ -27,15 +26,15 @@ pub fn choose<'a>(
         // In a file of several kinds, `profile` is only for those that it describes.
         let named = kinds.named(name)?;
         if *form == Form::Patch || named.names_kind(resource_type.kind) {
-            return Ok(Some(named));
+            return Ok(Some(named.clone()));
         }
     }
 
-    match workload::classify(manifest, kinds, schema) {
+    match workload::classify(manifest, kinds, schema).makes_pods {
         MakesPods::Yes(kind) => Ok(Some(kind)),
         MakesPods::No | MakesPods::Indirectly if *form == Form::Whole => Ok(None),
-        MakesPods::No | MakesPods::Indirectly | MakesPods::Unknown(_) => {
-            Err(unknown_kind(resource_type, schema, kinds, &repository.settings.templates).into())
+        MakesPods::No | MakesPods::Indirectly | MakesPods::Unknown => {
+            Err(unknown_kind(resource_type, kinds, &repository.settings.templates).into())
         }
     }
 }
@@ -43,18 +42,12 @@ pub fn choose<'a>(
 /// The error for a resource that no kind file describes. Its help is a kind file to start from,
 /// unless the kind looks like a slip.
 fn unknown_kind(
-    resource: ResourceType,
-    schema: Option<Schema>,
-    kinds: &Kinds,
+    resource: ResourceType, kinds: &Kinds,
     templates: &str,
 ) -> Finding {
     let ResourceType { api_version, kind } = resource;
-    let pod_groups = schema.map(Schema::pod_groups).unwrap_or_default();
-
-    let help = if !pod_groups.is_empty() {
-        let advice = "which follows from its CRD";
-        offer_draft(resource, components_at(&pod_groups), advice, templates)
-    } else if let Some(near) = nearest(kind, kinds.kind_names())
+    
+let help = if let Some(near) = nearest(kind, kinds.kind_names())
         && near != kind
     {
         format!("did you mean `{near}`? Otherwise describe it in `{templates}/kinds/`")
@@ -68,24 +61,7 @@ fn unknown_kind(
     invalid(format!("unknown kind `{kind}` of `{api_version}`")).help(help)
 }
 
-/// A kind file's `components`, for the paths where a CRD takes these scheduling fields.
-fn components_at(pod_groups: &[(KeyPath, Vec<Field>)]) -> Node {
-    let mut components = Node::empty_map();
 
-    for (path, offered) in pod_groups {
-        let mut component = Node::map([("path", Node::of(path))]);
-        for field in Field::OF_POD {
-            if !offered.contains(&field) {
-                component.set(["fields", field.name()], Node::bare(false));
-            }
-        }
-
-        let name = telling_steps(path).collect::<Vec<_>>().join("-");
-        let name = if name.is_empty() { "pods" } else { &name };
-        components.set([name], component);
-    }
-    components
-}
 
 /// The help that shows a kind file, and says where to save it.
 fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates: &str) -> String {
@@ -96,5 +72,5 @@ fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates
         ("components", components),
     ]);
 
-    format!("save this as {path}, {advice}:\n{}", yaml::emit_compact(&draft).trim_end())
+    format!("list its CRD under `crds`, or save this as {path}, {advice}:\n{}", yaml::emit_compact(&draft).trim_end())
 }

@@ -109,8 +109,8 @@ fn place(
         return Ok(resource.into_placed(None, ResourcePlacement::Pods(Vec::new())));
     };
 
-    let pods = PodResource { resolver, app, resource: &resource, kind, schema }.place(findings)?;
-    Ok(resource.into_placed(Some(kind.clone()), ResourcePlacement::Pods(pods)))
+    let pods = PodResource { resolver, app, resource: &resource, kind: &kind, schema }.place(findings)?;
+    Ok(resource.into_placed(Some(kind), ResourcePlacement::Pods(pods)))
 }
 
 /// Reports the keys of an entry that reach none of its resources.

@@ -1,5 +1,7 @@
 //! Places each group of a resource's pods, as its kind file describes them.
 
+use crate::yaml::Match;
+use crate::config::library::KindOrigin;
 use std::borrow::Cow;
 use std::ops::Deref;
 
@@ -36,20 +38,35 @@ impl PodResource<'_> {
             let placement = self.placement_of(name, component, findings);
             refuse_server_pool(&id, &placement)?;
 
-            for indices in self.instances(name, component, findings) {
-                let slot = self.slot(&id, name, component, &indices)?;
+            for found in self.instances(name, component, findings) {
+                let slot = self.slot(&id, name, component, &found)?;
                 let placed = derive::place(self.resolver, placement.clone(), &slot, findings);
 
                 let component = component.clone();
-                groups.push(ResourcePods { name: name.clone(), component, placed, indices });
+                groups.push(ResourcePods { name: name.clone(), component, placed, found });
             }
         }
 
         findings.extend(self.excluded_path(&groups));
+findings.extend(self.sections_left_out(&groups));
         Ok(groups)
     }
 
-    /// What the app says under a component's name.
+    /// The warning for an inferred kind whose pods get nothing, since no section is known to be there.
+fn sections_left_out(&self, groups: &[ResourcePods]) -> Option<Finding> {
+    let has_target = self.resource.entry.placement.over(&self.app.app.placement).target().is_some();
+    if self.kind.origin == KindOrigin::File || !groups.is_empty() || !has_target { return None; }
+
+    let sections = self.kind.components.values().filter_map(|component| component.common.when.as_ref());
+    let help = match self.resource.form {
+        Form::Whole if !self.kind.is_about_pods() => return None,
+        Form::Whole => format!("add one of {}, empty if need be", ticked(sections)),
+        Form::Patch => format!("list it with `file:`, or name under `components` those that it has of {}", ticked(self.kind.components.keys())),
+    };
+    Some(Rule::CannotPlace.finding("nothing is written, since it is not known to have a section that takes scheduling").help(help))
+}
+
+/// What the app says under a component's name.
     fn named_by_app(&self, name: &Name) -> Option<&Placement> {
         self.app.app.components.get(name).map(Deref::deref)
     }
@@ -96,19 +113,19 @@ impl PodResource<'_> {
         layers.placement()
     }
 
-    /// The list indices of each group of a component's pods. A patch can reach at most one group.
+    /// A match for each group of a component's pods. A patch can reach at most one group.
     fn instances(
         &self,
         name: &Name,
         component: &KindComponent,
         findings: &mut Findings,
-    ) -> Vec<Vec<usize>> {
+    ) -> Vec<Match> {
         if self.resource.form == Form::Whole {
-            return component.instances(&self.resource.manifest);
+            return self.kind.instances(component, &self.resource.manifest);
         }
 
         // A patch that set an optional part's fields would switch that part on.
-        if component.when.is_some() && self.named(name).is_none() {
+        if component.common.when.is_some() && self.named(name).is_none() {
             return Vec::new();
         }
 
@@ -126,7 +143,7 @@ impl PodResource<'_> {
                 format!("the patch for `{name}` is valid only on a base that has {keys} beside it");
             findings.push(Rule::LeftAlone.finding(message).help("`file:` adds what is missing"));
         }
-        vec![Vec::new()]
+        vec![Match::default()]
     }
 
     /// One group of pods, with the fields and labels that the manifest gives it.
@@ -135,16 +152,16 @@ impl PodResource<'_> {
         id: &'s str,
         name: &Name,
         component: &'s KindComponent,
-        indices: &[usize],
+        found: &Match,
     ) -> Result<PodSlot<'s>> {
         let manifest = &self.resource.manifest;
         let placeholders = self.app.placeholders(&self.resolver.cluster.name);
 
         let mut slot = PodSlot::of_component(id, &component.common, placeholders, self.named(name));
-        slot.pod_labels = Cow::Owned(component.pod_labels_in(manifest, indices));
+        slot.pod_labels = Cow::Owned(component.pod_labels_in(manifest, found));
 
         let fields: Scheduling =
-            yaml::decode(&component.read(manifest, indices), Dialect::AsTyped)?;
+            yaml::decode(&component.common.read(manifest, found), Dialect::AsTyped)?;
         if !is_default(&fields) {
             slot.own_fields = Some(fields);
         }

@@ -1,5 +1,6 @@
 //! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
 
+use crate::k8s::built_in;
 use crate::diagnostic::Origin;
 
 use tempfile::NamedTempFile;
@@ -32,7 +33,11 @@ pub fn to_template(
         if let Some(version) = &release.capabilities.kube_version {
             arguments.option("kube-version", version);
         }
-        for version in &release.capabilities.api_versions {
+        // Helm knows the built-in API versions, and not their kinds.
+let kinds = built_in::kinds(release.capabilities.kube_version.as_deref());
+arguments.option("api-versions", &kinds.join(","));
+
+for version in &release.capabilities.api_versions {
             arguments.option("api-versions", version);
         }
 

@@ -13,9 +13,14 @@ pub struct Key {
     pub text: Arc<str>,
     /// It was typed without quotes.
     pub bare: bool,
+/// Its map had it more than once, and the last value counts.
+pub repeat: Option<Repeat>,
     /// `None` for a key that topogen made.
     pub span: Option<Span>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
+pub enum Repeat { SameValue, OtherValue }
 
 impl Key {
     pub fn as_str(&self) -> &str {
@@ -25,7 +30,7 @@ impl Key {
 
 impl From<&str> for Key {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), bare: false, span: None }
+        Self { text: text.into(), bare: false, repeat: None, span: None }
     }
 }
 

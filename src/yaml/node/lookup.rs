@@ -31,7 +31,7 @@ impl Node {
         match step {
             Step::Key(key) => self.get(key),
             Step::Index(index) => self.get(&index.to_string()),
-            Step::EachItem => None,
+            Step::EachItem | Step::EachKey | Step::AnyDepth => None,
         }
     }
 

@@ -12,7 +12,7 @@ mod spans;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-pub use key::Key;
+pub use key::{Key, Repeat};
 
 use super::scalar;
 use crate::diagnostic::Span;

@@ -1,5 +1,7 @@
 //! Builds trees from the YAML parser's events, with aliases and `<<` resolved.
 
+use indexmap::map::MutableKeys;
+use crate::yaml::Repeat;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -251,10 +253,10 @@ impl<'a> Builder<'a> {
         match value {
             Value::Bare(text) if self.is_for_helm() && !scalar::is_string(&text) => {
                 let typed = Node::bare(text).to_json().to_string();
-                Ok(Key { text: typed.into(), bare: false, span })
+                Ok(Key { text: typed.into(), bare: false, repeat: None, span })
             }
-            Value::Bare(text) => Ok(Key { text, bare: true, span }),
-            Value::Text(text) => Ok(Key { text, bare: false, span }),
+            Value::Bare(text) => Ok(Key { text, bare: true, repeat: None, span }),
+            Value::Text(text) => Ok(Key { text, bare: false, repeat: None, span }),
             Value::List(_) | Value::Map(_) => {
                 let finding = invalid("a key must be text").at(&span);
                 Err(finding.help("quote a value that starts with `{` or `[`").into())
@@ -283,7 +285,11 @@ impl<'a> Builder<'a> {
             findings.push(finding.related(first.span.as_ref(), "first used here"));
             return;
         }
-        entries.insert(key, value);
+        if let Some((_, first, earlier)) = entries.get_full_mut2(&key) {
+    let is_same = *earlier == value && first.repeat != Some(Repeat::OtherValue);
+    first.repeat = Some(if is_same { Repeat::SameValue } else { Repeat::OtherValue });
+}
+entries.insert(key, value);
     }
 
     fn error(&self, message: impl ToString, range: &Range<usize>) -> Findings {

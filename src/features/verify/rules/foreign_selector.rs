@@ -20,7 +20,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let here = &context.plan.inventory;
 
     for requirement in pod.requirements() {
-        if selects_nothing(requirement, here)
+        if selects_nothing(requirement, here) && is_users(check, requirement.key)
             && let Some(source) = CopySource::find(context, |group| selects(requirement, group))
         {
             let finding = source.finding(&format!("the selector {requirement}"), here);
@@ -30,7 +30,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     }
 
     for toleration in &pod.tolerations {
-        if tolerates_nothing(toleration, here)
+        if tolerates_nothing(toleration, here) && is_users(check, toleration.key())
             && let Some(source) = CopySource::find(context, |group| tolerates(toleration, group))
         {
             let finding = source.finding(&format!("the toleration {toleration}"), here);
@@ -39,6 +39,15 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
             return;
         }
     }
+}
+
+/// What a chart sets by itself was copied from nowhere.
+fn is_users(check: &WorkloadCheck, key: &str) -> bool {
+    let Some(chart) = &check.rendered.chart else { return true };
+
+    let mut is_in_values = false;
+    chart.user_values.visit_strings(&mut |text| is_in_values |= text.contains(key));
+    is_in_values || spans::of_key(check, key, &Field::ALL).is_some()
 }
 
 fn selects(requirement: RequirementRef, group: &NodeGroup) -> bool {

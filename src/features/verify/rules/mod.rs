@@ -9,15 +9,19 @@ mod foreign_selector;
 mod host_port_clash;
 mod invalid_scheduling;
 mod lost_default;
+mod misplaced_field;
 mod not_applied;
 mod not_deployed;
 mod platform_rejects;
 mod pool_too_small;
 mod startup_window;
+mod unmatched_selector;
 mod unschedulable;
+mod untargeted;
 mod wait_timeout;
 mod wrong_pool;
 
+use crate::diagnostic::{Finding, Severity};
 use super::admit::NotAdmitted;
 use super::admitted_pod::AdmittedPod;
 use super::check::WorkloadCheck;
@@ -34,15 +38,14 @@ type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
 const WORKLOAD_RULES: [WorkloadRule; 10] = [
     invalid_scheduling::run,
     platform_rejects::run,
-    crd_field_missing::run,
+    
     unschedulable::run,
     wrong_pool::run,
     daemonset_gap::run,
     host_port_clash::run,
     pool_too_small::run,
     foreign_selector::run,
-    lost_default::run,
-];
+    lost_default::run, untargeted::run ];
 
 /// The help of any rule for a workload that [`WorkloadCheck::is_unreached`].
 const UNREACHED_HELP: &str = "no value that topogen writes reaches this pod: `topogen learn` finds \
@@ -58,8 +61,37 @@ pub struct Notes {
     pub pools: Vec<String>,
 }
 
-pub fn for_workload(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
-    let mut notes = Notes::default();
+pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>) -> Notes {
+    let mut notes = for_reading(check, context);
+    for reading in &check.workload.other_readings {
+        notes.keep_what_holds_for(for_reading(&context.check_of_reading(check, reading), context));
+    }
+
+    // These are about the object, however it is read.
+    crd_field_missing::run(check, context, &mut notes);
+    misplaced_field::run(check, context, &mut notes);
+
+    notes.findings = notes.findings.or_at(spans::of_workload(check));
+    notes
+}
+
+impl Notes {
+    /// Takes in the notes on another reading of the same pods. An error stands only if both have one.
+    fn keep_what_holds_for(&mut self, other: Self) {
+        self.pools.retain(|pool| other.pools.contains(pool));
+        self.doubts.extend(other.doubts);
+        if self.findings.has_errors() == other.findings.has_errors() { return; }
+
+        let is_error = |finding: &Finding| finding.severity == Severity::Error;
+        let mut errors = self.findings.take_where(is_error).into_iter().chain(other.findings.into_iter().filter(is_error));
+        if let Some(error) = errors.next() {
+            self.doubts.push(format!("it is `{}` or not, by what its operator lets one section inherit from another: a kind file can say", error.rule.id()));
+        }
+    }
+}
+
+fn for_reading(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
+let mut notes = Notes::default();
 
     match &check.admission {
         Ok(pod) => notes.pools = pod.sure_groups().map(|group| group.name.clone()).collect(),
@@ -68,12 +100,7 @@ pub fn for_workload(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
         Err(_) => {}
     }
     for rule in WORKLOAD_RULES {
-        rule(check, context, &mut notes);
-    }
-
-    notes.findings = notes.findings.or_at(spans::of_workload(check));
-    notes
-}
+        rule(check, context, &mut notes); } notes }
 
 pub fn for_claim(claim: &Manifest, rendered: &RenderedApp, context: &ClusterContext) -> Notes {
     let mut notes = Notes::default();
@@ -94,6 +121,8 @@ pub fn for_app(
     not_applied::run(rendered, checks, &mut findings);
     not_deployed::run(rendered, checks, context, &mut findings);
     dead_value::run(rendered, checks, &mut findings);
+unmatched_selector::run(rendered, checks, context.plan, &mut findings);
+lost_default::by_own_values(rendered, checks, &mut findings);
     startup_window::run(rendered, context.plan, &mut findings);
     wait_timeout::run(rendered, context.plan, &mut findings);
 

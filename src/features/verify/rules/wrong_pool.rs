@@ -13,7 +13,9 @@ use crate::platform::NodeGroup;
 pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let Some(pod) = check.admitted() else { return };
 
-    if check.intent.confines() {
+    notes.findings.extend(windows_on_linux(pod));
+
+if check.intent.confines() {
         outside_placement(check, pod, &context.targets(check), notes);
     } else if let Some(finding) = linux_on_windows(check, pod, context) {
         notes.findings.push(finding);
@@ -75,6 +77,17 @@ fn help(target: &NodeGroup, check: &WorkloadCheck, pod: &AdmittedPod) -> String 
         }
         _ => "correct the pod's selector, or give the pool a `selector` that sets it apart".into(),
     }
+}
+
+/// The scheduler does not look at `os.name`, and a kubelet of another system refuses the pod.
+fn windows_on_linux(pod: &AdmittedPod) -> Option<Finding> {
+    if pod.declared.os.as_deref() != Some("windows") { return None; }
+
+    let others: Vec<_> = pod.sure_groups().filter(|group| !group.runs("windows")).map(|group| &group.name).collect();
+    if others.is_empty() { return None; }
+
+    let message = format!("a Windows pod can land on {}, whose nodes refuse it", ticked(&others));
+    Some(Rule::WrongPool.finding(message).pools(others).help(format!("select `{}: windows`", label::OS)))
 }
 
 /// A Linux image fails on Windows, and the scheduler does not know what an image is for.

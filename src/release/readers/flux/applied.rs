@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use crate::release::values_file::from_base64;
 
 use super::kustomization::Holder;
 use super::{GROUP, namespace_of};
 use crate::k8s::manifest::Manifest;
-use crate::source;
 use crate::workload::Identity;
 use crate::yaml::Node;
 
@@ -83,10 +81,6 @@ impl Entry {
     }
 }
 
-fn from_base64(value: &Node) -> Option<Node> {
-    let bytes = STANDARD.decode(value.text().unwrap_or_default().replace(['\n', '\r'], "")).ok()?;
-    Some(Node { span: value.span.clone(), ..source::decode_lossy(&bytes).as_str().into() })
-}
 
 fn datum(value: Node) -> Datum {
     if value.text().is_some_and(is_encrypted) { Datum::Encrypted } else { Datum::Clear(value) }

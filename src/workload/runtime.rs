@@ -1,0 +1,109 @@
+//! The pods that an app makes later, read from a release's values by its profile.
+
+use std::collections::HashMap;
+
+use super::{Pods, Workload, layering};
+use crate::config::library::{ChartComponent, ChartProfile, is_switched_off};
+use crate::k8s::manifest::{Manifest, ResourceType};
+use crate::yaml::{KeyPath, Match, Node};
+
+/// The kind that reports give such pods.
+pub const KIND: &str = "Component";
+
+/// The workloads of each `runtime` component. `values` are the release's final ones.
+pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<Workload> {
+    let mut workloads = Vec::new();
+
+    for (name, component) in profile.components.iter().filter(|(_, component)| component.runtime) {
+        let parent = component.inherits.as_ref().and_then(|parent| profile.components.get(parent));
+        let object = Manifest::new(ResourceType { api_version: "", kind: KIND }, name, None);
+
+        for (found, layers) in groups(component, parent.map(|parent| &**parent), values) {
+            let mut workload = Workload::new(&object, namespace, pods(&layers, component));
+            workload.id.part = Some(found.to_string()).filter(|part| !part.is_empty());
+            workload.span = layers.last().and_then(|layer| layer.section.span.clone());
+            workloads.push(workload);
+        }
+    }
+    workloads
+}
+
+/// What one place in the values says of a pod.
+#[derive(Clone)]
+struct Layer {
+    fields: Node,
+    /// The map at the component's path.
+    section: Node,
+}
+
+impl Layer {
+    fn read(component: &ChartComponent, values: &Node, found: &Match) -> Self {
+        let mut fields = component.common.read(values, found);
+        for map in component.common.also_reads.iter().filter_map(|path| values.at_path(&path.with(found))) {
+            fields = layering::adding(&layering::fields_of(map), &fields);
+        }
+
+        Self { fields, section: values.at_path(&path_of(component, found)).cloned().unwrap_or_default() }
+    }
+}
+
+fn path_of(component: &ChartComponent, found: &Match) -> KeyPath {
+    component.common.path.clone().unwrap_or_default().with(found)
+}
+
+/// Each group of a component's pods, with its layers from the outside in: the parent, the matches
+/// that it stands inside, and its own.
+fn groups(component: &ChartComponent, parent: Option<&ChartComponent>, values: &Node) -> Vec<(Match, Vec<Layer>)> {
+    let mut instances = component.common.instances(values);
+    instances.retain(|found| !is_switched_off(values, &path_of(component, found)));
+
+    let by_holder: HashMap<_, _> = instances.iter().map(|found| (path_of(component, found).parent(), found)).collect();
+    let mut groups = Vec::new();
+
+    for found in &instances {
+        let own = Layer::read(component, values, found);
+        let mut layers = Vec::new();
+
+        if let Some(parent) = parent {
+            // A match that says nothing of scheduling is just its parent's pod.
+            if own.fields.is_empty() { continue; }
+            layers.push(Layer::read(parent, values, &Match::default()));
+
+            let holder = path_of(component, found).parent();
+            let outer = (0..holder.len()).filter_map(|depth| by_holder.get(&KeyPath::new(&holder[..depth])));
+            layers.extend(outer.map(|outer| Layer::read(component, values, outer)));
+        }
+
+        layers.push(own);
+        groups.push((found.clone(), layers));
+    }
+    groups
+}
+
+fn pods(layers: &[Layer], component: &ChartComponent) -> Result<Pods, String> {
+    let (mut fields, mut spec) = (Node::empty_map(), Node::empty_map());
+    for layer in layers {
+        fields.apply_merge_patch(&layer.fields);
+        spec.merge(&layer.section);
+    }
+
+    let mut pods = Pods::of(&spec, fields);
+    pods.is_daemon_set = component.common.daemon_set;
+    pods.extended_resources = extended_resources(&spec);
+
+    if pods.has_placeholder() { Err("its scheduling has a placeholder, which the app fills in".into()) } else { Ok(pods) }
+}
+
+/// Apps have keys of their own for requests, such as `extra_resource_limits: {nvidia.com/gpu: 1}`.
+fn extended_resources(section: &Node) -> Vec<String> {
+    let mut names = Vec::new();
+
+    section.walk(&mut |path, key, value| {
+        let is_request = path.iter().any(|step| step.to_string().to_ascii_lowercase().contains("resource"));
+        if is_request && key.contains('/') && !key.contains("kubernetes.io/") && value.text() != Some("0") {
+            names.push(key.to_string());
+        }
+        value.as_map().is_some()
+    });
+    names
+}
