@@ -14,7 +14,10 @@ const DOMAINS: [&str; 7] = ["feature.node.kubernetes.io", "nvidia.com", "amd.com
 /// topology is taken to say where it is.
 pub fn left_open<'a>(mut groups: Cow<'a, [NodeGroup]>, pod: &Scheduling) -> Cow<'a, [NodeGroup]> {
     for key in pod.requirements().map(|requirement| requirement.key) {
-        if label::is_under(key, &DOMAINS) && !groups.iter().any(|group| group.nodes.labels.contains_key(key)) {
+        // `nvidia.com/gpu` is a resource and a taint. As a label it is the user's own.
+let is_an_agents = label::is_under(key, &DOMAINS) && !key.ends_with("/gpu");
+
+if is_an_agents && !groups.iter().any(|group| group.nodes.labels.contains_key(key)) {
             for group in groups.to_mut() { group.nodes.imply(key, Label::Unknown); }
         }
     }

@@ -9,7 +9,7 @@ use super::reader::Bearing;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
-use crate::yaml::{Key, KeyPath, Map, Node};
+use crate::yaml::{KeyPath, Map, Node};
 
 /// Keys that are kept whole, by the key of the map that has them. For a list's items that is the
 /// list's key.
@@ -71,7 +71,7 @@ fn outline(node: &Node, parent: &str) -> Node {
     for (key, value) in node.entries() {
         let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some()) || (key.as_str() == "replicas" && value.as_int().is_some());
 
-        if is_switch_or_count || Field::named_at_end_of(key).is_some() || is_among(KEPT, parent, key) || KEPT_OF_PODS.contains(&key.as_str()) {
+        if is_switch_or_count || may_be_scheduling(key) || is_among(KEPT, parent, key) || KEPT_OF_PODS.contains(&key.as_str()) {
             kept.insert(key.clone(), value.clone());
         } else if value.is_collection() {
             kept.insert(key.clone(), outline(value, key));
@@ -214,13 +214,11 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         }
     }
     for (name, inner) in schema.entries_at("properties") {
-        let depth = if is_judged_field(name) { Depth::Whole } else { depth };
+        let depth = if may_be_scheduling(name) { Depth::Whole } else { depth };
         kept.set(["properties", name], keep(inner, depth));
     }
 
     is_needed.then_some(kept)
 }
 
-fn is_judged_field(name: &Key) -> bool {
-    Field::named_at_end_of(name).is_some() || name.as_str() == "serverSelector"
-}
+fn may_be_scheduling(key: &str) -> bool { Field::named_at_end_of(key).is_some() || key.ends_with("Selector") || key.ends_with("_selector") }

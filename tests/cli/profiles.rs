@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::*;
 
 /// A profile, its chart's name, and values that switch on its optional workloads.
-const CHARTS: [(&str, &str, &str); 21] = [
+const CHARTS: [(&str, &str, &str); 22] = [
     ("argo-cd", "argo-cd", "commitServer.enabled=true"),
     ("argo-rollouts", "argo-rollouts", "dashboard.enabled=true"),
     ("aws-load-balancer-controller", "aws-load-balancer-controller", "clusterName=c"),
@@ -21,7 +21,8 @@ const CHARTS: [(&str, &str, &str); 21] = [
     ("grafana", "grafana", "imageRenderer.enabled=true"),
     ("harbor", "harbor", "metrics.enabled=true,expose.type=clusterIP,expose.tls.auto.commonName=h"),
     ("ingress-nginx", "ingress-nginx", "defaultBackend.enabled=true"),
-    ("keda", "keda", ""),
+    ("jupyterhub", "jupyterhub", "scheduling.userScheduler.enabled=false"),
+("keda", "keda", ""),
     (
         "kube-prometheus-stack",
         "kube-prometheus-stack",
@@ -39,7 +40,7 @@ const CHARTS: [(&str, &str, &str); 21] = [
 const ONLY_AGENTS: [&str; 2] = ["fluent-bit", "prometheus-node-exporter"];
 
 /// Profiles whose DaemonSets go to the app's pool, and are no node agents.
-const POOLED_DAEMONSETS: [&str; 2] = ["contour", "longhorn"];
+const POOLED_DAEMONSETS: [&str; 3] = ["contour", "jupyterhub", "longhorn"];
 
 #[test]
 fn the_table_and_the_golden_files_have_every_built_in_profile() {

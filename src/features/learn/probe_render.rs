@@ -71,7 +71,9 @@ pub struct ProbeRender {
     pub suspects: Vec<ResourceId>,
     /// The number of every sentinel in the render, in a pod or not.
     pub sentinels: BTreeSet<usize>,
-    pub crds: Crds,
+    /// The numbers of those in a ConfigMap or a Secret.
+pub configured: BTreeSet<usize>,
+pub crds: Crds,
 }
 
 impl ProbeRender {
@@ -81,7 +83,7 @@ impl ProbeRender {
             pods: Vec::new(),
             suspects: Vec::new(),
             sentinels: probe::found_in(&file.text),
-            crds: crds.clone(),
+            configured: BTreeSet::new(), crds: crds.clone(),
         };
 
         let reader = Reader { kinds, namespace: "default" };
@@ -89,7 +91,7 @@ let mut custom = Contents::default();
 
 yaml::parse_stream(file, |node| {
     let Ok(manifest) = Manifest::from_node(node) else { return };
-    render.sentinels.extend(probe::found_in(&probe::text_in_base64(&manifest)));
+    render.configured.extend(sentinels_in_configuration(&manifest));
 
     let mut contents = Contents::default();
     reader.add(manifest.clone(), &mut contents);
@@ -101,6 +103,8 @@ yaml::parse_stream(file, |node| {
         custom.extend(contents);
     }
 })?;
+
+render.sentinels.extend(&render.configured);
 
 // These wait for the end of the stream, since a CRD may come after its resources.
 custom.read_by_schemas(&render.crds, kinds);
@@ -141,6 +145,14 @@ fn add_custom(&mut self, workload: &Workload) {
         let same_name = self.pods.iter().find(|pods| pods.id == *id);
         same_name.or_else(|| self.pods.iter().find(|pods| is_renamed(&pods.id)))
     }
+}
+
+fn sentinels_in_configuration(manifest: &Manifest) -> BTreeSet<usize> {
+    if !["ConfigMap", "Secret"].contains(&manifest.resource_type().kind) { return BTreeSet::new(); }
+
+    let mut numbers = probe::found_in(&probe::text_in_base64(manifest));
+    manifest.visit_strings(&mut |text| numbers.extend(probe::found_in(text)));
+    numbers
 }
 
 /// Whether a DaemonSet is critical to its node, goes past every taint, or reads the node's logs or its

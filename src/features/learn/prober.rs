@@ -1,5 +1,6 @@
 //! Renders a chart with sentinels, and narrows down those that break it.
 
+use std::collections::BTreeSet;
 use std::cell::Cell;
 
 use super::chart_error::ChartError;
@@ -62,6 +63,16 @@ pub struct Trial {
 }
 
 impl Trial {
+/// The knobs that only the app's configuration shows. None where that also has the knobs of the
+/// chart's own pods: the chart then copies all of its values, whether anything reads them or not.
+pub fn knobs_only_configured(&self) -> Vec<Knob> {
+    let own_pods = self.render.pods.iter().filter(|pods| pods.id.resource.kind != "ConfigMap");
+    let in_pods: BTreeSet<_> = own_pods.flat_map(|pods| self.knobs_reaching(pods)).map(|(number, _)| number).collect();
+    if !in_pods.is_empty() && in_pods.is_subset(&self.render.configured) { return Vec::new(); }
+
+    self.render.configured.difference(&in_pods).filter_map(|&number| self.knobs.get(number).cloned()).collect()
+}
+
     /// The knobs whose sentinels took effect in `pods`, each with its number. A chart may copy any key
 /// into a custom resource, so a guess that lands in a map of unknown meaning proves nothing.
     pub fn knobs_reaching(&self, pods: &RenderedPods) -> Vec<(usize, &Knob)> {

@@ -54,7 +54,7 @@ struct Sentinel {
 impl<'a> Proof<'a> {
     fn new(profile: &'a Located<ChartProfile>, placeholders: Placeholders<'a>) -> Self {
         let components: Vec<_> =
-            profile.components.values().filter(|component| !component.runtime).collect();
+            profile.components.values().filter(|component| is_in_render(component)).collect();
         let paths = components
             .iter()
             .flat_map(|component| component.common.paths())
@@ -107,7 +107,7 @@ impl<'a> Proof<'a> {
             self.profile.component_listing(&resource, pods.id.part.as_deref(), self.placeholders);
 
         if let Some((name, component)) = listing
-            && !component.runtime
+            && is_in_render(component)
         {
             let missed = self.paths_that_miss(component, pods);
             if missed.is_empty() {
@@ -153,3 +153,6 @@ fn fields_to_prove(component: &ChartComponent) -> Vec<Field> {
     }
     fields
 }
+
+/// A `runtime` component's keys may steer some rendered workloads too.
+fn is_in_render(component: &ChartComponent) -> bool { !component.runtime || (component.is_writable() && !component.workloads.is_empty()) }

@@ -65,7 +65,12 @@ pub fn unsteerable(grouping: &Grouping, findings: &mut Findings) {
 
 /// Notes what the user has yet to know or to decide about each component.
 pub fn remarks(summary: &Summary, profile: &ChartProfile, findings: &mut Findings) {
-    for ComponentSummary { name, path, workloads } in &summary.components {
+    for (name, _) in profile.components.iter().filter(|(_, component)| component.runtime && component.is_writable()) {
+    let finding = Rule::LeftAlone.finding(format!("`{name}` is for pods that the app makes at run time"));
+    findings.push(finding.help("its keys reach the app's configuration; if they are for no pods, remove the component"));
+}
+
+for ComponentSummary { name, path, workloads } in &summary.components {
         if workloads.len() > 1 {
             findings.push(Rule::LeftAlone.finding(format!(
                 "{} share one knob, `{path}`, and can only be placed together",

@@ -14,6 +14,8 @@ pub struct SearchResult {
     pub workloads: Vec<LearnedWorkload>,
     /// Declared selectors and tolerations whose sentinels showed, but in no pod.
     pub strays: Vec<Knob>,
+/// Those of them that the app reads from its configuration.
+pub configured: Vec<Knob>,
 /// Custom resources that may make pods, and that no knob reaches.
 pub suspects: Vec<ResourceId>,
 }
@@ -27,27 +29,26 @@ pub fn search(prober: &Prober, chart: &Chart, baseline: &ProbeBaseline) -> Resul
 
     // The likeliest knobs come first, and the others only while a workload is still unsteered.
     let reach = Reach::of(&baseline.render);
-    let mut search = KnobSearch { prober, chart, baseline, reach, strays: Vec::new() };
+    let mut search = KnobSearch { prober, chart, baseline, reach, strays: Vec::new(), configured: Vec::new() };
     search.try_declared(local)?;
     search.try_guessed(guessed)?;
-    search.try_declared(global)?;
+    if !search.reach.is_complete() { search.try_declared(global)?; }
 
     let mut workloads = search.reach.choose_knobs();
     defaults::find(prober, baseline, &mut workloads)?;
 
     defaults::find_chart_selectors(prober, chart, &mut workloads)?;
 
-// A chart may copy all of its values somewhere, those of parts that are off too.
 search.strays.retain(|knob| !is_switched_off(&baseline.values, &knob.path));
-Ok(SearchResult { workloads, strays: search.strays, suspects: search.reach.suspects().to_vec() })
+search.configured.retain(|knob| search.strays.contains(knob));
+Ok(SearchResult { workloads, strays: search.strays, configured: search.configured, suspects: search.reach.suspects().to_vec() })
 }
 
 struct KnobSearch<'a> {
     prober: &'a Prober<'a>,
     chart: &'a Chart,
     baseline: &'a ProbeBaseline,
-    reach: Reach,
-    strays: Vec<Knob>,
+    reach: Reach, strays: Vec<Knob>, configured: Vec<Knob>,
 }
 
 /// The knobs that the chart reads, and that still reached no pod.
@@ -60,9 +61,6 @@ struct Misses {
 
 impl KnobSearch<'_> {
     fn try_declared(&mut self, knobs: Vec<Knob>) -> Result<()> {
-        if self.reach.is_complete() {
-            return Ok(());
-        }
         let Misses { refused, stray } = self.try_knobs(knobs)?;
 
         // The chart may want a string where it was given YAML, or the other way round.
@@ -93,6 +91,7 @@ impl KnobSearch<'_> {
         let mut stray = Vec::new();
         for trial in &trials {
             stray.extend(self.reach.record(trial));
+self.configured.extend(trial.knobs_only_configured());
         }
         Ok(Misses { refused, stray })
     }

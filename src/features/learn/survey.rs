@@ -32,6 +32,8 @@ pub struct Survey {
     pub searched_uses: Vec<ChartUse>,
 /// Declared selectors and tolerations whose sentinels showed, but in no pod.
 strays: Vec<Knob>,
+/// Those of them that the app reads from its configuration.
+configured: Vec<Knob>,
 }
 
 impl Survey {
@@ -49,7 +51,14 @@ impl Survey {
         for workload in &mut survey.workloads {
             workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix)); }
 
-survey.strays.retain(|knob| knob.path.starts_with(&survey.values_prefix));
+// What is stray in one use may reach a workload that another switches on.
+let is_left = |knob: &Knob| {
+    let mut chosen = survey.workloads.iter().flat_map(|workload| workload.knobs.values());
+    knob.path.starts_with(&survey.values_prefix) && chosen.all(|other| other.path != knob.path)
+};
+survey.strays.retain(is_left);
+survey.configured.retain(is_left);
+
 let paired: Vec<_> = survey.runtime_knobs().into_iter().flat_map(<[_; 2]>::from).collect();
 findings.extend(survey.strays.iter().filter(|knob| !paired.contains(knob)).map(stray_sentinel));
 Ok(survey)
@@ -57,7 +66,7 @@ Ok(survey)
 
 /// Each selector that feeds pods which the app makes later, with the tolerations beside it.
 pub fn runtime_knobs(&self) -> Vec<(&Knob, &Knob)> {
-    let of_field = |field| self.strays.iter().filter(move |knob: &&Knob| knob.field == field && knob.format == ValueFormat::Yaml);
+    let of_field = |field| self.configured.iter().filter(move |knob: &&Knob| knob.field == field && knob.format == ValueFormat::Yaml);
 
     let mut pairs = Vec::new();
     for selector in of_field(Field::NodeSelector) {
@@ -162,6 +171,7 @@ for workload in &mut result.workloads {
 }
 self.workloads.extend(result.workloads);
 append_new(&mut self.strays, &result.strays);
+append_new(&mut self.configured, &result.configured);
         Ok(())
     }
 

@@ -18,6 +18,7 @@ apps:
   grafana: {profile: grafana, pool: [a, b], spread: [zone]}
   harbor: {profile: harbor, pool: [a, b], spread: [zone]}
   ingress-nginx: {profile: ingress-nginx, pool: [a, b], spread: [zone]}
+  jupyterhub: {profile: jupyterhub, pool: a}
   keda: {profile: keda, pool: [a, b], spread: [zone]}
   kube-prometheus-stack: {profile: kube-prometheus-stack, pool: [a, b], spread: [zone]}
   kyverno: {profile: kyverno, pool: [a, b], spread: [zone]}

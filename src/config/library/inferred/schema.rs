@@ -42,7 +42,8 @@ fn add_sites(path: &KeyPath, schema: &Node, sites: &mut Vec<Site>) {
     }
 
     for mut site in Site::by_prefix(path, &keys) {
-        note_string_fields(&mut site, schema);
+        add_short_selector(&mut site, schema);
+note_string_fields(&mut site, schema);
         let is_of_pods = path.last().is_some_and(is_wrapper) && path.len() > 1 || SIGNS_OF_PODS.iter().any(|key| property(schema, key).is_some());
 
         if site.has(Field::Tolerations) || (site.can_select() && site.prefix.is_empty() && is_of_pods) { sites.push(site); }
@@ -89,6 +90,18 @@ fn has_shape_of(field: Field, schema: &Node) -> bool {
         Field::Affinity => is_open_map || property(schema, "nodeAffinity").is_some() && property(schema, "tolerations").is_none(),
         Field::NodeAffinity => is_open_or_has(schema, "requiredDuringSchedulingIgnoredDuringExecution"),
         Field::TopologySpreadConstraints => is_list_with("topologyKey"),
+    }
+}
+
+/// Beside `postgres_tolerations`, a `postgres_selector` of the right shape selects nodes.
+fn add_short_selector(site: &mut Site, schema: &Node) {
+    if site.prefix.is_empty() || site.can_select() { return; }
+
+    for (key, property) in schema.entries_at("properties") {
+        let letters = key.replace(['_', '-'], "").to_ascii_lowercase();
+        if letters.strip_suffix("selector") == Some(&site.prefix) && has_shape_of(Field::NodeSelector, property) {
+            site.keys.insert(Field::NodeSelector, key.to_string());
+        }
     }
 }
 

@@ -7,9 +7,9 @@ use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Match, Node, Step};
 
 /// Keys that only lead to a pod's settings. To add one switches nothing on.
-const WRAPPERS: [&str; 14] = [
+const WRAPPERS: [&str; 15] = [
     "spec", "template", "pod", "podspec", "podtemplate", "podtemplatespec", "podoptions", "podpolicy",
-    "podconfig", "placement", "nodeplacement", "scheduling", "podscheduling", "affinity",
+    "podconfig", "placement", "nodeplacement", "scheduling", "podscheduling", "component", "affinity",
 ];
 
 /// Keys for the controller of the pods. Where a kind offers just one, it is a wrapper too.
@@ -112,7 +112,7 @@ fn holds_defaults(step: &Step) -> bool {
 /// The path of one group of an inferred component's pods, with the prefix of its keys as a last step.
 fn whole_path(component: &Component, found: &Match) -> KeyPath {
     let path = component.path.clone().unwrap_or_default().with(found);
-    let prefix = component.paths().next().map(|(field, path)| field.prefix_in(path.last_key()));
+    let prefix = component.paths().map(|(field, path)| field.prefix_in(path.last_key())).max();
 
     match prefix {
         Some(prefix) if !prefix.is_empty() => path.child(prefix.as_str()),

@@ -2,6 +2,7 @@
 //!
 //! Example: a notebook size whose `node_selector` names a machine type that the cluster lacks.
 
+use crate::release::unknown;
 use super::{RenderedApp, WorkloadCheck};
 use crate::diagnostic::{Findings, Rule};
 use crate::k8s::scheduling::{Field, Scheduling};
@@ -34,7 +35,9 @@ fn as_pod(selector: &Node) -> Option<Scheduling> {
     let mut labels = Node::empty_map();
     labels.apply_merge_patch(selector);
 
-    yaml::decode(&Node::map([("nodeSelector", labels)]), Dialect::AsTyped).ok()
+    if unknown::first_in(&yaml::emit_inline(&labels)).is_some() { return None; }
+
+yaml::decode(&Node::map([("nodeSelector", labels)]), Dialect::Kubernetes).ok()
 }
 
 /// Such a workload has a verdict of its own.
