@@ -1,7 +1,7 @@
 //! The kinds that an API server has without any CRD.
 
 /// Each stable API version, the minor version of Kubernetes that brought it, and its kinds.
-const APIS: [(&str, u64, &str); 25] = [
+const APIS: [(&str, u64, &str); 26] = [
     ("v1", 0, "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node \
       PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
       Secret Service ServiceAccount"),
@@ -28,7 +28,7 @@ const APIS: [(&str, u64, &str); 25] = [
     ("rbac.authorization.k8s.io/v1", 8, "ClusterRole ClusterRoleBinding Role RoleBinding"),
     ("resource.k8s.io/v1", 34, "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice"),
     ("scheduling.k8s.io/v1", 14, "PriorityClass"),
-    ("storage.k8s.io/v1", 24, "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment"),
+    ("storage.k8s.io/v1", 24, "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment"), ("storage.k8s.io/v1", 34, "VolumeAttributesClass"),
 ];
 
 pub fn has_group(group: &str) -> bool {

@@ -52,7 +52,7 @@ fn doubt(manifest: &Manifest, makes_pods: &MakesPods, sure: &[Workload], unprove
         MakesPods::Unknown => Some(format!("no kind file describes {name}, and no CRD says where it takes scheduling")),
         MakesPods::Yes(_) if !unproven.is_empty() => {
             let parts = unproven.iter().map(|workload| workload.id.part.as_deref().unwrap_or("spec"));
-            Some(format!("nothing says which pods of {name} the scheduling in {} is for: write a kind file", ticked(parts)))
+            Some(format!("nothing says whether {name} makes pods from {}: write a kind file", ticked(parts)))
         }
         MakesPods::Yes(kind) if sure.is_empty() && kind.is_about_pods() => {
             Some(format!("it has none of the sections in which {name} takes scheduling"))

@@ -51,6 +51,8 @@ pub unproven: Vec<Workload>,
 /// The scheduling keys of its object that its kind file does not read.
 pub unread: Vec<(KeyPath, Node)>,
 pub parent: Option<Parent>,
+/// Others inherit from it, and perhaps no pod is ever made from it alone.
+pub may_be_only_defaults: bool,
 }
 
 /// The pods of another resource that a workload takes the place of.
@@ -72,7 +74,7 @@ Self {
             is_test: hooks.is_some_and(|hooks| hooks.split(',').all(is_test_hook)),
             is_hook: hooks.is_some(),
             is_skipped_by_argo_cd: is_skipped_by_argo_cd(manifest), span: manifest.span.clone(),
-            carried: Vec::new(), pods, other_readings: Vec::new(), unproven: Vec::new(), unread: Vec::new(), parent: None } }
+            carried: Vec::new(), pods, other_readings: Vec::new(), unproven: Vec::new(), unread: Vec::new(), parent: None, may_be_only_defaults: false } }
 
 /// Adds a reading for each set of `fields` that is not yet one.
 fn add_readings(&mut self, readings: impl IntoIterator<Item = Node>) {

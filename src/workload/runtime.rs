@@ -1,5 +1,7 @@
 //! The pods that an app makes later, read from a release's values by its profile.
 
+use crate::config::topology::Name;
+use crate::yaml::Step;
 use std::collections::HashMap;
 
 use super::{Pods, Workload, layering};
@@ -22,10 +24,27 @@ pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<
             let mut workload = Workload::new(&object, namespace, pods(&layers, component));
             workload.id.part = Some(found.to_string()).filter(|part| !part.is_empty());
             workload.span = layers.last().and_then(|layer| layer.section.span.clone());
-            workloads.push(workload);
+            workload.may_be_only_defaults = is_always_overridden(profile, name, values);
+workloads.push(workload);
         }
     }
     workloads
+}
+
+/// Whether each item of a list of choices has a selector of its own, laid over the component `name`.
+fn is_always_overridden(profile: &ChartProfile, name: &Name, values: &Node) -> bool {
+    let mut heirs = profile.components.values().filter(|heir| heir.inherits.as_ref() == Some(name));
+
+    heirs.any(|heir| {
+        let path = heir.common.path.clone().unwrap_or_default();
+        let Some(wildcard) = path.iter().position(Step::is_wildcard) else { return false };
+        let items = KeyPath::new(&path[..=wildcard]).matches_in(values);
+
+        let mut overrides = heir.common.instances(values);
+        overrides.retain(|found| !heir.common.read(values, found).is_empty());
+        overrides.dedup_by(|later, earlier| later.starts_like(earlier));
+        !items.is_empty() && overrides.len() == items.len()
+    })
 }
 
 /// What one place in the values says of a pod.

@@ -10,6 +10,9 @@ pub struct Match(Vec<KeyPath>);
 
 impl Match {
     pub fn is_empty(&self) -> bool { self.0.is_empty() }
+
+/// Whether both have the same steps for their first wildcard.
+pub fn starts_like(&self, other: &Self) -> bool { self.0.first() == other.0.first() }
 }
 
 /// `[0][main]`

@@ -22,7 +22,7 @@ fn component_names(profile: &Value) -> Vec<&str> {
 #[track_caller]
 fn learn_and_steer(repo: &Repo, chart: &str, pods: usize) -> Value {
     for helm in helms() {
-        repo.sh("rm -rf templates").ok();
+        repo.sh("rm -rf templates/profiles").ok();
         repo.run(&format!("learn {chart} --name p --helm {helm}")).ok().never_says("warning");
     }
     let profile = repo.yaml(PROFILE);
@@ -156,8 +156,13 @@ spec: {{ toJson .Values.widget.spec }}
     });
     let repo = chart(values, template).with("charts/x/values.schema.json", schema.to_string());
 
-    let profile = learn_and_steer(&repo, "charts/x", 2);
-    assert_eq!(component_names(&profile), ["db", "widget"]);
+    // Any key lands in the Widget, so a guess there proves nothing.
+repo.run("learn charts/x --name p").ok().stdout_has("Widget/r: it may make pods");
+assert_eq!(component_names(&repo.yaml("templates/profiles/p.yaml")), ["db"]);
+
+repo.write("templates/kinds/widget.yaml", "{apiVersion: example.com/v1, kind: Widget, components: {pods: {path: spec}}}");
+let profile = learn_and_steer(&repo, "charts/x", 2);
+assert_eq!(component_names(&profile), ["db", "widget"]);
 }
 
 #[test]
@@ -180,7 +185,7 @@ data: {later: {{ toJson .Values.later | quote }}}
     repo.run("learn charts/x --name p")
         .ok()
         .stdout_has("Job/fixed: no value can reach it")
-        .stdout_has("`later.nodeSelector` landed outside any pod")
+        .stdout_has("`later` is for pods that the app makes at run time")
         .stdout_has("`Deployment/one`, `Job/two-*` share one knob")
         .stdout_has("2 of 3 workloads steered");
     repo.run("learn charts/x --name p --check").ok();

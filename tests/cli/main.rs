@@ -11,6 +11,7 @@ mod check;
 mod deployments;
 mod docs;
 mod errors;
+mod every_pod;
 mod generate;
 mod hook;
 mod impact;

@@ -119,7 +119,9 @@ impl Reach {
             self.suspects.contains(resource)
                 || known.iter().any(|id| id.resource == *resource && id.part.is_some())
         };
-        let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&pods.id) && may_have_more_pods(&pods.id.resource) && !trial.knobs_reaching(pods).is_empty())
+        let is_steered_by_trial = |pods: &RenderedPods| trial.knobs_reaching(pods).iter().any(|(_, knob)| knob.field.is_selector_or_tolerations());
+
+let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&pods.id) && may_have_more_pods(&pods.id.resource) && is_steered_by_trial(pods))
             .collect();
 
         for pods in uncovered {

@@ -131,7 +131,8 @@ fn runtime_workloads(&self, release: &HelmRelease) -> Result<Vec<Workload>, Rend
     let Some(entry @ PlacedApp { profile: Some(profile), .. }) = self.app.entry else { return Ok(Vec::new()) };
     if !profile.components.values().any(|component| component.runtime) { return Ok(Vec::new()); }
 
-    let mut values = self.renderer.chart(self.repository, release)?.declared_values();
+    // The chart's own lines are none that a user could change.
+let mut values = self.renderer.chart(self.repository, release)?.declared_values().all_at(None);
     values.apply_merge_patch(&values_file::merged(&self.repository.source, release)?);
 
     let prefix = &entry.app.values_prefix;

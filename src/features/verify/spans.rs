@@ -40,7 +40,8 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
 /// else in its manifest.
 pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
     // Such a pod is read from the very lines that set it.
-let in_own_lines = in_manifest(check, key, fields).filter(|_| check.workload.is_made_at_run_time());
+let label = pod_field(check, Field::NodeSelector).and_then(|selector| selector.get(key));
+let in_own_lines = label.and_then(|label| label.span.as_ref()).filter(|_| check.workload.is_made_at_run_time() && fields.contains(&Field::NodeSelector));
 
 in_own_lines.or_else(|| in_values(check, key, fields)).or_else(|| in_topology(check, key))
         .or_else(|| in_manifest(check, key, fields))

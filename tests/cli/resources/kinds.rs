@@ -125,16 +125,9 @@ fn a_crd_with_only_tolerations_needs_the_mode_tolerate_and_a_version_that_it_ser
 
 #[test]
 fn an_unknown_kind_gets_a_kind_file_that_works() {
-    let worker = json!({
-        "nodeSelector": {"additionalProperties": {"type": "string"}},
-        "tolerations": {"x-kubernetes-preserve-unknown-fields": true},
-    });
-    let properties = json!({"worker": {"properties": worker}}).to_string();
-    let repo = on_pool_a(&resource("example.com/v1", "Widget", "{}"))
-        .with("topology/c/crds.yaml", "crds: crd.yaml")
-        .with("crd.yaml", crd("example.com/v1", "Widget", &properties));
+    let repo = on_pool_a(&resource("example.com/v1", "Widget", "{}"));
 
-    let help = repo
+let help = repo
         .run_read_only("generate --format json")
         .exits(2)
         .stdout_has("templates/kinds/widget.yaml")
@@ -143,5 +136,5 @@ fn an_unknown_kind_gets_a_kind_file_that_works() {
     repo.write("templates/kinds/widget.yaml", kind_file);
 
     let written = &generated_resources(&repo)[0];
-    assert_eq!(written["spec"]["worker"]["nodeSelector"], json!({"dedicated": "a"}));
+    assert_eq!(written["spec"]["nodeSelector"], json!({"dedicated": "a"}));
 }

@@ -29,14 +29,14 @@ fn host_port_clash() {
         host_network_agent("one", "containerPort: 9100"),
         host_network_agent("two", "containerPort: 9100, protocol: TCP"),
     ];
-    Fault::in_manifests(POOLS, &two_agents.concat())
+    Fault::in_manifests("pools: {general: {}}", &two_agents.concat())
         .fires(&["host-port-clash"])
         .saying("9100/TCP is also wanted by DaemonSet/one")
         .repaired_by(MANIFESTS, "TCP", "UDP");
 
     let proxy_and_agent =
         [with_host_port_80("Deployment", "web"), host_network_agent("one", "containerPort: 80")];
-    Fault::in_manifests(POOLS, &proxy_and_agent.concat())
+    Fault::in_manifests("pools: {general: {}}", &proxy_and_agent.concat())
         .fires(&["host-port-clash"])
         .saying("0 nodes of `general`")
         .repaired_by(MANIFESTS, "hostPort: 80", "hostPort: 81");

@@ -172,7 +172,7 @@ fn lost_default() {
 fn crd_field_missing() {
     let api_version = "monitoring.coreos.com/v1";
     let crd = crd(api_version, "Prometheus", "{replicas: {type: integer}}");
-    let prometheus = resource(api_version, "Prometheus", "{tolerations: [{operator: Exists}]}");
+    let prometheus = resource(api_version, "Prometheus", "{tolerations: [{key: x, operator: Exists}]}");
     assert_snapshot!(verify_manifests(GENERAL_AND_DB, &format!("{prometheus}---\n{crd}")), @r"
     exit 1
     --- stdout
@@ -344,6 +344,36 @@ fn not_deployed() {
       |   ^^^^^
       |
       = help: if it is for `shop`, rename it or add `deployedAs: shop`; else remove it
+
+    1 ok, 0 failed, 0 unchecked
+    ");
+}
+
+#[test]
+fn misplaced_field() {
+    let manifest = deployment("") + "  nodeSelector: {dedicated: db}\n";
+    assert_snapshot!(verify_manifests(GENERAL_AND_DB, &manifest), @r"
+    exit 0
+    --- stdout
+    warning[misplaced-field]: c: Deployment/web: `spec.nodeSelector` reaches no pod
+    --> m.yaml:16
+     = help: move it into the pod's `spec`, beside `containers`
+
+    1 ok, 0 failed, 0 unchecked
+    ");
+}
+
+#[test]
+fn unmatched_selector() {
+    needs!("helm");
+    let repo = shop("profile: plain", "Deployment", "runners: [{nodeSelector: {dedicated: ci}}]\n");
+    repo.write("charts/shop/templates/config.yaml", "{apiVersion: v1, kind: ConfigMap, data: {c: {{ toJson .Values.runners | quote }} } }");
+    assert_snapshot!(repo.run("verify").transcript(), @r"
+    exit 0
+    --- stdout
+    warning[unmatched-selector]: c/shop: `runners.0.nodeSelector` selects dedicated=ci, which no pool has
+    --> shop.yaml:1
+     = help: the app makes pods from it later, and they would stay Pending: correct it, or add such a pool
 
     1 ok, 0 failed, 0 unchecked
     ");

@@ -1,5 +1,6 @@
 //! Finds scheduling in an object itself, where neither a schema nor the table leads to it.
 
+use crate::yaml::KeyPath;
 use std::collections::BTreeSet;
 
 use super::site::{self, Site, lowercase};
@@ -15,7 +16,7 @@ const MOST_SITES: usize = 200;
 pub struct Shown {
     /// The known kind, with a component for each further pod template.
     pub sure: Option<Located<KindSpec>>,
-    /// Other maps with a selector or tolerations. Those may be anything.
+    /// Other maps with a selector, tolerations or replicas. Those may be anything.
     pub unproven: Option<Located<KindSpec>>,
 }
 
@@ -26,9 +27,8 @@ pub fn read(manifest: &Manifest, known: Option<Located<KindSpec>>) -> Shown {
     }
 
     let (mut templates, mut others) = (Vec::new(), Vec::new());
-    if let Some(spec) = manifest.get("spec") {
-        add_sites(&mut vec!["spec".into()], spec, &mut templates, &mut others);
-    }
+if let Some(spec) = manifest.get("spec") { add_sites(&mut vec!["spec".into()], spec, &mut templates, &mut others); }
+if known.is_none() { others.extend(counted_sections(manifest, templates.iter().chain(&others))); }
 
     let is_new = |site: &Site| {
         let is_known = |key: &String| known_paths.contains(&site.path.child(key.as_str()));
@@ -46,6 +46,22 @@ pub fn read(manifest: &Manifest, known: Option<Located<KindSpec>>) -> Shown {
     let sure = if templates.is_empty() { known } else { with_sites(manifest, known.as_ref(), &templates) };
     let unproven = if others.is_empty() { None } else { with_sites(manifest, None, &others) };
     Shown { sure, unproven }
+}
+
+/// The sections that have a number of `replicas`, and no site in them. They are likely to be pods too.
+fn counted_sections<'a>(manifest: &Manifest, sites: impl Iterator<Item = &'a Site>) -> Vec<Site> {
+    let site_paths: BTreeSet<_> = sites.map(|site| &site.path).collect();
+    let has_site = |section: &KeyPath| site_paths.range::<&KeyPath, _>(section..).next().is_some_and(|next| next.starts_with(section));
+
+    let mut sections = Vec::new();
+    manifest.walk(&mut |path, key, value| {
+        if key.as_str() == "replicas" && value.as_int().is_some() && path.len() > 2 {
+            let section = KeyPath::new(path).parent();
+            if !has_site(&section) { sections.push(Site::new(&section, "")); }
+        }
+        path[0].is("spec")
+    });
+    sections
 }
 
 fn with_sites(manifest: &Manifest, known: Option<&Located<KindSpec>>, sites: &[Site]) -> Option<Located<KindSpec>> {

@@ -30,7 +30,7 @@ pub struct Site {
 }
 
 impl Site {
-    fn new(path: &[Step], prefix: &str) -> Self {
+    pub fn new(path: &[Step], prefix: &str) -> Self {
         Self {
             path: KeyPath::new(path),
             prefix: prefix.into(),

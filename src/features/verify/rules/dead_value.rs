@@ -18,7 +18,10 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Find
     let Some(chart) = &rendered.chart else { return };
 
     for setting in chart.dead.iter().map(|&index| &chart.settings[index]) {
-    if !chart.is_switched_off(&setting.path) { findings.push(dead_setting(rendered.app, setting)); }
+    // A later layer may have replaced the whole list that it is in.
+let is_replaced = setting.is_in_list() && chart.user_values.at_path(&setting.path) != Some(&setting.value);
+
+if !is_replaced && !chart.is_switched_off(&setting.path) { findings.push(dead_setting(rendered.app, setting)); }
 }
 
     // Generated values that are stale, or never get to the release, have findings of their own.

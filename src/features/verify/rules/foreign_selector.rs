@@ -2,6 +2,7 @@
 //!
 //! Example: `dedicated: contour`, copied to a cluster that labels that pool `ingress: external`.
 
+use crate::yaml::{self, Dialect};
 use std::collections::BTreeSet;
 
 use super::{ClusterContext, Notes, SELECTING, WorkloadCheck, spans};
@@ -30,7 +31,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     }
 
     for toleration in &pod.tolerations {
-        if tolerates_nothing(toleration, here) && is_users(check, toleration.key())
+        if tolerates_nothing(toleration, here) && is_users(check, toleration.key()) && !is_charts_default(check, toleration)
             && let Some(source) = CopySource::find(context, |group| tolerates(toleration, group))
         {
             let finding = source.finding(&format!("the toleration {toleration}"), here);
@@ -48,6 +49,19 @@ fn is_users(check: &WorkloadCheck, key: &str) -> bool {
     let mut is_in_values = false;
     chart.user_values.visit_strings(&mut |text| is_in_values |= text.contains(key));
     is_in_values || spans::of_key(check, key, &Field::ALL).is_some()
+}
+
+/// A user who replaces a list has to repeat what the chart had in it.
+fn is_charts_default(check: &WorkloadCheck, toleration: &Toleration) -> bool {
+    let Some(chart) = &check.rendered.chart else { return false };
+
+    let mut is_default = false;
+    chart.chart_defaults.walk(&mut |_, _, value| {
+        let list = yaml::decode::<Vec<Toleration>>(value, Dialect::Kubernetes).unwrap_or_default();
+        is_default |= list.iter().any(|default| default.key() == toleration.key() && toleration.covers(default));
+        value.as_map().is_some()
+    });
+    is_default
 }
 
 fn selects(requirement: RequirementRef, group: &NodeGroup) -> bool {

@@ -21,7 +21,8 @@ mod untargeted;
 mod wait_timeout;
 mod wrong_pool;
 
-use crate::diagnostic::{Finding, Severity};
+use crate::diagnostic::Rule;
+use crate::diagnostic::Severity;
 use super::admit::NotAdmitted;
 use super::admitted_pod::AdmittedPod;
 use super::check::WorkloadCheck;
@@ -67,7 +68,11 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
         notes.keep_what_holds_for(for_reading(&context.check_of_reading(check, reading), context));
     }
 
-    // These are about the object, however it is read.
+    if check.workload.may_be_only_defaults && let Some(rule) = notes.take_errors() {
+    notes.doubts.push(format!("it is `{}` as it stands, but each choice that inherits from it overrides that", rule.id()));
+}
+
+// These are about the object, however it is read.
     crd_field_missing::run(check, context, &mut notes);
     misplaced_field::run(check, context, &mut notes);
 
@@ -77,17 +82,20 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
 
 impl Notes {
     /// Takes in the notes on another reading of the same pods. An error stands only if both have one.
-    fn keep_what_holds_for(&mut self, other: Self) {
-        self.pools.retain(|pool| other.pools.contains(pool));
-        self.doubts.extend(other.doubts);
-        if self.findings.has_errors() == other.findings.has_errors() { return; }
+    fn keep_what_holds_for(&mut self, mut other: Self) {
+    self.pools.retain(|pool| other.pools.contains(pool));
+    self.doubts.append(&mut other.doubts);
 
-        let is_error = |finding: &Finding| finding.severity == Severity::Error;
-        let mut errors = self.findings.take_where(is_error).into_iter().chain(other.findings.into_iter().filter(is_error));
-        if let Some(error) = errors.next() {
-            self.doubts.push(format!("it is `{}` or not, by what its operator lets one section inherit from another: a kind file can say", error.rule.id()));
-        }
+    if self.findings.has_errors() != other.findings.has_errors() && let Some(rule) = self.take_errors().or(other.take_errors()) {
+        self.doubts.push(format!("it is `{}` or not, by what one section inherits from another: a kind file can say", rule.id()));
     }
+}
+
+/// Takes out the errors, and gives the rule of the first.
+fn take_errors(&mut self) -> Option<Rule> {
+    let errors = self.findings.take_where(|finding| finding.severity == Severity::Error);
+    errors.first().map(|error| error.rule)
+}
 }
 
 fn for_reading(check: &WorkloadCheck, context: &ClusterContext) -> Notes {

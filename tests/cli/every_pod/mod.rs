@@ -1,0 +1,41 @@
+//! Every pod is accounted for: any operator's, those made at run time, and ordinary ones with odd fields.
+
+mod built_in_kinds;
+mod inferred_kinds;
+mod learn;
+mod ordinary;
+mod runtime;
+
+use crate::support::*;
+
+const SELECTOR: &str = "nodeSelector: {dedicated: a}";
+const TOLERATION: &str = "tolerations: [{key: dedicated, value: a}]";
+
+/// `Kind/name:part status pools` for each workload.
+#[track_caller]
+fn verdicts(run: &Run) -> Vec<String> {
+    let describe = |workload: &Value| {
+        let part = workload["component"].as_str().map(|part| format!(":{part}")).unwrap_or_default();
+        let pools: Vec<_> = list(&workload["pools"]).iter().map(text).collect();
+        let [kind, name, status] = ["kind", "name", "status"].map(|key| text(&workload[key]));
+
+        format!("{kind}/{name}{part} {status} {}", pools.join(",")).trim_end().to_owned()
+    };
+    list(&run.value()["workloads"]).iter().map(describe).collect()
+}
+
+fn verify_manifests(manifests: &str) -> Run {
+    Repo::of(POOLS).with("m.yaml", manifests).json("verify --manifests m.yaml")
+}
+
+/// The app `x`, with the values `own.yaml`. `keys` are more keys of its entry, each with its comma.
+fn app(keys: &str, chart_values: &str, template: &str, own_values: &str) -> Repo {
+    Repo::of(&format!("{POOLS}apps:\n  x: {{{keys} helm: {{chart: charts/x, values: [own.yaml]}}}}\n"))
+        .with_chart("x", chart_values, template)
+        .with("own.yaml", own_values)
+}
+
+/// A ConfigMap with the values at `path` in it.
+fn config_map(path: &str) -> String {
+    format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\ndata:\n  c: {{{{ toJson {path} | quote }}}}\n")
+}
