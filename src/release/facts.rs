@@ -1,6 +1,9 @@
 //! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
 //! are cached for the next. A render's own text and a user's values are never stored.
 
+use crate::config::library::Kinds;
+use crate::k8s::crd;
+use crate::k8s::manifest::Manifest;
 use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 use super::outline::ChartOutline;
@@ -48,6 +51,8 @@ pub struct Facts {
 pub(super) struct Known {
     helm_version: OnceLock<Result<String, RenderError>>,
     answers: Memo<String, Result<Arc<str>, RenderError>>,
+/// The essentials of each large CRD, by the digest of its text.
+crds: Memo<String, Option<Arc<str>>>,
 }
 
 /// An answer that was just worked out.
@@ -164,15 +169,12 @@ fn ask_chart<T: Serialize + DeserializeOwned + Default>(&self, repository: &Repo
         let render = self.template(repository, question.release, question.pass)?;
         let kinds = repository.library.kinds()?;
 
-        let mut objects = String::new();
+        let (mut objects, rest) = self.take_large_crds(&render, kinds);
 let mut secrets = String::new();
-yaml::parse_stream(&render, |node| {
+yaml::parse_stream(&rest, |node| {
     let Some(whole) = workload::object_of(node) else { return };
     secrets += &probe::text_in_base64(&whole);
-
-    if let Some(kept) = workload::essentials(&whole, kinds) {
-        objects.extend(["--- ", &yaml::emit_inline(&kept), "\n"]);
-    }
+    objects.extend(essentials_line(&whole, kinds));
 })?;
 
 let text = if secrets.is_empty() || question.sought.is_empty() { Cow::Borrowed(&render.text) } else { Cow::Owned(secrets + &render.text) };
@@ -194,7 +196,30 @@ let facts = Facts {
         Ok(if is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
     }
 
-    /// A digest of the content of everything that the answer depends on.
+    /// The essentials of a render's large CRDs, and the render with blank lines in their place. They are
+/// most of its text, and the same in every cluster.
+fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<File>) {
+    const LARGE: usize = 16 * 1024;
+    let (mut objects, mut rest) = (String::new(), Vec::new());
+
+    for document in render.text.split("\n---\n") {
+        let read = || {
+            let manifest = Manifest::from_node(yaml::parse_text(document)?).ok().filter(crd::is_crd)?;
+            Some(essentials_line(&manifest, kinds)?.into())
+        };
+
+        let is_large_crd = document.len() > LARGE && document.contains("\nkind: CustomResourceDefinition");
+        if is_large_crd && let Some(line) = self.known.crds.get(digest([document]), read) {
+            objects += &line;
+            rest.push(Cow::Owned("\n".repeat(document.matches('\n').count())));
+        } else {
+            rest.push(Cow::Borrowed(document));
+        }
+    }
+    (objects, File::new(&render.path, rest.join("\n---\n"), render.origin))
+}
+
+/// A digest of the content of everything that the answer depends on.
     fn key(
         &self,
         repository: &Repository,
@@ -246,6 +271,11 @@ let facts = Facts {
         };
         self.known.helm_version.get_or_init(ask).clone()
     }
+}
+
+fn essentials_line(manifest: &Manifest, kinds: &Kinds) -> Option<String> {
+    let kept = workload::essentials(manifest, kinds)?;
+    Some(format!("--- {}\n", yaml::emit_inline(&kept)))
 }
 
 /// The same values have the same content, in a file or not.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::helm::Chart;
+use super::helm::{Chart, pod_templates};
 use crate::config::library::SWITCHES;
 use crate::k8s::built_in;
 use crate::k8s::scheduling::Field;
@@ -16,6 +16,8 @@ pub struct ChartOutline {
     pub asks_about_upgrade: bool,
     /// The API groups that it may ask the cluster about.
     pub asked_groups: BTreeSet<String>,
+/// Those of them whose answer may bear on its pods.
+pub groups_asked_for_pods: BTreeSet<String>,
     /// Its default scheduling keys and switches.
     defaults: String,
     /// Whether Helm may download something to check values against its schema.
@@ -26,15 +28,15 @@ impl ChartOutline {
     pub(super) fn of(chart: &Chart) -> Self {
         let values = chart.declared_values();
         let values_text = yaml::emit_inline(&values);
-        let mentions = |word| chart.mentions(word) || values_text.contains(word);
+        let for_pods = pod_templates::of(chart, &values_text);
+let asks_about_apis = chart.mentions("APIVersions") || values_text.contains("APIVersions");
+let groups_in = |texts: &[&str]| if asks_about_apis { named_groups(texts) } else { BTreeSet::new() };
 
-        let mut asked_groups = BTreeSet::new();
-        if mentions("APIVersions") { add_named_groups(chart, &mut asked_groups); }
-
-        Self {
-            asks_about_upgrade: UPGRADE_WORDS.into_iter().any(mentions),
-            asked_groups,
-            defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
+Self {
+    asks_about_upgrade: for_pods.iter().any(|text| UPGRADE_WORDS.iter().any(|word| text.contains(word))),
+    asked_groups: groups_in(&chart.template_files()),
+    groups_asked_for_pods: groups_in(&for_pods),
+defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),
         }
     }
@@ -45,10 +47,12 @@ impl ChartOutline {
 /// `.Release.IsUpgrade` and `.Release.IsInstall`, also through `with` or a variable.
 pub const UPGRADE_WORDS: [&str; 2] = ["IsUpgrade", "IsInstall"];
 
-/// Adds the group of each quoted API version in a template's actions, such as `"example.org/v1"`. It
+/// The group of each quoted API version in a template's actions, such as `"example.org/v1"`. It
 /// may get to `.Capabilities.APIVersions.Has` through a helper or a variable.
-fn add_named_groups(chart: &Chart, groups: &mut BTreeSet<String>) {
-    for action in chart.templates.split("{{").skip(1).filter_map(|rest| rest.split("}}").next()) {
+fn named_groups(templates: &[&str]) -> BTreeSet<String> {
+let mut groups = BTreeSet::new();
+
+for action in templates.iter().flat_map(|text| text.split("{{").skip(1)).filter_map(|rest| rest.split("}}").next()) {
         for quoted in action.split(['"', '`']).skip(1) {
             if let Some((group, version)) = quoted.split_once("/v")
                 && group.contains('.')
@@ -61,7 +65,7 @@ fn add_named_groups(chart: &Chart, groups: &mut BTreeSet<String>) {
         }
     }
 
-    for (_, subchart) in &chart.subcharts { add_named_groups(subchart, groups); }
+    groups
 }
 
 fn scheduling_and_switches(values: &Node) -> Node {

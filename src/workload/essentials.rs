@@ -195,7 +195,11 @@ fn of_root_schema(schema: &Node) -> Node {
 
 /// What a schema says of its own value, and not of those inside.
 fn type_of(schema: &Node) -> Node {
-    Node::map(["type", "required", "minItems"].into_iter().filter_map(|key| Some((key, schema.get(key)?.clone()))))
+    let mut kept = Node::map(["type", "required", "minItems"].into_iter().filter_map(|key| Some((key, schema.get(key)?.clone()))));
+
+// A map of strings may be a selector under another name.
+if let Some(values) = schema.dig("additionalProperties.type") { kept.set(["additionalProperties", "type"], values.clone()); }
+kept
 }
 
 /// The structure of a schema. `None` for a branch that keeps no scheduling field.
@@ -214,7 +218,7 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         }
     }
     for (name, inner) in schema.entries_at("properties") {
-        let depth = if may_be_scheduling(name) { Depth::Whole } else { depth };
+        let depth = if Field::named_at_end_of(name).is_some() || name.as_str() == "serverSelector" { Depth::Whole } else { depth };
         kept.set(["properties", name], keep(inner, depth));
     }
 

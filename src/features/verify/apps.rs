@@ -61,7 +61,10 @@ attempts.into_iter().filter_map(|attempt| findings.record(attempt.result)).colle
 }
 
 fn render(&self, indices: &[usize], role: Role) -> Vec<Attempt<'p>> {
-    let attempt = |&index: &usize| Attempt { index, role, result: self.render_one(index, role, &[]), asked_groups: self.asked_groups(index) };
+    let attempt = |&index: &usize| {
+    let result = self.render_one(index, role, &[]);
+    Attempt { index, role, asked_groups: self.asked_groups(index, &result), result }
+};
     indices.par_iter().map(attempt).collect()
 }
 
@@ -70,13 +73,13 @@ fn render_one(&self, index: usize, role: Role, more_api_versions: &[String]) -> 
     AppRender { repository, renderer, plan, cluster, app: &cluster.apps[index], role, delivery, more_api_versions }.run()
 }
 
-/// The API groups that an app's charts may ask the cluster about.
-fn asked_groups(&self, index: usize) -> BTreeSet<String> {
+/// The API groups that an app's charts may ask about, and whose answer may change its render's `result`.
+fn asked_groups(&self, index: usize, result: &Result<RenderedApp>) -> BTreeSet<String> {
     let mut groups = BTreeSet::new();
 
     for deployed in &self.cluster.apps[index].releases {
         if let Ok(Release::Helm(release)) = &deployed.content && let Ok(outline) = self.renderer.outline(self.repository, release) {
-            groups.extend(outline.asked_groups);
+            groups.extend(if result.is_ok() { outline.groups_asked_for_pods } else { outline.asked_groups });
         }
     }
     groups

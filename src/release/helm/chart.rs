@@ -10,7 +10,7 @@ pub struct Chart {
     /// `Chart.yaml`.
     pub description: Node,
     pub values: Node,
-    /// The text of all templates.
+    /// The text of all templates, with [`END_OF_FILE`] after each.
     pub templates: String,
 /// The text of `values.schema.json`.
 schema: String,
@@ -19,6 +19,8 @@ schema: String,
     /// What it counts for against the limit, with its subcharts.
     size: u64,
 }
+
+const END_OF_FILE: char = '\0';
 
 impl Chart {
     /// Reads the folder or the archive at `path`.
@@ -45,6 +47,7 @@ impl Chart {
         for (path, bytes) in &files.by_path {
             if path.starts_with("templates/") {
                 templates += &source::decode_lossy(bytes);
+templates.push(END_OF_FILE);
             }
         }
 
@@ -81,7 +84,13 @@ let mut size = files.size_without_subcharts();
         self.description.text_at("name").unwrap_or_default()
     }
 
-    pub fn mentions(&self, word: &str) -> bool {
+    /// The text of each template, its subcharts' too.
+pub fn template_files(&self) -> Vec<&str> {
+    let of_subcharts = self.subcharts.iter().flat_map(|(_, chart)| chart.template_files());
+    self.templates.split(END_OF_FILE).chain(of_subcharts).collect()
+}
+
+pub fn mentions(&self, word: &str) -> bool {
         self.templates.contains(word)
             || self.subcharts.iter().any(|(_, chart)| chart.mentions(word))
     }

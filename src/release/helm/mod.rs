@@ -4,6 +4,7 @@ mod arguments;
 mod chart;
 mod chart_files;
 mod go_template;
+pub mod pod_templates;
 
 use std::sync::Arc;
 

@@ -97,3 +97,16 @@ fn a_wrapper_chart_is_told_its_prefix() {
     let repo = app("profile: plain, pool: a,", "", "", "").with_chart("x/charts/inner", "tolerations: []", &placed("Deployment", "web", ".Values"));
     repo.run("verify").exits(1).stdout_has("add `valuesPrefix: inner`");
 }
+
+#[test]
+fn a_question_counts_where_a_pods_template_reaches_it_through_helpers() {
+    needs!("helm");
+    let helpers = "{{ define \"outer\" }}{{ include \"inner\" . }}{{ end }}
+{{ define \"inner\" }}{{ if .Capabilities.APIVersions.Has \"example.org/v1\" }}nodeSelector: {role: gone}{{ end }}{{ end }}";
+
+    let repo = app("", "", &deployment("{{ include \"outer\" . }}"), "")
+        .with("charts/x/templates/_more.tpl", helpers)
+        .with_chart("o", "", &(crd("example.org/v1", "Db", "{}") + &"# padding\n".repeat(2000)))
+        .with("topology/c/o.yaml", "apps: {o: {helm: {chart: charts/o}}}");
+    repo.json("verify").exits(1).finds(&["unschedulable"]);
+}
