@@ -34,7 +34,7 @@ let groups_in = |texts: &[&str]| if asks_about_apis { named_groups(texts) } else
 
 Self {
     asks_about_upgrade: for_pods.iter().any(|text| UPGRADE_WORDS.iter().any(|word| text.contains(word))),
-    asked_groups: groups_in(&chart.template_files()),
+    asked_groups: groups_in(&[chart.template_files(), vec![&values_text]].concat()),
     groups_asked_for_pods: groups_in(&for_pods),
 defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),

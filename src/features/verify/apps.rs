@@ -65,7 +65,15 @@ fn render(&self, indices: &[usize], role: Role) -> Vec<Attempt<'p>> {
     let result = self.render_one(index, role, &[]);
     Attempt { index, role, asked_groups: self.asked_groups(index, &result), result }
 };
-    indices.par_iter().map(attempt).collect()
+    
+// Clusters share renders. Each starts at an app of its own, so that they seldom wait for the same one.
+let mut order = indices.to_vec();
+let position = self.repository.clusters.keys().position(|name| *name == self.plan.cluster.name).unwrap_or_default();
+order.rotate_left(position * indices.len() / self.repository.clusters.len().max(1));
+
+let mut attempts: Vec<_> = order.par_iter().map(attempt).collect();
+attempts.sort_by_key(|attempt| attempt.index);
+attempts
 }
 
 fn render_one(&self, index: usize, role: Role, more_api_versions: &[String]) -> Result<RenderedApp<'p>> {

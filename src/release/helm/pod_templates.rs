@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use super::Chart;
 
 /// Kinds that charts render only where the cluster has their API, and that bear on no verdict.
-const INERT_KINDS: [&str; 12] = [
-    "ServiceMonitor", "PodMonitor", "PrometheusRule", "Probe", "VerticalPodAutoscaler", "Certificate", "Issuer", "Route",
+const INERT_KINDS: [&str; 13] = [
+    "ServiceMonitor", "PodMonitor", "PrometheusRule", "Probe", "VerticalPodAutoscaler", "ScaledObject", "Certificate", "Issuer", "Route",
     "HTTPRoute", "GRPCRoute", "Ingress", "CiliumNetworkPolicy",
 ];
 
