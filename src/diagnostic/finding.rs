@@ -51,8 +51,11 @@ pub fn invalid(message: impl Into<String>) -> Finding {
 
 /// Says that a reader has stopped reporting.
 pub fn too_many_faults() -> Finding {
-    invalid(format!("reading stopped at the limit of {} bad values, and there may be more", limits::BAD_VALUES))
-        .help("correct these, and run the command again")
+    invalid(format!(
+        "reading stopped at the limit of {} bad values, and there may be more",
+        limits::BAD_VALUES
+    ))
+    .help("correct these, and run the command again")
 }
 
 impl Finding {

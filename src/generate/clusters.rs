@@ -113,12 +113,12 @@ fn render_cluster(
 ) -> Vec<GeneratedFile> {
     let cluster = &plan.cluster.name;
 
-// In a cluster with faults, a profile may be among what could not be read.
-if !findings.has_fatal() {
-    findings.extend(plan.apps.iter().filter_map(|app| placement::unwritten_target(plan, app)));
-}
+    // In a cluster with faults, a profile may be among what could not be read.
+    if !findings.has_fatal() {
+        findings.extend(plan.apps.iter().filter_map(|app| placement::unwritten_target(plan, app)));
+    }
 
-for app in &plan.apps {
+    for app in &plan.apps {
         findings.extend(placement::predict(plan, app));
 
         for resource in &app.resources {

@@ -2,17 +2,33 @@
 
 /// Each stable API version, the minor version of Kubernetes that brought it, and its kinds.
 const APIS: [(&str, u64, &str); 26] = [
-    ("v1", 0, "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node \
+    (
+        "v1",
+        0,
+        "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node \
       PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
-      Secret Service ServiceAccount"),
-    ("admissionregistration.k8s.io/v1", 16, "MutatingWebhookConfiguration ValidatingWebhookConfiguration"),
-    ("admissionregistration.k8s.io/v1", 30, "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding"),
+      Secret Service ServiceAccount",
+    ),
+    (
+        "admissionregistration.k8s.io/v1",
+        16,
+        "MutatingWebhookConfiguration ValidatingWebhookConfiguration",
+    ),
+    (
+        "admissionregistration.k8s.io/v1",
+        30,
+        "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
+    ),
     ("apiextensions.k8s.io/v1", 16, "CustomResourceDefinition"),
     ("apiregistration.k8s.io/v1", 10, "APIService"),
     ("apps/v1", 9, "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet"),
     ("authentication.k8s.io/v1", 6, "TokenReview"),
     ("authentication.k8s.io/v1", 28, "SelfSubjectReview"),
-    ("authorization.k8s.io/v1", 6, "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview"),
+    (
+        "authorization.k8s.io/v1",
+        6,
+        "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview",
+    ),
     ("autoscaling/v1", 2, "HorizontalPodAutoscaler"),
     ("autoscaling/v2", 23, "HorizontalPodAutoscaler"),
     ("batch/v1", 21, "CronJob Job"),
@@ -28,7 +44,8 @@ const APIS: [(&str, u64, &str); 26] = [
     ("rbac.authorization.k8s.io/v1", 8, "ClusterRole ClusterRoleBinding Role RoleBinding"),
     ("resource.k8s.io/v1", 34, "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice"),
     ("scheduling.k8s.io/v1", 14, "PriorityClass"),
-    ("storage.k8s.io/v1", 24, "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment"), ("storage.k8s.io/v1", 34, "VolumeAttributesClass"),
+    ("storage.k8s.io/v1", 24, "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment"),
+    ("storage.k8s.io/v1", 34, "VolumeAttributesClass"),
 ];
 
 pub fn has_group(group: &str) -> bool {
@@ -42,7 +59,9 @@ pub fn kinds(kube_version: Option<&str>) -> Vec<String> {
 
     let mut all = Vec::new();
     for (api_version, since, kinds) in APIS {
-        if since <= minor { all.extend(kinds.split(' ').map(|kind| format!("{api_version}/{kind}"))); }
+        if since <= minor {
+            all.extend(kinds.split(' ').map(|kind| format!("{api_version}/{kind}")));
+        }
     }
     all
 }

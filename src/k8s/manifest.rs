@@ -31,10 +31,10 @@ impl<'a> ResourceType<'a> {
         self.kind == kind && self.group() == group
     }
 
-/// Served by Kubernetes itself, and by no CRD.
-pub fn is_built_in(self) -> bool {
-    !self.group().contains('.') || built_in::has_group(self.group())
-}
+    /// Served by Kubernetes itself, and by no CRD.
+    pub fn is_built_in(self) -> bool {
+        !self.group().contains('.') || built_in::has_group(self.group())
+    }
 }
 
 /// A tree that has an `apiVersion` and a `kind`.
@@ -106,7 +106,9 @@ pub fn each(file: &Arc<File>, mut take: impl FnMut(Manifest)) -> Result<()> {
 
     let has_more = faults.len() > limits::BAD_VALUES;
     let mut reported: Findings = faults.into_iter().take(limits::BAD_VALUES).collect();
-    if has_more { reported.push(too_many_faults().in_file(&file.path)); }
+    if has_more {
+        reported.push(too_many_faults().in_file(&file.path));
+    }
     reported.record(parsed);
     reported.into_result(())
 }

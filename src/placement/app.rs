@@ -21,7 +21,7 @@ pub fn place(
     findings: &mut Findings,
 ) -> PlacedApp {
     findings.extend(checks::invalid_keys(app.node(), &app.placement, &app.components));
-findings.extend(checks::prefix_in_list(app));
+    findings.extend(checks::prefix_in_list(app));
 
     // Each step builds on those before it: a resource's template can read the components.
     let mut placed = place_without_parts(resolver, name, app, findings);
@@ -29,7 +29,7 @@ findings.extend(checks::prefix_in_list(app));
     add_resources(resolver, &mut placed, findings);
 
     findings.extend(checks::ignored_target(&placed));
-findings.extend(checks::moved_along(&placed));
+    findings.extend(checks::moved_along(&placed));
 
     // Components that inherit one placement each report its faults.
     *findings = std::mem::take(findings).distinct();
@@ -88,7 +88,8 @@ fn place_components(
 ) -> Vec<PlacedComponent> {
     let Some(profile) = &app.profile else { return Vec::new() };
     let entry = &app.app;
-let component_count = profile.components.values().filter(|component| component.is_writable()).count();
+    let component_count =
+        profile.components.values().filter(|component| component.is_writable()).count();
     let mut components = Vec::with_capacity(profile.components.len());
 
     for (name, component) in &profile.components {
@@ -100,10 +101,10 @@ let component_count = profile.components.values().filter(|component| component.i
             named: entry.components.get(name).map(Deref::deref),
         };
         let placed = if component.is_writable() {
-    place_component(resolver, app, component, &layers, findings)
-} else {
-    place_unwritable(resolver, app, &layers, findings)
-};
+            place_component(resolver, app, component, &layers, findings)
+        } else {
+            place_unwritable(resolver, app, &layers, findings)
+        };
         components.push(PlacedComponent {
             name: name.clone(),
             component: component.clone(),
@@ -116,7 +117,10 @@ let component_count = profile.components.values().filter(|component| component.i
     components
 }
 
-fn place_component(resolver: &Resolver, app: &PlacedApp, component: &ChartComponent,
+fn place_component(
+    resolver: &Resolver,
+    app: &PlacedApp,
+    component: &ChartComponent,
     layers: &Layers,
     findings: &mut Findings,
 ) -> Arc<Placed> {
@@ -124,7 +128,7 @@ fn place_component(resolver: &Resolver, app: &PlacedApp, component: &ChartCompon
 
     let placeholders = app.placeholders(&resolver.cluster.name);
     let mut slot = PodSlot::of_component(layers.name, layers.component, placeholders, layers.named);
-slot.has_partial_affinity = component.partial_affinity;
+    slot.has_partial_affinity = component.partial_affinity;
 
     // Most components get just what their app does, and a large fleet has many of them.
     if layers.only_inherits() && slot.can_share(&app.own) {
@@ -135,7 +139,12 @@ slot.has_partial_affinity = component.partial_affinity;
 
 /// A component that is only judged. Its fields are there to move pods, so it has a target only where
 /// it is given one by name.
-fn place_unwritable(resolver: &Resolver, app: &PlacedApp, layers: &Layers, findings: &mut Findings) -> Arc<Placed> {
+fn place_unwritable(
+    resolver: &Resolver,
+    app: &PlacedApp,
+    layers: &Layers,
+    findings: &mut Findings,
+) -> Arc<Placed> {
     let placeholders = app.placeholders(&resolver.cluster.name);
     let slot = PodSlot::of_component(layers.name, layers.component, placeholders, None);
 

@@ -1,12 +1,12 @@
 //! Findings about the keys of an app or a resource: those that are wrong, and those that have no
 //! effect.
 
-use std::sync::Arc;
-use crate::config::topology::App;
 use super::PlacedComponent;
-use crate::yaml::KeyPath;
+use crate::config::topology::App;
 use crate::k8s::scheduling::Field;
+use crate::yaml::KeyPath;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::placed::SpreadOutcome;
 use super::{Placed, PlacedApp};
@@ -89,7 +89,8 @@ pub fn prefix_in_list(app: &Located<App>) -> Option<Finding> {
         return None;
     }
 
-    let finding = invalid("`valuesPrefix` can't reach into a list, since Helm replaces lists whole");
+    let finding =
+        invalid("`valuesPrefix` can't reach into a list, since Helm replaces lists whole");
     Some(finding.at(app.span_of(&["valuesPrefix"])))
 }
 
@@ -110,22 +111,31 @@ pub fn moved_along(placed: &PlacedApp) -> Findings {
 
     for part in &placed.components {
         let unwritten = node_choosing_paths(part, |value| value.is_none());
-        let Some((path, writer)) = unwritten.iter().find_map(|path| writers.get_key_value(path)) else {
+        let Some((path, writer)) = unwritten.iter().find_map(|path| writers.get_key_value(path))
+        else {
             continue;
         };
 
-        let message = format!("`{}` shares the value `{path}` with `{writer}`, and so moves with it", part.name);
-        let finding = Rule::CannotPlace.finding(message).at(placed.app.span_of(&["components", writer]));
+        let message = format!(
+            "`{}` shares the value `{path}` with `{writer}`, and so moves with it",
+            part.name
+        );
+        let finding =
+            Rule::CannotPlace.finding(message).at(placed.app.span_of(&["components", writer]));
         warnings.push(finding.help("place them alike, since the chart can't tell them apart"));
     }
     warnings
 }
 
 /// The paths of a component's selector, tolerations and affinity whose written value `is_wanted`.
-fn node_choosing_paths(part: &PlacedComponent, is_wanted: impl Fn(Option<Node>) -> bool) -> Vec<KeyPath> {
+fn node_choosing_paths(
+    part: &PlacedComponent,
+    is_wanted: impl Fn(Option<Node>) -> bool,
+) -> Vec<KeyPath> {
     let mut paths = Vec::new();
     for (field, path) in part.component.common.paths() {
-        if field != Field::TopologySpreadConstraints && is_wanted(part.placed.written.field(field)) {
+        if field != Field::TopologySpreadConstraints && is_wanted(part.placed.written.field(field))
+        {
             paths.push(path);
         }
     }

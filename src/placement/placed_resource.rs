@@ -1,6 +1,5 @@
 //! One of an app's `resources`, placed.
 
-use crate::yaml::Match;
 use super::Placed;
 use crate::config::library::{KindComponent, KindSpec};
 use crate::config::topology::{Mode, Name, Resource};
@@ -8,6 +7,7 @@ use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::metal::ClaimToleration;
 use crate::yaml::Located;
+use crate::yaml::Match;
 
 pub struct PlacedResource {
     /// The entry under `resources` that lists it, along with any others of the same file.
@@ -40,7 +40,7 @@ pub struct ResourcePods {
     pub component: Located<KindComponent>,
     pub placed: Placed,
     /// What the wildcards of the component's paths stand for.
-pub found: Match,
+    pub found: Match,
 }
 
 /// What a ServerClaim gets. An empty field is not written.

@@ -13,7 +13,6 @@ use crate::platform::Inventory;
 pub fn predict(plan: &Plan, app: &PlacedApp) -> Findings {
     let mut findings = predict_for_components(plan, app);
 
-
     for resource in &app.resources {
         for pods in resource.pods() {
             let warnings = for_placement(plan, app, &pods.placed).or_at(resource.entry.span());
@@ -33,9 +32,12 @@ pub fn unwritten_target(plan: &Plan, app: &PlacedApp) -> Option<Finding> {
     let entry = &app.app;
     let span = entry.placement.target_span()?;
     let has_output = entry.profile.is_some() || !entry.resources.is_empty();
-    if has_output || entry.placement.mode() == Mode::Verify { return None; }
+    if has_output || entry.placement.mode() == Mode::Verify {
+        return None;
+    }
 
- let finding = Rule::CannotPlace.finding("nothing is written for this target, since the app has no `profile`");
+    let finding = Rule::CannotPlace
+        .finding("nothing is written for this target, since the app has no `profile`");
     let help = "name its chart's `profile`; or if its values are hand-written, add `mode: verify`";
     Some(finding.at(span).cluster(&plan.cluster.name).app(&app.name).help(help))
 }

@@ -23,8 +23,8 @@ pub struct PodSlot<'a> {
     pub own_fields: Option<Scheduling>,
     pub pod_labels: Cow<'a, BTreeMap<String, String>>,
     pub is_daemon_set: bool,
-/// Only some of the pods read the affinity that is offered.
-pub has_partial_affinity: bool,
+    /// Only some of the pods read the affinity that is offered.
+    pub has_partial_affinity: bool,
     /// `spread` is said of this very component, so it can't be passed over.
     pub must_spread: bool,
 }
@@ -36,9 +36,11 @@ impl<'a> PodSlot<'a> {
             name: "app",
             placeholders,
             offered: Field::ALL.to_vec(),
-            defaults: None, own_fields: None,
+            defaults: None,
+            own_fields: None,
             pod_labels: Cow::default(),
-            is_daemon_set: false, has_partial_affinity: false,
+            is_daemon_set: false,
+            has_partial_affinity: false,
             must_spread: false,
         }
     }
@@ -54,9 +56,11 @@ impl<'a> PodSlot<'a> {
             name,
             placeholders,
             offered: offered_by(component),
-            defaults: component.defaults.clone(), own_fields: None,
+            defaults: component.defaults.clone(),
+            own_fields: None,
             pod_labels: Cow::Borrowed(&component.pod_labels),
-            is_daemon_set: component.daemon_set, has_partial_affinity: false,
+            is_daemon_set: component.daemon_set,
+            has_partial_affinity: false,
             must_spread: named.is_some_and(|named| named.spread.is_some()),
         }
     }
@@ -82,8 +86,6 @@ impl<'a> PodSlot<'a> {
             && self.offers(Field::Tolerations)
             && !self.defaults.as_ref().is_some_and(|defaults| defaults.choose_nodes())
     }
-
-
 }
 
 fn offered_by(component: &Component) -> Vec<Field> {

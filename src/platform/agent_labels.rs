@@ -8,17 +8,27 @@ use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Scheduling;
 
 /// Those of node-feature-discovery, of the GPU vendors' operators, and of KubeVirt and Kata.
-const DOMAINS: [&str; 7] = ["feature.node.kubernetes.io", "nvidia.com", "amd.com", "gpu.intel.com", "habana.ai", "kubevirt.io", "katacontainers.io"];
+const DOMAINS: [&str; 7] = [
+    "feature.node.kubernetes.io",
+    "nvidia.com",
+    "amd.com",
+    "gpu.intel.com",
+    "habana.ai",
+    "kubevirt.io",
+    "katacontainers.io",
+];
 
 /// `groups`, with each such label that `pod` asks about unknown. Where some pool has the label, the
 /// topology is taken to say where it is.
 pub fn left_open<'a>(mut groups: Cow<'a, [NodeGroup]>, pod: &Scheduling) -> Cow<'a, [NodeGroup]> {
     for key in pod.requirements().map(|requirement| requirement.key) {
         // `nvidia.com/gpu` is a resource and a taint. As a label it is the user's own.
-let is_an_agents = label::is_under(key, &DOMAINS) && !key.ends_with("/gpu");
+        let is_an_agents = label::is_under(key, &DOMAINS) && !key.ends_with("/gpu");
 
-if is_an_agents && !groups.iter().any(|group| group.nodes.labels.contains_key(key)) {
-            for group in groups.to_mut() { group.nodes.imply(key, Label::Unknown); }
+        if is_an_agents && !groups.iter().any(|group| group.nodes.labels.contains_key(key)) {
+            for group in groups.to_mut() {
+                group.nodes.imply(key, Label::Unknown);
+            }
         }
     }
     groups

@@ -103,11 +103,11 @@ pub fn undeclared_groups(cluster: &Cluster, built_in: &[&str]) -> Vec<NodeGroup>
     let mut used = BTreeSet::new();
     cluster.topology.node().walk(&mut |_, key, value| {
         let names = value.one_or_many().iter().filter_map(Node::text);
-match key.as_str() {
-    "computeClass" => used.extend(names),
-    "cover" => used.extend(names.filter(|name| !cluster.pools.contains_key(*name))),
-    _ => {}
-}
+        match key.as_str() {
+            "computeClass" => used.extend(names),
+            "cover" => used.extend(names.filter(|name| !cluster.pools.contains_key(*name))),
+            _ => {}
+        }
         true
     });
 

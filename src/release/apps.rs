@@ -2,8 +2,8 @@
 
 use super::HelmRelease;
 use super::delivery::GeneratedValues;
-use std::collections::HashMap;
 use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
@@ -27,9 +27,9 @@ pub struct ClusterApps<'p> {
 
 pub struct App<'p> {
     pub name: String,
-/// Tells it from the cluster's other apps: its entry's name, or the one that a new entry would have.
-pub key: String,
-pub entry: Option<&'p PlacedApp>,
+    /// Tells it from the cluster's other apps: its entry's name, or the one that a new entry would have.
+    pub key: String,
+    pub entry: Option<&'p PlacedApp>,
     pub known_from: KnownFrom,
     pub releases: Vec<Deployed>,
 }
@@ -81,7 +81,7 @@ pub fn of_cluster<'p>(
 
     settle_keys(&mut apps);
 
-Ok(ClusterApps { apps, followed: deployment.followed, files_read, has_gaps })
+    Ok(ClusterApps { apps, followed: deployment.followed, files_read, has_gaps })
 }
 
 /// One app for each Application, HelmRelease or Kustomization.
@@ -92,7 +92,9 @@ fn by_object<'p>(releases: Vec<Deployed>) -> Vec<App<'p>> {
     }
 
     let app = |(object, releases): (Identity, _)| App {
-        key: object.name.clone(), name: object.name, entry: None,
+        key: object.name.clone(),
+        name: object.name,
+        entry: None,
         known_from: KnownFrom::Deployment,
         releases,
     };
@@ -157,7 +159,8 @@ fn tie<'p>(
     }
 
     for app in &mut meant {
-        app.entry = Some(entry); app.key.clone_from(&entry.name);
+        app.entry = Some(entry);
+        app.key.clone_from(&entry.name);
     }
     !meant.is_empty()
 }
@@ -188,7 +191,9 @@ impl<'p> App<'p> {
         }
 
         Self {
-            name: entry.name.clone(), key: entry.name.clone(), entry: Some(entry),
+            name: entry.name.clone(),
+            key: entry.name.clone(),
+            entry: Some(entry),
             known_from: KnownFrom::Entry,
             releases,
         }
@@ -196,24 +201,35 @@ impl<'p> App<'p> {
 
     /// Whether the `--app` filter selects it, by its own name or by its entry's.
     pub fn is_among(&self, wanted: &[String]) -> bool {
-        is_selected(wanted, &self.name) || wanted.contains(&self.key) || self.entry.is_some_and(|entry| wanted.contains(&entry.name))
+        is_selected(wanted, &self.name)
+            || wanted.contains(&self.key)
+            || self.entry.is_some_and(|entry| wanted.contains(&entry.name))
     }
 
     /// Its Helm releases, each with what `generate` wrote for it in a layer of its own.
-pub fn helm_releases(&self, repository: &Repository, cluster: &str) -> Vec<(&Deployed, HelmRelease)> {
-    let generated = self.entry.filter(|_| self.known_from == KnownFrom::Deployment).map(|entry| GeneratedValues::read(repository, cluster, entry));
+    pub fn helm_releases(
+        &self,
+        repository: &Repository,
+        cluster: &str,
+    ) -> Vec<(&Deployed, HelmRelease)> {
+        let generated = self
+            .entry
+            .filter(|_| self.known_from == KnownFrom::Deployment)
+            .map(|entry| GeneratedValues::read(repository, cluster, entry));
 
-    let mut releases = Vec::new();
-    for deployed in &self.releases {
-        if let Ok(Release::Helm(release)) = &deployed.content {
-            let release = generated.as_ref().map_or(release.clone(), |generated| generated.set_apart(deployed, release));
-            releases.push((deployed, release));
+        let mut releases = Vec::new();
+        for deployed in &self.releases {
+            if let Ok(Release::Helm(release)) = &deployed.content {
+                let release = generated
+                    .as_ref()
+                    .map_or(release.clone(), |generated| generated.set_apart(deployed, release));
+                releases.push((deployed, release));
+            }
         }
+        releases
     }
-    releases
-}
 
-pub fn has_chart(&self) -> bool {
+    pub fn has_chart(&self) -> bool {
         self.releases.iter().any(|release| release.chart.is_some())
     }
 }

@@ -28,9 +28,11 @@ impl Assignment {
     }
 
     /// The same, with each value taken for a string.
-pub fn of_strings(text: &str) -> Self { Self { typing: Typing::String, text: text.into() } }
+    pub fn of_strings(text: &str) -> Self {
+        Self { typing: Typing::String, text: text.into() }
+    }
 
-/// The assignments that put `value` at `path`, which is in Helm's syntax. The value keeps its
+    /// The assignments that put `value` at `path`, which is in Helm's syntax. The value keeps its
     /// type, and its text stays text.
     pub fn of_value(path: &str, value: &Node) -> Vec<Self> {
         if let Some(map) = value.as_map() {
@@ -72,58 +74,67 @@ pub fn of_strings(text: &str) -> Self { Self { typing: Typing::String, text: tex
     }
 
     /// Puts its values into `values`.
-pub fn apply_to(&self, values: &mut Node) {
-    for (path, text) in self.pairs() {
-        // Helm makes the list, and the items, that an index needs.
-        for (depth, step) in path.iter().enumerate() {
-            if let Step::Index(index) = *step {
-                let list = values.at_path_mut(&path[..depth]);
-                let mut items = list.items().to_vec();
-                items.resize(items.len().max(index.min(MOST_ITEMS) + 1), Node::null());
-                *list = Node::from_iter(items);
+    pub fn apply_to(&self, values: &mut Node) {
+        for (path, text) in self.pairs() {
+            // Helm makes the list, and the items, that an index needs.
+            for (depth, step) in path.iter().enumerate() {
+                if let Step::Index(index) = *step {
+                    let list = values.at_path_mut(&path[..depth]);
+                    let mut items = list.items().to_vec();
+                    items.resize(items.len().max(index.min(MOST_ITEMS) + 1), Node::null());
+                    *list = Node::from_iter(items);
+                }
             }
+            values.set_path(&path, self.value_of(text));
         }
-        values.set_path(&path, self.value_of(text));
     }
-}
 
-fn value_of(&self, text: &str) -> Node {
-    if self.typing == Typing::Json { return yaml::parse_text(text).unwrap_or_default(); }
-    if let Some(list) = text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
-        return list.split(',').map(|item| self.scalar_of(item)).collect();
+    fn value_of(&self, text: &str) -> Node {
+        if self.typing == Typing::Json {
+            return yaml::parse_text(text).unwrap_or_default();
+        }
+        if let Some(list) = text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
+            return list.split(',').map(|item| self.scalar_of(item)).collect();
+        }
+        self.scalar_of(text)
     }
-    self.scalar_of(text)
-}
 
-fn scalar_of(&self, text: &str) -> Node {
-    let is_typed = matches!(text, "true" | "false" | "null") || text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
-    if is_typed && self.typing == Typing::Guessed { return Node::bare(text); }
+    fn scalar_of(&self, text: &str) -> Node {
+        let is_typed = matches!(text, "true" | "false" | "null")
+            || text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
+        if is_typed && self.typing == Typing::Guessed {
+            return Node::bare(text);
+        }
 
-    let mut chars = text.chars();
-    let mut unescaped = String::new();
-    while let Some(c) = chars.next() { unescaped.extend(if c == '\\' { chars.next() } else { Some(c) }); }
-    unescaped.as_str().into()
-}
-
-/// Each path, with the text of its value.
-fn pairs(&self) -> Vec<(KeyPath, &str)> {
-    let mut pairs = Vec::new();
-    let mut rest = self.text.as_str();
-
-    while let Some((path, value)) = split_unescaped(rest, '=') {
-        if self.typing == Typing::Json { return vec![(parse_path(path), value)]; }
-
-        // The commas of a list, `{a,b}`, end no assignment.
-        let end_of_list = value.strip_prefix('{').and_then(|list| split_unescaped(list, '}'));
-        let after_list = end_of_list.map_or(value, |(_, after)| after);
-        let next = split_unescaped(after_list, ',').map(|(_, next)| next);
-
-        let length = next.map_or(value.len(), |next| value.len() - next.len() - 1);
-        pairs.push((parse_path(path), &value[..length]));
-        rest = next.unwrap_or_default();
+        let mut chars = text.chars();
+        let mut unescaped = String::new();
+        while let Some(c) = chars.next() {
+            unescaped.extend(if c == '\\' { chars.next() } else { Some(c) });
+        }
+        unescaped.as_str().into()
     }
-    pairs
-}
+
+    /// Each path, with the text of its value.
+    fn pairs(&self) -> Vec<(KeyPath, &str)> {
+        let mut pairs = Vec::new();
+        let mut rest = self.text.as_str();
+
+        while let Some((path, value)) = split_unescaped(rest, '=') {
+            if self.typing == Typing::Json {
+                return vec![(parse_path(path), value)];
+            }
+
+            // The commas of a list, `{a,b}`, end no assignment.
+            let end_of_list = value.strip_prefix('{').and_then(|list| split_unescaped(list, '}'));
+            let after_list = end_of_list.map_or(value, |(_, after)| after);
+            let next = split_unescaped(after_list, ',').map(|(_, next)| next);
+
+            let length = next.map_or(value.len(), |next| value.len() - next.len() - 1);
+            pairs.push((parse_path(path), &value[..length]));
+            rest = next.unwrap_or_default();
+        }
+        pairs
+    }
 }
 
 fn escape(text: &str) -> String {

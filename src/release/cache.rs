@@ -49,35 +49,35 @@ impl Cache {
 
     pub fn write(&self, section: &str, key: &str, text: &str) {
         self.put(section, key, format!("{}\n{text}", digest([key, text])).as_bytes());
-}
+    }
 
-/// The path of the chart's archive that is known by `key`, if it is there and whole.
-pub fn archive(&self, key: &str) -> Option<String> {
-    let checksum = self.read(ARCHIVE_KEYS, key)?;
-    let path = self.root.as_ref()?.join(ARCHIVES).join(format!("{checksum}.tgz"));
+    /// The path of the chart's archive that is known by `key`, if it is there and whole.
+    pub fn archive(&self, key: &str) -> Option<String> {
+        let checksum = self.read(ARCHIVE_KEYS, key)?;
+        let path = self.root.as_ref()?.join(ARCHIVES).join(format!("{checksum}.tgz"));
 
-    (digest([fs::read(&path).ok()?]) == checksum).then(|| path.to_string_lossy().into_owned())
-}
+        (digest([fs::read(&path).ok()?]) == checksum).then(|| path.to_string_lossy().into_owned())
+    }
 
-/// Archives are named by their content, so several keys share one.
-pub fn add_archive(&self, key: &str, bytes: &[u8]) -> Option<String> {
-    let checksum = digest([bytes]);
-    let path = self.put(ARCHIVES, &format!("{checksum}.tgz"), bytes)?;
+    /// Archives are named by their content, so several keys share one.
+    pub fn add_archive(&self, key: &str, bytes: &[u8]) -> Option<String> {
+        let checksum = digest([bytes]);
+        let path = self.put(ARCHIVES, &format!("{checksum}.tgz"), bytes)?;
 
-    self.write(ARCHIVE_KEYS, key, &checksum);
-    Some(path.to_string_lossy().into_owned())
-}
+        self.write(ARCHIVE_KEYS, key, &checksum);
+        Some(path.to_string_lossy().into_owned())
+    }
 
-/// The entry is renamed into its place, so a parallel run sees all of it or none.
-fn put(&self, section: &str, name: &str, bytes: &[u8]) -> Option<PathBuf> {
-    let folder = self.folder(section)?;
-    let mut file = NamedTempFile::new_in(&folder).ok()?;
-    file.write_all(bytes).ok()?;
+    /// The entry is renamed into its place, so a parallel run sees all of it or none.
+    fn put(&self, section: &str, name: &str, bytes: &[u8]) -> Option<PathBuf> {
+        let folder = self.folder(section)?;
+        let mut file = NamedTempFile::new_in(&folder).ok()?;
+        file.write_all(bytes).ok()?;
 
-    let path = folder.join(name);
-    file.persist(&path).ok()?;
-    Some(path)
-}
+        let path = folder.join(name);
+        file.persist(&path).ok()?;
+        Some(path)
+    }
 }
 
 /// The SHA-256 of some texts, in hex. No two lists of texts run together into the same.

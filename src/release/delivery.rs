@@ -56,8 +56,10 @@ impl<'a> GeneratedValues<'a> {
 
     /// The first generated value that does not last, where they come in the layer `first`.
     pub fn first_overridden(&self, release: &HelmRelease, first: usize) -> Option<Overridden> {
-        let layers: Vec<_> =
-            release.values[first..].iter().filter_map(|layer| values_file::of_layer(self.source, layer).ok()?).collect();
+        let layers: Vec<_> = release.values[first..]
+            .iter()
+            .filter_map(|layer| values_file::of_layer(self.source, layer).ok()?)
+            .collect();
 
         for (path, value) in leaves(&self.values) {
             if release.assignments().any(|set| set.touches(&path) && !set.gives(&value)) {
@@ -118,8 +120,6 @@ impl<'a> GeneratedValues<'a> {
             .dig("spec.values")
             .cloned()
     }
-
-
 
     fn is_at(&self, path: &str) -> bool {
         let has_its_name = path.rsplit('/').next() == self.path.rsplit('/').next();

@@ -39,8 +39,9 @@ pub struct Deployed {
     /// that. They tell whether a generated file gets there. From the repository's root.
     pub files_read: Vec<String>,
     pub wiring: Wiring,
-/// It is a Flux Kustomization without a workload, which is read only for what others need of it.
-pub is_only_context: bool, }
+    /// It is a Flux Kustomization without a workload, which is read only for what others need of it.
+    pub is_only_context: bool,
+}
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -68,11 +69,11 @@ pub enum Wiring {
         holder: String,
         span: Option<Span>,
         /// The way from its `path` to the cluster's output.
-entry: String,
-/// What to add to its source first, where that holds only some folders of the repository.
-copy: Option<String>,
-},
-/// Whatever made the manifests must read it.
+        entry: String,
+        /// What to add to its source first, where that holds only some folders of the repository.
+        copy: Option<String>,
+    },
+    /// Whatever made the manifests must read it.
     Unknown,
 }
 
@@ -93,8 +94,8 @@ impl Wiring {
     }
 
     /// The line to add, and where, for an app with the generated file `values`.
-pub fn instruction(&self, values: &str) -> String {
-match self {
+    pub fn instruction(&self, values: &str) -> String {
+        match self {
             Self::ValueFiles { prefix: Some(prefix), .. } => {
                 format!("add `- {prefix}{values}` at the end of `helm.valueFiles`")
             }
@@ -102,27 +103,31 @@ match self {
                 "add this repository to `sources` with `ref: values`, and `- $values/{values}` at \
                  the end of `helm.valueFiles`"
             ),
-            Self::Components { holder, entry, copy: None, .. } => format!("add `- {entry}` to `components` of the Kustomization `{holder}`"),
-Self::Components { holder, entry, copy: Some(copy), .. } => format!("{copy}, and add `- {entry}` to `components` of the Kustomization `{holder}`"),
-Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
+            Self::Components { holder, entry, copy: None, .. } => {
+                format!("add `- {entry}` to `components` of the Kustomization `{holder}`")
+            }
+            Self::Components { holder, entry, copy: Some(copy), .. } => format!(
+                "{copy}, and add `- {entry}` to `components` of the Kustomization `{holder}`"
+            ),
+            Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
         }
     }
 }
 
 impl Deployed {
     /// What stands for `object` before anything is known of its content. `namespace` is for one that
-/// names none.
-pub fn blank(deployer: Deployer, object: &Manifest, namespace: &str) -> Self {
-    let content = Ok(Release::Manifests(Vec::new()));
-    Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content)
-}
+    /// names none.
+    pub fn blank(deployer: Deployer, object: &Manifest, namespace: &str) -> Self {
+        let content = Ok(Release::Manifests(Vec::new()));
+        Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content)
+    }
 
-/// The same, where its content can't be had.
-pub fn failed(&self, error: RenderError) -> Self {
-    Self { content: Err(error), is_only_context: false, ..self.clone() }
-}
+    /// The same, where its content can't be had.
+    pub fn failed(&self, error: RenderError) -> Self {
+        Self { content: Err(error), is_only_context: false, ..self.clone() }
+    }
 
-pub fn named(
+    pub fn named(
         deployer: Deployer,
         object: Identity,
         span: Option<Span>,
@@ -137,7 +142,8 @@ pub fn named(
             chart: None,
             content,
             files_read: Vec::new(),
-            wiring: Wiring::Unknown, is_only_context: false,
+            wiring: Wiring::Unknown,
+            is_only_context: false,
         }
     }
 }

@@ -11,8 +11,8 @@ use crate::k8s::duration::GoDuration;
 pub enum Job {
     Chart(ChartRef),
     /// The index of a chart repository, or an OCI registry, by its address.
-Repository(String),
-/// By its folder.
+    Repository(String),
+    /// By its folder.
     Kustomization(String),
 }
 
@@ -52,24 +52,29 @@ impl RenderError {
     }
 
     /// Whether many releases have this one fault, so that it is reported once.
-pub fn is_shared(&self) -> bool {
-    self.stops_every_render() || matches!(self, Self::Refused { job: Job::Repository(_), .. } | Self::TimedOut { job: Job::Repository(_), .. })
-}
+    pub fn is_shared(&self) -> bool {
+        self.stops_every_render()
+            || matches!(
+                self,
+                Self::Refused { job: Job::Repository(_), .. }
+                    | Self::TimedOut { job: Job::Repository(_), .. }
+            )
+    }
 
-/// The fault in one line, for a release that is unchecked because of it.
-pub fn reason(&self) -> String {
-    let findings = Findings::from(self.clone());
-    findings.first().map(|finding| finding.message.clone()).unwrap_or_default()
-}
+    /// The fault in one line, for a release that is unchecked because of it.
+    pub fn reason(&self) -> String {
+        let findings = Findings::from(self.clone());
+        findings.first().map(|finding| finding.message.clone()).unwrap_or_default()
+    }
 
-/// The start of what the program said, as one line.
-pub fn opening_words(&self) -> String {
-    let said = self.said();
-    let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
-    opening.join(" ")
-}
+    /// The start of what the program said, as one line.
+    pub fn opening_words(&self) -> String {
+        let said = self.said();
+        let opening: Vec<_> = said.iter().take(2).map(|line| line.trim()).collect();
+        opening.join(" ")
+    }
 
-/// What the program said, a line at a time. Empty where it did not get as far.
+    /// What the program said, a line at a time. Empty where it did not get as far.
     pub fn said(&self) -> Vec<String> {
         const MOST_LINES: usize = 500;
         let Self::Refused { said, .. } = self else { return Vec::new() };
@@ -126,16 +131,19 @@ RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
 fn failed(job: &Job, circumstance: &str) -> Finding {
     Rule::RenderFailed.finding(match job {
         Job::Chart(chart) => format!("Helm can't render `{chart}`{circumstance}"),
-        Job::Repository(url) => format!("Helm can't reach the chart repository `{url}`{circumstance}"),
-Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumstance}"),
+        Job::Repository(url) => {
+            format!("Helm can't reach the chart repository `{url}`{circumstance}")
+        }
+        Job::Kustomization(folder) => format!("kustomize can't build `{folder}`{circumstance}"),
     })
 }
 
 fn remedy(chart: &ChartRef, said: &str) -> String {
     if said.contains("missing in charts/") {
-    return "give that dependency a `repository` in Chart.yaml, or put it under `charts/`".into();
-}
-if said.contains("kubeVersion") {
+        return "give that dependency a `repository` in Chart.yaml, or put it under `charts/`"
+            .into();
+    }
+    if said.contains("kubeVersion") {
         return "set the cluster's `kubeVersion`".into();
     }
 
@@ -144,8 +152,10 @@ if said.contains("kubeVersion") {
             "if the chart needs values, give them in its deployment, in the app's `helm.values`, or \
              with `-f` for `learn`"
         }
-        ChartRef::Remote { name, repo, .. } if repo.is_some() || name.contains("://") => "check the chart's name, its version and the values that it is given",
-ChartRef::Remote { .. } => {
+        ChartRef::Remote { name, repo, .. } if repo.is_some() || name.contains("://") => {
+            "check the chart's name, its version and the values that it is given"
+        }
+        ChartRef::Remote { .. } => {
             "a local chart's path starts at the repository's root; another needs `repo` or an \
              `oci://` name"
         }

@@ -1,15 +1,15 @@
 //! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
 //! are cached for the next. A render's own text and a user's values are never stored.
 
+use super::Network;
+use super::helm::Chart;
+use super::memo::Memo;
+use super::outline::ChartOutline;
 use crate::config::library::Kinds;
 use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
-use std::borrow::Cow;
 use serde::de::DeserializeOwned;
-use super::outline::ChartOutline;
-use super::memo::Memo;
-use super::helm::Chart;
-use super::Network;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
@@ -51,8 +51,8 @@ pub struct Facts {
 pub(super) struct Known {
     helm_version: OnceLock<Result<String, RenderError>>,
     answers: Memo<String, Result<Arc<str>, RenderError>>,
-/// The essentials of each large CRD, by the digest of its text.
-crds: Memo<String, Option<Arc<str>>>,
+    /// The essentials of each large CRD, by the digest of its text.
+    crds: Memo<String, Option<Arc<str>>>,
 }
 
 /// An answer that was just worked out.
@@ -80,10 +80,13 @@ impl Renderer {
     ) -> Result<Facts, RenderError> {
         let key = self.key(repository, question)?;
         let mut was_rendered = false;
-let answer = self.answer(&key, || { was_rendered = true; self.render_facts(repository, question) });
-if !was_rendered { self.progress.step(&question.release.name); }
-
-        
+        let answer = self.answer(&key, || {
+            was_rendered = true;
+            self.render_facts(repository, question)
+        });
+        if !was_rendered {
+            self.progress.step(&question.release.name);
+        }
 
         // The marker for an unknown variable is not what the chart will really be given.
         if let Err(RenderError::Refused { .. }) = answer
@@ -108,34 +111,53 @@ if !was_rendered { self.progress.step(&question.release.name); }
         self.chart_mentions(repository, release, word)
     }
 
-pub fn chart_mentions(&self, repository: &Repository, release: &HelmRelease, word: &str) -> Result<bool, RenderError> {
-    self.ask_chart(repository, release, word, |chart| {
-        chart.mentions(word) || yaml::emit(&chart.declared_values()).contains(word)
-    })
-}
-
-/// Whether Helm is to leave out the check against the chart's schema.
-pub(super) fn skips_schema(&self, repository: &Repository, release: &HelmRelease) -> Result<bool, RenderError> {
-    if release.skips_schema || self.options.network == Network::Online {
-        return Ok(release.skips_schema);
+    pub fn chart_mentions(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        word: &str,
+    ) -> Result<bool, RenderError> {
+        self.ask_chart(repository, release, word, |chart| {
+            chart.mentions(word) || yaml::emit(&chart.declared_values()).contains(word)
+        })
     }
-    Ok(self.outline(repository, release)?.has_remote_schema)
-}
 
-pub fn outline(&self, repository: &Repository, release: &HelmRelease) -> Result<ChartOutline, RenderError> {
-    self.ask_chart(repository, release, "<outline>", ChartOutline::of)
-}
+    /// Whether Helm is to leave out the check against the chart's schema.
+    pub(super) fn skips_schema(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+    ) -> Result<bool, RenderError> {
+        if release.skips_schema || self.options.network == Network::Online {
+            return Ok(release.skips_schema);
+        }
+        Ok(self.outline(repository, release)?.has_remote_schema)
+    }
 
-/// What `test` says of a release's chart. `question` tells one test from another.
-fn ask_chart<T: Serialize + DeserializeOwned + Default>(&self, repository: &Repository, release: &HelmRelease, question: &str, test: impl FnOnce(&Chart) -> T) -> Result<T, RenderError> {
-    let key = digest([&self.prepared(repository, release)?.digest, question]);
-    let work_out = || {
-        let answer = test(&self.chart(repository, release)?);
-        Ok(Fresh::Storable(serde_json::to_string(&answer).unwrap_or_default()))
-    };
+    pub fn outline(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+    ) -> Result<ChartOutline, RenderError> {
+        self.ask_chart(repository, release, "<outline>", ChartOutline::of)
+    }
 
-    Ok(serde_json::from_str(&self.answer(&key, work_out)?).unwrap_or_default())
-}
+    /// What `test` says of a release's chart. `question` tells one test from another.
+    fn ask_chart<T: Serialize + DeserializeOwned + Default>(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        question: &str,
+        test: impl FnOnce(&Chart) -> T,
+    ) -> Result<T, RenderError> {
+        let key = digest([&self.prepared(repository, release)?.digest, question]);
+        let work_out = || {
+            let answer = test(&self.chart(repository, release)?);
+            Ok(Fresh::Storable(serde_json::to_string(&answer).unwrap_or_default()))
+        };
+
+        Ok(serde_json::from_str(&self.answer(&key, work_out)?).unwrap_or_default())
+    }
 
     /// The answer under `key`: this run's, else the cache's, else a new one.
     fn answer(
@@ -170,21 +192,25 @@ fn ask_chart<T: Serialize + DeserializeOwned + Default>(&self, repository: &Repo
         let kinds = repository.library.kinds()?;
 
         let (mut objects, rest) = self.take_large_crds(&render, kinds);
-let mut secrets = String::new();
-yaml::parse_stream(&rest, |node| {
-    let Some(whole) = workload::object_of(node) else { return };
-    secrets += &probe::text_in_base64(&whole);
-    objects.extend(essentials_line(&whole, kinds));
-})?;
+        let mut secrets = String::new();
+        yaml::parse_stream(&rest, |node| {
+            let Some(whole) = workload::object_of(node) else { return };
+            secrets += &probe::text_in_base64(&whole);
+            objects.extend(essentials_line(&whole, kinds));
+        })?;
 
-let text = if secrets.is_empty() || question.sought.is_empty() { Cow::Borrowed(&render.text) } else { Cow::Owned(secrets + &render.text) };
-let facts = Facts {
-    objects,
-    sentinels: probe::found_in(&text),
-    shown: question.sought.iter().map(|value| probe::shows_in(value, &text)).collect(),
-};
+        let text = if secrets.is_empty() || question.sought.is_empty() {
+            Cow::Borrowed(&render.text)
+        } else {
+            Cow::Owned(secrets + &render.text)
+        };
+        let facts = Facts {
+            objects,
+            sentinels: probe::found_in(&text),
+            shown: question.sought.iter().map(|value| probe::shows_in(value, &text)).collect(),
+        };
 
-// A value that is indented under a scheduling field by mistake may be a password.
+        // A value that is indented under a scheduling field by mistake may be a password.
         let contents =
             Reader { kinds, namespace: "" }.render(&facts.objects(question.release), &[])?;
         let is_well_formed = contents
@@ -197,29 +223,31 @@ let facts = Facts {
     }
 
     /// The essentials of a render's large CRDs, and the render with blank lines in their place. They are
-/// most of its text, and the same in every cluster.
-fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<File>) {
-    const LARGE: usize = 16 * 1024;
-    let (mut objects, mut rest) = (String::new(), Vec::new());
+    /// most of its text, and the same in every cluster.
+    fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<File>) {
+        const LARGE: usize = 16 * 1024;
+        let (mut objects, mut rest) = (String::new(), Vec::new());
 
-    for document in render.text.split("\n---\n") {
-        let read = || {
-            let manifest = Manifest::from_node(yaml::parse_text(document)?).ok().filter(crd::is_crd)?;
-            Some(essentials_line(&manifest, kinds)?.into())
-        };
+        for document in render.text.split("\n---\n") {
+            let read = || {
+                let manifest =
+                    Manifest::from_node(yaml::parse_text(document)?).ok().filter(crd::is_crd)?;
+                Some(essentials_line(&manifest, kinds)?.into())
+            };
 
-        let is_large_crd = document.len() > LARGE && document.contains("\nkind: CustomResourceDefinition");
-        if is_large_crd && let Some(line) = self.known.crds.get(digest([document]), read) {
-            objects += &line;
-            rest.push(Cow::Owned("\n".repeat(document.matches('\n').count())));
-        } else {
-            rest.push(Cow::Borrowed(document));
+            let is_large_crd =
+                document.len() > LARGE && document.contains("\nkind: CustomResourceDefinition");
+            if is_large_crd && let Some(line) = self.known.crds.get(digest([document]), read) {
+                objects += &line;
+                rest.push(Cow::Owned("\n".repeat(document.matches('\n').count())));
+            } else {
+                rest.push(Cow::Borrowed(document));
+            }
         }
+        (objects, File::new(&render.path, rest.join("\n---\n"), render.origin))
     }
-    (objects, File::new(&render.path, rest.join("\n---\n"), render.origin))
-}
 
-/// A digest of the content of everything that the answer depends on.
+    /// A digest of the content of everything that the answer depends on.
     fn key(
         &self,
         repository: &Repository,
@@ -231,7 +259,8 @@ fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<Fil
             chart: _,
             values,
             capabilities,
-            chart_values_files: _, skips_schema: _,
+            chart_values_files: _,
+            skips_schema: _,
             post_renderers,
         } = release;
 
@@ -239,7 +268,11 @@ fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<Fil
             self.prepared(repository, release)?.digest.clone(),
             self.helm_version(repository, release)?,
             digest(repository.library.kinds()?.texts()),
-            format!("{name} {namespace} {} {}", *pass as u8, self.skips_schema(repository, release)?),
+            format!(
+                "{name} {namespace} {} {}",
+                *pass as u8,
+                self.skips_schema(repository, release)?
+            ),
             format!("{:?} {:?}", capabilities.kube_version, capabilities.api_versions),
             digest(post_renderers.iter().map(yaml::emit)),
             digest(sought.iter().map(yaml::emit)),

@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self { Self(Mutex::default()) }
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {

@@ -25,9 +25,9 @@ use std::sync::Arc;
 
 pub use assignment::Assignment;
 pub use deployment::{Deployed, Deployer, Deployment, Wiring};
-pub use store::chart_inputs;
 pub use error::{Job, RenderError};
 pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
+pub use store::chart_inputs;
 
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
@@ -52,10 +52,10 @@ pub struct HelmRelease {
     pub values: Vec<ValuesLayer>,
     pub capabilities: Arc<Capabilities>,
     /// Files that take the place of the chart's `values.yaml`, merged in order.
-pub chart_values_files: Vec<ChartValuesFile>,
-/// The values are not checked against the chart's schema.
-pub skips_schema: bool,
-/// Kustomizations without `resources`, which are applied to the render in turn.
+    pub chart_values_files: Vec<ChartValuesFile>,
+    /// The values are not checked against the chart's schema.
+    pub skips_schema: bool,
+    /// Kustomizations without `resources`, which are applied to the render in turn.
     pub post_renderers: Vec<Node>,
 }
 
@@ -103,18 +103,18 @@ impl Release {
         }
     }
 
-/// The files and folders that its render reads, less what `generate` makes. `None` where the render
-/// may change though they don't.
-pub fn inputs(&self, repository: &Repository) -> Option<Vec<String>> {
-    let Self::Helm(release) = self else { return Some(Vec::new()) };
+    /// The files and folders that its render reads, less what `generate` makes. `None` where the render
+    /// may change though they don't.
+    pub fn inputs(&self, repository: &Repository) -> Option<Vec<String>> {
+        let Self::Helm(release) = self else { return Some(Vec::new()) };
 
-    let mut paths = chart_inputs(repository, &release.chart)?;
-    if let ChartRef::Local(_) = release.chart {
-        paths.extend(release.chart_values_files.iter().map(|file| file.path.clone()));
+        let mut paths = chart_inputs(repository, &release.chart)?;
+        if let ChartRef::Local(_) = release.chart {
+            paths.extend(release.chart_values_files.iter().map(|file| file.path.clone()));
+        }
+        paths.extend(release.values_files().map(str::to_owned));
+        Some(paths)
     }
-    paths.extend(release.values_files().map(str::to_owned));
-    Some(paths)
-}
 }
 
 impl Capabilities {
@@ -133,8 +133,6 @@ impl ChartRef {
         Self::Remote { name: name.into(), repo: Some(url.into()), version }
     }
 
-
-
     /// Whether it names the same files on every day: a range of versions does not.
     pub fn is_pinned(&self) -> bool {
         match self {
@@ -147,8 +145,6 @@ impl ChartRef {
     }
 }
 
-
-
 impl HelmRelease {
     /// A release of `chart` with no values, in the namespace `default`.
     pub fn new(name: &str, chart: ChartRef) -> Self {
@@ -158,7 +154,8 @@ impl HelmRelease {
             chart,
             values: Vec::new(),
             capabilities: Arc::default(),
-            chart_values_files: Vec::new(), skips_schema: false,
+            chart_values_files: Vec::new(),
+            skips_schema: false,
             post_renderers: Vec::new(),
         }
     }
@@ -182,11 +179,12 @@ impl HelmRelease {
     }
 
     /// Whether `word` may be in any of its values.
-pub fn values_mention(&self, source: &Source, word: &str) -> bool {
-    self.inline_values_hold(word) || self.values_files().any(|path| source::may_mention(source, path, word))
-}
+    pub fn values_mention(&self, source: &Source, word: &str) -> bool {
+        self.inline_values_hold(word)
+            || self.values_files().any(|path| source::may_mention(source, path, word))
+    }
 
-/// Whether `word` is in any of its values that are no file's.
+    /// Whether `word` is in any of its values that are no file's.
     fn inline_values_hold(&self, word: &str) -> bool {
         self.texts_of_inline_values().any(|text| text.contains(word))
     }

@@ -16,8 +16,8 @@ pub struct ChartOutline {
     pub asks_about_upgrade: bool,
     /// The API groups that it may ask the cluster about.
     pub asked_groups: BTreeSet<String>,
-/// Those of them whose answer may bear on its pods.
-pub groups_asked_for_pods: BTreeSet<String>,
+    /// Those of them whose answer may bear on its pods.
+    pub groups_asked_for_pods: BTreeSet<String>,
     /// Its default scheduling keys and switches.
     defaults: String,
     /// Whether Helm may download something to check values against its schema.
@@ -29,19 +29,24 @@ impl ChartOutline {
         let values = chart.declared_values();
         let values_text = yaml::emit_inline(&values);
         let for_pods = pod_templates::of(chart, &values_text);
-let asks_about_apis = chart.mentions("APIVersions") || values_text.contains("APIVersions");
-let groups_in = |texts: &[&str]| if asks_about_apis { named_groups(texts) } else { BTreeSet::new() };
+        let asks_about_apis = chart.mentions("APIVersions") || values_text.contains("APIVersions");
+        let groups_in =
+            |texts: &[&str]| if asks_about_apis { named_groups(texts) } else { BTreeSet::new() };
 
-Self {
-    asks_about_upgrade: for_pods.iter().any(|text| UPGRADE_WORDS.iter().any(|word| text.contains(word))),
-    asked_groups: groups_in(&[chart.template_files(), vec![&values_text]].concat()),
-    groups_asked_for_pods: groups_in(&for_pods),
-defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
+        Self {
+            asks_about_upgrade: for_pods
+                .iter()
+                .any(|text| UPGRADE_WORDS.iter().any(|word| text.contains(word))),
+            asked_groups: groups_in(&[chart.template_files(), vec![&values_text]].concat()),
+            groups_asked_for_pods: groups_in(&for_pods),
+            defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),
         }
     }
 
-    pub fn defaults(&self) -> Node { yaml::parse_text(&self.defaults).unwrap_or_default() }
+    pub fn defaults(&self) -> Node {
+        yaml::parse_text(&self.defaults).unwrap_or_default()
+    }
 }
 
 /// `.Release.IsUpgrade` and `.Release.IsInstall`, also through `with` or a variable.
@@ -50,9 +55,13 @@ pub const UPGRADE_WORDS: [&str; 2] = ["IsUpgrade", "IsInstall"];
 /// The group of each quoted API version in a template's actions, such as `"example.org/v1"`. It
 /// may get to `.Capabilities.APIVersions.Has` through a helper or a variable.
 fn named_groups(templates: &[&str]) -> BTreeSet<String> {
-let mut groups = BTreeSet::new();
+    let mut groups = BTreeSet::new();
 
-for action in templates.iter().flat_map(|text| text.split("{{").skip(1)).filter_map(|rest| rest.split("}}").next()) {
+    for action in templates
+        .iter()
+        .flat_map(|text| text.split("{{").skip(1))
+        .filter_map(|rest| rest.split("}}").next())
+    {
         for quoted in action.split(['"', '`']).skip(1) {
             if let Some((group, version)) = quoted.split_once("/v")
                 && group.contains('.')

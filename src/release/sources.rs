@@ -73,13 +73,13 @@ impl<'a> Sources<'a> {
         source::normalize(&source::path_between(&prefix, ""))
     }
 
-/// What stands before a path from the repository's root, where paths start at the folder `top`.
-/// `None` where that does not hold the repository.
-pub fn prefix_from(&self, top: &str) -> Option<String> {
-    let root = self.repository.source.root().to_string_lossy();
-    let top = source::join(&source::resolve(&root, top), "");
-    source::join(&root, "").strip_prefix(&top).map(str::to_owned)
-}
+    /// What stands before a path from the repository's root, where paths start at the folder `top`.
+    /// `None` where that does not hold the repository.
+    pub fn prefix_from(&self, top: &str) -> Option<String> {
+        let root = self.repository.source.root().to_string_lossy();
+        let top = source::join(&source::resolve(&root, top), "");
+        source::join(&root, "").strip_prefix(&top).map(str::to_owned)
+    }
 }
 
 /// An address as it may be shown.

@@ -12,7 +12,9 @@ pub fn marker(name: &str) -> String {
 }
 
 /// The marker for an encrypted value of the object `Kind/name`. No variable has a dot in its name.
-pub fn marker_of_encrypted(id: &str) -> String { marker(&id.replace('/', ".")) }
+pub fn marker_of_encrypted(id: &str) -> String {
+    marker(&id.replace('/', "."))
+}
 
 /// The name in the first marker that `text` has.
 pub fn first_in(text: &str) -> Option<&str> {
@@ -23,7 +25,9 @@ pub fn first_in(text: &str) -> Option<&str> {
 /// Why something that depends on the marker with this name is unchecked.
 pub fn reason(name: &str) -> String {
     if let Some((kind, name)) = name.split_once('.') {
-        return format!("it depends on a value of the {kind} `{name}` that git does not hold in the clear: move that into plain values");
+        return format!(
+            "it depends on a value of the {kind} `{name}` that git does not hold in the clear: move that into plain values"
+        );
     }
 
     format!(

@@ -1,19 +1,21 @@
 //! A hand-written values file, and the scheduling keys in it.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use crate::source;
 use super::{HelmRelease, ValuesLayer};
-use std::sync::Arc;
 use crate::diagnostic::File;
 use crate::diagnostic::{Origin, Result, Span, invalid};
 use crate::k8s::scheduling::Field;
+use crate::source;
 use crate::source::Source;
 use crate::yaml;
 use crate::yaml::{KeyPath, Node};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use std::sync::Arc;
 
 /// The values of a file as Helm reads them: its documents, merged in order.
-pub fn read(source: &Source, path: &str) -> Result<Node> { parse(&source.read(path, Origin::Data)?) }
+pub fn read(source: &Source, path: &str) -> Result<Node> {
+    parse(&source.read(path, Origin::Data)?)
+}
 
 /// The values that stand inside a string, such as an Application's `helm.values`.
 pub fn in_string(string: &Node) -> Result<Node> {
@@ -27,7 +29,9 @@ pub fn in_string(string: &Node) -> Result<Node> {
     }
 }
 
-pub fn parse(file: &Arc<File>) -> Result<Node> { let mut values = Node::empty_map(); for document in yaml::parse_values(file)? {
+pub fn parse(file: &Arc<File>) -> Result<Node> {
+    let mut values = Node::empty_map();
+    for document in yaml::parse_values(file)? {
         if document.as_map().is_none() {
             return Err(invalid("a values file holds a map").at(&document.span).into());
         }
@@ -106,9 +110,13 @@ pub fn merged(source: &Source, release: &HelmRelease) -> Result<Node> {
     let mut values = Node::empty_map();
 
     for layer in &release.values {
-        if let Some(layer) = of_layer(source, layer)? { values.merge(&layer); }
+        if let Some(layer) = of_layer(source, layer)? {
+            values.merge(&layer);
+        }
     }
-    for assignment in release.assignments() { assignment.apply_to(&mut values); }
+    for assignment in release.assignments() {
+        assignment.apply_to(&mut values);
+    }
     Ok(values)
 }
 

@@ -14,15 +14,15 @@ mod scratch;
 mod text;
 mod walk;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use compare::{is_same_in_both, may_mention};
 pub use edit::Edit;
-pub use path::{folder_of, name_of, join, normalize, path_between, relative_to, resolve, stem};
+pub use path::{folder_of, join, name_of, normalize, path_between, relative_to, resolve, stem};
 pub use remotes::remote_urls;
 pub use root::{checkout_prefix, find_root};
 pub use scratch::Scratch;
@@ -45,8 +45,8 @@ pub enum Entry {
 /// Paths are relative to the root and use `/`.
 #[derive(Clone)]
 pub struct Source {
-/// The same only for clones, which have the same content.
-id: usize,
+    /// The same only for clones, which have the same content.
+    id: usize,
     root: PathBuf,
     commit: Option<Arc<git::Commit>>,
     /// Files as they would be after a change that is not saved.
@@ -72,7 +72,10 @@ struct Opened<'a> {
 
 impl Source {
     pub fn working_tree(root: &Path) -> Self {
-        Self { id: new_id(), root: root.into(), commit: None,
+        Self {
+            id: new_id(),
+            root: root.into(),
+            commit: None,
             overlay: BTreeMap::new(),
             overlay_by_real_path: BTreeMap::new(),
         }
@@ -84,7 +87,8 @@ impl Source {
     }
 
     pub fn with_edits<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
-        let mut source = Self { id: new_id(), ..self.clone() }; for edit in edits {
+        let mut source = Self { id: new_id(), ..self.clone() };
+        for edit in edits {
             let text = Arc::<str>::from(edit.text.as_str());
             if let Some(real_path) = self.real_path(&edit.path) {
                 source.overlay_by_real_path.insert(real_path, Arc::clone(&text));
@@ -94,38 +98,42 @@ impl Source {
         source
     }
 
-/// The same source, with more files that only topogen sees.
-pub fn with_files(&self, files: impl IntoIterator<Item = (String, Unsaved)>) -> Self {
-    let mut source = Self { id: new_id(), ..self.clone() };
-    source.overlay.extend(files);
-    source
-}
-
-/// The text that an unsaved edit gives the file which `path` leads to.
-pub fn unsaved_text(&self, path: &str) -> Option<&str> {
-    if let Some(Unsaved::Text(text)) = self.overlay.get(path) {
-        return Some(text);
+    /// The same source, with more files that only topogen sees.
+    pub fn with_files(&self, files: impl IntoIterator<Item = (String, Unsaved)>) -> Self {
+        let mut source = Self { id: new_id(), ..self.clone() };
+        source.overlay.extend(files);
+        source
     }
-    if self.overlay_by_real_path.is_empty() {
-        return None;
+
+    /// The text that an unsaved edit gives the file which `path` leads to.
+    pub fn unsaved_text(&self, path: &str) -> Option<&str> {
+        if let Some(Unsaved::Text(text)) = self.overlay.get(path) {
+            return Some(text);
+        }
+        if self.overlay_by_real_path.is_empty() {
+            return None;
+        }
+        self.overlay_by_real_path.get(&self.real_path(path)?).map(Arc::as_ref)
     }
-    self.overlay_by_real_path.get(&self.real_path(path)?).map(Arc::as_ref)
-}
 
-/// The path of the file that `path` is a copy of, or else `path` itself.
-pub fn original<'a>(&'a self, path: &'a str) -> &'a str {
-    match self.overlay.get(path) {
-        Some(Unsaved::CopyOf(original)) => original,
-        _ => path,
+    /// The path of the file that `path` is a copy of, or else `path` itself.
+    pub fn original<'a>(&'a self, path: &'a str) -> &'a str {
+        match self.overlay.get(path) {
+            Some(Unsaved::CopyOf(original)) => original,
+            _ => path,
+        }
     }
-}
 
-/// Whether another program would find at `path` just what this source has there.
-pub fn is_as_on_disk(&self, path: &str) -> bool {
-    self.commit_for(path).is_none() && !self.overlay.contains_key(path) && self.unsaved_text(path).is_none()
-}
+    /// Whether another program would find at `path` just what this source has there.
+    pub fn is_as_on_disk(&self, path: &str) -> bool {
+        self.commit_for(path).is_none()
+            && !self.overlay.contains_key(path)
+            && self.unsaved_text(path).is_none()
+    }
 
-pub fn id(&self) -> usize { self.id }
+    pub fn id(&self) -> usize {
+        self.id
+    }
 
     pub fn root(&self) -> &Path {
         &self.root
@@ -206,9 +214,11 @@ pub fn id(&self) -> usize { self.id }
     }
 
     /// Every file at any depth of a folder, hidden ones too, by its path from there.
-pub fn every_file_in(&self, folder: &str) -> Result<Vec<String>> { walk::every_file_in(self, folder) }
+    pub fn every_file_in(&self, folder: &str) -> Result<Vec<String>> {
+        walk::every_file_in(self, folder)
+    }
 
-/// Up to `length` bytes from the start of a file.
+    /// Up to `length` bytes from the start of a file.
     pub fn head(&self, path: &str, length: u64) -> Result<Vec<u8>> {
         let head = self.open(path).and_then(|file| file.read_up_to(length));
         head.map_err(|error| unreadable(path, &error))
@@ -239,7 +249,8 @@ pub fn every_file_in(&self, folder: &str) -> Result<Vec<String>> { walk::every_f
         decode(self.original(path), &bytes, Origin::Data)
     }
 
-    fn open(&self, path: &str) -> io::Result<Opened<'_>> { let path = self.original(path);
+    fn open(&self, path: &str) -> io::Result<Opened<'_>> {
+        let path = self.original(path);
         if let Some(text) = self.unsaved_text(path) {
             return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
@@ -273,11 +284,11 @@ pub fn every_file_in(&self, folder: &str) -> Result<Vec<String>> { walk::every_f
     }
 
     /// The paths of the unsaved files at any depth of `folder`, from there.
-fn unsaved_under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
-    self.overlay.range(join(folder, "")..).map_while(move |(path, _)| relative_to(folder, path))
-}
+    fn unsaved_under<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a str> {
+        self.overlay.range(join(folder, "")..).map_while(move |(path, _)| relative_to(folder, path))
+    }
 
-/// A path that is the same by whichever links `folder` is reached.
+    /// A path that is the same by whichever links `folder` is reached.
     fn real_folder(&self, folder: &str) -> PathBuf {
         let real_path = match self.commit_for(folder) {
             Some(commit) => commit.real_folder(folder).ok(),

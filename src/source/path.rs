@@ -51,4 +51,6 @@ pub fn folder_of(path: &str) -> &str {
 }
 
 /// The last step of `path`.
-pub fn name_of(path: &str) -> &str { path.rsplit('/').next().unwrap_or_default() }
+pub fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}

@@ -38,11 +38,12 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-fn collect(source: &Source, folder: &str, wanted: Wanted) -> Result<Vec<String>> {
-    let mut walk = Walk { source, wanted, entered: Vec::new(), seen: HashSet::new(), files: Vec::new() };
-    walk.visit(folder)?;
-    Ok(walk.files)
-}
+    fn collect(source: &Source, folder: &str, wanted: Wanted) -> Result<Vec<String>> {
+        let mut walk =
+            Walk { source, wanted, entered: Vec::new(), seen: HashSet::new(), files: Vec::new() };
+        walk.visit(folder)?;
+        Ok(walk.files)
+    }
 
     fn visit(&mut self, folder: &str) -> Result<()> {
         let real_path = self.source.real_folder(folder);
@@ -57,19 +58,26 @@ fn collect(source: &Source, folder: &str, wanted: Wanted) -> Result<Vec<String>>
         self.entered.push(real_path);
         for (name, entry) in self.source.list(folder)? {
             let path = join(folder, &name);
-let (is_entered, is_listed) = match self.wanted {
-    Wanted::Visible(_) if name.starts_with('.') => continue,
-    Wanted::Visible(extensions) => (self.source.follow(&path, entry)? == Entry::Folder, stem(&name, extensions).is_some()),
-    Wanted::All if name == ".git" => continue,
-    Wanted::All => {
-        let target = self.source.follow(&path, entry).ok();
-        (target == Some(Entry::Folder), target == Some(Entry::File))
-    }
-};
+            let (is_entered, is_listed) = match self.wanted {
+                Wanted::Visible(_) if name.starts_with('.') => continue,
+                Wanted::Visible(extensions) => (
+                    self.source.follow(&path, entry)? == Entry::Folder,
+                    stem(&name, extensions).is_some(),
+                ),
+                Wanted::All if name == ".git" => continue,
+                Wanted::All => {
+                    let target = self.source.follow(&path, entry).ok();
+                    (target == Some(Entry::Folder), target == Some(Entry::File))
+                }
+            };
 
-if is_entered { self.visit(&path)?; } else if is_listed { self.files.push(path); }
-}
-self.entered.pop();
+            if is_entered {
+                self.visit(&path)?;
+            } else if is_listed {
+                self.files.push(path);
+            }
+        }
+        self.entered.pop();
         Ok(())
     }
 }

@@ -35,8 +35,22 @@ const DEPLOYER_OBJECTS: [(&str, &[&str]); 5] = [
 /// API groups whose tolerations and templates are about something else: policies for other objects,
 /// machines, and the workloads of other clusters and of cloud services.
 const GROUPS_WITHOUT_PODS: [&str; 16] = [
-    "kyverno.io", "gatekeeper.sh", "apiextensions.crossplane.io", "kro.run", "kueue.x-k8s.io", "cluster.x-k8s.io",
-    "karpenter.sh", "metal.ironcore.dev", "karmada.io", "open-cluster-management.io", "node.k8s.io", "provisioning.cattle.io", "cnrm.cloud.google.com", "machinelearningservices.azure.com", "compute.coreweave.com", "resource.streamnative.io",
+    "kyverno.io",
+    "gatekeeper.sh",
+    "apiextensions.crossplane.io",
+    "kro.run",
+    "kueue.x-k8s.io",
+    "cluster.x-k8s.io",
+    "karpenter.sh",
+    "metal.ironcore.dev",
+    "karmada.io",
+    "open-cluster-management.io",
+    "node.k8s.io",
+    "provisioning.cattle.io",
+    "cnrm.cloud.google.com",
+    "machinelearningservices.azure.com",
+    "compute.coreweave.com",
+    "resource.streamnative.io",
 ];
 
 /// `schema` is that of the object's CRD, where that is at hand.
@@ -44,9 +58,15 @@ pub fn classify(manifest: &Manifest, kinds: &Kinds, schema: Option<Schema>) -> C
     let resource = manifest.resource_type();
     let only = |makes_pods| Classified { makes_pods, unproven: None };
 
-    if let Some(kind) = kinds.of(resource) { return only(MakesPods::Yes(kind.clone())); }
-    if is_deployer_object(resource) { return only(MakesPods::Indirectly); }
-    if is_of_group_without_pods(resource) { return only(MakesPods::No); }
+    if let Some(kind) = kinds.of(resource) {
+        return only(MakesPods::Yes(kind.clone()));
+    }
+    if is_deployer_object(resource) {
+        return only(MakesPods::Indirectly);
+    }
+    if is_of_group_without_pods(resource) {
+        return only(MakesPods::No);
+    }
 
     // A built-in kind with containers and no kind file is misspelt, or of a group that is gone.
     if resource.is_built_in() {
@@ -80,7 +100,9 @@ pub fn scheduling_fields(manifest: &Manifest) -> Vec<(KeyPath, Node)> {
 }
 
 fn is_deployer_object(resource: ResourceType) -> bool {
-    DEPLOYER_OBJECTS.iter().any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
+    DEPLOYER_OBJECTS
+        .iter()
+        .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))
 }
 
 /// A project's `operator.` group installs the project itself, which is pods.
@@ -101,5 +123,14 @@ fn has_containers(manifest: &Manifest) -> bool {
 
 /// Whether an object would get a verdict of its own, as a workload or a claim does.
 pub fn gets_a_verdict(manifest: &Manifest, kinds: &Kinds) -> bool {
-    matches!(Bearing::of(manifest, kinds), Some(Bearing::Pods(_) | Bearing::Custom | Bearing::PodTemplates | Bearing::Incomplete | Bearing::Claim))
+    matches!(
+        Bearing::of(manifest, kinds),
+        Some(
+            Bearing::Pods(_)
+                | Bearing::Custom
+                | Bearing::PodTemplates
+                | Bearing::Incomplete
+                | Bearing::Claim
+        )
+    )
 }

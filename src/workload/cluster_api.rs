@@ -16,18 +16,32 @@ pub fn objects_in(manifest: Manifest) -> Vec<Manifest> {
     }
     for deployment in topology.items_at("workers.machineDeployments") {
         let name = deployment.text_at("name").unwrap_or_default();
-        groups.push((name, deployment, json!({"matchLabels": {"topology.cluster.x-k8s.io/deployment-name": name}})));
+        groups.push((
+            name,
+            deployment,
+            json!({"matchLabels": {"topology.cluster.x-k8s.io/deployment-name": name}}),
+        ));
     }
 
     let mut checks = Vec::new();
     for (name, group, selector) in groups {
         // Without a window of its own it has its ClusterClass's.
-        let Some(spec) = group.get("healthCheck").or(group.get("machineHealthCheck")) else { continue };
-        let has_window = spec.dig("checks.nodeStartupTimeoutSeconds").or(spec.get("nodeStartupTimeout")).is_some();
-        if !has_window || spec.get("enabled").or(spec.get("enable")).and_then(Node::as_bool) == Some(false) { continue; }
+        let Some(spec) = group.get("healthCheck").or(group.get("machineHealthCheck")) else {
+            continue;
+        };
+        let has_window = spec
+            .dig("checks.nodeStartupTimeoutSeconds")
+            .or(spec.get("nodeStartupTimeout"))
+            .is_some();
+        if !has_window
+            || spec.get("enabled").or(spec.get("enable")).and_then(Node::as_bool) == Some(false)
+        {
+            continue;
+        }
 
         let resource = ResourceType { kind: "MachineHealthCheck", ..manifest.resource_type() };
-        let mut check = Manifest::new(resource, &format!("{}-{name}", manifest.name()), manifest.namespace());
+        let mut check =
+            Manifest::new(resource, &format!("{}-{name}", manifest.name()), manifest.namespace());
         check.0.set(["spec"], spec.clone());
         check.0.set(["spec", "selector"], selector.into());
         check.0.span.clone_from(&spec.span);

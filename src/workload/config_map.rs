@@ -7,7 +7,9 @@ use crate::yaml::{self, Node};
 /// Each entry of a ConfigMap that is the manifest of a Pod or a Job, by its key.
 pub fn pod_templates(manifest: &Manifest) -> Vec<(&str, Manifest)> {
     let mut templates = Vec::new();
-    if !manifest.resource_type().is("", "ConfigMap") { return templates; }
+    if !manifest.resource_type().is("", "ConfigMap") {
+        return templates;
+    }
 
     for (key, value) in manifest.entries_at("data") {
         if let Some(text) = value.text().filter(|text| text.contains("containers"))

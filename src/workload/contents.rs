@@ -15,8 +15,8 @@ pub struct Contents {
     /// How many manifests were read, of any kind.
     pub manifest_count: usize,
     pub workloads: Vec<Workload>,
-/// The resources without a kind file, to read again once the cluster's CRDs are known.
-pub custom: Vec<CustomResource>,
+    /// The resources without a kind file, to read again once the cluster's CRDs are known.
+    pub custom: Vec<CustomResource>,
     /// metal-operator's ServerClaims.
     pub claims: Vec<(Identity, Manifest)>,
     /// Cluster API's MachineDeployments, MachineHealthChecks and the like.
@@ -42,27 +42,33 @@ impl CustomResource {
 }
 
 impl Contents {
-/// Reads each custom resource again whose CRD is among `crds`.
-pub fn read_by_schemas(&mut self, crds: &Crds, kinds: &Kinds) {
-    let mut read_again = HashSet::new();
-    let mut workloads = Vec::new();
+    /// Reads each custom resource again whose CRD is among `crds`.
+    pub fn read_by_schemas(&mut self, crds: &Crds, kinds: &Kinds) {
+        let mut read_again = HashSet::new();
+        let mut workloads = Vec::new();
 
-    for CustomResource { manifest, id } in &self.custom {
-        if let Ok(Some(schema)) = crds.schema(manifest.resource_type()) {
-            read_again.insert((manifest.resource_type().api_version, id.clone()));
-            workloads.extend(inferred::workloads(manifest, Some(schema), Reader { kinds, namespace: &id.namespace }));
+        for CustomResource { manifest, id } in &self.custom {
+            if let Ok(Some(schema)) = crds.schema(manifest.resource_type()) {
+                read_again.insert((manifest.resource_type().api_version, id.clone()));
+                workloads.extend(inferred::workloads(
+                    manifest,
+                    Some(schema),
+                    Reader { kinds, namespace: &id.namespace },
+                ));
+            }
         }
+
+        self.workloads.retain(|workload| {
+            !read_again.contains(&(workload.api_version.as_str(), workload.id.of_object()))
+        });
+        self.workloads.extend(workloads);
     }
 
-    self.workloads.retain(|workload| !read_again.contains(&(workload.api_version.as_str(), workload.id.of_object())));
-    self.workloads.extend(workloads);
-}
-
-/// Leaves out the hooks that Argo CD does not run.
-pub fn skip_as_argo_cd(&mut self) {
-    self.workloads.retain(|workload| !workload.is_skipped_by_argo_cd);
-    self.custom.retain(|resource| !is_skipped_by_argo_cd(&resource.manifest));
-}
+    /// Leaves out the hooks that Argo CD does not run.
+    pub fn skip_as_argo_cd(&mut self) {
+        self.workloads.retain(|workload| !workload.is_skipped_by_argo_cd);
+        self.custom.retain(|resource| !is_skipped_by_argo_cd(&resource.manifest));
+    }
 
     /// Adds what only the upgrade has, or has differently. Gives the index of the first such
     /// workload.
@@ -78,8 +84,10 @@ pub fn skip_as_argo_cd(&mut self) {
         }
         append_new(&mut self.machines, &upgrade.machines);
 
-let changed: HashSet<_> = self.workloads[first_added..].iter().map(|workload| workload.id.of_object()).collect();
-self.custom.extend(upgrade.custom.into_iter().filter(|resource| changed.contains(&resource.id)));
+        let changed: HashSet<_> =
+            self.workloads[first_added..].iter().map(|workload| workload.id.of_object()).collect();
+        self.custom
+            .extend(upgrade.custom.into_iter().filter(|resource| changed.contains(&resource.id)));
 
         first_added
     }
@@ -92,10 +100,9 @@ self.custom.extend(upgrade.custom.into_iter().filter(|resource| changed.contains
         self.workloads.retain(|workload| !replaced.contains(&workload.id));
         self.workloads.extend(later.workloads);
 
-let replaced: HashSet<_> = later.custom.iter().map(|resource| &resource.id).collect();
-self.custom.retain(|resource| !replaced.contains(&resource.id));
-self.custom.extend(later.custom);
-
+        let replaced: HashSet<_> = later.custom.iter().map(|resource| &resource.id).collect();
+        self.custom.retain(|resource| !replaced.contains(&resource.id));
+        self.custom.extend(later.custom);
 
         self.claims.extend(later.claims);
         self.machines.extend(later.machines);

@@ -10,7 +10,8 @@ use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Match, Node, Step};
 
 /// Under these keys, any word can be a key.
-const FREE_MAPS: [&str; 7] = ["selector", "matchLabels", "labels", "annotations", "volumes", "config", "parameters"];
+const FREE_MAPS: [&str; 7] =
+    ["selector", "matchLabels", "labels", "annotations", "volumes", "config", "parameters"];
 
 /// A workload for each group of pods that the kind file finds in `manifest`.
 pub fn workloads(manifest: &Manifest, kind: &KindSpec, reader: Reader) -> Vec<Workload> {
@@ -36,7 +37,9 @@ pub fn workloads(manifest: &Manifest, kind: &KindSpec, reader: Reader) -> Vec<Wo
     if let Some(first) = workloads.first_mut() {
         let fields = scheduling_fields(manifest);
         first.unread = unread(&fields, &read_paths);
-        if !manifest.resource_type().is_built_in() { first.carried = fields; }
+        if !manifest.resource_type().is_built_in() {
+            first.carried = fields;
+        }
     }
     workloads
 }
@@ -60,16 +63,25 @@ fn unread(fields: &[(KeyPath, Node)], read: &BTreeSet<KeyPath>) -> Vec<(KeyPath,
     let is_free = |step: &Step| step.is_any_of(&FREE_MAPS);
 
     let mut unread = fields.to_vec();
-    unread.retain(|(path, value)| value.is_collection() && !path.iter().any(is_free) && !is_read(path));
+    unread.retain(|(path, value)| {
+        value.is_collection() && !path.iter().any(is_free) && !is_read(path)
+    });
     unread
 }
 
 /// Adds the fields of the maps under `alsoReads`. Whether a list there adds or replaces is not known.
-fn add_further_maps(workload: &mut Workload, manifest: &Manifest, component: &KindComponent, found: &Match) {
+fn add_further_maps(
+    workload: &mut Workload,
+    manifest: &Manifest,
+    component: &KindComponent,
+    found: &Match,
+) {
     let Ok(pods) = &workload.pods else { return };
     let (mut added, mut replaced) = (pods.fields.clone(), pods.fields.clone());
 
-    for map in component.common.also_reads.iter().filter_map(|path| manifest.at_path(&path.with(found))) {
+    for map in
+        component.common.also_reads.iter().filter_map(|path| manifest.at_path(&path.with(found)))
+    {
         let further = layering::fields_of(map);
         added = layering::adding(&added, &further);
         replaced.merge(&further);
@@ -81,11 +93,25 @@ fn add_further_maps(workload: &mut Workload, manifest: &Manifest, component: &Ki
     }
 }
 
-fn parent(manifest: &Manifest, component: &KindComponent, found: &Match, id: &Identity) -> Option<Parent> {
+fn parent(
+    manifest: &Manifest,
+    component: &KindComponent,
+    found: &Match,
+    id: &Identity,
+) -> Option<Parent> {
     let link = component.parent.as_ref()?;
     let name = manifest.at(["metadata", "labels", &link.label])?.text()?;
 
-    let has_own_fields = component.common.path.as_ref().is_some_and(|path| manifest.at_path(&path.with(found)).is_some());
-    let id = Identity { kind: link.kind.clone(), namespace: id.namespace.clone(), name: name.into(), part: Some(link.component.clone()) };
+    let has_own_fields = component
+        .common
+        .path
+        .as_ref()
+        .is_some_and(|path| manifest.at_path(&path.with(found)).is_some());
+    let id = Identity {
+        kind: link.kind.clone(),
+        namespace: id.namespace.clone(),
+        name: name.into(),
+        part: Some(link.component.clone()),
+    };
     Some(Parent { id, gives_fields: !has_own_fields })
 }

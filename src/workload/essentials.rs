@@ -2,13 +2,13 @@
 //!
 //! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
 
+use super::reader::Bearing;
 use super::{config_map, repeats};
 use crate::config::library::SWITCHES;
-use crate::yaml;
-use super::reader::Bearing;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
+use crate::yaml;
 use crate::yaml::{KeyPath, Map, Node};
 
 /// Keys that are kept whole, by the key of the map that has them. For a list's items that is the
@@ -25,12 +25,33 @@ const KEPT: &KeptKeys = &[
 
 /// Of an object whose kind is known.
 const KEPT_OF_KNOWN: &KeptKeys = &[
-    (&["spec"], &["strategy", "updateStrategy", "scaleTargetRef", "minReplicas", "selector", "checks", "nodeStartupTimeout", "serverSelector", "serverRef"]),
+    (
+        &["spec"],
+        &[
+            "strategy",
+            "updateStrategy",
+            "scaleTargetRef",
+            "minReplicas",
+            "selector",
+            "checks",
+            "nodeStartupTimeout",
+            "serverSelector",
+            "serverRef",
+        ],
+    ),
     (&["controlPlane", "machineDeployments"], &["name", "healthCheck", "machineHealthCheck"]),
 ];
 
 /// Keys of a pod's spec, wherever a kind has that.
-const KEPT_OF_PODS: [&str; 7] = ["hostNetwork", "runtimeClassName", "os", "nodeName", "schedulerName", "schedulingGates", "resourceClaims"];
+const KEPT_OF_PODS: [&str; 7] = [
+    "hostNetwork",
+    "runtimeClassName",
+    "os",
+    "nodeName",
+    "schedulerName",
+    "schedulingGates",
+    "resourceClaims",
+];
 
 /// Keys whose mere presence says that there are pods.
 const SIGNS_OF_PODS: [&str; 2] = ["podTemplate", "containers"];
@@ -42,19 +63,26 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
 
     match bearing {
         Bearing::Deploys => {}
-    Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
-    Bearing::Custom => kept.0.merge(&outline(manifest, "")),
-    _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
-}
+        Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
+        Bearing::Custom => kept.0.merge(&outline(manifest, "")),
+        _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
+    }
 
-if let Bearing::Pods(kind) = &bearing { add_paths_of_kind(manifest, kind, &mut kept.0); }
-for (key, template) in config_map::pod_templates(manifest) {
-    kept.0.set(["data", key], yaml::emit_inline(&essentials(&template, kinds)?.0).as_str().into());
-}
+    if let Bearing::Pods(kind) = &bearing {
+        add_paths_of_kind(manifest, kind, &mut kept.0);
+    }
+    for (key, template) in config_map::pod_templates(manifest) {
+        kept.0.set(
+            ["data", key],
+            yaml::emit_inline(&essentials(&template, kinds)?.0).as_str().into(),
+        );
+    }
 
-let repeats = repeats::of(manifest);
-if !repeats.is_empty() { kept.0.set([repeats::LIST_KEY], Node::of(&repeats)); }
-Some(kept)
+    let repeats = repeats::of(manifest);
+    if !repeats.is_empty() {
+        kept.0.set([repeats::LIST_KEY], Node::of(&repeats));
+    }
+    Some(kept)
 }
 
 fn is_among(kept: &KeptKeys, parent: &str, key: &str) -> bool {
@@ -69,9 +97,14 @@ fn outline(node: &Node, parent: &str) -> Node {
 
     let mut kept = Map::new();
     for (key, value) in node.entries() {
-        let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some()) || (key.as_str() == "replicas" && value.as_int().is_some());
+        let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some())
+            || (key.as_str() == "replicas" && value.as_int().is_some());
 
-        if is_switch_or_count || may_be_scheduling(key) || is_among(KEPT, parent, key) || KEPT_OF_PODS.contains(&key.as_str()) {
+        if is_switch_or_count
+            || may_be_scheduling(key)
+            || is_among(KEPT, parent, key)
+            || KEPT_OF_PODS.contains(&key.as_str())
+        {
             kept.insert(key.clone(), value.clone());
         } else if value.is_collection() {
             kept.insert(key.clone(), outline(value, key));
@@ -93,7 +126,8 @@ fn pruned(node: &Node, parent: &str) -> Option<Node> {
     let mut kept = Map::new();
     for (key, value) in node.entries() {
         let is_kept = Field::named_roughly(key).is_some()
-            || is_among(KEPT, parent, key) || is_among(KEPT_OF_KNOWN, parent, key);
+            || is_among(KEPT, parent, key)
+            || is_among(KEPT_OF_KNOWN, parent, key);
 
         if is_kept {
             kept.insert(key.clone(), value.clone());
@@ -119,11 +153,20 @@ fn add_paths_of_kind(manifest: &Manifest, kind: &KindSpec, kept: &mut Node) {
     for component in kind.components.values() {
         let common = &component.common;
         let mut paths: Vec<_> = common.paths().map(|(_, path)| path).collect();
-        paths.extend(component.replicas.iter().chain(&component.shards).chain(&component.host_network).cloned());
-if let Some(switch) = &component.anti_affinity {
-    paths.push(switch.required.clone());
-    paths.extend(switch.enabled.iter().chain(&switch.topology_key).chain(&switch.more).cloned());
-}
+        paths.extend(
+            component
+                .replicas
+                .iter()
+                .chain(&component.shards)
+                .chain(&component.host_network)
+                .cloned(),
+        );
+        if let Some(switch) = &component.anti_affinity {
+            paths.push(switch.required.clone());
+            paths.extend(
+                switch.enabled.iter().chain(&switch.topology_key).chain(&switch.more).cloned(),
+            );
+        }
         if let Some(spec) = &common.path {
             paths.extend(KEPT_OF_PODS.map(|key| spec.child(key)));
         }
@@ -161,10 +204,7 @@ fn of_crd(crd: &Manifest) -> Node {
         let mut kept =
             Node::map([("name", at(version, "name")), ("served", at(version, "served"))]);
         if let Some(schema) = version.dig("schema.openAPIV3Schema") {
-            kept.set(
-                ["schema", "openAPIV3Schema"],
-                of_root_schema(schema),
-            );
+            kept.set(["schema", "openAPIV3Schema"], of_root_schema(schema));
         }
         kept
     };
@@ -195,11 +235,17 @@ fn of_root_schema(schema: &Node) -> Node {
 
 /// What a schema says of its own value, and not of those inside.
 fn type_of(schema: &Node) -> Node {
-    let mut kept = Node::map(["type", "required", "minItems"].into_iter().filter_map(|key| Some((key, schema.get(key)?.clone()))));
+    let mut kept = Node::map(
+        ["type", "required", "minItems"]
+            .into_iter()
+            .filter_map(|key| Some((key, schema.get(key)?.clone()))),
+    );
 
-// A map of strings may be a selector under another name.
-if let Some(values) = schema.dig("additionalProperties.type") { kept.set(["additionalProperties", "type"], values.clone()); }
-kept
+    // A map of strings may be a selector under another name.
+    if let Some(values) = schema.dig("additionalProperties.type") {
+        kept.set(["additionalProperties", "type"], values.clone());
+    }
+    kept
 }
 
 /// The structure of a schema. `None` for a branch that keeps no scheduling field.
@@ -209,8 +255,13 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         return Some(schema.clone());
     }
 
-    let mut kept = type_of(schema); let mut is_needed = depth == Depth::Whole;
-    let mut keep = |inner: &Node, depth| { let structure = of_schema(inner, depth); is_needed |= structure.is_some(); structure.unwrap_or_else(|| type_of(inner)) };
+    let mut kept = type_of(schema);
+    let mut is_needed = depth == Depth::Whole;
+    let mut keep = |inner: &Node, depth| {
+        let structure = of_schema(inner, depth);
+        is_needed |= structure.is_some();
+        structure.unwrap_or_else(|| type_of(inner))
+    };
 
     for key in ["items", "additionalProperties", OPEN] {
         if let Some(inner) = schema.get(key) {
@@ -218,11 +269,17 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         }
     }
     for (name, inner) in schema.entries_at("properties") {
-        let depth = if Field::named_at_end_of(name).is_some() || name.as_str() == "serverSelector" { Depth::Whole } else { depth };
+        let depth = if Field::named_at_end_of(name).is_some() || name.as_str() == "serverSelector" {
+            Depth::Whole
+        } else {
+            depth
+        };
         kept.set(["properties", name], keep(inner, depth));
     }
 
     is_needed.then_some(kept)
 }
 
-fn may_be_scheduling(key: &str) -> bool { Field::named_at_end_of(key).is_some() || key.ends_with("Selector") || key.ends_with("_selector") }
+fn may_be_scheduling(key: &str) -> bool {
+    Field::named_at_end_of(key).is_some() || key.ends_with("Selector") || key.ends_with("_selector")
+}

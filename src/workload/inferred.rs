@@ -22,7 +22,9 @@ pub fn workloads(manifest: &Manifest, schema: Option<Schema>, reader: Reader) ->
     let Classified { makes_pods, unproven } = classify(manifest, reader.kinds, schema);
 
     let mut groups = Vec::new();
-    if let MakesPods::Yes(kind) = &makes_pods { groups.extend(groups_of(manifest, kind, reader)); }
+    if let MakesPods::Yes(kind) = &makes_pods {
+        groups.extend(groups_of(manifest, kind, reader));
+    }
     let sure_count = groups.len();
     groups.extend(unproven.iter().flat_map(|kind| groups_of(manifest, kind, reader)));
     add_inherited_readings(&mut groups);
@@ -31,28 +33,44 @@ pub fn workloads(manifest: &Manifest, schema: Option<Schema>, reader: Reader) ->
     let unproven = workloads.split_off(sure_count);
 
     if let Some(reason) = doubt(manifest, &makes_pods, &workloads, &unproven) {
-        let mut unchecked = Workload { unproven, ..Workload::new(manifest, reader.namespace, Err(reason)) };
-        if !workloads.is_empty() { unchecked.id.part = Some("others".into()); }
+        let mut unchecked =
+            Workload { unproven, ..Workload::new(manifest, reader.namespace, Err(reason)) };
+        if !workloads.is_empty() {
+            unchecked.id.part = Some("others".into());
+        }
         workloads.push(unchecked);
     }
 
     // The CRD judges a resource once, however many workloads it has.
-    if let Some(first) = workloads.first_mut() && !manifest.resource_type().is_built_in() {
+    if let Some(first) = workloads.first_mut()
+        && !manifest.resource_type().is_built_in()
+    {
         first.carried = scheduling_fields(manifest);
     }
     workloads
 }
 
 /// Why the `sure` workloads may not be all that the resource makes.
-fn doubt(manifest: &Manifest, makes_pods: &MakesPods, sure: &[Workload], unproven: &[Workload]) -> Option<String> {
+fn doubt(
+    manifest: &Manifest,
+    makes_pods: &MakesPods,
+    sure: &[Workload],
+    unproven: &[Workload],
+) -> Option<String> {
     let resource = manifest.resource_type();
     let name = format!("{} of {}", resource.kind, resource.api_version);
 
     match makes_pods {
-        MakesPods::Unknown => Some(format!("no kind file describes {name}, and no CRD says where it takes scheduling")),
+        MakesPods::Unknown => Some(format!(
+            "no kind file describes {name}, and no CRD says where it takes scheduling"
+        )),
         MakesPods::Yes(_) if !unproven.is_empty() => {
-            let parts = unproven.iter().map(|workload| workload.id.part.as_deref().unwrap_or("spec"));
-            Some(format!("nothing says whether {name} makes pods from {}: write a kind file", ticked(parts)))
+            let parts =
+                unproven.iter().map(|workload| workload.id.part.as_deref().unwrap_or("spec"));
+            Some(format!(
+                "nothing says whether {name} makes pods from {}: write a kind file",
+                ticked(parts)
+            ))
         }
         MakesPods::Yes(kind) if sure.is_empty() && kind.is_about_pods() => {
             Some(format!("it has none of the sections in which {name} takes scheduling"))
@@ -90,11 +108,18 @@ fn add_inherited_readings(groups: &mut [Group]) {
         let scopes = (0..=inner.scope.len()).map(|depth| KeyPath::new(&inner.scope[..depth]));
         let mut all_outer = Node::empty_map();
 
-        for &outer in scopes.filter_map(|scope| by_scope.get(&scope)).flatten().filter(|outer| **outer != index) {
+        for &outer in scopes
+            .filter_map(|scope| by_scope.get(&scope))
+            .flatten()
+            .filter(|outer| **outer != index)
+        {
             all_outer = layering::adding(&all_outer, &groups[outer].fields);
 
             for base in [&groups[outer].fields, &all_outer] {
-                for reading in [layering::replacing(base, &inner.fields), layering::adding(base, &inner.fields)] {
+                for reading in [
+                    layering::replacing(base, &inner.fields),
+                    layering::adding(base, &inner.fields),
+                ] {
                     readings[outer].push(reading.clone());
                     readings[index].push(reading);
                 }
@@ -102,5 +127,7 @@ fn add_inherited_readings(groups: &mut [Group]) {
         }
     }
 
-    for (group, readings) in groups.iter_mut().zip(readings) { group.workload.add_readings(readings); }
+    for (group, readings) in groups.iter_mut().zip(readings) {
+        group.workload.add_readings(readings);
+    }
 }

@@ -3,20 +3,19 @@
 mod classify;
 mod cluster_api;
 mod config_map;
-mod described;
-mod inferred;
-mod layering;
-mod repeats;
-pub mod runtime;
 mod contents;
+mod described;
 mod essentials;
 mod host_port;
+mod inferred;
+mod layering;
 mod pods;
 mod reader;
+mod repeats;
 mod rollout;
+pub mod runtime;
 
 use crate::k8s::manifest::ResourceType;
-use std::collections::HashSet;
 use crate::yaml;
 pub use classify::{MakesPods, classify, gets_a_verdict};
 pub use contents::Contents;
@@ -24,6 +23,7 @@ pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
 pub use reader::{Reader, object_of};
+use std::collections::HashSet;
 
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
@@ -44,15 +44,15 @@ pub struct Workload {
     pub carried: Vec<(KeyPath, Node)>,
     /// Its pods, or why nothing can be said of them.
     pub pods: Result<Pods, String>,
-/// The same pods as they may also be, where it is not known what inherits from what.
-pub other_readings: Vec<Workload>,
-/// For an unchecked resource, the groups of pods that its shape suggests.
-pub unproven: Vec<Workload>,
-/// The scheduling keys of its object that its kind file does not read.
-pub unread: Vec<(KeyPath, Node)>,
-pub parent: Option<Parent>,
-/// Others inherit from it, and perhaps no pod is ever made from it alone.
-pub may_be_only_defaults: bool,
+    /// The same pods as they may also be, where it is not known what inherits from what.
+    pub other_readings: Vec<Workload>,
+    /// For an unchecked resource, the groups of pods that its shape suggests.
+    pub unproven: Vec<Workload>,
+    /// The scheduling keys of its object that its kind file does not read.
+    pub unread: Vec<(KeyPath, Node)>,
+    pub parent: Option<Parent>,
+    /// Others inherit from it, and perhaps no pod is ever made from it alone.
+    pub may_be_only_defaults: bool,
 }
 
 /// The pods of another resource that a workload takes the place of.
@@ -68,27 +68,36 @@ impl Workload {
     pub fn new(manifest: &Manifest, namespace: &str, pods: Result<Pods, String>) -> Self {
         let hooks = helm_hooks(manifest);
 
-Self {
+        Self {
             id: Identity::of(manifest, namespace),
             api_version: manifest.resource_type().api_version.into(),
             is_test: hooks.is_some_and(|hooks| hooks.split(',').all(is_test_hook)),
             is_hook: hooks.is_some(),
-            is_skipped_by_argo_cd: is_skipped_by_argo_cd(manifest), span: manifest.span.clone(),
-            carried: Vec::new(), pods, other_readings: Vec::new(), unproven: Vec::new(), unread: Vec::new(), parent: None, may_be_only_defaults: false } }
-
-/// Adds a reading for each set of `fields` that is not yet one.
-fn add_readings(&mut self, readings: impl IntoIterator<Item = Node>) {
-    let Ok(pods) = &self.pods else { return };
-    let mut seen = HashSet::from([yaml::emit_inline(&pods.fields)]);
-
-    let mut others = Vec::new();
-    for fields in readings {
-        if seen.insert(yaml::emit_inline(&fields)) {
-            others.push(Self { pods: Ok(pods.with_fields(fields)), ..self.clone() });
+            is_skipped_by_argo_cd: is_skipped_by_argo_cd(manifest),
+            span: manifest.span.clone(),
+            carried: Vec::new(),
+            pods,
+            other_readings: Vec::new(),
+            unproven: Vec::new(),
+            unread: Vec::new(),
+            parent: None,
+            may_be_only_defaults: false,
         }
     }
-    self.other_readings = others;
-}
+
+    /// Adds a reading for each set of `fields` that is not yet one.
+    fn add_readings(&mut self, readings: impl IntoIterator<Item = Node>) {
+        let Ok(pods) = &self.pods else { return };
+        let mut seen = HashSet::from([yaml::emit_inline(&pods.fields)]);
+
+        let mut others = Vec::new();
+        for fields in readings {
+            if seen.insert(yaml::emit_inline(&fields)) {
+                others.push(Self { pods: Ok(pods.with_fields(fields)), ..self.clone() });
+            }
+        }
+        self.other_readings = others;
+    }
 
     /// Its pods' scheduling fields, where they are known and well-formed.
     pub fn scheduling(&self) -> Option<&Scheduling> {
@@ -96,14 +105,16 @@ fn add_readings(&mut self, readings: impl IntoIterator<Item = Node>) {
     }
 
     /// Whether it was read from a release's values, and from no object.
-pub fn is_made_at_run_time(&self) -> bool { self.api_version.is_empty() && self.id.kind == runtime::KIND }
+    pub fn is_made_at_run_time(&self) -> bool {
+        self.api_version.is_empty() && self.id.kind == runtime::KIND
+    }
 
-/// Whether its kind is a CRD's.
-pub fn is_custom(&self) -> bool {
-    !ResourceType { api_version: &self.api_version, kind: &self.id.kind }.is_built_in()
-}
+    /// Whether its kind is a CRD's.
+    pub fn is_custom(&self) -> bool {
+        !ResourceType { api_version: &self.api_version, kind: &self.id.kind }.is_built_in()
+    }
 
-pub fn runtime_class(&self) -> Option<&str> {
+    pub fn runtime_class(&self) -> Option<&str> {
         self.pods.as_ref().ok()?.runtime_class.as_deref()
     }
 
@@ -114,13 +125,21 @@ pub fn runtime_class(&self) -> Option<&str> {
             (Err(reason), Err(other_reason)) => reason == other_reason,
             _ => false,
         };
-        self.id == other.id && self.carried == other.carried && self.unread == other.unread && self.parent == other.parent && pods_are_alike
+        self.id == other.id
+            && self.carried == other.carried
+            && self.unread == other.unread
+            && self.parent == other.parent
+            && pods_are_alike
     }
 }
 
-fn helm_hooks(manifest: &Manifest) -> Option<&str> { manifest.at(["metadata", "annotations", "helm.sh/hook"])?.text() }
+fn helm_hooks(manifest: &Manifest) -> Option<&str> {
+    manifest.at(["metadata", "annotations", "helm.sh/hook"])?.text()
+}
 
-fn is_test_hook(hook: &str) -> bool { hook.trim().starts_with("test") }
+fn is_test_hook(hook: &str) -> bool {
+    hook.trim().starts_with("test")
+}
 
 /// Argo CD's own annotation counts before Helm's.
 fn is_skipped_by_argo_cd(manifest: &Manifest) -> bool {
@@ -149,10 +168,14 @@ impl Identity {
             kind: manifest.resource_type().kind.into(),
             namespace: manifest.namespace().unwrap_or(namespace).into(),
             name: manifest.name().into(),
-            part: None, } }
+            part: None,
+        }
+    }
 
-/// The same without its part.
-pub fn of_object(&self) -> Self { Self { part: None, ..self.clone() } }
+    /// The same without its part.
+    pub fn of_object(&self) -> Self {
+        Self { part: None, ..self.clone() }
+    }
 }
 
 impl std::fmt::Display for Identity {

@@ -1,19 +1,19 @@
 //! What a manifest says of one group of pods, as far as that bears on scheduling.
 
-use std::collections::BTreeMap;
-use serde_json::json;
-use crate::config::library::AntiAffinitySwitch;
-use crate::config::placeholders::Placeholders;
-use crate::k8s::label;
-use crate::yaml::Match;
 use super::host_port::HostPort;
 use super::rollout::Rollout;
+use crate::config::library::AntiAffinitySwitch;
 use crate::config::library::KindComponent;
+use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Findings, Severity, invalid};
+use crate::k8s::label;
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::yaml::Match;
 use crate::yaml::{self, Dialect, KeyPath, Node};
+use serde_json::json;
+use std::collections::BTreeMap;
 
 #[derive(Clone)]
 pub struct Pods {
@@ -24,8 +24,8 @@ pub struct Pods {
     /// An error for each field that the API server refuses, and a warning for each that it drops.
     pub faults: Findings,
     /// The fields whose own key its manifest has twice.
-pub fields_set_twice: Vec<Field>,
-pub labels: Labels,
+    pub fields_set_twice: Vec<Field>,
+    pub labels: Labels,
     pub is_daemon_set: bool,
     pub replicas: Option<i64>,
     pub rollout: Option<Rollout>,
@@ -37,95 +37,108 @@ pub labels: Labels,
     pub node_name: Option<String>,
     /// The names of those that it asks for, such as `nvidia.com/gpu`.
     pub extended_resources: Vec<String>,
-/// A field that bears on where it runs and that topogen does not model, in words.
-pub unmodelled: Option<String>,
+    /// A field that bears on where it runs and that topogen does not model, in words.
+    pub unmodelled: Option<String>,
 }
 
 impl Pods {
     /// Reads one group of the pods that `component` describes.
-pub fn read(manifest: &Manifest, component: &KindComponent, found: &Match) -> Self {
-    let at = |path: &Option<KeyPath>| manifest.at_path(&path.as_ref()?.with(found));
-    let no_spec = Node::null();
-    let spec = at(&component.common.path).unwrap_or(&no_spec);
+    pub fn read(manifest: &Manifest, component: &KindComponent, found: &Match) -> Self {
+        let at = |path: &Option<KeyPath>| manifest.at_path(&path.as_ref()?.with(found));
+        let no_spec = Node::null();
+        let spec = at(&component.common.path).unwrap_or(&no_spec);
 
-    let mut labels = component.pod_labels_in(manifest, found);
-    let mut fields = component.common.read(manifest, found);
-    if let Some(switch) = &component.anti_affinity { add_anti_affinity(&mut fields, switch, manifest, &labels); }
-    for (key, value) in &component.other_pod_labels {
-        labels.insert(key.clone(), Placeholders::of_resource(manifest.name()).fill(value));
+        let mut labels = component.pod_labels_in(manifest, found);
+        let mut fields = component.common.read(manifest, found);
+        if let Some(switch) = &component.anti_affinity {
+            add_anti_affinity(&mut fields, switch, manifest, &labels);
+        }
+        for (key, value) in &component.other_pod_labels {
+            labels.insert(key.clone(), Placeholders::of_resource(manifest.name()).fill(value));
+        }
+
+        let mut pods = Self::of(spec, fields);
+        report_misspelt_fields(spec, component, &mut pods.faults);
+        pods.labels = labels.into_iter().collect();
+        pods.is_daemon_set = component.common.daemon_set;
+        pods.rollout = Rollout::of(manifest);
+
+        let replicas = at(&component.replicas).and_then(Node::as_int);
+        pods.replicas = match at(&component.shards).and_then(Node::as_int) {
+            Some(shards) => Some(shards.saturating_mul(replicas.unwrap_or(1))),
+            None => replicas,
+        };
+
+        pods.host_network |= at(&component.host_network).and_then(Node::as_bool) == Some(true);
+        let host_port =
+            if pods.host_network { HostPort::on_host_network } else { HostPort::mapped };
+        pods.host_ports = container_ports(spec).filter_map(host_port).collect();
+
+        // An operator opens its ports always, unless the kind file names a switch for that.
+        if pods.host_network || component.host_network.is_none() {
+            pods.host_ports.extend(component.host_ports.iter().copied().map(HostPort::tcp));
+        }
+
+        // A pod that was read from a cluster has the `nodeName` that the scheduler gave it.
+        if manifest.dig("status.phase").is_some() {
+            pods.node_name = None;
+        }
+        pods
     }
 
-    let mut pods = Self::of(spec, fields);
-    report_misspelt_fields(spec, component, &mut pods.faults);
-    pods.labels = labels.into_iter().collect();
-    pods.is_daemon_set = component.common.daemon_set;
-    pods.rollout = Rollout::of(manifest);
+    /// One pod with these scheduling fields, and with the rest of its `spec`.
+    pub(super) fn of(spec: &Node, fields: Node) -> Self {
+        let text = |path| spec.text_at(path).filter(|text| !text.is_empty()).map(str::to_owned);
 
-    let replicas = at(&component.replicas).and_then(Node::as_int);
-    pods.replicas = match at(&component.shards).and_then(Node::as_int) {
-        Some(shards) => Some(shards.saturating_mul(replicas.unwrap_or(1))),
-        None => replicas,
-    };
+        let mut faults = Findings::default();
+        let decoded = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults);
 
-    pods.host_network |= at(&component.host_network).and_then(Node::as_bool) == Some(true);
-    let host_port = if pods.host_network { HostPort::on_host_network } else { HostPort::mapped };
-    pods.host_ports = container_ports(spec).filter_map(host_port).collect();
-
-    // An operator opens its ports always, unless the kind file names a switch for that.
-    if pods.host_network || component.host_network.is_none() {
-        pods.host_ports.extend(component.host_ports.iter().copied().map(HostPort::tcp));
+        Self {
+            fields,
+            scheduling: if faults.has_errors() { None } else { decoded },
+            faults,
+            fields_set_twice: Vec::new(),
+            labels: Labels::default(),
+            is_daemon_set: false,
+            replicas: None,
+            rollout: None,
+            host_network: spec.is_true_at("hostNetwork"),
+            host_ports: Vec::new(),
+            runtime_class: text("runtimeClassName"),
+            os: text("os.name"),
+            node_name: text("nodeName"),
+            extended_resources: extended_resources(spec),
+            unmodelled: unmodelled_field(spec),
+        }
     }
 
-    // A pod that was read from a cluster has the `nodeName` that the scheduler gave it.
-    if manifest.dig("status.phase").is_some() { pods.node_name = None; }
-    pods
-}
-
-/// One pod with these scheduling fields, and with the rest of its `spec`.
-pub(super) fn of(spec: &Node, fields: Node) -> Self {
-    let text = |path| spec.text_at(path).filter(|text| !text.is_empty()).map(str::to_owned);
-
-    let mut faults = Findings::default();
-    let decoded = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults);
-
-    Self {
-        fields,
-        scheduling: if faults.has_errors() { None } else { decoded },
-        faults,
-        fields_set_twice: Vec::new(), labels: Labels::default(),
-        is_daemon_set: false,
-        replicas: None,
-        rollout: None,
-        host_network: spec.is_true_at("hostNetwork"),
-        host_ports: Vec::new(),
-        runtime_class: text("runtimeClassName"),
-        os: text("os.name"),
-        node_name: text("nodeName"),
-        extended_resources: extended_resources(spec),
-        unmodelled: unmodelled_field(spec),
+    /// The same pods with other scheduling fields.
+    pub fn with_fields(&self, fields: Node) -> Self {
+        let Self { fields, scheduling, faults, .. } = Self::of(&Node::null(), fields);
+        Self { fields, scheduling, faults, ..self.clone() }
     }
-}
 
-/// The same pods with other scheduling fields.
-pub fn with_fields(&self, fields: Node) -> Self {
-    let Self { fields, scheduling, faults, .. } = Self::of(&Node::null(), fields);
-    Self { fields, scheduling, faults, ..self.clone() }
-}
+    /// Whether its scheduling has something such as `{value}` or `$POOL`, for an app to fill in.
+    pub(super) fn has_placeholder(&self) -> bool {
+        let mut has_one = false;
+        self.fields.visit_strings(&mut |text| has_one |= text.contains(['{', '$', '%']));
+        has_one
+    }
 
-/// Whether its scheduling has something such as `{value}` or `$POOL`, for an app to fill in.
-pub(super) fn has_placeholder(&self) -> bool {
-    let mut has_one = false;
-    self.fields.visit_strings(&mut |text| has_one |= text.contains(['{', '$', '%']));
-    has_one
-}
-
-/// Whether the same verdict holds for both.
+    /// Whether the same verdict holds for both.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         self.fields == other.fields
             && self.replicas == other.replicas
             && self.rollout == other.rollout
             && self.host_ports == other.host_ports
-            && self.runtime_class == other.runtime_class && self.labels == other.labels && self.host_network == other.host_network && self.os == other.os && self.unmodelled == other.unmodelled && self.faults.len() == other.faults.len() && self.node_name == other.node_name && self.extended_resources == other.extended_resources
+            && self.runtime_class == other.runtime_class
+            && self.labels == other.labels
+            && self.host_network == other.host_network
+            && self.os == other.os
+            && self.unmodelled == other.unmodelled
+            && self.faults.len() == other.faults.len()
+            && self.node_name == other.node_name
+            && self.extended_resources == other.extended_resources
     }
 }
 
@@ -135,7 +148,8 @@ fn report_misspelt_fields(spec: &Node, component: &KindComponent, faults: &mut F
         if !value.is_empty()
             && let Some(field) = Field::named_roughly(key)
             && field.name() != key.as_str()
-            && field != Field::NodeAffinity && component.common.path_of(field).is_none_or(|path| path.last_key() != key.as_str())
+            && field != Field::NodeAffinity
+            && component.common.path_of(field).is_none_or(|path| path.last_key() != key.as_str())
         {
             faults.push(
                 invalid(format!("unknown key `{key}`"))
@@ -174,9 +188,12 @@ fn extended_resources(spec: &Node) -> Vec<String> {
 
 fn unmodelled_field(spec: &Node) -> Option<String> {
     // GKE's own profile only ranks nodes otherwise.
-    const USUAL_SCHEDULERS: [&str; 3] = ["", "default-scheduler", "gke.io/optimize-utilization-scheduler"];
+    const USUAL_SCHEDULERS: [&str; 3] =
+        ["", "default-scheduler", "gke.io/optimize-utilization-scheduler"];
 
-    if let Some(name) = spec.text_at("schedulerName") && !USUAL_SCHEDULERS.contains(&name) {
+    if let Some(name) = spec.text_at("schedulerName")
+        && !USUAL_SCHEDULERS.contains(&name)
+    {
         Some(format!("the scheduler `{name}` places it, by rules of its own"))
     } else if !spec.items_at("schedulingGates").is_empty() {
         Some("it has `schedulingGates`, and whatever lifts them may change where it goes".into())
@@ -188,15 +205,25 @@ fn unmodelled_field(spec: &Node) -> Option<String> {
 }
 
 /// Adds the anti-affinity that an operator gives its pods, which have `labels`.
-fn add_anti_affinity(fields: &mut Node, switch: &AntiAffinitySwitch, manifest: &Manifest, labels: &BTreeMap<String, String>) {
+fn add_anti_affinity(
+    fields: &mut Node,
+    switch: &AntiAffinitySwitch,
+    manifest: &Manifest,
+    labels: &BTreeMap<String, String>,
+) {
     const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
     let at = |path: &Option<KeyPath>| manifest.at_path(path.as_ref()?);
 
-    let mut terms = at(&switch.more).map(|more| more.items_at(REQUIRED).to_vec()).unwrap_or_default();
-    if manifest.at_path(&switch.required).and_then(Node::text) == Some("required") && at(&switch.enabled).and_then(Node::as_bool) != Some(false) {
+    let mut terms =
+        at(&switch.more).map(|more| more.items_at(REQUIRED).to_vec()).unwrap_or_default();
+    if manifest.at_path(&switch.required).and_then(Node::text) == Some("required")
+        && at(&switch.enabled).and_then(Node::as_bool) != Some(false)
+    {
         let key = at(&switch.topology_key).and_then(Node::text).filter(|key| !key.is_empty());
         terms.push(json!({"topologyKey": key.unwrap_or(label::HOSTNAME), "labelSelector": {"matchLabels": labels}}).into());
     }
 
-    if !terms.is_empty() { fields.set(["affinity", "podAntiAffinity", REQUIRED], Node::from_iter(terms)); }
+    if !terms.is_empty() {
+        fields.set(["affinity", "podAntiAffinity", REQUIRED], Node::from_iter(terms));
+    }
 }

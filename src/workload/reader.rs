@@ -1,7 +1,7 @@
 //! Sorts manifests into [`Contents`]. The rest, Secrets included, is dropped as it is read.
 
-use super::{cluster_api, config_map, described, inferred};
 use super::contents::CustomResource;
+use super::{cluster_api, config_map, described, inferred};
 use crate::config::library::KindOrigin;
 use crate::yaml::Located;
 use std::sync::Arc;
@@ -44,9 +44,12 @@ impl Bearing {
     /// `None` for an object that does not.
     pub fn of(manifest: &Manifest, kinds: &Kinds) -> Option<Self> {
         let resource = manifest.resource_type();
-        if resource.api_version.is_empty() || resource.kind.is_empty() { return Some(Self::Incomplete); }
+        if resource.api_version.is_empty() || resource.kind.is_empty() {
+            return Some(Self::Incomplete);
+        }
 
-        let is_of_machines = resource.kind.starts_with("Machine") || manifest.dig("spec.topology").is_some();
+        let is_of_machines =
+            resource.kind.starts_with("Machine") || manifest.dig("spec.topology").is_some();
         Some(match classify(manifest, kinds, None).makes_pods {
             MakesPods::Yes(kind) if kind.origin == KindOrigin::File => Self::Pods(kind),
             MakesPods::Yes(_) | MakesPods::Unknown => Self::Custom,
@@ -65,7 +68,8 @@ impl Bearing {
 /// A document of a render as an object, with `""` for an `apiVersion` or a `kind` that it lacks. One
 /// with neither, such as Helm's line about a pulled chart, is no object.
 pub fn object_of(mut document: Node) -> Option<Manifest> {
-    let missing: Vec<_> = ["apiVersion", "kind"].into_iter().filter(|key| document.text_at(key).is_none()).collect();
+    let missing: Vec<_> =
+        ["apiVersion", "kind"].into_iter().filter(|key| document.text_at(key).is_none()).collect();
 
     match missing[..] {
         [] => {}
@@ -98,16 +102,24 @@ impl Reader<'_> {
     pub fn add(self, manifest: Manifest, contents: &mut Contents) {
         contents.manifest_count += 1;
         match Bearing::of(&manifest, self.kinds) {
-            Some(Bearing::Pods(kind)) => contents.workloads.extend(described::workloads(&manifest, &kind, self)),
-Some(Bearing::Custom) => {
-    contents.workloads.extend(inferred::workloads(&manifest, None, self));
-    contents.custom.push(CustomResource::new(manifest, self.namespace));
-}
-Some(Bearing::PodTemplates) => contents.workloads.extend(config_map::workloads(&manifest, self)),
-Some(Bearing::Incomplete) => {
-    let reason = "it lacks its `apiVersion` or its `kind`, so it can't be installed: a `-}}` after a comment does that";
-    contents.workloads.push(Workload::new(&manifest, self.namespace, Err(reason.into())));
-}
+            Some(Bearing::Pods(kind)) => {
+                contents.workloads.extend(described::workloads(&manifest, &kind, self))
+            }
+            Some(Bearing::Custom) => {
+                contents.workloads.extend(inferred::workloads(&manifest, None, self));
+                contents.custom.push(CustomResource::new(manifest, self.namespace));
+            }
+            Some(Bearing::PodTemplates) => {
+                contents.workloads.extend(config_map::workloads(&manifest, self))
+            }
+            Some(Bearing::Incomplete) => {
+                let reason = "it lacks its `apiVersion` or its `kind`, so it can't be installed: a `-}}` after a comment does that";
+                contents.workloads.push(Workload::new(
+                    &manifest,
+                    self.namespace,
+                    Err(reason.into()),
+                ));
+            }
             Some(Bearing::Deploys) => {
                 contents.deployer_objects.push(Identity::of(&manifest, self.namespace))
             }
@@ -122,10 +134,6 @@ Some(Bearing::Incomplete) => {
             None => {}
         }
     }
-
-
-
-
 
     fn add_autoscaler(self, autoscaler: &Manifest, contents: &mut Contents) {
         let of_target = |key| autoscaler.at(["spec", "scaleTargetRef", key]).and_then(Node::text);
@@ -147,5 +155,3 @@ fn add_runtime_class(manifest: &Manifest, contents: &mut Contents) {
         contents.runtime_classes.insert(manifest.name().into(), class);
     }
 }
-
-

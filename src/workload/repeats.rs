@@ -26,7 +26,9 @@ pub fn of(manifest: &Manifest) -> Vec<RepeatedKey> {
 
     let mut repeats = Vec::new();
     manifest.walk(&mut |path, key, _| {
-        if let Some(repeat) = key.repeat && path.iter().any(|step| step.as_key().and_then(Field::named).is_some()) {
+        if let Some(repeat) = key.repeat
+            && path.iter().any(|step| step.as_key().and_then(Field::named).is_some())
+        {
             repeats.push(RepeatedKey { path: KeyPath::new(path), repeat, span: key.span.clone() });
         }
         true
@@ -36,11 +38,13 @@ pub fn of(manifest: &Manifest) -> Vec<RepeatedKey> {
 
 /// Notes each repeated key that is one of the pods' `fields`, or is inside one.
 pub fn report(repeats: &[RepeatedKey], fields: &[KeyPath], pods: &mut Pods) {
-for RepeatedKey { path, repeat, span } in repeats {
+    for RepeatedKey { path, repeat, span } in repeats {
         if fields.iter().any(|field| path.starts_with(field)) {
-            let severity = if *repeat == Repeat::SameValue { Severity::Warning } else { Severity::Error };
+            let severity =
+                if *repeat == Repeat::SameValue { Severity::Warning } else { Severity::Error };
             let fault = invalid(format!("it has the key `{}` twice", path.last_key())).at(span);
             pods.fields_set_twice.extend(Field::named(path.last_key()));
-pods.faults.push(fault.severity(severity).help("set it in one place: a chart may write it by itself, or from a raw block of values"));
+            pods.faults.push(fault.severity(severity).help("set it in one place: a chart may write it by itself, or from a raw block of values"));
         }
-    } }
+    }
+}

@@ -25,7 +25,7 @@ pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<
             workload.id.part = Some(found.to_string()).filter(|part| !part.is_empty());
             workload.span = layers.last().and_then(|layer| layer.section.span.clone());
             workload.may_be_only_defaults = is_always_overridden(profile, name, values);
-workloads.push(workload);
+            workloads.push(workload);
         }
     }
     workloads
@@ -58,11 +58,16 @@ struct Layer {
 impl Layer {
     fn read(component: &ChartComponent, values: &Node, found: &Match) -> Self {
         let mut fields = component.common.read(values, found);
-        for map in component.common.also_reads.iter().filter_map(|path| values.at_path(&path.with(found))) {
+        for map in
+            component.common.also_reads.iter().filter_map(|path| values.at_path(&path.with(found)))
+        {
             fields = layering::adding(&layering::fields_of(map), &fields);
         }
 
-        Self { fields, section: values.at_path(&path_of(component, found)).cloned().unwrap_or_default() }
+        Self {
+            fields,
+            section: values.at_path(&path_of(component, found)).cloned().unwrap_or_default(),
+        }
     }
 }
 
@@ -72,11 +77,16 @@ fn path_of(component: &ChartComponent, found: &Match) -> KeyPath {
 
 /// Each group of a component's pods, with its layers from the outside in: the parent, the matches
 /// that it stands inside, and its own.
-fn groups(component: &ChartComponent, parent: Option<&ChartComponent>, values: &Node) -> Vec<(Match, Vec<Layer>)> {
+fn groups(
+    component: &ChartComponent,
+    parent: Option<&ChartComponent>,
+    values: &Node,
+) -> Vec<(Match, Vec<Layer>)> {
     let mut instances = component.common.instances(values);
     instances.retain(|found| !is_switched_off(values, &path_of(component, found)));
 
-    let by_holder: HashMap<_, _> = instances.iter().map(|found| (path_of(component, found).parent(), found)).collect();
+    let by_holder: HashMap<_, _> =
+        instances.iter().map(|found| (path_of(component, found).parent(), found)).collect();
     let mut groups = Vec::new();
 
     for found in &instances {
@@ -85,11 +95,14 @@ fn groups(component: &ChartComponent, parent: Option<&ChartComponent>, values: &
 
         if let Some(parent) = parent {
             // A match that says nothing of scheduling is just its parent's pod.
-            if own.fields.is_empty() { continue; }
+            if own.fields.is_empty() {
+                continue;
+            }
             layers.push(Layer::read(parent, values, &Match::default()));
 
             let holder = path_of(component, found).parent();
-            let outer = (0..holder.len()).filter_map(|depth| by_holder.get(&KeyPath::new(&holder[..depth])));
+            let outer = (0..holder.len())
+                .filter_map(|depth| by_holder.get(&KeyPath::new(&holder[..depth])));
             layers.extend(outer.map(|outer| Layer::read(component, values, outer)));
         }
 
@@ -110,7 +123,11 @@ fn pods(layers: &[Layer], component: &ChartComponent) -> Result<Pods, String> {
     pods.is_daemon_set = component.common.daemon_set;
     pods.extended_resources = extended_resources(&spec);
 
-    if pods.has_placeholder() { Err("its scheduling has a placeholder, which the app fills in".into()) } else { Ok(pods) }
+    if pods.has_placeholder() {
+        Err("its scheduling has a placeholder, which the app fills in".into())
+    } else {
+        Ok(pods)
+    }
 }
 
 /// Apps have keys of their own for requests, such as `extra_resource_limits: {nvidia.com/gpu: 1}`.
@@ -118,8 +135,13 @@ fn extended_resources(section: &Node) -> Vec<String> {
     let mut names = Vec::new();
 
     section.walk(&mut |path, key, value| {
-        let is_request = path.iter().any(|step| step.to_string().to_ascii_lowercase().contains("resource"));
-        if is_request && key.contains('/') && !key.contains("kubernetes.io/") && value.text() != Some("0") {
+        let is_request =
+            path.iter().any(|step| step.to_string().to_ascii_lowercase().contains("resource"));
+        if is_request
+            && key.contains('/')
+            && !key.contains("kubernetes.io/")
+            && value.text() != Some("0")
+        {
             names.push(key.to_string());
         }
         value.as_map().is_some()

@@ -60,9 +60,14 @@ impl KeyPath {
             return Err("a path has an empty step; write `.` for the top level".into());
         }
 
-        if words.iter().filter(|word| **word == "**").count() > 1 { return Err("a path has at most one `**`".into()); }
+        if words.iter().filter(|word| **word == "**").count() > 1 {
+            return Err("a path has at most one `**`".into());
+        }
 
-Ok(Self::new(words.iter().map(|&word| match word { EACH_ITEM => Step::EachItem, "*" => Step::EachKey, "**" => Step::AnyDepth,
+        Ok(Self::new(words.iter().map(|&word| match word {
+            EACH_ITEM => Step::EachItem,
+            "*" => Step::EachKey,
+            "**" => Step::AnyDepth,
             key => Step::from(key),
         })))
     }
@@ -164,8 +169,6 @@ mod tests {
     use crate::yaml::{Dialect, Node, decode, repeatable};
 
     const AWKWARD_WORDS: &[&str] = &["a", "b.c", "[]", "*", "x[0]", "010", "true", ".", "é"];
-
-
 
     proptest! {
         #![proptest_config(repeatable(1000))]

@@ -26,9 +26,11 @@ impl Step {
         }
     }
 
-    pub fn is_wildcard(&self) -> bool { matches!(self, Self::EachItem | Self::EachKey | Self::AnyDepth) }
+    pub fn is_wildcard(&self) -> bool {
+        matches!(self, Self::EachItem | Self::EachKey | Self::AnyDepth)
+    }
 
-/// Whether this is the key `name`.
+    /// Whether this is the key `name`.
     pub fn is(&self, name: &str) -> bool {
         self.as_key() == Some(name)
     }
@@ -61,7 +63,9 @@ impl fmt::Display for Step {
         match self {
             Self::Key(key) => f.write_str(key),
             Self::Index(index) => index.fmt(f),
-            Self::EachItem => f.write_str(EACH_ITEM), Self::EachKey => f.write_str("*"), Self::AnyDepth => f.write_str("**"),
+            Self::EachItem => f.write_str(EACH_ITEM),
+            Self::EachKey => f.write_str("*"),
+            Self::AnyDepth => f.write_str("**"),
         }
     }
 }

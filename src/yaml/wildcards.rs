@@ -9,16 +9,22 @@ use super::{KeyPath, Node, Step};
 pub struct Match(Vec<KeyPath>);
 
 impl Match {
-    pub fn is_empty(&self) -> bool { self.0.is_empty() }
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 
-/// Whether both have the same steps for their first wildcard.
-pub fn starts_like(&self, other: &Self) -> bool { self.0.first() == other.0.first() }
+    /// Whether both have the same steps for their first wildcard.
+    pub fn starts_like(&self, other: &Self) -> bool {
+        self.0.first() == other.0.first()
+    }
 }
 
 /// `[0][main]`
 impl fmt::Display for Match {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for steps in self.0.iter().filter(|steps| !steps.is_empty()) { write!(f, "[{steps}]")?; }
+        for steps in self.0.iter().filter(|steps| !steps.is_empty()) {
+            write!(f, "[{steps}]")?;
+        }
         Ok(())
     }
 }
@@ -27,7 +33,9 @@ impl KeyPath {
     /// Every match of this path's wildcards in `root`. What follows the last one need not be there,
     /// except for the step after `**`. A path without a wildcard has one match, which is empty.
     pub fn matches_in(&self, root: &Node) -> Vec<Match> {
-        let Some(position) = self.iter().position(Step::is_wildcard) else { return vec![Match::default()] };
+        let Some(position) = self.iter().position(Step::is_wildcard) else {
+            return vec![Match::default()];
+        };
         let Some(node) = root.at_path(&self[..position]) else { return Vec::new() };
         let rest = Self::new(&self[position + 1..]);
 
@@ -47,7 +55,9 @@ impl KeyPath {
         let mut steps = Vec::new();
 
         for step in self {
-            if step.is_wildcard() && let Some(replacement) = replacements.next() {
+            if step.is_wildcard()
+                && let Some(replacement) = replacements.next()
+            {
                 steps.extend(replacement);
             } else {
                 steps.push(step);
@@ -64,15 +74,24 @@ fn nodes_for<'a>(wildcard: &Step, node: &'a Node, next: Option<&Step>) -> Vec<(K
     if *wildcard == Step::AnyDepth {
         add_descendants(&mut Vec::new(), node, next, &mut nodes);
     } else if *wildcard == Step::EachItem {
-        for (index, item) in node.items().iter().enumerate() { nodes.push((KeyPath::new([index]), item)); }
+        for (index, item) in node.items().iter().enumerate() {
+            nodes.push((KeyPath::new([index]), item));
+        }
     } else {
-        for (key, value) in node.entries().filter(|(_, value)| !value.is_null()) { nodes.push((KeyPath::new([key.as_str()]), value)); }
+        for (key, value) in node.entries().filter(|(_, value)| !value.is_null()) {
+            nodes.push((KeyPath::new([key.as_str()]), value));
+        }
     }
     nodes
 }
 
 /// Adds `node` and everything below it, where that has the step `next`.
-fn add_descendants<'a>(path: &mut Vec<Step>, node: &'a Node, next: Option<&Step>, nodes: &mut Vec<(KeyPath, &'a Node)>) {
+fn add_descendants<'a>(
+    path: &mut Vec<Step>,
+    node: &'a Node,
+    next: Option<&Step>,
+    nodes: &mut Vec<(KeyPath, &'a Node)>,
+) {
     if next.is_none_or(|next| next.is_wildcard() || node.child(next).is_some()) {
         nodes.push((KeyPath::new(path.iter()), node));
     }
@@ -105,7 +124,8 @@ mod tests {
             ("a[].**.b", "a.0.b a.1.c.b"),
         ] {
             let path: KeyPath = pattern.parse().unwrap();
-            let found: Vec<_> = path.matches_in(&root).iter().map(|found| path.with(found).to_string()).collect();
+            let found: Vec<_> =
+                path.matches_in(&root).iter().map(|found| path.with(found).to_string()).collect();
 
             assert_eq!(found.join(" "), expected, "{pattern}");
         }

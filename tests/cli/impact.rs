@@ -139,5 +139,8 @@ fn values_that_move_to_another_path_restart_their_pods() {
 
     let change = only_change(&repo.json("impact --base HEAD").ok());
 
-    assert_eq!(change, json!({"app": "web", "before": ["old"], "after": ["old"], "restarts": true}));
+    assert_eq!(
+        change,
+        json!({"app": "web", "before": ["old"], "after": ["old"], "restarts": true})
+    );
 }

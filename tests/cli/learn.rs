@@ -157,12 +157,15 @@ spec: {{ toJson .Values.widget.spec }}
     let repo = chart(values, template).with("charts/x/values.schema.json", schema.to_string());
 
     // Any key lands in the Widget, so a guess there proves nothing.
-repo.run("learn charts/x --name p").ok().stdout_has("Widget/r: it may make pods");
-assert_eq!(component_names(&repo.yaml("templates/profiles/p.yaml")), ["db"]);
+    repo.run("learn charts/x --name p").ok().stdout_has("Widget/r: it may make pods");
+    assert_eq!(component_names(&repo.yaml("templates/profiles/p.yaml")), ["db"]);
 
-repo.write("templates/kinds/widget.yaml", "{apiVersion: example.com/v1, kind: Widget, components: {pods: {path: spec}}}");
-let profile = learn_and_steer(&repo, "charts/x", 2);
-assert_eq!(component_names(&profile), ["db", "widget"]);
+    repo.write(
+        "templates/kinds/widget.yaml",
+        "{apiVersion: example.com/v1, kind: Widget, components: {pods: {path: spec}}}",
+    );
+    let profile = learn_and_steer(&repo, "charts/x", 2);
+    assert_eq!(component_names(&profile), ["db", "widget"]);
 }
 
 #[test]

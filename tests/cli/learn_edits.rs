@@ -56,9 +56,15 @@ fn a_workload_that_only_the_last_of_many_clusters_has_is_steered() {
     needs!("helm");
     let extra = only_if(".Values.extra.enabled", &placed("Deployment", "extra", ".Values.extra"));
     let template = placed("Deployment", "web", ".Values.web") + &extra;
-    let app = |set: &str| format!("apps: {{web: {{profile: web, helm: {{chart: charts/web, set: [{set}]}}}}}}");
+    let app = |set: &str| {
+        format!("apps: {{web: {{profile: web, helm: {{chart: charts/web, set: [{set}]}}}}}}")
+    };
     let repo = Repo::new()
-        .with_chart("web", "web: {nodeSelector: {}, tolerations: []}\nextra: {nodeSelector: {}, tolerations: []}", &template)
+        .with_chart(
+            "web",
+            "web: {nodeSelector: {}, tolerations: []}\nextra: {nodeSelector: {}, tolerations: []}",
+            &template,
+        )
         .with("topology/last.yaml", app("extra.enabled=true"));
     for number in 0..80 {
         repo.write(&format!("topology/c{number}.yaml"), app(&format!("site={number}")));

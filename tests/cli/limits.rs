@@ -58,9 +58,15 @@ fn templates_that_work_too_hard() {
             "limit of 2000000 steps",
         ),
         ("{% for a in range(9999) %}{{ 'x' * 99999 }}{% endfor %}", "limit of 16 MiB"),
-        ("{% set n = namespace(s='x') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "limit of 2000000 steps"),
-("{% for a in range(999) %}{% set unused = 'x' * 99999999 %}{% endfor %}", "limit of 2000000 steps"),
-("{% include 't.j2' %}", "recursion limit"),
+        (
+            "{% set n = namespace(s='x') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+            "limit of 2000000 steps",
+        ),
+        (
+            "{% for a in range(999) %}{% set unused = 'x' * 99999999 %}{% endfor %}",
+            "limit of 2000000 steps",
+        ),
+        ("{% include 't.j2' %}", "recursion limit"),
         ("{{ ([1] * 99999999) | yaml }}", "limit of 2000000 steps"),
     ] {
         let repo = Repo::of("apps: {x: {profile: t}}")
@@ -176,7 +182,8 @@ fn a_damaged_archive_is_named() {
 fn a_placement_with_too_many_terms() {
     let pools: String = (0..1025).map(|n| format!("  p{n}: {{labels: {{key{n}: x}}}}\n")).collect();
     let names: Vec<_> = (0..1025).map(|n| format!("p{n}")).collect();
-    let repo = Repo::of(&format!("pools:\n{pools}apps: {{web: {{profile: plain, pool: {names:?}}}}}"));
+    let repo =
+        Repo::of(&format!("pools:\n{pools}apps: {{web: {{profile: plain, pool: {names:?}}}}}"));
 
     assert_refused(&repo, "generate", "limit of 1024 terms");
 }

@@ -17,15 +17,11 @@ fn helmfile_renders_the_generated_values() {
     }
 }
 
-
-
 #[test]
 fn the_workflow_passes_actionlint() {
     needs!("actionlint");
     Repo::example().exec("actionlint", &["examples/pipelines/github-actions.yml"]).ok();
 }
-
-
 
 /// The steps of a pipeline that run topogen, as one script.
 fn topogen_steps(steps: &[Value]) -> String {
@@ -75,7 +71,8 @@ fn each_ci_pipeline_fails_on_drift_and_passes_on_a_sound_change() {
 #[test]
 fn what_helmfile_renders_is_verified_as_manifests() {
     needs!("helmfile", "helm");
-    let repo = Repo::example().with("topology/gke-asia/deploy.yaml", "deploy: [{manifests: 'rendered/{cluster}/{app}'}]");
+    let repo = Repo::example()
+        .with("topology/gke-asia/deploy.yaml", "deploy: [{manifests: 'rendered/{cluster}/{app}'}]");
     let template = "helmfile -f examples/pipelines/helmfile.yaml template --skip-deps \
                     --output-dir \"$PWD/rendered/gke-asia\" --output-dir-template '{{ .OutputDir }}/{{ .Release.Name }}'";
     let render = format!("HOME=$PWD HELMFILE_UPGRADE_NOTICE_DISABLED=1 {template}");
@@ -84,7 +81,11 @@ fn what_helmfile_renders_is_verified_as_manifests() {
     repo.sh(&render).ok();
     repo.run(verify).ok().stdout_has("3 ok, 0 failed, 0 unchecked");
 
-    repo.replace("examples/pipelines/helmfile.yaml", "generated/gke-asia/contour-external", "examples/charts/contour");
+    repo.replace(
+        "examples/pipelines/helmfile.yaml",
+        "generated/gke-asia/contour-external",
+        "examples/charts/contour",
+    );
     repo.sh(&render).ok();
     repo.json(verify).exits(1).stdout_has("not-applied");
 }

@@ -22,7 +22,7 @@ const CHARTS: [(&str, &str, &str); 22] = [
     ("harbor", "harbor", "metrics.enabled=true,expose.type=clusterIP,expose.tls.auto.commonName=h"),
     ("ingress-nginx", "ingress-nginx", "defaultBackend.enabled=true"),
     ("jupyterhub", "jupyterhub", "scheduling.userScheduler.enabled=false"),
-("keda", "keda", ""),
+    ("keda", "keda", ""),
     (
         "kube-prometheus-stack",
         "kube-prometheus-stack",

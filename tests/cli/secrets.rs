@@ -20,10 +20,12 @@ const MISPLACED: [&str; 9] = [
 fn a_finding_gives_the_line_of_a_bad_value_and_not_the_value() {
     needs!("helm");
     for values in MISPLACED {
-        let repo = Repo::of(&format!("{POOLS}apps: {{web: {{helm: {{chart: charts/web, values: web.yaml}}}}}}"))
-            .with_chart("web", "", &placed("Deployment", "web", ".Values"))
-            .with("web.yaml", values)
-            .with("pod.yaml", deployment(values));
+        let repo = Repo::of(&format!(
+            "{POOLS}apps: {{web: {{helm: {{chart: charts/web, values: web.yaml}}}}}}"
+        ))
+        .with_chart("web", "", &placed("Deployment", "web", ".Values"))
+        .with("web.yaml", values)
+        .with("pod.yaml", deployment(values));
 
         for (command, place) in [
             ("verify", "web.yaml:1"),

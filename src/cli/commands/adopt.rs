@@ -1,6 +1,5 @@
 //! `topogen adopt`
 
-use indexmap::IndexSet;
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::cli::render_options::RenderOptions;
@@ -11,6 +10,7 @@ use crate::diagnostic::{Findings, Result};
 use crate::features::adopt::{self, Adopted, Request};
 use crate::generate::write::Writer;
 use crate::source;
+use indexmap::IndexSet;
 
 /// Take over hand-written values, without changing a pod
 ///
@@ -81,28 +81,41 @@ impl Adopt {
 
         let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
         let files = count(adopted.len(), "file");
-        sections.push(Section::Line(if adopted.is_empty() { "nothing to adopt".into() } else if self.write { format!("{keys} in {files} adopted") } else { format!("{keys} in {files} can be adopted: add `--write`") }));
+        sections.push(Section::Line(if adopted.is_empty() {
+            "nothing to adopt".into()
+        } else if self.write {
+            format!("{keys} in {files} adopted")
+        } else {
+            format!("{keys} in {files} can be adopted: add `--write`")
+        }));
         sections.push(Section::data("adopted", &adopted));
         sections
     }
 
     /// How to get the generated files to each deployer.
-fn wiring(&self, repository: &Repository, adopted: &[Adopted]) -> String {
-    let steps = if self.pattern.is_some() { wiring_in_general(repository) } else {
-        let distinct: IndexSet<_> = adopted.iter().filter_map(|app| app.wiring.clone()).collect();
-        Vec::from_iter(distinct)
-    };
-    if steps.is_empty() {
-        return "\nRun `topogen generate`.\n".into();
-    }
+    fn wiring(&self, repository: &Repository, adopted: &[Adopted]) -> String {
+        let steps = if self.pattern.is_some() {
+            wiring_in_general(repository)
+        } else {
+            let distinct: IndexSet<_> =
+                adopted.iter().filter_map(|app| app.wiring.clone()).collect();
+            Vec::from_iter(distinct)
+        };
+        if steps.is_empty() {
+            return "\nRun `topogen generate`.\n".into();
+        }
 
-    let warning = if self.strip { "The strip, the generated files and that change must merge together" } else { "With `--strip`, that change must merge together with it" };
-    format!(
-        "\nRun `topogen generate`, and give each of these apps its generated file, after its own:\n  {}\n\
+        let warning = if self.strip {
+            "The strip, the generated files and that change must merge together"
+        } else {
+            "With `--strip`, that change must merge together with it"
+        };
+        format!(
+            "\nRun `topogen generate`, and give each of these apps its generated file, after its own:\n  {}\n\
          {warning}: without the generated file, pods lose their placement.\n",
-        steps.join("\n  ")
-    )
-}
+            steps.join("\n  ")
+        )
+    }
 }
 
 fn wiring_in_general(repository: &Repository) -> Vec<String> {
@@ -111,7 +124,10 @@ fn wiring_in_general(repository: &Repository) -> Vec<String> {
 
     vec![
         format!("Argo CD   helm.valueFiles: [..., $values/{path}]"),
-        format!("Flux      `deliver: flux` on the app, and components: [..., {}] on its Kustomization", source::join(&settings.output, "<cluster>")),
+        format!(
+            "Flux      `deliver: flux` on the app, and components: [..., {}] on its Kustomization",
+            source::join(&settings.output, "<cluster>")
+        ),
         format!("helmfile  values: [..., {path}]"),
     ]
 }

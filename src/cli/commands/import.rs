@@ -1,11 +1,10 @@
 //! `topogen import`.
 
-use std::collections::HashSet;
-use crate::diagnostic::Severity;
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
+use crate::diagnostic::Severity;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
 use crate::features::import::{
@@ -13,6 +12,7 @@ use crate::features::import::{
 };
 use crate::generate::write::Writer;
 use crate::generate::{self, Prune};
+use std::collections::HashSet;
 
 /// Write a cluster's pools from Terraform, from its nodes, or from manifests
 ///
@@ -159,7 +159,11 @@ fn compare(
 }
 
 /// Generates the clusters that have no error, so that one's stranded app does not hold back the others.
-fn generate_sound_clusters(repository: &Repository, mut clusters: Vec<String>, writer: &Writer) -> Outcome {
+fn generate_sound_clusters(
+    repository: &Repository,
+    mut clusters: Vec<String>,
+    writer: &Writer,
+) -> Outcome {
     let mut outcome = Outcome::of([]);
 
     while !clusters.is_empty() {

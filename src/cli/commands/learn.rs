@@ -1,6 +1,5 @@
 //! `topogen learn`.
 
-use crate::features::learn::Selection;
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::cli::render_options::RenderOptions;
@@ -8,6 +7,7 @@ use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
+use crate::features::learn::Selection;
 use crate::features::learn::{self, GivenChart, Summary, UsesByProfile};
 use crate::release::Renderer;
 
@@ -38,12 +38,12 @@ pub struct Learn {
     #[arg(long, value_name = "VERSION", requires = "chart")]
     kube_version: Option<String>,
     /// Learn from this app, which needs no profile yet; may be repeated
-#[arg(long = "app", value_name = "NAME", conflicts_with = "chart")]
-apps: Vec<String>,
-/// The namespace to render the chart in; without a chart, only the apps in this namespace
-#[arg(long, value_name = "NAME")]
-namespace: Option<String>,
-/// Write nothing, and exit with 1 where a chart has a new workload or has moved a path
+    #[arg(long = "app", value_name = "NAME", conflicts_with = "chart")]
+    apps: Vec<String>,
+    /// The namespace to render the chart in; without a chart, only the apps in this namespace
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// Write nothing, and exit with 1 where a chart has a new workload or has moved a path
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -59,7 +59,8 @@ impl Learn {
 
     fn learn(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let (repository, writer) = context.open_to_write()?;
-        let mut findings = Findings::default(); let mut uses = self.uses(context, &repository, renderer, &mut findings)?;
+        let mut findings = Findings::default();
+        let mut uses = self.uses(context, &repository, renderer, &mut findings)?;
 
         // Naming a built-in profile writes the user's own in its place.
         if self.name.is_none() {
@@ -82,9 +83,10 @@ impl Learn {
 
     fn check(&self, context: &Context, renderer: &Renderer) -> Result<Outcome> {
         let repository = context.open()?;
-        let mut findings = Findings::default(); let uses = self.uses(context, &repository, renderer, &mut findings)?;
+        let mut findings = Findings::default();
+        let uses = self.uses(context, &repository, renderer, &mut findings)?;
 
-findings.extend(learn::check_profiles(&repository, renderer, &uses));
+        findings.extend(learn::check_profiles(&repository, renderer, &uses));
         renderer.was_not_interrupted()?;
 
         let profiles = count(uses.len(), "profile");
@@ -96,10 +98,21 @@ findings.extend(learn::check_profiles(&repository, renderer, &uses));
     }
 
     /// The chart that the arguments name, or else the charts of the apps.
-    fn uses(&self, context: &Context, repository: &Repository, renderer: &Renderer, findings: &mut Findings) -> Result<UsesByProfile> {
+    fn uses(
+        &self,
+        context: &Context,
+        repository: &Repository,
+        renderer: &Renderer,
+        findings: &mut Findings,
+    ) -> Result<UsesByProfile> {
         let (Some(chart), Some(name)) = (&self.chart, &self.name) else {
-            let selection = Selection { clusters: context.clusters, apps: &self.apps, namespace: self.namespace.as_deref(), profile: self.name.as_ref() };
-return learn::uses_by_apps(repository, renderer, &selection, findings);
+            let selection = Selection {
+                clusters: context.clusters,
+                apps: &self.apps,
+                namespace: self.namespace.as_deref(),
+                profile: self.name.as_ref(),
+            };
+            return learn::uses_by_apps(repository, renderer, &selection, findings);
         };
 
         let given = GivenChart {
@@ -107,7 +120,8 @@ return learn::uses_by_apps(repository, renderer, &selection, findings);
             repo: self.repo.as_deref(),
             version: self.version.as_deref(),
             values_files: &self.values,
-            kube_version: self.kube_version.as_deref(), namespace: self.namespace.as_deref(),
+            kube_version: self.kube_version.as_deref(),
+            namespace: self.namespace.as_deref(),
         };
         let chart_use = given.into_use(&context.folder, &context.root);
         Ok(UsesByProfile::from([(name.clone(), vec![chart_use])]))

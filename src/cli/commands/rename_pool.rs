@@ -32,10 +32,13 @@ impl RenamePool {
         let renaming = rename.prepare(&repository, context.clusters)?;
 
         let writer = writer.filter(|_| !renaming.findings.has_errors());
-let mut sections = vec![super::apply(&repository, renaming.edits, writer.as_ref())?];
+        let mut sections = vec![super::apply(&repository, renaming.edits, writer.as_ref())?];
         sections.extend(super::impact::sections(&renaming.disruptions));
-        if writer.is_some() { sections.push(Section::Line("next: run `topogen generate`".into())); } else if !self.dry_run {
-sections.push(Section::Line("nothing was written".into())); }
+        if writer.is_some() {
+            sections.push(Section::Line("next: run `topogen generate`".into()));
+        } else if !self.dry_run {
+            sections.push(Section::Line("nothing was written".into()));
+        }
         Ok(Outcome::new(renaming.findings, sections))
     }
 }

@@ -113,11 +113,12 @@ fn summary(verdicts: &[Verdict]) -> String {
     for ((cluster, kind, reason), alike) in by_cause {
         let Verdict { app, name, .. } = alike[0];
         let place = app.as_ref().map_or(cluster.clone(), |app| format!("{cluster}/{app}"));
-        let more = if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
+        let more =
+            if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
         lines.push(format!("unchecked: {place}: {kind}/{name}{more}: {reason}"));
     }
 
-let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
+    let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
     lines.push(format!(
         "{} ok, {} failed, {} unchecked",
         count(Status::Ok),

@@ -21,8 +21,8 @@ pub struct Component {
     pub daemon_set: bool,
     pub scope: Option<Scope>,
     pub defaults: Option<Located<Defaults>>,
-pub when: Option<KeyPath>,
-pub also_reads: Vec<KeyPath>,
+    pub when: Option<KeyPath>,
+    pub also_reads: Vec<KeyPath>,
 }
 
 /// Where a component takes one field.
@@ -96,37 +96,39 @@ impl Component {
     }
 
     /// A match for each group of these pods in `root`: one empty match where no path has a wildcard.
-pub fn instances(&self, root: &Node) -> Vec<Match> {
-    let first_field = || self.paths().next().map(|(_, path)| path);
-    let path = self.path.clone().or_else(first_field).unwrap_or_default();
+    pub fn instances(&self, root: &Node) -> Vec<Match> {
+        let first_field = || self.paths().next().map(|(_, path)| path);
+        let path = self.path.clone().or_else(first_field).unwrap_or_default();
 
-    let mut instances = path.matches_in(root);
-    if let Some(when) = &self.when {
-        instances.retain(|found| root.at_path(&when.with(found)).is_some());
-    }
-    instances
-}
-
-/// The scheduling fields of one group of pods, gathered under a pod's own names.
-pub fn read(&self, root: &Node, found: &Match) -> Node {
-    let mut fields = Node::empty_map();
-
-    for (field, path) in self.paths() {
-        let Some(written) = root.at_path(&path.with(found)) else { continue };
-        let node = match (self.format_of(field), written.as_string()) {
-            (ValueFormat::String, Some(text)) => yaml::parse_text(text).unwrap_or_else(|| written.clone()),
-            _ => written.clone(),
-        };
-
-        match field {
-            Field::NodeAffinity => fields.set(["affinity", field.name()], node),
-            _ => fields.set([field.name()], node),
+        let mut instances = path.matches_in(root);
+        if let Some(when) = &self.when {
+            instances.retain(|found| root.at_path(&when.with(found)).is_some());
         }
+        instances
     }
-    fields
-}
 
-pub fn format_of(&self, field: Field) -> ValueFormat {
+    /// The scheduling fields of one group of pods, gathered under a pod's own names.
+    pub fn read(&self, root: &Node, found: &Match) -> Node {
+        let mut fields = Node::empty_map();
+
+        for (field, path) in self.paths() {
+            let Some(written) = root.at_path(&path.with(found)) else { continue };
+            let node = match (self.format_of(field), written.as_string()) {
+                (ValueFormat::String, Some(text)) => {
+                    yaml::parse_text(text).unwrap_or_else(|| written.clone())
+                }
+                _ => written.clone(),
+            };
+
+            match field {
+                Field::NodeAffinity => fields.set(["affinity", field.name()], node),
+                _ => fields.set([field.name()], node),
+            }
+        }
+        fields
+    }
+
+    pub fn format_of(&self, field: Field) -> ValueFormat {
         if self.string_fields.contains(&field) { ValueFormat::String } else { self.format }
     }
 }

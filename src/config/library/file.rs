@@ -59,24 +59,24 @@ pub struct ComponentEntry {
     /// The app makes these pods later, so no render shows them.
     pub runtime: bool,
     /// With `runtime`: the component whose pod this one's fields are laid over.
-pub inherits: Option<Located<Name>>,
-/// The labels that the chart's own values select by. One that rules the target out is removed.
-pub chart_selector: Labels,
-/// Some of the workloads don't read `affinity`, so it can't lead them to their pools.
-pub partial_affinity: bool,
-/// Kinds, and with `runtime`: there are such pods only where this path is set.
-pub when: Option<KeyPath>,
-/// Kinds, and with `runtime`: further maps whose scheduling fields reach the pods. They are judged,
-/// and not written.
-pub also_reads: Vec<KeyPath>,
-/// Kinds: labels that the pods have beside `podLabels`.
-pub other_pod_labels: BTreeMap<String, String>,
-/// Kinds: the path of a number that multiplies `replicas`.
-pub shards: Option<KeyPath>,
-/// Kinds: the switch with which the operator keeps the pods apart.
-pub anti_affinity: Option<AntiAffinitySwitch>,
-/// Kinds: the resource whose pods these take the place of.
-pub parent: Option<ParentLink>,
+    pub inherits: Option<Located<Name>>,
+    /// The labels that the chart's own values select by. One that rules the target out is removed.
+    pub chart_selector: Labels,
+    /// Some of the workloads don't read `affinity`, so it can't lead them to their pools.
+    pub partial_affinity: bool,
+    /// Kinds, and with `runtime`: there are such pods only where this path is set.
+    pub when: Option<KeyPath>,
+    /// Kinds, and with `runtime`: further maps whose scheduling fields reach the pods. They are judged,
+    /// and not written.
+    pub also_reads: Vec<KeyPath>,
+    /// Kinds: labels that the pods have beside `podLabels`.
+    pub other_pod_labels: BTreeMap<String, String>,
+    /// Kinds: the path of a number that multiplies `replicas`.
+    pub shards: Option<KeyPath>,
+    /// Kinds: the switch with which the operator keeps the pods apart.
+    pub anti_affinity: Option<AntiAffinitySwitch>,
+    /// Kinds: the resource whose pods these take the place of.
+    pub parent: Option<ParentLink>,
     /// Kinds: keys that the schema requires beside the scheduling fields, with values for a
     /// resource that lacks them.
     pub requires: Option<Node>,
@@ -136,7 +136,9 @@ impl ComponentEntry {
             pod_labels: self.pod_labels.clone(),
             daemon_set: self.daemon_set,
             scope: self.scope,
-            defaults: self.defaults.clone(), when: self.when.clone(), also_reads: self.also_reads.clone(),
+            defaults: self.defaults.clone(),
+            when: self.when.clone(),
+            also_reads: self.also_reads.clone(),
         }
     }
 }

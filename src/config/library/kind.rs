@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::file::ProfileFile;
 use super::Component;
+use super::file::ProfileFile;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
@@ -21,7 +21,7 @@ pub struct KindSpec {
     pub components: IndexMap<Name, Located<KindComponent>>,
     /// Paths that a resource can't have beside the selectors that topogen writes.
     pub excludes: Vec<KeyPath>,
-pub origin: KindOrigin,
+    pub origin: KindOrigin,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,9 +35,9 @@ pub enum KindOrigin {
 pub struct KindComponent {
     pub common: Component,
     pub other_pod_labels: BTreeMap<String, String>,
-pub shards: Option<KeyPath>,
-pub anti_affinity: Option<AntiAffinitySwitch>,
-pub parent: Option<ParentLink>,
+    pub shards: Option<KeyPath>,
+    pub anti_affinity: Option<AntiAffinitySwitch>,
+    pub parent: Option<ParentLink>,
     /// Keys that the schema requires beside the scheduling fields, with values for a resource that
     /// lacks them.
     pub requires: Option<Node>,
@@ -50,9 +50,11 @@ pub parent: Option<ParentLink>,
 }
 
 impl KindSpec {
-    pub fn decode(node: &Node) -> Result<Located<Self>> { Self::decode_from(node, KindOrigin::File) }
+    pub fn decode(node: &Node) -> Result<Located<Self>> {
+        Self::decode_from(node, KindOrigin::File)
+    }
 
-pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Self>> {
+    pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Self>> {
         let file: Located<ProfileFile> = yaml::decode(node, Dialect::AsTyped)?;
         let api_versions = file.api_version.as_slice().to_vec();
         let kinds = file.kind.as_slice().to_vec();
@@ -68,7 +70,10 @@ pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Sel
 
             let component = KindComponent {
                 common: entry.common(),
-                other_pod_labels: entry.other_pod_labels.clone(), shards: entry.shards.clone(), anti_affinity: entry.anti_affinity.clone(), parent: entry.parent.clone(),
+                other_pod_labels: entry.other_pod_labels.clone(),
+                shards: entry.shards.clone(),
+                anti_affinity: entry.anti_affinity.clone(),
+                parent: entry.parent.clone(),
                 requires: entry.requires.clone(),
                 replicas: entry.replicas.clone(),
                 host_network: entry.host_network.clone(),
@@ -77,7 +82,8 @@ pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Sel
             components.insert(name.clone(), entry.with_value(component));
         }
 
-        let spec = Self { api_versions, kinds, components, excludes: file.excludes.clone(), origin };
+        let spec =
+            Self { api_versions, kinds, components, excludes: file.excludes.clone(), origin };
         faults.into_result(file.with_value(spec))
     }
 
@@ -93,45 +99,55 @@ pub(super) fn decode_from(node: &Node, origin: KindOrigin) -> Result<Located<Sel
 
     /// What tells one of a resource's groups of pods from the others, where there can be others.
     pub fn part_name(&self, component: &str, found: &Match) -> Option<String> {
-    if self.origin == KindOrigin::Inferred {
-        return inferred::part_name(&self.components.get(component)?.common, found);
+        if self.origin == KindOrigin::Inferred {
+            return inferred::part_name(&self.components.get(component)?.common, found);
+        }
+
+        if self.components.len() <= 1 && found.is_empty() {
+            return None;
+        }
+        Some(format!("{component}{found}"))
     }
 
-    if self.components.len() <= 1 && found.is_empty() { return None; }
-    Some(format!("{component}{found}"))
-}
+    /// Each group of pods that `resource` has.
+    pub fn groups_in(&self, resource: &Node) -> Vec<(&Name, &Located<KindComponent>, Match)> {
+        let mut groups = Vec::new();
 
-/// Each group of pods that `resource` has.
-pub fn groups_in(&self, resource: &Node) -> Vec<(&Name, &Located<KindComponent>, Match)> {
-    let mut groups = Vec::new();
-
-    for (name, component) in &self.components {
-        for found in self.instances(component, resource) { groups.push((name, component, found)); }
+        for (name, component) in &self.components {
+            for found in self.instances(component, resource) {
+                groups.push((name, component, found));
+            }
+        }
+        groups
     }
-    groups
-}
 
-/// A match for each group of one component's pods.
-pub fn instances(&self, component: &KindComponent, resource: &Node) -> Vec<Match> {
-    let mut instances = component.common.instances(resource);
+    /// A match for each group of one component's pods.
+    pub fn instances(&self, component: &KindComponent, resource: &Node) -> Vec<Match> {
+        let mut instances = component.common.instances(resource);
 
-    if self.origin == KindOrigin::Inferred && let Some(section) = &component.common.when {
-        instances.retain(|found| !is_switched_off(resource, &section.with(found)));
+        if self.origin == KindOrigin::Inferred
+            && let Some(section) = &component.common.when
+        {
+            instances.retain(|found| !is_switched_off(resource, &section.with(found)));
+        }
+        instances
     }
-    instances
-}
 
-/// Whether an inferred kind has pods near its top, and so is likely to make some wherever it is used.
-/// An Issuer, whose solver's pod is five steps down, is not.
-pub fn is_about_pods(&self) -> bool {
-    let is_near_top = |section: &KeyPath| section.len() <= 3;
-    self.components.values().any(|component| component.common.when.as_ref().is_none_or(is_near_top))
-}
+    /// Whether an inferred kind has pods near its top, and so is likely to make some wherever it is used.
+    /// An Issuer, whose solver's pod is five steps down, is not.
+    pub fn is_about_pods(&self) -> bool {
+        let is_near_top = |section: &KeyPath| section.len() <= 3;
+        self.components
+            .values()
+            .any(|component| component.common.when.as_ref().is_none_or(is_near_top))
+    }
 }
 
 /// Whether the map at `path`, or one above it, says `enabled: false` or the like.
 pub fn is_switched_off(root: &Node, path: &[Step]) -> bool {
-    let is_off = |section: &Node| SWITCHES.iter().any(|key| section.get(key).and_then(Node::as_bool) == Some(false));
+    let is_off = |section: &Node| {
+        SWITCHES.iter().any(|key| section.get(key).and_then(Node::as_bool) == Some(false))
+    };
     (1..=path.len()).filter_map(|depth| root.at_path(&path[..depth])).any(is_off)
 }
 
@@ -139,12 +155,8 @@ pub fn is_switched_off(root: &Node, path: &[Step]) -> bool {
 pub const SWITCHES: [&str; 3] = ["enabled", "enable", "install"];
 
 impl KindComponent {
-/// The pods' labels: those that the kind file gives, else those of the resource's pod template.
-    pub fn pod_labels_in(
-        &self,
-        resource: &Manifest,
-        found: &Match,
-    ) -> BTreeMap<String, String> {
+    /// The pods' labels: those that the kind file gives, else those of the resource's pod template.
+    pub fn pod_labels_in(&self, resource: &Manifest, found: &Match) -> BTreeMap<String, String> {
         let mut labels = self.common.pod_labels.clone();
 
         if labels.is_empty()
@@ -162,5 +174,4 @@ impl KindComponent {
         }
         labels
     }
-
-    }
+}

@@ -12,9 +12,10 @@ use crate::yaml::Located;
 
 /// Every kind file, by its name.
 pub struct Kinds {
-files: BTreeMap<String, Located<KindSpec>>,
-/// The kinds that have no file.
-pub inferred: InferredKinds }
+    files: BTreeMap<String, Located<KindSpec>>,
+    /// The kinds that have no file.
+    pub inferred: InferredKinds,
+}
 
 impl Kinds {
     pub(super) fn load(shelf: &Shelf) -> Result<Self> {
@@ -63,7 +64,7 @@ impl Kinds {
         self.files.values().filter_map(|kind| Some(kind.span()?.file.text.as_str()))
     }
 
-/// Each kind that some file describes.
+    /// Each kind that some file describes.
     pub fn kind_names(&self) -> impl Iterator<Item = &str> {
         self.files.values().flat_map(|spec| &spec.kinds).map(String::as_str)
     }

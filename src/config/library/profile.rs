@@ -27,12 +27,12 @@ pub struct ChartComponent {
     pub workloads: Vec<String>,
     /// The app makes these pods later, so no render shows them.
     pub runtime: bool,
-/// The component whose pod this one's fields are laid over. That one inherits from none.
-pub inherits: Option<Name>,
-/// The labels that the chart's own values select by.
-pub chart_selector: Labels,
-/// Some of the workloads don't read `affinity`.
-pub partial_affinity: bool,
+    /// The component whose pod this one's fields are laid over. That one inherits from none.
+    pub inherits: Option<Name>,
+    /// The labels that the chart's own values select by.
+    pub chart_selector: Labels,
+    /// Some of the workloads don't read `affinity`.
+    pub partial_affinity: bool,
 }
 
 impl ChartProfile {
@@ -51,19 +51,22 @@ impl ChartProfile {
             faults.extend(file.lacks_path(name, entry));
             faults.extend(bad_inheritance(&file, entry));
 
-if !entry.runtime && common.paths().any(|(_, path)| path.crosses_list()) {
+            if !entry.runtime && common.paths().any(|(_, path)| path.crosses_list()) {
                 let finding = invalid(
                     "a values file can't reach into a list, since Helm replaces lists whole",
                 );
                 let help = "restate the list in a `template`; for a map whose key is a number, write the \
                             path as a list, such as `[workers, \"0\"]`";
-faults.push(finding.at(entry.span()).help(help));
+                faults.push(finding.at(entry.span()).help(help));
             }
 
             let component = ChartComponent {
                 common,
                 workloads: entry.workloads.clone(),
-                runtime: entry.runtime, inherits: entry.inherits.as_deref().cloned(), chart_selector: entry.chart_selector.clone(), partial_affinity: entry.partial_affinity,
+                runtime: entry.runtime,
+                inherits: entry.inherits.as_deref().cloned(),
+                chart_selector: entry.chart_selector.clone(),
+                partial_affinity: entry.partial_affinity,
             };
             components.insert(name.clone(), entry.with_value(component));
         }
@@ -113,18 +116,22 @@ fn bad_inheritance(file: &ProfileFile, entry: &ComponentEntry) -> Option<Finding
         return Some(finding.suggest(name, file.components.keys()));
     };
 
-    let is_one_pod = parent.inherits.is_none() && !parent.common().paths().any(|(_, path)| path.crosses_list());
-    if entry.runtime && parent.runtime && is_one_pod { return None; }
+    let is_one_pod =
+        parent.inherits.is_none() && !parent.common().paths().any(|(_, path)| path.crosses_list());
+    if entry.runtime && parent.runtime && is_one_pod {
+        return None;
+    }
 
-    let help = "both need `runtime: true`, and the other one no wildcard and no `inherits` of its own";
+    let help =
+        "both need `runtime: true`, and the other one no wildcard and no `inherits` of its own";
     Some(invalid(format!("`{name}` can't be inherited from")).at(name.span()).help(help))
 }
 
 impl ChartComponent {
-/// Whether `generate` can write its fields. Helm replaces lists, and a wildcard names no key.
-pub fn is_writable(&self) -> bool {
-    self.inherits.is_none() && !self.common.paths().any(|(_, path)| path.crosses_list())
-}
+    /// Whether `generate` can write its fields. Helm replaces lists, and a wildcard names no key.
+    pub fn is_writable(&self) -> bool {
+        self.inherits.is_none() && !self.common.paths().any(|(_, path)| path.crosses_list())
+    }
 
     pub fn lists(&self, workload: &str, placeholders: Placeholders) -> bool {
         self.longest_match(workload, placeholders).is_some()

@@ -40,9 +40,9 @@ impl<'de> Deserialize<'de> for Defaults {
 
         match fill(&template, stand_ins) {
             Ok(sample) => {
-    let has_placeholder = stand_ins.fill_strings(&template) != template;
-    Ok(Self { sample, template: has_placeholder.then_some(template) })
-}
+                let has_placeholder = stand_ins.fill_strings(&template) != template;
+                Ok(Self { sample, template: has_placeholder.then_some(template) })
+            }
             Err(faults) => {
                 let problems: Vec<_> = faults.iter().map(describe).collect();
                 Err(D::Error::custom(format!("in `defaults`, {}", problems.join("; "))))

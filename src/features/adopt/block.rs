@@ -19,11 +19,11 @@ pub struct HandWritten {
     pub cluster: Name,
     pub app: Name,
     /// The file that has its blocks, or the last of several.
-pub path: String,
-/// Every scheduling key of every layer, for the strip.
-pub written_keys: Vec<Setting>,
-/// `None` for a file that the pattern has found.
-pub deployed: Option<DeployedRelease>,
+    pub path: String,
+    /// Every scheduling key of every layer, for the strip.
+    pub written_keys: Vec<Setting>,
+    /// `None` for a file that the pattern has found.
+    pub deployed: Option<DeployedRelease>,
     /// By the path of the map that holds their keys.
     pub blocks: BTreeMap<KeyPath, Block>,
     /// `None` until its chart is rendered, and where it can't be.
@@ -56,28 +56,45 @@ impl HandWritten {
         findings: &mut Findings,
     ) -> Option<Self> {
         match read_values(source, path) {
-    Ok(values) => Some(Self::of_layers(cluster, app, path, &[values], findings)),
-    Err(skipped) => {
-        findings.push(skipped.cluster(&cluster).app(&app));
-        None
+            Ok(values) => Some(Self::of_layers(cluster, app, path, &[values], findings)),
+            Err(skipped) => {
+                findings.push(skipped.cluster(&cluster).app(&app));
+                None
+            }
+        }
     }
-}
-}
 
-/// Gathers the blocks that these layers of values come to. `path` stands for keys that have no line.
-pub fn of_layers(cluster: Name, app: Name, path: &str, layers: &[Node], findings: &mut Findings) -> Self {
-let written_keys: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
-let last_line = written_keys.iter().filter_map(|key| key.span.as_ref()).rfind(|span| !span.is_in_render());
-let path = last_line.map_or(path, |span| &span.file.path).to_owned();
+    /// Gathers the blocks that these layers of values come to. `path` stands for keys that have no line.
+    pub fn of_layers(
+        cluster: Name,
+        app: Name,
+        path: &str,
+        layers: &[Node],
+        findings: &mut Findings,
+    ) -> Self {
+        let written_keys: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
+        let last_line = written_keys
+            .iter()
+            .filter_map(|key| key.span.as_ref())
+            .rfind(|span| !span.is_in_render());
+        let path = last_line.map_or(path, |span| &span.file.path).to_owned();
 
-let mut values = Node::empty_map();
-for layer in layers {
-    values.merge(layer);
-}
+        let mut values = Node::empty_map();
+        for layer in layers {
+            values.merge(layer);
+        }
 
-let mut read = Self { cluster, app, path, written_keys, deployed: None, blocks: BTreeMap::new(), reach: None };
-for setting in values_file::settings(&values) {
-match as_pod_fields(&setting) {
+        let mut read = Self {
+            cluster,
+            app,
+            path,
+            written_keys,
+            deployed: None,
+            blocks: BTreeMap::new(),
+            reach: None,
+        };
+        for setting in values_file::settings(&values) {
+            match as_pod_fields(&setting) {
                 Ok((fields, format)) => {
                     let block = read.blocks.entry(setting.path.parent()).or_default();
                     block.add(setting, fields, format);
@@ -88,7 +105,8 @@ match as_pod_fields(&setting) {
                 Err(Obstacle::Odd(why)) => findings.push(read.stays(&setting, Rule::Oddity, &why)),
             }
         }
-        read }
+        read
+    }
 
     pub fn id(&self) -> AppId {
         AppId { cluster: self.cluster.to_string(), app: self.app.to_string() }
@@ -226,10 +244,10 @@ fn check_writable(setting: &Setting, value: &Node) -> Result<(), Obstacle> {
     }
 
     if unknown::first_in(&yaml::emit(&setting.value)).is_some() {
-    return Err(Obstacle::Unwritable("it has a variable in it that git does not hold"));
-}
+        return Err(Obstacle::Unwritable("it has a variable in it that git does not hold"));
+    }
 
-let has_pod_terms =
+    let has_pod_terms =
         value.entries().any(|(key, terms)| key.starts_with("pod") && !terms.is_empty());
     match setting.field {
         Field::Affinity if has_pod_terms => Err(Obstacle::Unwritable("it has pod affinity")),

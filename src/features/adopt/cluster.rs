@@ -201,8 +201,12 @@ impl Trial<'_> {
         }
 
         let (after, plan) = draft.resolve(self.context.repository)?;
-        let proof =
-            Proof { before: self.before, after: &after, assumed_files: self.context.assumed_files, renderer: Some(self.context.renderer) };
+        let proof = Proof {
+            before: self.before,
+            after: &after,
+            assumed_files: self.context.assumed_files,
+            renderer: Some(self.context.renderer),
+        };
         let changes = proof.changes_in(self.cluster);
 
         let mut proven = files.to_vec();
@@ -234,7 +238,10 @@ impl Trial<'_> {
 }
 
 fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> {
-    let all_keys = |&file| Taken { file, paths: HandWritten::settings(file).map(|setting| setting.path.clone()).collect() };
+    let all_keys = |&file| Taken {
+        file,
+        paths: HandWritten::settings(file).map(|setting| setting.path.clone()).collect(),
+    };
     let taken: Vec<_> = files.iter().map(all_keys).collect();
 
     let edits = strip::edits(&repository.source, &taken, &mut Findings::default())?;

@@ -1,10 +1,10 @@
 //! What the topology must know before any block is adopted: the pools, and how each app is rendered.
 //! Adoption is then proven against that.
 
-use crate::config::pattern::Pattern;
 use super::block::HandWritten;
 use super::draft::TopologyDraft;
 use super::{Request, infer};
+use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::{HelmSpec, Platform};
@@ -50,16 +50,19 @@ pub fn entry(
     }
 
     let (Some(pattern), None) = (request.pattern, &file.deployed) else {
-    entry.merge(file.deployed.as_ref().map_or(&Node::empty_map(), |deployed| &deployed.entry));
-    return entry;
-};
+        entry.merge(file.deployed.as_ref().map_or(&Node::empty_map(), |deployed| &deployed.entry));
+        return entry;
+    };
 
-let spec = known.map_or(&repository.settings.helm, |(_, app)| &app.helm);
+    let spec = known.map_or(&repository.settings.helm, |(_, app)| &app.helm);
     let has_own_chart = known.is_some_and(|(plan, app)| {
         app.app.helm.is_some() && helm_block::chart(source, plan, app).is_some()
     });
-    let chart =
-        if has_own_chart { None } else { find_chart(repository, request, pattern, spec, file, findings) };
+    let chart = if has_own_chart {
+        None
+    } else {
+        find_chart(repository, request, pattern, spec, file, findings)
+    };
     if let Some(chart) = chart {
         entry.set(["helm", "chart"], chart.into());
     }
@@ -84,7 +87,9 @@ let spec = known.map_or(&repository.settings.helm, |(_, app)| &app.helm);
 /// usual place.
 fn find_chart<'a>(
     repository: &Repository,
-    request: &Request<'a>, pattern: &'a Pattern, spec: &'a HelmSpec,
+    request: &Request<'a>,
+    pattern: &'a Pattern,
+    spec: &'a HelmSpec,
     file: &HandWritten,
     findings: &mut Findings,
 ) -> Option<&'a str> {

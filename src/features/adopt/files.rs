@@ -14,7 +14,9 @@ use crate::source::{self, Source};
 /// Every file that matches, in any cluster. Only those that the request selects are reported on.
 pub fn read(
     source: &Source,
-    pattern: &Pattern, request: &Request, findings: &mut Findings,
+    pattern: &Pattern,
+    request: &Request,
+    findings: &mut Findings,
 ) -> Result<Vec<HandWritten>> {
     let mut files = Vec::new();
     let mut paths = HashMap::new();
@@ -42,9 +44,7 @@ pub fn read(
     if !paths.keys().any(|(cluster, app)| request.selects(cluster, app)) {
         let help =
             "a pattern starts at the repository's root, and `--cluster` and `--app` narrow it";
-        return Err(invalid(format!("no file matches `{}`", pattern.text))
-            .help(help)
-            .into());
+        return Err(invalid(format!("no file matches `{}`", pattern.text)).help(help).into());
     }
     Ok(files)
 }

@@ -25,9 +25,9 @@ mod profile;
 mod reach;
 mod strip;
 
+use crate::diagnostic::Span;
 use crate::release::Wiring;
 use crate::source;
-use crate::diagnostic::Span;
 use std::collections::BTreeMap;
 
 use block::HandWritten;
@@ -46,7 +46,7 @@ use crate::source::Edit;
 
 pub struct Request<'a> {
     /// Without one, the values are those of the deployed releases.
-pub pattern: Option<&'a Pattern>,
+    pub pattern: Option<&'a Pattern>,
     pub clusters: &'a [String],
     pub apps: &'a [String],
     pub chart: Option<&'a str>,
@@ -68,9 +68,9 @@ pub struct Adopted {
     pub file: String,
     pub keys: Vec<String>,
     pub stripped: bool,
-/// For a deployed release that does not read its generated file yet, the line to add, and where.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub wiring: Option<String>,
+    /// For a deployed release that does not read its generated file yet, the line to add, and where.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wiring: Option<String>,
 }
 
 impl Request<'_> {
@@ -87,14 +87,15 @@ pub fn adopt(
 ) -> Result<Adoption> {
     // 1. Find the files.
     let mut files = match request.pattern {
-    Some(pattern) => files::read(&repository.source, pattern, request, findings)?,
-    None => deployed::read(repository, renderer, request, findings)?,
-};
-let by_pattern = files.iter().filter(|file| file.deployed.is_none());
-let assumed_files = &by_pattern.map(|file| (file.id(), file.path.clone())).collect();
-files.retain(|file| !file.blocks.is_empty());
-    let (selected, unselected): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| file.deployed.is_some() || request.selects(&file.cluster, &file.app));
+        Some(pattern) => files::read(&repository.source, pattern, request, findings)?,
+        None => deployed::read(repository, renderer, request, findings)?,
+    };
+    let by_pattern = files.iter().filter(|file| file.deployed.is_none());
+    let assumed_files = &by_pattern.map(|file| (file.id(), file.path.clone())).collect();
+    files.retain(|file| !file.blocks.is_empty());
+    let (selected, unselected): (Vec<_>, Vec<_>) = files
+        .into_iter()
+        .partition(|file| file.deployed.is_some() || request.selects(&file.cluster, &file.app));
 
     // 2. See what their blocks come to.
     let other_clusters = &OtherClusters::new(repository);
@@ -187,21 +188,28 @@ fn own_files(
 
 impl Adopted {
     fn of(repository: &Repository, Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
-let settings = &repository.settings;
-let generated = source::join(&settings.output, &settings.values_file(&file.cluster, &file.app));
+        let settings = &repository.settings;
+        let generated =
+            source::join(&settings.output, &settings.values_file(&file.cluster, &file.app));
 
-let wiring = file.deployed.as_ref().filter(|deployed| !deployed.is_wired).map(|deployed| &deployed.wiring);
-let step = |wiring: &Wiring| {
-    let place = wiring.span().map_or(format!("{}/{}", file.cluster, file.app), Span::to_string);
-    format!("{place}: {}", wiring.instruction(&generated))
-};
+        let wiring = file
+            .deployed
+            .as_ref()
+            .filter(|deployed| !deployed.is_wired)
+            .map(|deployed| &deployed.wiring);
+        let step = |wiring: &Wiring| {
+            let place =
+                wiring.span().map_or(format!("{}/{}", file.cluster, file.app), Span::to_string);
+            format!("{place}: {}", wiring.instruction(&generated))
+        };
 
         Self {
             cluster: file.cluster.to_string(),
             app: file.app.to_string(),
             file: file.path.clone(),
             keys: paths.iter().map(ToString::to_string).collect(),
-            stripped: strips.iter().any(|strip| strip.path == file.path), wiring: wiring.map(step),
+            stripped: strips.iter().any(|strip| strip.path == file.path),
+            wiring: wiring.map(step),
         }
     }
 }

@@ -45,10 +45,10 @@ pub fn drop_overridden(
 
     for (path, block) in std::mem::take(&mut file.blocks) {
         let is_in_effect = block.keys.iter().all(|(setting, _)| match &file.deployed {
-    // Its blocks are those of all its layers, merged.
-    Some(deployed) => !deployed.release.assignments().any(|set| set.touches(&setting.path)),
-    None => stack.ends_with(source, &setting.path, &setting.value),
-});
+            // Its blocks are those of all its layers, merged.
+            Some(deployed) => !deployed.release.assignments().any(|set| set.touches(&setting.path)),
+            None => stack.ends_with(source, &setting.path, &setting.value),
+        });
 
         if is_in_effect {
             file.blocks.insert(path, block);
@@ -72,11 +72,11 @@ pub fn find(
     findings: &mut Findings,
 ) -> Result<Option<Reach>> {
     let release = match (&file.deployed, helm_block::chart(&repository.source, plan, app)) {
-    (Some(deployed), _) => deployed.release.clone(),
-    (None, Some(chart)) => helm_block::read(&repository.source, plan, app, chart)?,
-    (None, None) => return Ok(None),
-};
-let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
+        (Some(deployed), _) => deployed.release.clone(),
+        (None, Some(chart)) => helm_block::read(&repository.source, plan, app, chart)?,
+        (None, None) => return Ok(None),
+    };
+    let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
     let render = |release: &HelmRelease| -> std::result::Result<Vec<Workload>, RenderError> {
         let text = renderer.template(repository, release, Pass::Probe)?;
         Ok(reader.render(&text, &[])?.workloads)

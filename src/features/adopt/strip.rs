@@ -23,25 +23,39 @@ struct Removals<'a> {
 }
 
 /// An edit of each file that can be stripped, with one of its apps. The others get a warning.
-pub fn edits<'a>(source: &Source, taken: &'a [Taken], findings: &mut Findings) -> Result<Vec<(&'a HandWritten, Edit)>> {
+pub fn edits<'a>(
+    source: &Source,
+    taken: &'a [Taken],
+    findings: &mut Findings,
+) -> Result<Vec<(&'a HandWritten, Edit)>> {
     let mut by_file = BTreeMap::<&str, Removals>::new();
 
     for Taken { file: owner, paths } in taken {
         for key in owner.written_keys.iter().filter(|key| paths.contains(&key.path)) {
             let Some(span) = key.span.as_ref().filter(|span| !span.is_in_render()) else {
-                findings.push(not_stripped(owner, &key.path.to_string(), "a chart, a variable or a patch makes it"));
+                findings.push(not_stripped(
+                    owner,
+                    &key.path.to_string(),
+                    "a chart, a variable or a patch makes it",
+                ));
                 continue;
             };
 
-            let removals = by_file.entry(&span.file.path).or_insert(Removals { file: &span.file, owner, keys: Vec::new() });
+            let removals = by_file.entry(&span.file.path).or_insert(Removals {
+                file: &span.file,
+                owner,
+                keys: Vec::new(),
+            });
             removals.keys.push((span, &key.path));
         }
     }
 
     let mut edits = Vec::new();
     for (path, removals) in by_file {
-        let is_linked = source.entry(path)? == Some(Entry::Link) || drift::obstacle_above(source, path)?.is_some();
-        let edit = if is_linked { Err("it is reached through a symbolic link") } else { removals.edit() };
+        let is_linked = source.entry(path)? == Some(Entry::Link)
+            || drift::obstacle_above(source, path)?.is_some();
+        let edit =
+            if is_linked { Err("it is reached through a symbolic link") } else { removals.edit() };
 
         match edit {
             Ok(edit) => edits.push((removals.owner, edit)),
@@ -61,7 +75,8 @@ impl Removals<'_> {
         let mut splices = Splices::new(self.file);
         let mut remaining = Vec::new();
         for document in &documents {
-            let mut paths: Vec<_> = self.keys.iter().filter_map(|(span, path)| path_in(document, span, path)).collect();
+            let mut paths: Vec<_> =
+                self.keys.iter().filter_map(|(span, path)| path_in(document, span, path)).collect();
             paths.sort();
             paths.dedup();
             remaining.push(splices.remove(document, &paths));
@@ -70,7 +85,8 @@ impl Removals<'_> {
         if remaining == documents {
             return Err("its keys are not written out there");
         }
-        let text = splices.prove_by(|edited| unfolded_documents(edited) == Some(remaining))
+        let text = splices
+            .prove_by(|edited| unfolded_documents(edited) == Some(remaining))
             .ok_or("removing the keys would change other values too, as through an anchor")?;
         Edit::of(self.file, &text).map_err(|_| "it is not saved as UTF-8")
     }
@@ -97,8 +113,13 @@ fn unfolded_documents(file: &Arc<File>) -> Option<Vec<Node>> {
     for document in &mut documents {
         let mut unfolded = Vec::new();
         document.walk(&mut |path, key, value| {
-            let may_hold_values = matches!(key.as_str(), "values" | "patch") || key.ends_with(".yaml");
-            if may_hold_values && value.as_string().is_some() && let Some(inner) = value.span.as_ref().and_then(yaml::parse_in_place) && inner.as_map().is_some() {
+            let may_hold_values =
+                matches!(key.as_str(), "values" | "patch") || key.ends_with(".yaml");
+            if may_hold_values
+                && value.as_string().is_some()
+                && let Some(inner) = value.span.as_ref().and_then(yaml::parse_in_place)
+                && inner.as_map().is_some()
+            {
                 unfolded.push((KeyPath::new(path), inner));
             }
             true
@@ -113,7 +134,12 @@ fn unfolded_documents(file: &Arc<File>) -> Option<Vec<Node>> {
 
 /// Strips the files of `taken`, except where that would change the values of any release in the
 /// fleet. `adopted` is the repository with the new entries.
-pub fn strip_all(context: Context, adopted: &Repository, taken: &[Taken], findings: &mut Findings) -> Result<Vec<Edit>> {
+pub fn strip_all(
+    context: Context,
+    adopted: &Repository,
+    taken: &[Taken],
+    findings: &mut Findings,
+) -> Result<Vec<Edit>> {
     let Context { assumed_files, renderer, .. } = context;
     let source = &adopted.source;
     let mut strips = edits(source, taken, findings)?;
@@ -121,7 +147,9 @@ pub fn strip_all(context: Context, adopted: &Repository, taken: &[Taken], findin
     // To keep one file can change what the strip of another does, so the proof is repeated.
     while !strips.is_empty() {
         let after = adopted.with_edits(strips.iter().map(|(_, edit)| edit))?;
-        let changes = Proof { before: adopted, after: &after, assumed_files, renderer: Some(renderer) }.changes();
+        let changes =
+            Proof { before: adopted, after: &after, assumed_files, renderer: Some(renderer) }
+                .changes();
         changes.new_faults.into_result(())?;
         if changes.values.is_empty() {
             break;
@@ -129,7 +157,8 @@ pub fn strip_all(context: Context, adopted: &Repository, taken: &[Taken], findin
 
         let count_before = strips.len();
         strips.retain(|(owner, edit)| {
-            let reader = changes.values.iter().find(|(_, (stack, _))| stack.reads(source, &edit.path));
+            let reader =
+                changes.values.iter().find(|(_, (stack, _))| stack.reads(source, &edit.path));
             if let Some((AppId { cluster, app }, _)) = reader {
                 let why = format!("`{app}` in `{cluster}` reads it, and its values would change");
                 findings.push(not_stripped(owner, &edit.path, &why).in_file(&edit.path));
@@ -144,7 +173,8 @@ pub fn strip_all(context: Context, adopted: &Repository, taken: &[Taken], findin
 }
 
 fn not_stripped(owner: &HandWritten, what: &str, why: &str) -> Finding {
-    owner.finding(Rule::LeftAlone, format!("`{what}` is not stripped: {why}"))
+    owner
+        .finding(Rule::LeftAlone, format!("`{what}` is not stripped: {why}"))
         .severity(Severity::Warning)
         .help("its blocks are adopted, and do no harm where they are; remove them by hand")
 }

@@ -163,6 +163,8 @@ fn template_output(app: &str, side: Side) -> Option<Node> {
     let app = side.plan.apps.iter().find(|placed| placed.name == app)?;
     let output = files::from_template(side.repository, side.plan, app).ok()?;
     let mut values = Node::null();
-if let Some(output) = output { values.set_path(&app.app.values_prefix, output); }
-Some(values)
+    if let Some(output) = output {
+        values.set_path(&app.app.values_prefix, output);
+    }
+    Some(values)
 }

@@ -1,8 +1,8 @@
 //! The parts of a cluster's apps that a change can affect, and where each can run.
 
 use crate::generate::files;
-use crate::yaml::{KeyPath, Node};
 use crate::placement::{PlacedApp, PlacedComponent};
+use crate::yaml::{KeyPath, Node};
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::topology::{Mode, Target};
@@ -29,9 +29,9 @@ pub enum Part<'a> {
 pub struct PodsInPlan<'a> {
     pub plan: &'a Plan,
     pub app: &'a PlacedApp,
-/// `None` for a resource's pods, and for an app without a profile.
-pub component: Option<&'a PlacedComponent>,
-pub placed: &'a Placed,
+    /// `None` for a resource's pods, and for an app without a profile.
+    pub component: Option<&'a PlacedComponent>,
+    pub placed: &'a Placed,
 }
 
 pub fn parts(plan: &Plan) -> BTreeMap<PartId<'_>, Part<'_>> {
@@ -43,9 +43,10 @@ pub fn parts(plan: &Plan) -> BTreeMap<PartId<'_>, Part<'_>> {
             if placed.placement.mode() == Mode::Verify && placed.placement.target().is_none() {
                 continue;
             }
-            let of_profile = app.components.iter().find(|part| Some(part.name.as_str()) == component.as_deref());
-let pods = PodsInPlan { plan, app, component: of_profile, placed };
-parts.insert(PartId { app: &app.name, component }, Part::Pods(pods));
+            let of_profile =
+                app.components.iter().find(|part| Some(part.name.as_str()) == component.as_deref());
+            let pods = PodsInPlan { plan, app, component: of_profile, placed };
+            parts.insert(PartId { app: &app.name, component }, Part::Pods(pods));
         }
 
         for (resource, claim) in app.claims() {
@@ -106,14 +107,17 @@ impl<'a> PodsInPlan<'a> {
     }
 
     /// What the values file has for these pods, by path.
-pub fn values(self) -> Vec<(KeyPath, Node)> {
-    let Some(part) = self.component else { return Vec::new() };
+    pub fn values(self) -> Vec<(KeyPath, Node)> {
+        let Some(part) = self.component else { return Vec::new() };
 
-    let fields = files::write_fields(&part.component.common, &self.placed.written);
-    fields.into_iter().map(|(path, value)| (self.app.app.values_prefix.join(&path), value)).collect()
-}
+        let fields = files::write_fields(&part.component.common, &self.placed.written);
+        fields
+            .into_iter()
+            .map(|(path, value)| (self.app.app.values_prefix.join(&path), value))
+            .collect()
+    }
 
-/// The zones that the pods can run in; `None` where some pool's zones are not known.
+    /// The zones that the pods can run in; `None` where some pool's zones are not known.
     pub fn zones(self) -> Option<BTreeSet<&'a str>> {
         let mut zones = BTreeSet::new();
 

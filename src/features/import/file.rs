@@ -71,25 +71,28 @@ impl Importer<'_> {
     }
 
     /// The finding for a cluster that the input does not have, if its file came from this very state.
-pub fn left_the_state(&self, cluster: &str) -> Result<Option<Finding>> {
-    let path = self.path_for(cluster);
-    let Some(file) = self.repository.source.read_if_present(&path, Origin::Config)? else { return Ok(None) };
-    if self.state_id.is_none() || recorded_state_id(&file) != self.state_id {
-        return Ok(None);
+    pub fn left_the_state(&self, cluster: &str) -> Result<Option<Finding>> {
+        let path = self.path_for(cluster);
+        let Some(file) = self.repository.source.read_if_present(&path, Origin::Config)? else {
+            return Ok(None);
+        };
+        if self.state_id.is_none() || recorded_state_id(&file) != self.state_id {
+            return Ok(None);
+        }
+
+        let rule = if self.purpose == Purpose::Compare { Rule::Drift } else { Rule::PoolRemoved };
+        let finding =
+            rule.finding(format!("`{path}` came from this state, which no longer has `{cluster}`"));
+        let help = "if its pools are gone, delete the file; if the state has it under another name, use `--map`";
+        Ok(Some(finding.cluster(cluster).in_file(path).help(help)))
     }
 
-    let rule = if self.purpose == Purpose::Compare { Rule::Drift } else { Rule::PoolRemoved };
-    let finding = rule.finding(format!("`{path}` came from this state, which no longer has `{cluster}`"));
-    let help = "if its pools are gone, delete the file; if the state has it under another name, use `--map`";
-    Ok(Some(finding.cluster(cluster).in_file(path).help(help)))
-}
+    fn path_for(&self, cluster: &str) -> String {
+        let folder = source::join(&self.repository.settings.topology, cluster);
+        source::join(&folder, &format!("{}.yaml", self.file_name))
+    }
 
-fn path_for(&self, cluster: &str) -> String {
-    let folder = source::join(&self.repository.settings.topology, cluster);
-    source::join(&folder, &format!("{}.yaml", self.file_name))
-}
-
-fn refusal_to_overwrite(&self, path: &str, old_file: &File) -> Option<Finding> {
+    fn refusal_to_overwrite(&self, path: &str, old_file: &File) -> Option<Finding> {
         if !is_imported(&old_file.text) {
             let message = format!("`{path}` is hand-written, and import never edits such a file");
             return Some(invalid(message).help("choose another file with `--name`"));

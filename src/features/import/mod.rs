@@ -53,7 +53,7 @@ pub struct PreparedImport {
     pub clusters: Vec<String>,
     /// One for each cluster.
     pub edits: Vec<Edit>,
-    
+
     /// A warning for each app that is left without its pool.
     pub stranded: Findings,
 }
@@ -99,12 +99,15 @@ pub fn prepare(
     };
 
     for cluster in repository.clusters.keys() {
-    if is_selected(options.wanted_clusters, cluster) && !topologies.contains_key(cluster.as_str()) {
-        findings.extend(importer.left_the_state(cluster)?);
+        if is_selected(options.wanted_clusters, cluster)
+            && !topologies.contains_key(cluster.as_str())
+        {
+            findings.extend(importer.left_the_state(cluster)?);
+        }
     }
-}
 
-let mut clusters = Vec::new(); let mut edits = Vec::new();
+    let mut clusters = Vec::new();
+    let mut edits = Vec::new();
     for (cluster, topology) in topologies {
         let file = importer.file_for(&cluster, topology)?;
         findings.extend(file.unknown_pools);

@@ -161,11 +161,15 @@ impl LiveNode {
 
     fn is_per_node_label(&self, key: &str, value: &str) -> bool {
         let is_storage_drivers = key.starts_with("topology.") && often_varies(key);
-let is_agents = key.ends_with("ds-ready");
+        let is_agents = key.ends_with("ds-ready");
 
-key == label::HOSTNAME || value == self.name || is_storage_drivers || is_agents } }
+        key == label::HOSTNAME || value == self.name || is_storage_drivers || is_agents
+    }
+}
 
-fn often_varies(key: &str) -> bool { VARYING_ENDINGS.iter().any(|ending| key.ends_with(ending)) }
+fn often_varies(key: &str) -> bool {
+    VARYING_ENDINGS.iter().any(|ending| key.ends_with(ending))
+}
 
 /// The nodes of one pool.
 struct LivePool<'a> {

@@ -1,12 +1,12 @@
 //! A release as it renders with no sentinels, which each probe is compared with.
 
-use std::collections::BTreeSet;
 use super::probe_render::ProbeRender;
 use super::prober::Prober;
 use crate::release::RenderError;
 use crate::release::helm::Chart;
 use crate::release::values_file::{self, Setting};
 use crate::yaml::Node;
+use std::collections::BTreeSet;
 
 pub struct ProbeBaseline {
     /// The render with the user's values, and `chart_lists` over them.
@@ -18,9 +18,9 @@ pub struct ProbeBaseline {
     pub chart_lists: Node,
     /// The scheduling keys of the user's values.
     pub user_settings: Vec<Setting>,
-/// The strings that the user's values put in place of the chart's. A label with one is this
-/// release's alone.
-pub user_words: BTreeSet<String>,
+    /// The strings that the user's values put in place of the chart's. A label with one is this
+    /// release's alone.
+    pub user_words: BTreeSet<String>,
 }
 
 impl ProbeBaseline {
@@ -44,15 +44,25 @@ impl ProbeBaseline {
         }
 
         let mut user_words = BTreeSet::new();
-for file in user_values {
-    file.walk(&mut |path, _, value| {
-        if values.at_path(path) != Some(value) { user_words.extend(value.text().map(str::to_owned)); }
-        value.as_map().is_some()
-    });
-}
+        for file in user_values {
+            file.walk(&mut |path, _, value| {
+                if values.at_path(path) != Some(value) {
+                    user_words.extend(value.text().map(str::to_owned));
+                }
+                value.as_map().is_some()
+            });
+        }
 
-for file in user_values { values.merge(file); }
+        for file in user_values {
+            values.merge(file);
+        }
 
-        Ok(Self { render: prober.render(&chart_lists)?, values, chart_lists, user_settings, user_words })
+        Ok(Self {
+            render: prober.render(&chart_lists)?,
+            values,
+            chart_lists,
+            user_settings,
+            user_words,
+        })
     }
 }

@@ -1,8 +1,8 @@
 //! The paths at which a chart might take a scheduling field.
 
-use std::collections::BTreeSet;
 use crate::yaml::Step;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -53,7 +53,7 @@ pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
 /// are at `prefix`.
 fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
     for reference in references_in(&chart.templates) {
-// `global` is the same map in every subchart.
+        // `global` is the same map in every subchart.
         let is_global = reference.first().is_some_and(|step| step.is("global"));
         let mut path = if is_global { KeyPath::default() } else { prefix.clone() };
 
@@ -68,9 +68,10 @@ fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
 
     for (key, subchart) in &chart.subcharts {
         // A library's helpers are called with the values of the chart that uses it.
-let is_library = subchart.description.text_at("type") == Some("library") || !subchart.templates.contains("kind:");
-let prefix = if is_library { prefix.clone() } else { prefix.child(key.as_str()) };
-add_mentioned(subchart, &prefix, candidates);
+        let is_library = subchart.description.text_at("type") == Some("library")
+            || !subchart.templates.contains("kind:");
+        let prefix = if is_library { prefix.clone() } else { prefix.child(key.as_str()) };
+        add_mentioned(subchart, &prefix, candidates);
     }
 }
 
@@ -103,8 +104,9 @@ pub fn guessed(chart: &Chart, values: &Node) -> Vec<Knob> {
     });
 
     for pod_spec in &pod_specs {
-        candidates.add_under(pod_spec, &Field::OF_POD); }
-candidates.into_knobs().into_iter().map(|knob| Knob { is_guess: true, ..knob }).collect()
+        candidates.add_under(pod_spec, &Field::OF_POD);
+    }
+    candidates.into_knobs().into_iter().map(|knob| Knob { is_guess: true, ..knob }).collect()
 }
 
 /// The entries of each map that a template goes through, such as `jobs.cleanup`. Their keys are the
@@ -112,10 +114,15 @@ candidates.into_knobs().into_iter().map(|knob| Knob { is_guess: true, ..knob }).
 fn entries_of_ranged_maps(chart: &Chart, values: &Node) -> Vec<KeyPath> {
     let mut paths = Vec::new();
 
-    for action in chart.templates.split("range ").skip(1).filter_map(|rest| rest.split("}}").next()) {
+    for action in chart.templates.split("range ").skip(1).filter_map(|rest| rest.split("}}").next())
+    {
         for map in references_in(action) {
             let entries = values.at_path(&map).map(Node::entries).unwrap_or_default();
-            paths.extend(entries.filter(|(_, entry)| entry.as_map().is_some()).map(|(key, _)| map.child(key.as_str())));
+            paths.extend(
+                entries
+                    .filter(|(_, entry)| entry.as_map().is_some())
+                    .map(|(key, _)| map.child(key.as_str())),
+            );
         }
     }
 
@@ -130,7 +137,10 @@ fn entries_of_ranged_maps(chart: &Chart, values: &Node) -> Vec<KeyPath> {
 pub fn unset_templates(chart: &Chart, values: &Node) -> BTreeSet<KeyPath> {
     let is_unset_template = |path: &KeyPath| {
         let key = path.last_key();
-        key.ends_with("Template") && !key.contains("Claim") && values.at_path(path).is_none() && chart.templates.contains(&format!(" {key}:"))
+        key.ends_with("Template")
+            && !key.contains("Claim")
+            && values.at_path(path).is_none()
+            && chart.templates.contains(&format!(" {key}:"))
     };
     references_in(&chart.templates).filter(is_unset_template).collect()
 }
@@ -138,7 +148,9 @@ pub fn unset_templates(chart: &Chart, values: &Node) -> BTreeSet<KeyPath> {
 /// The path of each value that a template's text refers to.
 fn references_in(text: &str) -> impl Iterator<Item = KeyPath> {
     let references = VALUE_REFERENCE.iter().flat_map(move |pattern| pattern.captures_iter(text));
-    references.map(|reference| KeyPath::new(reference[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty())))
+    references.map(|reference| {
+        KeyPath::new(reference[1].split(['.', ')', ' ', '"']).filter(|step| !step.is_empty()))
+    })
 }
 
 fn describes_pods(node: &Node) -> bool {

@@ -18,13 +18,13 @@ pub struct Grouping<'a> {
 }
 
 impl<'a> Grouping<'a> {
-/// The unsteerable workloads, and those whose component has only half of what they need.
-pub fn not_steered(&self) -> Vec<&'a LearnedWorkload> {
-    let members = self.components.iter().flat_map(|component| &component.members);
-    let half_steered = members.filter(|member| !member.can_be_placed() && !member.pods.is_test);
+    /// The unsteerable workloads, and those whose component has only half of what they need.
+    pub fn not_steered(&self) -> Vec<&'a LearnedWorkload> {
+        let members = self.components.iter().flat_map(|component| &component.members);
+        let half_steered = members.filter(|member| !member.can_be_placed() && !member.pods.is_test);
 
-    self.unsteerable.iter().chain(half_steered).copied().collect()
-}
+        self.unsteerable.iter().chain(half_steered).copied().collect()
+    }
 }
 
 pub fn group(workloads: &[LearnedWorkload]) -> Grouping<'_> {
@@ -92,20 +92,27 @@ impl LearnedComponent<'_> {
     }
 
     /// Whether all of its pods are needed on every node.
-pub fn is_node_agent(&self) -> bool {
-    self.members.iter().all(|member| member.pods.is_node_agent || member.is_agent_without_selector() || member.pods.is_test)
-        && self.is_daemon_set()
-}
+    pub fn is_node_agent(&self) -> bool {
+        self.members.iter().all(|member| {
+            member.pods.is_node_agent || member.is_agent_without_selector() || member.pods.is_test
+        }) && self.is_daemon_set()
+    }
 
-/// Whether some of its pods don't read the affinity that the others do.
-pub fn has_partial_affinity(&self) -> bool {
-    let takes_affinity = |member: &LearnedWorkload| member.knobs.contains_key(&Field::Affinity) || member.knobs.contains_key(&Field::NodeAffinity);
-    takes_affinity(self.lead) && self.members.iter().any(|member| !member.pods.is_test && !takes_affinity(member))
-}
+    /// Whether some of its pods don't read the affinity that the others do.
+    pub fn has_partial_affinity(&self) -> bool {
+        let takes_affinity = |member: &LearnedWorkload| {
+            member.knobs.contains_key(&Field::Affinity)
+                || member.knobs.contains_key(&Field::NodeAffinity)
+        };
+        takes_affinity(self.lead)
+            && self.members.iter().any(|member| !member.pods.is_test && !takes_affinity(member))
+    }
 
-pub fn chart_selector(&self) -> &Labels { &self.lead.chart_selector }
+    pub fn chart_selector(&self) -> &Labels {
+        &self.lead.chart_selector
+    }
 
-/// The labels that its members' pods have in common.
+    /// The labels that its members' pods have in common.
     pub fn pod_labels(&self) -> Labels {
         let mut labels = self.lead.pods.labels.clone();
 

@@ -45,9 +45,11 @@ pub fn find(
             if let Some(after) = render.find(&workload.pods.id, &BTreeSet::new()) {
                 workload.defaults = displaced(&workload.pods.scheduling, &after.scheduling, user);
 
-// What no knob can replace still tells which taints the pods get past.
-if !workload.knobs.contains_key(&Field::Tolerations) { workload.defaults.tolerations.clone_from(&workload.pods.scheduling.tolerations); }
-}
+                // What no knob can replace still tells which taints the pods get past.
+                if !workload.knobs.contains_key(&Field::Tolerations) {
+                    workload.defaults.tolerations.clone_from(&workload.pods.scheduling.tolerations);
+                }
+            }
         }
         break;
     }
@@ -56,7 +58,11 @@ if !workload.knobs.contains_key(&Field::Tolerations) { workload.defaults.tolerat
 
 /// Finds the selector keys of the chart's own values that outlast a generated selector, and that a null
 /// removes. The operating system and the architecture are what the images need, and stay.
-pub fn find_chart_selectors(prober: &Prober, chart: &Chart, workloads: &mut [LearnedWorkload]) -> Result<()> {
+pub fn find_chart_selectors(
+    prober: &Prober,
+    chart: &Chart,
+    workloads: &mut [LearnedWorkload],
+) -> Result<()> {
     let declared = chart.declared_values();
     let mut nulls = Node::empty_map();
 
@@ -72,15 +78,22 @@ pub fn find_chart_selectors(prober: &Prober, chart: &Chart, workloads: &mut [Lea
             }
         }
     }
-    if nulls.is_empty() { return Ok(()); }
+    if nulls.is_empty() {
+        return Ok(());
+    }
 
     let render = match prober.render(&nulls) {
         Err(error) if error.stops_every_render() => return Err(error.into()),
         render => render.ok(),
     };
     for workload in workloads {
-        let after = render.as_ref().and_then(|render| render.find(&workload.pods.id, &BTreeSet::new()));
-        workload.chart_selector.retain(|key, _| after.is_some_and(|after| after.has_valid_selector && !after.scheduling.node_selector.contains_key(key)));
+        let after =
+            render.as_ref().and_then(|render| render.find(&workload.pods.id, &BTreeSet::new()));
+        workload.chart_selector.retain(|key, _| {
+            after.is_some_and(|after| {
+                after.has_valid_selector && !after.scheduling.node_selector.contains_key(key)
+            })
+        });
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! A knob: one value of a chart that may steer pods.
 
-use crate::yaml::Step;
 use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
 use crate::release::probe;
+use crate::yaml::Step;
 use crate::yaml::{self, KeyPath, Node};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,8 +12,8 @@ pub struct Knob {
     pub field: Field,
     pub path: KeyPath,
     pub format: ValueFormat,
-/// Neither the chart's values nor its templates name it.
-pub is_guess: bool,
+    /// Neither the chart's values nor its templates name it.
+    pub is_guess: bool,
 }
 
 impl Knob {
@@ -36,9 +36,11 @@ impl Knob {
     }
 
     /// Whether it is under a key such as `_defaults`, which the chart keeps for itself.
-pub fn is_private(&self) -> bool { self.path.iter().filter_map(Step::as_key).any(|key| key.starts_with('_')) }
+    pub fn is_private(&self) -> bool {
+        self.path.iter().filter_map(Step::as_key).any(|key| key.starts_with('_'))
+    }
 
-/// Whether it is under `global`, and so can leak into every pod.
+    /// Whether it is under `global`, and so can leak into every pod.
     pub fn is_global(&self) -> bool {
         self.path.first().is_some_and(|step| step.is("global"))
     }

@@ -9,10 +9,10 @@ use crate::diagnostic::{File, Result};
 use crate::k8s::crd::Crds;
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
+use crate::k8s::manifest::ResourceType;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe;
 use crate::workload::{Contents, Reader, Workload};
-use crate::k8s::manifest::ResourceType;
 use crate::yaml::{self, Dialect, Node};
 
 /// One group of pods.
@@ -22,39 +22,49 @@ pub struct RenderedPods {
     pub is_daemon_set: bool,
     pub is_test: bool,
     pub is_hook: bool,
-pub is_of_custom_resource: bool,
-/// Its manifest shows that it is needed on every node.
-pub is_node_agent: bool,
-/// Nothing but the names of its keys says that it is pods, so any key might land there.
-pub is_unproven: bool,
-/// Its selector, if it has one, is labels and nothing else. A null in it is not.
-pub has_valid_selector: bool,
-/// What its controller selects it by.
+    pub is_of_custom_resource: bool,
+    /// Its manifest shows that it is needed on every node.
+    pub is_node_agent: bool,
+    /// Nothing but the names of its keys says that it is pods, so any key might land there.
+    pub is_unproven: bool,
+    /// Its selector, if it has one, is labels and nothing else. A null in it is not.
+    pub has_valid_selector: bool,
+    /// What its controller selects it by.
     pub labels: Labels,
     /// Each field that is well-formed, and no other.
     pub scheduling: Scheduling,
 }
 
 impl RenderedPods {
-fn of(workload: &Workload, manifest: &Node) -> Option<Self> {
-    let pods = workload.pods.as_ref().ok()?;
-    let scheduling = well_formed(&pods.fields, &pods.fields_set_twice);
+    fn of(workload: &Workload, manifest: &Node) -> Option<Self> {
+        let pods = workload.pods.as_ref().ok()?;
+        let scheduling = well_formed(&pods.fields, &pods.fields_set_twice);
 
-    // An operator's resource has no selector, so the labels that its pods get stand in.
-    let mut labels: Labels = manifest.entries_at("spec.selector.matchLabels").filter_map(|(key, value)| Some((key.as_str(), value.text()?))).collect();
-    if labels.is_empty() && workload.is_custom() { labels = pods.labels.clone(); }
+        // An operator's resource has no selector, so the labels that its pods get stand in.
+        let mut labels: Labels = manifest
+            .entries_at("spec.selector.matchLabels")
+            .filter_map(|(key, value)| Some((key.as_str(), value.text()?)))
+            .collect();
+        if labels.is_empty() && workload.is_custom() {
+            labels = pods.labels.clone();
+        }
 
-    Some(Self {
-        id: WorkloadId::of(&workload.id),
-        is_daemon_set: pods.is_daemon_set,
-        is_test: workload.is_test,
-        is_hook: workload.is_hook, is_of_custom_resource: workload.is_custom(),
-        is_node_agent: pods.is_daemon_set && shows_node_agent(manifest, &scheduling),
-        is_unproven: false, has_valid_selector: pods.fields.entries_at("nodeSelector").all(|(_, value)| value.as_string().is_some()),
-        labels,
-        scheduling,
-    })
-}
+        Some(Self {
+            id: WorkloadId::of(&workload.id),
+            is_daemon_set: pods.is_daemon_set,
+            is_test: workload.is_test,
+            is_hook: workload.is_hook,
+            is_of_custom_resource: workload.is_custom(),
+            is_node_agent: pods.is_daemon_set && shows_node_agent(manifest, &scheduling),
+            is_unproven: false,
+            has_valid_selector: pods
+                .fields
+                .entries_at("nodeSelector")
+                .all(|(_, value)| value.as_string().is_some()),
+            labels,
+            scheduling,
+        })
+    }
 
     /// The numbers of the sentinels that took effect as `field`.
     pub fn sentinels(&self, field: Field) -> BTreeSet<usize> {
@@ -72,8 +82,8 @@ pub struct ProbeRender {
     /// The number of every sentinel in the render, in a pod or not.
     pub sentinels: BTreeSet<usize>,
     /// The numbers of those in a ConfigMap or a Secret.
-pub configured: BTreeSet<usize>,
-pub crds: Crds,
+    pub configured: BTreeSet<usize>,
+    pub crds: Crds,
 }
 
 impl ProbeRender {
@@ -83,55 +93,65 @@ impl ProbeRender {
             pods: Vec::new(),
             suspects: Vec::new(),
             sentinels: probe::found_in(&file.text),
-            configured: BTreeSet::new(), crds: crds.clone(),
+            configured: BTreeSet::new(),
+            crds: crds.clone(),
         };
 
         let reader = Reader { kinds, namespace: "default" };
-let mut custom = Contents::default();
+        let mut custom = Contents::default();
 
-yaml::parse_stream(file, |node| {
-    let Ok(manifest) = Manifest::from_node(node) else { return };
-    render.configured.extend(sentinels_in_configuration(&manifest));
+        yaml::parse_stream(file, |node| {
+            let Ok(manifest) = Manifest::from_node(node) else { return };
+            render.configured.extend(sentinels_in_configuration(&manifest));
 
-    let mut contents = Contents::default();
-    reader.add(manifest.clone(), &mut contents);
-    render.crds.extend(&contents.crds);
+            let mut contents = Contents::default();
+            reader.add(manifest.clone(), &mut contents);
+            render.crds.extend(&contents.crds);
 
-    if contents.custom.is_empty() {
-        render.pods.extend(contents.workloads.iter().filter_map(|workload| RenderedPods::of(workload, &manifest)));
-    } else {
-        custom.extend(contents);
+            if contents.custom.is_empty() {
+                render.pods.extend(
+                    contents
+                        .workloads
+                        .iter()
+                        .filter_map(|workload| RenderedPods::of(workload, &manifest)),
+                );
+            } else {
+                custom.extend(contents);
+            }
+        })?;
+
+        render.sentinels.extend(&render.configured);
+
+        // These wait for the end of the stream, since a CRD may come after its resources.
+        custom.read_by_schemas(&render.crds, kinds);
+        for workload in &custom.workloads {
+            render.add_custom(workload);
+        }
+        Ok(render)
     }
-})?;
 
-render.sentinels.extend(&render.configured);
+    fn add_custom(&mut self, workload: &Workload) {
+        let no_manifest = Node::null();
+        self.pods.extend(RenderedPods::of(workload, &no_manifest));
 
-// These wait for the end of the stream, since a CRD may come after its resources.
-custom.read_by_schemas(&render.crds, kinds);
-for workload in &custom.workloads { render.add_custom(workload); }
-Ok(render)
-}
+        if workload.pods.is_err() && workload.unproven.is_empty() {
+            self.suspects.push(WorkloadId::of(&workload.id).resource);
+        }
 
-fn add_custom(&mut self, workload: &Workload) {
-    let no_manifest = Node::null();
-    self.pods.extend(RenderedPods::of(workload, &no_manifest));
+        // What the CRD drops reaches nothing.
+        let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
+        let schema = self.crds.schema(resource).ok().flatten();
+        let is_kept =
+            schema.is_none_or(|schema| workload.carried.iter().all(|(path, _)| schema.keeps(path)));
 
-    if workload.pods.is_err() && workload.unproven.is_empty() {
-        self.suspects.push(WorkloadId::of(&workload.id).resource);
+        if is_kept {
+            let unproven =
+                workload.unproven.iter().filter_map(|group| RenderedPods::of(group, &no_manifest));
+            self.pods.extend(unproven.map(|pods| RenderedPods { is_unproven: true, ..pods }));
+        }
     }
 
-    // What the CRD drops reaches nothing.
-    let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
-    let schema = self.crds.schema(resource).ok().flatten();
-    let is_kept = schema.is_none_or(|schema| workload.carried.iter().all(|(path, _)| schema.keeps(path)));
-
-    if is_kept {
-        let unproven = workload.unproven.iter().filter_map(|group| RenderedPods::of(group, &no_manifest));
-        self.pods.extend(unproven.map(|pods| RenderedPods { is_unproven: true, ..pods }));
-    }
-}
-
-/// The pods that another render has as `id`.
+    /// The pods that another render has as `id`.
     ///
     /// A name may be random. So failing the very name, it takes pods whose name has the same stem,
     /// unless that is among the `known`.
@@ -148,7 +168,9 @@ fn add_custom(&mut self, workload: &Workload) {
 }
 
 fn sentinels_in_configuration(manifest: &Manifest) -> BTreeSet<usize> {
-    if !["ConfigMap", "Secret"].contains(&manifest.resource_type().kind) { return BTreeSet::new(); }
+    if !["ConfigMap", "Secret"].contains(&manifest.resource_type().kind) {
+        return BTreeSet::new();
+    }
 
     let mut numbers = probe::found_in(&probe::text_in_base64(manifest));
     manifest.visit_strings(&mut |text| numbers.extend(probe::found_in(text)));
@@ -161,7 +183,8 @@ fn shows_node_agent(manifest: &Node, scheduling: &Scheduling) -> bool {
     const NODE_FOLDERS: [&str; 2] = ["/var/log", "/var/lib/kubelet"];
     let Some(spec) = manifest.dig("spec.template.spec") else { return false };
 
-    let mut mounts = spec.items_at("volumes").iter().filter_map(|volume| volume.text_at("hostPath.path"));
+    let mut mounts =
+        spec.items_at("volumes").iter().filter_map(|volume| volume.text_at("hostPath.path"));
     spec.text_at("priorityClassName") == Some("system-node-critical")
         || scheduling.tolerations.iter().any(|toleration| toleration.key().is_empty())
         || mounts.any(|path| NODE_FOLDERS.iter().any(|folder| path.starts_with(folder)))
@@ -173,7 +196,8 @@ fn well_formed(fields: &Node, set_twice: &[Field]) -> Scheduling {
 
     let mut valid = Node::empty_map();
     for field in Field::OF_POD {
-        if let Some(value) = fields.get(field.name()) && !set_twice.contains(&field)
+        if let Some(value) = fields.get(field.name())
+            && !set_twice.contains(&field)
             && decode(&Node::map([(field.name(), value.clone())])).is_ok()
         {
             valid.set([field.name()], value.clone());

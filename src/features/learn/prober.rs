@@ -1,7 +1,7 @@
 //! Renders a chart with sentinels, and narrows down those that break it.
 
-use std::collections::BTreeSet;
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use super::chart_error::ChartError;
 use super::knob::Knob;
@@ -32,7 +32,14 @@ impl<'a> LearnContext<'a> {
 
     pub fn prober(&'a self, release: &'a HelmRelease, pass: Pass) -> Result<Prober<'a>, Findings> {
         let kinds = self.repository.library.kinds()?;
-        Ok(Prober { context: self, kinds, release, pass, crds: Crds::default(), render_count: Cell::new(0) })
+        Ok(Prober {
+            context: self,
+            kinds,
+            release,
+            pass,
+            crds: Crds::default(),
+            render_count: Cell::new(0),
+        })
     }
 
     pub fn render_count(&self) -> usize {
@@ -46,7 +53,9 @@ pub struct Prober<'a> {
     kinds: &'a Kinds,
     release: &'a HelmRelease,
     pass: Pass,
-    crds: Crds, render_count: Cell<usize>, }
+    crds: Crds,
+    render_count: Cell<usize>,
+}
 
 /// What came of probing some knobs.
 #[derive(Default)]
@@ -63,25 +72,34 @@ pub struct Trial {
 }
 
 impl Trial {
-/// The knobs that only the app's configuration shows. None where that also has the knobs of the
-/// chart's own pods: the chart then copies all of its values, whether anything reads them or not.
-pub fn knobs_only_configured(&self) -> Vec<Knob> {
-    let own_pods = self.render.pods.iter().filter(|pods| pods.id.resource.kind != "ConfigMap");
-    let in_pods: BTreeSet<_> = own_pods.flat_map(|pods| self.knobs_reaching(pods)).map(|(number, _)| number).collect();
-    if !in_pods.is_empty() && in_pods.is_subset(&self.render.configured) { return Vec::new(); }
+    /// The knobs that only the app's configuration shows. None where that also has the knobs of the
+    /// chart's own pods: the chart then copies all of its values, whether anything reads them or not.
+    pub fn knobs_only_configured(&self) -> Vec<Knob> {
+        let own_pods = self.render.pods.iter().filter(|pods| pods.id.resource.kind != "ConfigMap");
+        let in_pods: BTreeSet<_> =
+            own_pods.flat_map(|pods| self.knobs_reaching(pods)).map(|(number, _)| number).collect();
+        if !in_pods.is_empty() && in_pods.is_subset(&self.render.configured) {
+            return Vec::new();
+        }
 
-    self.render.configured.difference(&in_pods).filter_map(|&number| self.knobs.get(number).cloned()).collect()
-}
+        self.render
+            .configured
+            .difference(&in_pods)
+            .filter_map(|&number| self.knobs.get(number).cloned())
+            .collect()
+    }
 
     /// The knobs whose sentinels took effect in `pods`, each with its number. A chart may copy any key
-/// into a custom resource, so a guess that lands in a map of unknown meaning proves nothing.
+    /// into a custom resource, so a guess that lands in a map of unknown meaning proves nothing.
     pub fn knobs_reaching(&self, pods: &RenderedPods) -> Vec<(usize, &Knob)> {
         let mut reaching = Vec::new();
 
         for field in Field::ALL {
             for number in pods.sentinels(field) {
                 if let Some(knob) = self.knobs.get(number)
-                    && knob.field == field && !(knob.is_guess && pods.is_unproven) {
+                    && knob.field == field
+                    && !(knob.is_guess && pods.is_unproven)
+                {
                     reaching.push((number, knob));
                 }
             }
@@ -97,12 +115,14 @@ impl Prober<'_> {
         Self { pass, crds: render.crds.clone(), ..self }
     }
 
-    pub fn has_run_out(&self) -> bool { self.render_count.get() >= MOST_RENDERS }
+    pub fn has_run_out(&self) -> bool {
+        self.render_count.get() >= MOST_RENDERS
+    }
 
     /// Renders the release with `values` on top.
     pub fn render(&self, values: &Node) -> Result<ProbeRender, RenderError> {
         self.render_count.update(|count| count + 1);
-self.context.render_count.update(|count| count + 1);
+        self.context.render_count.update(|count| count + 1);
 
         let release = self.release.with(ValuesLayer::Inline(values.clone()));
         let file = self.context.renderer.template(self.context.repository, &release, self.pass)?;

@@ -1,19 +1,29 @@
 //! Writes what was learned as a profile, over what its user gave an earlier one.
 
-use crate::config::library::component_names;
-use crate::yaml::Map;
 use super::component::{Grouping, LearnedComponent, without_prefix};
 use super::reach::LearnedWorkload;
 use super::survey::Survey;
 use super::workload_id::for_any_release;
 use crate::config::library::ValueFormat;
+use crate::config::library::component_names;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
+use crate::yaml::Map;
 use crate::yaml::{KeyPath, Node};
 
 /// The keys of a component that follow from the chart. All others are its user's.
-const LEARNED_KEYS: [&str; 10] =
-    ["path", "fields", "format", "stringFields", "workloads", "podLabels", "daemonSet", "defaults", "chartSelector", "partialAffinity"];
+const LEARNED_KEYS: [&str; 10] = [
+    "path",
+    "fields",
+    "format",
+    "stringFields",
+    "workloads",
+    "podLabels",
+    "daemonSet",
+    "defaults",
+    "chartSelector",
+    "partialAffinity",
+];
 
 /// The profile's tree. `names` has one name for each of the grouping's components.
 pub fn compose(survey: &Survey, grouping: &Grouping, names: &[String], old: Option<&Node>) -> Node {
@@ -32,13 +42,15 @@ pub fn compose(survey: &Survey, grouping: &Grouping, names: &[String], old: Opti
     let entries = profile.child_mut("components").map_mut();
     for (component, name) in grouping.components.iter().zip(names) {
         let entry = entries.entry(name.as_str().into()).or_default();
-let is_new = entry.is_null();
-update_entry(entry, learned_entry(component, survey), &steered);
+        let is_new = entry.is_null();
+        update_entry(entry, learned_entry(component, survey), &steered);
 
-// A scope is its user's once it is written, and so is the lack of one.
-if is_new && component.is_node_agent() { entry.set(["scope"], "cluster".into()); }
-}
-add_runtime_entries(entries, survey);
+        // A scope is its user's once it is written, and so is the lack of one.
+        if is_new && component.is_node_agent() {
+            entry.set(["scope"], "cluster".into());
+        }
+    }
+    add_runtime_entries(entries, survey);
 
     profile.remove("unsteerable");
     if !grouping.unsteerable.is_empty() {
@@ -55,16 +67,28 @@ add_runtime_entries(entries, survey);
 fn add_runtime_entries(entries: &mut Map, survey: &Survey) {
     for (selector, tolerations) in survey.runtime_knobs() {
         let path = without_prefix(&selector.path.parent(), &survey.values_prefix);
-        if entries.values().any(|entry| entry.get("path") == Some(&Node::of(&path))) { continue; }
+        if entries.values().any(|entry| entry.get("path") == Some(&Node::of(&path))) {
+            continue;
+        }
 
         let mut entry = Node::map([("path", Node::of(&path)), ("runtime", Node::bare(true))]);
-        for knob in [selector, tolerations].into_iter().filter(|knob| knob.path.last_key() != knob.field.name()) {
-            entry.set(["fields", knob.field.name()], Node::of(&without_prefix(&knob.path, &survey.values_prefix)));
+        for knob in [selector, tolerations]
+            .into_iter()
+            .filter(|knob| knob.path.last_key() != knob.field.name())
+        {
+            entry.set(
+                ["fields", knob.field.name()],
+                Node::of(&without_prefix(&knob.path, &survey.values_prefix)),
+            );
         }
-        for field in [Field::Affinity, Field::TopologySpreadConstraints] { entry.set(["fields", field.name()], Node::bare(false)); }
+        for field in [Field::Affinity, Field::TopologySpreadConstraints] {
+            entry.set(["fields", field.name()], Node::bare(false));
+        }
 
         let taken: Vec<_> = entries.keys().map(ToString::to_string).collect();
-        for name in component_names(&[path], &taken) { entries.insert(name.as_str().into(), entry.clone()); }
+        for name in component_names(&[path], &taken) {
+            entries.insert(name.as_str().into(), entry.clone());
+        }
     }
 }
 
@@ -100,10 +124,14 @@ fn learned_entry(component: &LearnedComponent, survey: &Survey) -> Node {
         entry.set(["podLabels"], Node::of(&labels));
     }
 
-    if component.has_partial_affinity() { entry.set(["partialAffinity"], Node::bare(true)); }
-if !component.chart_selector().is_empty() { entry.set(["chartSelector"], Node::of(component.chart_selector())); }
+    if component.has_partial_affinity() {
+        entry.set(["partialAffinity"], Node::bare(true));
+    }
+    if !component.chart_selector().is_empty() {
+        entry.set(["chartSelector"], Node::of(component.chart_selector()));
+    }
 
-let defaults = component.defaults();
+    let defaults = component.defaults();
     if !is_default(&defaults) {
         entry.set(["defaults"], Node::of(&defaults));
     }

@@ -155,4 +155,6 @@ fn fields_to_prove(component: &ChartComponent) -> Vec<Field> {
 }
 
 /// A `runtime` component's keys may steer some rendered workloads too.
-fn is_in_render(component: &ChartComponent) -> bool { !component.runtime || (component.is_writable() && !component.workloads.is_empty()) }
+fn is_in_render(component: &ChartComponent) -> bool {
+    !component.runtime || (component.is_writable() && !component.workloads.is_empty())
+}

@@ -18,25 +18,31 @@ pub struct LearnedWorkload {
     pub knobs: BTreeMap<Field, Knob>,
     /// What the chart gives the pods, and takes away once the knobs are set.
     pub defaults: Scheduling,
-/// The labels that the chart's own values select by, and that a null removes.
-pub chart_selector: Labels,
+    /// The labels that the chart's own values select by, and that a null removes.
+    pub chart_selector: Labels,
 }
 
 impl LearnedWorkload {
-/// Whether it can get past taints, and has some way to select nodes.
-pub fn is_steered(&self) -> bool {
-    let has = |field| self.knobs.contains_key(&field);
-    let gets_past_taints = has(Field::Tolerations) || tolerates_every_taint(&self.pods.scheduling);
+    /// Whether it can get past taints, and has some way to select nodes.
+    pub fn is_steered(&self) -> bool {
+        let has = |field| self.knobs.contains_key(&field);
+        let gets_past_taints =
+            has(Field::Tolerations) || tolerates_every_taint(&self.pods.scheduling);
 
-    gets_past_taints && (has(Field::NodeSelector) || has(Field::Affinity) || has(Field::NodeAffinity))
-}
+        gets_past_taints
+            && (has(Field::NodeSelector) || has(Field::Affinity) || has(Field::NodeAffinity))
+    }
 
-pub fn can_be_placed(&self) -> bool { self.is_steered() || self.is_agent_without_selector() }
+    pub fn can_be_placed(&self) -> bool {
+        self.is_steered() || self.is_agent_without_selector()
+    }
 
-/// A DaemonSet that takes only tolerations runs everywhere, and needs no more.
-pub fn is_agent_without_selector(&self) -> bool {
-    self.pods.is_daemon_set && !self.is_steered() && self.knobs.contains_key(&Field::Tolerations)
-}
+    /// A DaemonSet that takes only tolerations runs everywhere, and needs no more.
+    pub fn is_agent_without_selector(&self) -> bool {
+        self.pods.is_daemon_set
+            && !self.is_steered()
+            && self.knobs.contains_key(&Field::Tolerations)
+    }
 }
 
 /// What the trials so far have shown.
@@ -83,9 +89,11 @@ impl Reach {
         self.suspects.is_empty() && self.workloads.iter().all(is_done)
     }
 
-    pub fn suspects(&self) -> &[ResourceId] { &self.suspects }
+    pub fn suspects(&self) -> &[ResourceId] {
+        &self.suspects
+    }
 
-/// Whether the knob reaches some workload, in either format.
+    /// Whether the knob reaches some workload, in either format.
     pub fn has_path_of(&self, knob: &Knob) -> bool {
         let mut reaching = self.workloads.iter().flat_map(|workload| &workload.knobs);
         reaching.any(|other| other.path == knob.path)
@@ -119,9 +127,22 @@ impl Reach {
             self.suspects.contains(resource)
                 || known.iter().any(|id| id.resource == *resource && id.part.is_some())
         };
-        let is_steered_by_trial = |pods: &RenderedPods| trial.knobs_reaching(pods).iter().any(|(_, knob)| knob.field.is_selector_or_tolerations());
+        let is_steered_by_trial = |pods: &RenderedPods| {
+            trial
+                .knobs_reaching(pods)
+                .iter()
+                .any(|(_, knob)| knob.field.is_selector_or_tolerations())
+        };
 
-let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&pods.id) && may_have_more_pods(&pods.id.resource) && is_steered_by_trial(pods))
+        let uncovered: Vec<_> = trial
+            .render
+            .pods
+            .iter()
+            .filter(|pods| {
+                !known.contains(&pods.id)
+                    && may_have_more_pods(&pods.id.resource)
+                    && is_steered_by_trial(pods)
+            })
             .collect();
 
         for pods in uncovered {
@@ -139,7 +160,9 @@ let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&
             .map(|workload| LearnedWorkload {
                 pods: workload.pods.clone(),
                 knobs: self.knobs_for(workload),
-                defaults: Scheduling::default(), chart_selector: Labels::default() })
+                defaults: Scheduling::default(),
+                chart_selector: Labels::default(),
+            })
             .collect()
     }
 
@@ -174,6 +197,14 @@ let uncovered: Vec<_> = trial.render.pods.iter().filter(|pods| !known.contains(&
         let has_unusual_name = knob.path.last_key() != knob.field.name();
         let depth = knob.path.len();
 
-        (knob.is_private(), knob.is_global(), knob.is_guess, is_apart, workloads_reached, has_unusual_name, Reverse(depth))
+        (
+            knob.is_private(),
+            knob.is_global(),
+            knob.is_guess,
+            is_apart,
+            workloads_reached,
+            has_unusual_name,
+            Reverse(depth),
+        )
     }
 }

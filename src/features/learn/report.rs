@@ -31,7 +31,9 @@ impl Summary {
             components.push(ComponentSummary {
                 name: name.clone(),
                 path: component.telling_path().to_string(),
-                workloads: ids(&Vec::from_iter(component.members.iter().copied().filter(|member| member.can_be_placed()))),
+                workloads: ids(&Vec::from_iter(
+                    component.members.iter().copied().filter(|member| member.can_be_placed()),
+                )),
             });
         }
 
@@ -65,12 +67,19 @@ pub fn unsteerable(grouping: &Grouping, findings: &mut Findings) {
 
 /// Notes what the user has yet to know or to decide about each component.
 pub fn remarks(summary: &Summary, profile: &ChartProfile, findings: &mut Findings) {
-    for (name, _) in profile.components.iter().filter(|(_, component)| component.runtime && component.is_writable()) {
-    let finding = Rule::LeftAlone.finding(format!("`{name}` is for pods that the app makes at run time"));
-    findings.push(finding.help("its keys reach the app's configuration; if they are for no pods, remove the component"));
-}
+    for (name, _) in profile
+        .components
+        .iter()
+        .filter(|(_, component)| component.runtime && component.is_writable())
+    {
+        let finding =
+            Rule::LeftAlone.finding(format!("`{name}` is for pods that the app makes at run time"));
+        findings.push(finding.help(
+            "its keys reach the app's configuration; if they are for no pods, remove the component",
+        ));
+    }
 
-for ComponentSummary { name, path, workloads } in &summary.components {
+    for ComponentSummary { name, path, workloads } in &summary.components {
         if workloads.len() > 1 {
             findings.push(Rule::LeftAlone.finding(format!(
                 "{} share one knob, `{path}`, and can only be placed together",

@@ -1,12 +1,12 @@
 //! Finds, for each workload of one release, the knobs that steer it.
 
-use super::workload_id::ResourceId;
-use crate::config::library::is_switched_off;
 use super::baseline::ProbeBaseline;
 use super::knob::Knob;
 use super::prober::{Probed, Prober};
 use super::reach::{LearnedWorkload, Reach};
+use super::workload_id::ResourceId;
 use super::{candidate, defaults};
+use crate::config::library::is_switched_off;
 use crate::diagnostic::Result;
 use crate::release::helm::Chart;
 
@@ -14,10 +14,10 @@ pub struct SearchResult {
     pub workloads: Vec<LearnedWorkload>,
     /// Declared selectors and tolerations whose sentinels showed, but in no pod.
     pub strays: Vec<Knob>,
-/// Those of them that the app reads from its configuration.
-pub configured: Vec<Knob>,
-/// Custom resources that may make pods, and that no knob reaches.
-pub suspects: Vec<ResourceId>,
+    /// Those of them that the app reads from its configuration.
+    pub configured: Vec<Knob>,
+    /// Custom resources that may make pods, and that no knob reaches.
+    pub suspects: Vec<ResourceId>,
 }
 
 pub fn search(prober: &Prober, chart: &Chart, baseline: &ProbeBaseline) -> Result<SearchResult> {
@@ -29,26 +29,36 @@ pub fn search(prober: &Prober, chart: &Chart, baseline: &ProbeBaseline) -> Resul
 
     // The likeliest knobs come first, and the others only while a workload is still unsteered.
     let reach = Reach::of(&baseline.render);
-    let mut search = KnobSearch { prober, chart, baseline, reach, strays: Vec::new(), configured: Vec::new() };
+    let mut search =
+        KnobSearch { prober, chart, baseline, reach, strays: Vec::new(), configured: Vec::new() };
     search.try_declared(local)?;
     search.try_guessed(guessed)?;
-    if !search.reach.is_complete() { search.try_declared(global)?; }
+    if !search.reach.is_complete() {
+        search.try_declared(global)?;
+    }
 
     let mut workloads = search.reach.choose_knobs();
     defaults::find(prober, baseline, &mut workloads)?;
 
     defaults::find_chart_selectors(prober, chart, &mut workloads)?;
 
-search.strays.retain(|knob| !is_switched_off(&baseline.values, &knob.path));
-search.configured.retain(|knob| search.strays.contains(knob));
-Ok(SearchResult { workloads, strays: search.strays, configured: search.configured, suspects: search.reach.suspects().to_vec() })
+    search.strays.retain(|knob| !is_switched_off(&baseline.values, &knob.path));
+    search.configured.retain(|knob| search.strays.contains(knob));
+    Ok(SearchResult {
+        workloads,
+        strays: search.strays,
+        configured: search.configured,
+        suspects: search.reach.suspects().to_vec(),
+    })
 }
 
 struct KnobSearch<'a> {
     prober: &'a Prober<'a>,
     chart: &'a Chart,
     baseline: &'a ProbeBaseline,
-    reach: Reach, strays: Vec<Knob>, configured: Vec<Knob>,
+    reach: Reach,
+    strays: Vec<Knob>,
+    configured: Vec<Knob>,
 }
 
 /// The knobs that the chart reads, and that still reached no pod.
@@ -91,7 +101,7 @@ impl KnobSearch<'_> {
         let mut stray = Vec::new();
         for trial in &trials {
             stray.extend(self.reach.record(trial));
-self.configured.extend(trial.knobs_only_configured());
+            self.configured.extend(trial.knobs_only_configured());
         }
         Ok(Misses { refused, stray })
     }

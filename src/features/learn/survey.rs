@@ -1,20 +1,20 @@
 //! Gathers the workloads of every use of a chart, each with the knobs that reach it.
 
-use super::candidate;
-use super::workload_id::for_any_release;
-use crate::config::library::ValueFormat;
-use crate::k8s::affinity::append_new;
-use crate::k8s::scheduling::Field;
-use super::prober::MOST_RENDERS;
 use super::baseline::ProbeBaseline;
+use super::candidate;
 use super::knob::Knob;
 use super::probe_render::{ProbeRender, RenderedPods};
+use super::prober::MOST_RENDERS;
 use super::prober::{LearnContext, Prober};
 use super::reach::LearnedWorkload;
 use super::search;
 use super::uses::ChartUse;
 use super::workload_id::ResourceId;
+use super::workload_id::for_any_release;
+use crate::config::library::ValueFormat;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
+use crate::k8s::affinity::append_new;
+use crate::k8s::scheduling::Field;
 use crate::release::helm::{Chart, Pass};
 use crate::release::{HelmRelease, values_file};
 use crate::yaml::KeyPath;
@@ -30,10 +30,10 @@ pub struct Survey {
     pub chart_versions: Vec<String>,
     /// The uses that showed a new workload, under the name that they were rendered with.
     pub searched_uses: Vec<ChartUse>,
-/// Declared selectors and tolerations whose sentinels showed, but in no pod.
-strays: Vec<Knob>,
-/// Those of them that the app reads from its configuration.
-configured: Vec<Knob>,
+    /// Declared selectors and tolerations whose sentinels showed, but in no pod.
+    strays: Vec<Knob>,
+    /// Those of them that the app reads from its configuration.
+    configured: Vec<Knob>,
 }
 
 impl Survey {
@@ -49,32 +49,43 @@ impl Survey {
 
         // A wrapper chart's own values are out of the profile's reach.
         for workload in &mut survey.workloads {
-            workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix)); }
+            workload.knobs.retain(|_, knob| knob.path.starts_with(&survey.values_prefix));
+        }
 
-// What is stray in one use may reach a workload that another switches on.
-let is_left = |knob: &Knob| {
-    let mut chosen = survey.workloads.iter().flat_map(|workload| workload.knobs.values());
-    knob.path.starts_with(&survey.values_prefix) && chosen.all(|other| other.path != knob.path)
-};
-survey.strays.retain(is_left);
-survey.configured.retain(is_left);
+        // What is stray in one use may reach a workload that another switches on.
+        let is_left = |knob: &Knob| {
+            let mut chosen = survey.workloads.iter().flat_map(|workload| workload.knobs.values());
+            knob.path.starts_with(&survey.values_prefix)
+                && chosen.all(|other| other.path != knob.path)
+        };
+        survey.strays.retain(is_left);
+        survey.configured.retain(is_left);
 
-let paired: Vec<_> = survey.runtime_knobs().into_iter().flat_map(<[_; 2]>::from).collect();
-findings.extend(survey.strays.iter().filter(|knob| !paired.contains(knob)).map(stray_sentinel));
-Ok(survey)
-}
-
-/// Each selector that feeds pods which the app makes later, with the tolerations beside it.
-pub fn runtime_knobs(&self) -> Vec<(&Knob, &Knob)> {
-    let of_field = |field| self.configured.iter().filter(move |knob: &&Knob| knob.field == field && knob.format == ValueFormat::Yaml);
-
-    let mut pairs = Vec::new();
-    for selector in of_field(Field::NodeSelector) {
-        let is_beside = |other: &&Knob| other.path.parent() == selector.path.parent();
-        pairs.extend(of_field(Field::Tolerations).find(is_beside).map(|tolerations| (selector, tolerations)));
+        let paired: Vec<_> = survey.runtime_knobs().into_iter().flat_map(<[_; 2]>::from).collect();
+        findings
+            .extend(survey.strays.iter().filter(|knob| !paired.contains(knob)).map(stray_sentinel));
+        Ok(survey)
     }
-    pairs
-}
+
+    /// Each selector that feeds pods which the app makes later, with the tolerations beside it.
+    pub fn runtime_knobs(&self) -> Vec<(&Knob, &Knob)> {
+        let of_field = |field| {
+            self.configured
+                .iter()
+                .filter(move |knob: &&Knob| knob.field == field && knob.format == ValueFormat::Yaml)
+        };
+
+        let mut pairs = Vec::new();
+        for selector in of_field(Field::NodeSelector) {
+            let is_beside = |other: &&Knob| other.path.parent() == selector.path.parent();
+            pairs.extend(
+                of_field(Field::Tolerations)
+                    .find(is_beside)
+                    .map(|tolerations| (selector, tolerations)),
+            );
+        }
+        pairs
+    }
 
     fn add_use(
         &mut self,
@@ -159,19 +170,21 @@ pub fn runtime_knobs(&self) -> Vec<(&Knob, &Knob)> {
 
         result.workloads.retain(|workload| !self.knows(&workload.pods));
         if prober.has_run_out() && !result.workloads.iter().all(LearnedWorkload::is_steered) {
-    findings.push(search_cut_short(chart));
-}
-if result.workloads.iter().any(|workload| workload.pods.is_of_custom_resource) {
-    findings.extend(candidate::unset_templates(chart, &baseline.values).iter().map(unset_template));
-}
-findings.extend(result.suspects.iter().map(unreached_resource));
+            findings.push(search_cut_short(chart));
+        }
+        if result.workloads.iter().any(|workload| workload.pods.is_of_custom_resource) {
+            findings.extend(
+                candidate::unset_templates(chart, &baseline.values).iter().map(unset_template),
+            );
+        }
+        findings.extend(result.suspects.iter().map(unreached_resource));
 
-for workload in &mut result.workloads {
-    workload.pods.labels.retain(|_, value| !baseline.user_words.contains(value));
-}
-self.workloads.extend(result.workloads);
-append_new(&mut self.strays, &result.strays);
-append_new(&mut self.configured, &result.configured);
+        for workload in &mut result.workloads {
+            workload.pods.labels.retain(|_, value| !baseline.user_words.contains(value));
+        }
+        self.workloads.extend(result.workloads);
+        append_new(&mut self.strays, &result.strays);
+        append_new(&mut self.configured, &result.configured);
         Ok(())
     }
 
@@ -195,8 +208,6 @@ append_new(&mut self.configured, &result.configured);
     }
 }
 
-
-
 fn stray_sentinel(knob: &Knob) -> Finding {
     Rule::LeftAlone
         .finding(format!("a sentinel at `{}` landed outside any pod", knob.path))
@@ -204,11 +215,14 @@ fn stray_sentinel(knob: &Knob) -> Finding {
 }
 
 fn unset_template(path: &KeyPath) -> Finding {
-    Rule::LeftAlone.finding(format!("`{path}` is not set, so the pods that it may be for are left out")).help("set it in your values, and learn again")
+    Rule::LeftAlone
+        .finding(format!("`{path}` is not set, so the pods that it may be for are left out"))
+        .help("set it in your values, and learn again")
 }
 
 fn unreached_resource(resource: &ResourceId) -> Finding {
-    Rule::Unsteerable.finding("it may make pods, and no value is known to reach them")
+    Rule::Unsteerable
+        .finding("it may make pods, and no value is known to reach them")
         .workload(for_any_release(&resource.to_string()))
         .help("write a kind file for it, with `components: {}` if it makes none, and learn again")
 }

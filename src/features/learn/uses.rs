@@ -1,9 +1,9 @@
 //! What to learn from: the apps that use each profile, or a chart that the command line names.
 
+use crate::config::repository::is_selected;
+use crate::diagnostic::Severity;
 use crate::placement::PlacedApp;
 use crate::release::{Renderer, apps};
-use crate::diagnostic::Severity;
-use crate::config::repository::is_selected;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -40,14 +40,14 @@ pub struct UsingApp {
 
 impl ChartUse {
     fn of_app(plan: &Plan, name: &str, entry: Option<&PlacedApp>, release: HelmRelease) -> Self {
-    Self {
-        release,
-        values_prefix: entry.map(|entry| entry.app.values_prefix.clone()).unwrap_or_default(),
-        user: Some(UsingApp { cluster: plan.cluster.name.clone(), app: name.into() }),
+        Self {
+            release,
+            values_prefix: entry.map(|entry| entry.app.values_prefix.clone()).unwrap_or_default(),
+            user: Some(UsingApp { cluster: plan.cluster.name.clone(), app: name.into() }),
+        }
     }
-}
 
-/// The same use, with [`RELEASE`] as the release's name.
+    /// The same use, with [`RELEASE`] as the release's name.
     pub fn with_neutral_name(&self) -> Self {
         let mut neutral = self.clone();
         neutral.release.name = RELEASE.into();
@@ -76,7 +76,7 @@ pub struct GivenChart<'a> {
     pub version: Option<&'a str>,
     pub values_files: &'a [String],
     pub kube_version: Option<&'a str>,
-pub namespace: Option<&'a str>,
+    pub namespace: Option<&'a str>,
 }
 
 impl GivenChart<'_> {
@@ -98,7 +98,9 @@ impl GivenChart<'_> {
         };
 
         let kube_version = self.kube_version.map(str::to_owned);
-        let release = HelmRelease { namespace: self.namespace.unwrap_or("default").into(), values: self
+        let release = HelmRelease {
+            namespace: self.namespace.unwrap_or("default").into(),
+            values: self
                 .values_files
                 .iter()
                 .map(|path| ValuesLayer::File(from_root(path)))
@@ -131,37 +133,55 @@ impl Selection<'_> {
 }
 
 /// The distinct uses of each profile by the selected apps.
-pub fn uses_by_apps(repository: &Repository, renderer: &Renderer, selection: &Selection, findings: &mut Findings) -> Result<UsesByProfile> {
+pub fn uses_by_apps(
+    repository: &Repository,
+    renderer: &Renderer,
+    selection: &Selection,
+    findings: &mut Findings,
+) -> Result<UsesByProfile> {
     let clusters = repository.select(selection.clusters)?;
-let mut faults = Findings::default();
+    let mut faults = Findings::default();
 
     let by_cluster = generate::each_cluster(repository, &clusters, &mut faults, |plan, faults| {
         // Most of what can be wrong with an app is what its profile has yet to say.
         faults.retain(|fault| fault.rule.is_fatal() && fault.app.is_none());
-        if repository.deploy_of(&plan.cluster).is_empty() { uses_by_entries(&repository.source, &plan, selection, faults) } else { deployed_uses(repository, renderer, &plan, selection, faults) }
-});
-findings.extend(faults.take_where(|fault| !fault.rule.is_fatal()));
+        if repository.deploy_of(&plan.cluster).is_empty() {
+            uses_by_entries(&repository.source, &plan, selection, faults)
+        } else {
+            deployed_uses(repository, renderer, &plan, selection, faults)
+        }
+    });
+    findings.extend(faults.take_where(|fault| !fault.rule.is_fatal()));
 
     let mut by_profile = UsesByProfile::new();
     for (profile, chart_use) in by_cluster.into_iter().flatten() {
-        if selection.namespace.is_some_and(|wanted| wanted != chart_use.release.namespace) { continue; }
+        if selection.namespace.is_some_and(|wanted| wanted != chart_use.release.namespace) {
+            continue;
+        }
 
-let uses = by_profile.entry(profile).or_default();
+        let uses = by_profile.entry(profile).or_default();
         if !uses.iter().any(|known| known.renders_like(&chart_use)) {
             uses.push(chart_use);
         }
     }
 
-    if by_profile.is_empty() && faults.is_empty() { faults.extend(findings.iter().cloned());
-        faults.push(
-            invalid("no selected app has both a profile and a chart").help("name an app with `--app`, or a chart: `topogen learn CHART --name PROFILE`"),
-        );
+    if by_profile.is_empty() && faults.is_empty() {
+        faults.extend(findings.iter().cloned());
+        faults
+            .push(invalid("no selected app has both a profile and a chart").help(
+                "name an app with `--app`, or a chart: `topogen learn CHART --name PROFILE`",
+            ));
     }
     faults.into_result(by_profile)
 }
 
 /// The uses in a cluster without `deploy`, whose entries name their charts.
-fn uses_by_entries(source: &Source, plan: &Plan, selection: &Selection, faults: &mut Findings) -> Vec<(Name, ChartUse)> {
+fn uses_by_entries(
+    source: &Source,
+    plan: &Plan,
+    selection: &Selection,
+    faults: &mut Findings,
+) -> Vec<(Name, ChartUse)> {
     let mut uses = Vec::new();
 
     for app in plan.apps.iter().filter(|app| is_selected(selection.apps, &app.name)) {
@@ -175,8 +195,16 @@ fn uses_by_entries(source: &Source, plan: &Plan, selection: &Selection, faults: 
     uses
 }
 
-fn deployed_uses(repository: &Repository, renderer: &Renderer, plan: &Plan, selection: &Selection, findings: &mut Findings) -> Vec<(Name, ChartUse)> {
-    let Some(cluster) = findings.record(apps::of_cluster(repository, renderer, plan)) else { return Vec::new() };
+fn deployed_uses(
+    repository: &Repository,
+    renderer: &Renderer,
+    plan: &Plan,
+    selection: &Selection,
+    findings: &mut Findings,
+) -> Vec<(Name, ChartUse)> {
+    let Some(cluster) = findings.record(apps::of_cluster(repository, renderer, plan)) else {
+        return Vec::new();
+    };
     let mut uses = Vec::new();
 
     for app in cluster.apps.iter().filter(|app| app.is_among(selection.apps)) {
@@ -184,8 +212,15 @@ fn deployed_uses(repository: &Repository, renderer: &Renderer, plan: &Plan, sele
 
         for deployed in &app.releases {
             if let Err(error) = &deployed.content {
-                let finding = Rule::LeftAlone.finding(format!("nothing is learned from it: {}", error.reason()));
-                findings.push(finding.severity(Severity::Warning).at(&deployed.span).cluster(&plan.cluster.name).app(&app.name));
+                let finding = Rule::LeftAlone
+                    .finding(format!("nothing is learned from it: {}", error.reason()));
+                findings.push(
+                    finding
+                        .severity(Severity::Warning)
+                        .at(&deployed.span)
+                        .cluster(&plan.cluster.name)
+                        .app(&app.name),
+                );
             }
         }
 

@@ -3,7 +3,6 @@
 use crate::workload::Identity;
 use wildmatch::WildMatch;
 
-
 /// The name that charts are rendered under. No chart has it by chance, so it can be turned back
 /// into `{release}`.
 pub const RELEASE: &str = "tpgn";
@@ -21,8 +20,6 @@ pub struct ResourceId {
 }
 
 impl ResourceId {
-
-
     /// Whether the two differ at most after the last `-`, where charts put what is random.
     pub fn has_same_stem(&self, other: &Self) -> bool {
         self.kind == other.kind && self.stem().is_some() && self.stem() == other.stem()
@@ -55,9 +52,12 @@ pub struct WorkloadId {
 }
 
 impl WorkloadId {
-pub fn of(id: &Identity) -> Self {
-    Self { resource: ResourceId { kind: id.kind.clone(), name: id.name.clone() }, part: id.part.clone() }
-}
+    pub fn of(id: &Identity) -> Self {
+        Self {
+            resource: ResourceId { kind: id.kind.clone(), name: id.name.clone() },
+            part: id.part.clone(),
+        }
+    }
 
     /// Whether this is `other`, with a `*` standing for anything.
     pub fn matches(&self, other: &Self) -> bool {

@@ -7,8 +7,8 @@
 mod said;
 mod stack;
 
-use crate::release::Renderer;
 use crate::placement::Plan;
+use crate::release::Renderer;
 use crate::release::apps::{self, KnownFrom};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,9 +33,9 @@ pub struct Proof<'a> {
     pub after: &'a Repository,
     /// A values file that an app is taken to read, though no topology may say so.
     pub assumed_files: &'a BTreeMap<AppId, String>,
-/// Follows the clusters' deployments. An edit of topogen's own files does without, since it can
-/// change only the generated values.
-pub renderer: Option<&'a Renderer>,
+    /// Follows the clusters' deployments. An edit of topogen's own files does without, since it can
+    /// change only the generated values.
+    pub renderer: Option<&'a Renderer>,
 }
 
 /// What differs after the edit.
@@ -95,21 +95,29 @@ impl Proof<'_> {
         changes
     }
 
-    fn stacks(&self, repository: &Repository, plan: &Plan, faults: &mut Findings) -> BTreeMap<String, ValuesStack> {
-    let mut stacks = BTreeMap::new();
-    for app in &plan.apps {
-        stacks.insert(app.name.clone(), ValuesStack::of(repository, plan, app));
-    }
-
-    if let Some(renderer) = self.renderer && !repository.deploy_of(&plan.cluster).is_empty() && let Some(cluster) = faults.record(apps::of_cluster(repository, renderer, plan)) {
-        for app in cluster.apps.iter().filter(|app| app.known_from == KnownFrom::Deployment) {
-            stacks.insert(app.key.clone(), ValuesStack::of_deployed(repository, plan, app));
+    fn stacks(
+        &self,
+        repository: &Repository,
+        plan: &Plan,
+        faults: &mut Findings,
+    ) -> BTreeMap<String, ValuesStack> {
+        let mut stacks = BTreeMap::new();
+        for app in &plan.apps {
+            stacks.insert(app.name.clone(), ValuesStack::of(repository, plan, app));
         }
-    }
-    stacks
-}
 
-fn side(&self, repository: &Repository, cluster: &str) -> Side {
+        if let Some(renderer) = self.renderer
+            && !repository.deploy_of(&plan.cluster).is_empty()
+            && let Some(cluster) = faults.record(apps::of_cluster(repository, renderer, plan))
+        {
+            for app in cluster.apps.iter().filter(|app| app.known_from == KnownFrom::Deployment) {
+                stacks.insert(app.key.clone(), ValuesStack::of_deployed(repository, plan, app));
+            }
+        }
+        stacks
+    }
+
+    fn side(&self, repository: &Repository, cluster: &str) -> Side {
         let mut side = Side::default();
 
         if let Some(loaded) = repository.load(cluster, &mut side.faults) {

@@ -38,23 +38,29 @@ impl Said {
         let verification = verifier.clusters(&[cluster]);
 
         // Verdicts and findings have the name of an app's object, which need not be its entry's.
-for (key, of_app) in &mut said {
-    let is_about_it = |app: &Option<String>| {
-        let has_key = |row: &ReleaseRow| row.key == *key && app.as_ref() == Some(&row.app);
-        app.as_ref() == Some(key) || verification.releases.iter().any(has_key)
-    };
+        for (key, of_app) in &mut said {
+            let is_about_it = |app: &Option<String>| {
+                let has_key = |row: &ReleaseRow| row.key == *key && app.as_ref() == Some(&row.app);
+                app.as_ref() == Some(key) || verification.releases.iter().any(has_key)
+            };
 
-    of_app.verdicts = verification.verdicts.iter().filter(|verdict| is_about_it(&verdict.app)).cloned().collect();
-    for finding in verification.findings.iter().filter(|finding| is_about_it(&finding.app)) {
-        if finding.severity > Severity::Note {
-            of_app.rules.insert(finding.rule);
+            of_app.verdicts = verification
+                .verdicts
+                .iter()
+                .filter(|verdict| is_about_it(&verdict.app))
+                .cloned()
+                .collect();
+            for finding in verification.findings.iter().filter(|finding| is_about_it(&finding.app))
+            {
+                if finding.severity > Severity::Note {
+                    of_app.rules.insert(finding.rule);
+                }
+            }
         }
+        said
     }
-}
-said
-}
 
-/// Whether the pods have the same fields and verdicts in both, and the same rules object.
+    /// Whether the pods have the same fields and verdicts in both, and the same rules object.
     /// Names don't count, since a chart may make some up at random.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_same = |(a, b): (&Verdict, &Verdict)| {

@@ -7,7 +7,9 @@ use crate::k8s::manifest::Manifest;
 use crate::placement::{PlacedApp, Plan};
 use crate::release::apps::App;
 use crate::release::readers::helm_block;
-use crate::release::{Assignment, ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file};
+use crate::release::{
+    Assignment, ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file,
+};
 use crate::source::{self, Source};
 use crate::workload;
 use crate::yaml::{KeyPath, Node};
@@ -40,7 +42,10 @@ impl ValuesStack {
     /// By the app's entry alone.
     pub fn of(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Self {
         let source = &repository.source;
-        let mut stack = Self { generated: files::values(repository, plan, app).ok().flatten(), ..Self::default() };
+        let mut stack = Self {
+            generated: files::values(repository, plan, app).ok().flatten(),
+            ..Self::default()
+        };
 
         let mut layers = helm_block::values(source, plan, app, &mut Findings::default());
         layers.extend(stack.generated.clone().map(ValuesLayer::Generated));
@@ -50,7 +55,8 @@ impl ValuesStack {
 
     /// By its deployment, as it will be once `generate` has run and the output is wired in.
     pub fn of_deployed(repository: &Repository, plan: &Plan, app: &App) -> Self {
-        let generated = app.entry.and_then(|entry| files::values(repository, plan, entry).ok().flatten());
+        let generated =
+            app.entry.and_then(|entry| files::values(repository, plan, entry).ok().flatten());
         let mut stack = Self { generated, ..Self::default() };
 
         for (deployed, release) in app.helm_releases(repository, &plan.cluster.name) {
@@ -68,7 +74,12 @@ impl ValuesStack {
             match (&deployed.content, repository.library.kinds()) {
                 (Ok(Release::Helm(_)), _) => {}
                 (Ok(Release::Manifests(objects)), Ok(kinds)) => {
-                    stack.workloads.extend(objects.iter().filter(|object| workload::gets_a_verdict(object, kinds)).cloned());
+                    stack.workloads.extend(
+                        objects
+                            .iter()
+                            .filter(|object| workload::gets_a_verdict(object, kinds))
+                            .cloned(),
+                    );
                 }
                 _ => stack.opaque_files.extend(files),
             }
@@ -76,7 +87,12 @@ impl ValuesStack {
         Self { files_read: Some(files_read), ..stack }
     }
 
-    fn add_release(&mut self, repository: &Repository, chart: Option<&ChartRef>, mut layers: Vec<ValuesLayer>) {
+    fn add_release(
+        &mut self,
+        repository: &Repository,
+        chart: Option<&ChartRef>,
+        mut layers: Vec<ValuesLayer>,
+    ) {
         for layer in &layers {
             if let ValuesLayer::File(path) = layer {
                 self.files.push(path.clone());
@@ -100,14 +116,17 @@ impl ValuesStack {
         }
 
         let mut layers = self.releases.pop().unwrap_or_default();
-        let after_defaults = layers.iter().take_while(|layer| matches!(layer, ValuesLayer::File(_))).count();
+        let after_defaults =
+            layers.iter().take_while(|layer| matches!(layer, ValuesLayer::File(_))).count();
         layers.insert(after_defaults, ValuesLayer::File(path.into()));
 
         self.releases.push(layers);
         self.files.push(path.into());
     }
 
-    pub fn has_files(&self) -> bool { !self.files.is_empty() }
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
 
     /// Whether the file at `path` is one of the user's, by any of its names.
     pub fn lists(&self, source: &Source, path: &str) -> bool {
@@ -116,7 +135,8 @@ impl ValuesStack {
 
     /// Whether the file at `path` bears on it, by any of its names.
     pub fn reads(&self, source: &Source, path: &str) -> bool {
-        let mut all = self.layer_files().chain(&self.opaque_files).chain(self.files_read.iter().flatten());
+        let mut all =
+            self.layer_files().chain(&self.opaque_files).chain(self.files_read.iter().flatten());
         all.any(|file| source.real_path(file) == source.real_path(path))
     }
 
@@ -130,14 +150,21 @@ impl ValuesStack {
             own.retain(|layer| !matches!(layer, ValuesLayer::Generated(_)));
             let repeated = [own.as_slice(), &[ValuesLayer::Inline(again.clone())]].concat();
 
-            let is_set = own.iter().any(|layer| matches!(layer, ValuesLayer::Set(set) if set.touches(path)));
+            let is_set =
+                own.iter().any(|layer| matches!(layer, ValuesLayer::Set(set) if set.touches(path)));
             !is_set && merge(source, &own) == merge(source, &repeated)
         })
     }
 
     /// Whether Helm ends up with the same values from both.
-    pub(super) fn gives_same_values(&self, source: &Source, other: &Self, other_source: &Source) -> bool {
-        let is_edited = |path: &String| source.unsaved_text(path) != other_source.unsaved_text(path);
+    pub(super) fn gives_same_values(
+        &self,
+        source: &Source,
+        other: &Self,
+        other_source: &Source,
+    ) -> bool {
+        let is_edited =
+            |path: &String| source.unsaved_text(path) != other_source.unsaved_text(path);
         if self.opaque_files.iter().any(is_edited) || self.workloads != other.workloads {
             return false;
         }

@@ -39,34 +39,44 @@ impl Rename<'_> {
     /// Works out the rename for the `wanted` clusters, and writes nothing.
     pub fn prepare(self, repository: &Repository, wanted: &[String]) -> Result<Renaming> {
         if self.new == "all" {
-    let finding = invalid("a pool can't be renamed to `all`: `cover: all` means every pool");
-    return Err(finding.help("choose another name").into());
-}
+            let finding =
+                invalid("a pool can't be renamed to `all`: `cover: all` means every pool");
+            return Err(finding.help("choose another name").into());
+        }
 
-let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
+        let EditedClusters { mut names, edits } = self.edit_clusters(repository, wanted)?;
 
         let renamed = repository.with_edits(&edits)?;
-        let proof = Proof { before: repository, after: &renamed, assumed_files: &BTreeMap::new(), renderer: None };
+        let proof = Proof {
+            before: repository,
+            after: &renamed,
+            assumed_files: &BTreeMap::new(),
+            renderer: None,
+        };
         let changes = proof.changes();
         changes.new_faults.into_result(())?;
 
         // Another cluster may read an edited file through a link.
         names.extend(changes.values.into_keys().map(|id| id.cluster));
 
-        let Ok(mut disruptions) = impact::between(repository, &renamed, &names, &mut Findings::default()) else {
-    let finding = Rule::LeftAlone.finding("the topology has faults, so what this restarts or strands is not known");
-    let finding = finding.severity(Severity::Warning).help("`topogen check` lists them");
-    return Ok(Renaming { edits, disruptions: Vec::new(), findings: finding.into() });
-};
-disruptions.retain(|change| !change.effects.is_empty());
+        let Ok(mut disruptions) =
+            impact::between(repository, &renamed, &names, &mut Findings::default())
+        else {
+            let finding = Rule::LeftAlone
+                .finding("the topology has faults, so what this restarts or strands is not known");
+            let finding = finding.severity(Severity::Warning).help("`topogen check` lists them");
+            return Ok(Renaming { edits, disruptions: Vec::new(), findings: finding.into() });
+        };
+        disruptions.retain(|change| !change.effects.is_empty());
 
-let help = "it selects or tolerates the old name by hand: give it `pool` in place of that first";
-let stranded = disruptions.iter().filter_map(Change::stranding);
-let findings = stranded.map(|finding| finding.help(help)).collect();
-Ok(Renaming { edits, disruptions, findings })
-}
+        let help =
+            "it selects or tolerates the old name by hand: give it `pool` in place of that first";
+        let stranded = disruptions.iter().filter_map(Change::stranding);
+        let findings = stranded.map(|finding| finding.help(help)).collect();
+        Ok(Renaming { edits, disruptions, findings })
+    }
 
-/// Edits each cluster that has the pool or refers to it. There must be at least one.
+    /// Edits each cluster that has the pool or refers to it. There must be at least one.
     fn edit_clusters(self, repository: &Repository, wanted: &[String]) -> Result<EditedClusters> {
         let mut edited = EditedClusters::default();
         let mut known_pools = BTreeSet::new();

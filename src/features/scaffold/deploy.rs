@@ -58,7 +58,9 @@ pub fn propose(repository: &Repository) -> Result<Proposal> {
 }
 
 impl Proposal {
-    pub fn is_empty(&self) -> bool { self.by_cluster.is_empty() && self.unnamed.is_empty() }
+    pub fn is_empty(&self) -> bool {
+        self.by_cluster.is_empty() && self.unnamed.is_empty()
+    }
 
     fn add(&mut self, cluster: &str, entry: Node) {
         if cluster.parse::<Name>().is_ok() {
@@ -73,9 +75,12 @@ impl Proposal {
         let mut has_clusters = false;
 
         for (name, _) in source.list(chart)? {
-            if let Some(cluster) = source::stem(&name, &["yaml", "yml"]).and_then(|stem| stem.strip_prefix("values-")) {
+            if let Some(cluster) =
+                source::stem(&name, &["yaml", "yml"]).and_then(|stem| stem.strip_prefix("values-"))
+            {
                 let mut entry = entry("argocd", chart);
-                entry.set(["values"], Node::from_iter([source::join(chart, &name).as_str().into()]));
+                entry
+                    .set(["values"], Node::from_iter([source::join(chart, &name).as_str().into()]));
                 self.add(cluster, entry);
                 has_clusters = true;
             }
@@ -102,10 +107,13 @@ impl Found {
             }
 
             let Ok(file) = source.read(&path, Origin::Data) else { continue };
-            let has_application = file.text.contains("argoproj.io/v1alpha1") && file.text.lines().any(|line| line.starts_with("kind: Application"));
+            let has_application = file.text.contains("argoproj.io/v1alpha1")
+                && file.text.lines().any(|line| line.starts_with("kind: Application"));
             if let Some(chart) = chart_of_template(source, &path) {
                 found.charts.extend(has_application.then(|| chart.to_owned()));
-            } else if file.text.contains("argoproj.io/v") || file.text.contains("kustomize.toolkit.fluxcd.io/v") {
+            } else if file.text.contains("argoproj.io/v")
+                || file.text.contains("kustomize.toolkit.fluxcd.io/v")
+            {
                 for object in manifest::all(&file).unwrap_or_default() {
                     found.add(&path, object);
                 }
@@ -117,7 +125,8 @@ impl Found {
     fn add(&mut self, path: &str, object: Manifest) {
         let resource = object.resource_type();
 
-        if resource.is("argoproj.io", "Application") || resource.is("argoproj.io", "ApplicationSet") {
+        if resource.is("argoproj.io", "Application") || resource.is("argoproj.io", "ApplicationSet")
+        {
             self.applications.push((path.into(), object));
         } else if resource.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
             self.kustomizations.push((path.into(), object));
@@ -127,41 +136,63 @@ impl Found {
     /// The folders that Flux was bootstrapped with. Where none says so, they are those whose
     /// Kustomizations no other applies.
     fn flux_folders(&self, source: &Source) -> BTreeSet<String> {
-        let path_of = |object: &Manifest| source::normalize(object.text_at("spec.path").unwrap_or_default());
+        let path_of =
+            |object: &Manifest| source::normalize(object.text_at("spec.path").unwrap_or_default());
 
         let mut folders = self.bootstrapped.clone();
-        for (_, object) in self.kustomizations.iter().filter(|(_, object)| object.name() == "flux-system") {
-            folders.extend(Some(path_of(object)).filter(|path| !path.is_empty() && source.is_folder(path)));
+        for (_, object) in
+            self.kustomizations.iter().filter(|(_, object)| object.name() == "flux-system")
+        {
+            folders.extend(
+                Some(path_of(object)).filter(|path| !path.is_empty() && source.is_folder(path)),
+            );
         }
         if !folders.is_empty() {
             return folders;
         }
 
-        let applied: Vec<_> = self.kustomizations.iter().map(|(_, object)| path_of(object)).collect();
+        let applied: Vec<_> =
+            self.kustomizations.iter().map(|(_, object)| path_of(object)).collect();
         let files = self.kustomizations.iter().map(|(file, _)| file);
-        outermost(files.filter(|file| !applied.iter().any(|folder| holds(folder, file))).map(|file| source::folder_of(file)))
+        outermost(
+            files
+                .filter(|file| !applied.iter().any(|folder| holds(folder, file)))
+                .map(|file| source::folder_of(file)),
+        )
     }
 
     /// The folders whose Applications no Application from elsewhere applies. At the top of the
     /// repository, it is the files.
     fn argo_cd_paths(&self) -> BTreeSet<String> {
-        let files = self.applications.iter().map(|(file, _)| file).filter(|file| !self.is_deployed_by_another(file));
+        let files = self
+            .applications
+            .iter()
+            .map(|(file, _)| file)
+            .filter(|file| !self.is_deployed_by_another(file));
         outermost(files.map(|file| if file.contains('/') { source::folder_of(file) } else { file }))
     }
 
     fn is_deployed_by_another(&self, path: &str) -> bool {
         self.applications.iter().any(|(file, application)| {
-            git_sources(application).iter().any(|(_, folder)| holds(folder, path) && !holds(folder, file))
+            git_sources(application)
+                .iter()
+                .any(|(_, folder)| holds(folder, path) && !holds(folder, file))
         })
     }
 }
 
 /// The address and the `path` of each source of an Application, or of an ApplicationSet's template.
 fn git_sources(object: &Manifest) -> Vec<(&str, String)> {
-    let Some(spec) = object.dig("spec.template.spec").or(object.get("spec")) else { return Vec::new() };
+    let Some(spec) = object.dig("spec.template.spec").or(object.get("spec")) else {
+        return Vec::new();
+    };
 
     let sources = spec.items_at("sources").iter().chain(spec.get("source"));
-    sources.filter_map(|source| Some((source.text_at("repoURL")?, source::normalize(source.text_at("path")?)))).collect()
+    sources
+        .filter_map(|source| {
+            Some((source.text_at("repoURL")?, source::normalize(source.text_at("path")?)))
+        })
+        .collect()
 }
 
 fn chart_of_template<'a>(source: &Source, path: &'a str) -> Option<&'a str> {

@@ -3,15 +3,15 @@
 mod deploy;
 mod like;
 
-use deploy::Proposal;
-use std::collections::BTreeMap;
-use crate::yaml::{self, Node};
-use crate::release::sources::without_credentials;
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
+use crate::release::sources::without_credentials;
 use crate::source::{self, Edit};
+use crate::yaml::{self, Node};
+use deploy::Proposal;
+use std::collections::BTreeMap;
 
 const SETTINGS: &str = "\
 # The format of topogen's files in this repository.
@@ -54,7 +54,12 @@ pub struct Scaffold {
 
 /// The files for the one cluster that `wanted` names: with the apps of the cluster `like`, with the
 /// deployment that the repository shows, or else an example. A new repository needs no name.
-pub fn new_cluster(repository: &Repository, wanted: &[String], like: Option<&str>, findings: &mut Findings) -> Result<Scaffold> {
+pub fn new_cluster(
+    repository: &Repository,
+    wanted: &[String],
+    like: Option<&str>,
+    findings: &mut Findings,
+) -> Result<Scaffold> {
     let name = choose_name(repository, wanted, like)?;
     if let Some(finding) = repository.differs_only_in_case(&name) {
         return Err(finding.into());
@@ -78,7 +83,9 @@ pub fn new_cluster(repository: &Repository, wanted: &[String], like: Option<&str
     } else {
         let clusters = proposed_clusters(proposal, wanted.first());
         let first = clusters.keys().next().map_or("", String::as_str);
-        next_step = format!("run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then `topogen verify`");
+        next_step = format!(
+            "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then `topogen verify`"
+        );
 
         for (name, entries) in clusters {
             let deploy = yaml::emit(&Node::map([("deploy", Node::from_iter(entries))]));
@@ -91,7 +98,10 @@ pub fn new_cluster(repository: &Repository, wanted: &[String], like: Option<&str
 }
 
 /// The `deploy` entries of the `wanted` cluster, or else of each cluster that the repository shows.
-fn proposed_clusters(mut proposal: Proposal, wanted: Option<&String>) -> BTreeMap<String, Vec<Node>> {
+fn proposed_clusters(
+    mut proposal: Proposal,
+    wanted: Option<&String>,
+) -> BTreeMap<String, Vec<Node>> {
     if let Some(name) = wanted {
         let mut entries = proposal.by_cluster.remove(name).unwrap_or(proposal.unnamed);
         if entries.is_empty() {
@@ -133,11 +143,12 @@ fn first_settings(repository: &Repository, proposal: &Proposal) -> Result<Option
         return Ok(None);
     }
     let mut text = SETTINGS.to_owned();
-if !proposal.own_addresses.is_empty() {
-    text += "\n# Applications name folders of this repository under these addresses.\n[sources]\n";
-    for address in &proposal.own_addresses {
-        text += &format!("{} = \".\"\n", serde_json::Value::from(without_credentials(address)));
+    if !proposal.own_addresses.is_empty() {
+        text +=
+            "\n# Applications name folders of this repository under these addresses.\n[sources]\n";
+        for address in &proposal.own_addresses {
+            text += &format!("{} = \".\"\n", serde_json::Value::from(without_credentials(address)));
+        }
     }
-}
-Ok(Some(Edit::create(settings::FILE, text)))
+    Ok(Some(Edit::create(settings::FILE, text)))
 }

@@ -41,9 +41,11 @@ pub fn admit<'a>(
         return Err(NotAdmitted::Unknown(reason));
     }
 
-    if let Some(reason) = &pods.unmodelled { return Err(NotAdmitted::Unknown(reason.clone())); }
+    if let Some(reason) = &pods.unmodelled {
+        return Err(NotAdmitted::Unknown(reason.clone()));
+    }
 
-add_automatic_tolerations(&mut scheduling, pods);
+    add_automatic_tolerations(&mut scheduling, pods);
 
     let mut before_runtime_class = None;
     if let Some(name) = &pods.runtime_class {
@@ -69,8 +71,8 @@ add_automatic_tolerations(&mut scheduling, pods);
         Admission::Unknown(reason) => return Err(NotAdmitted::Unknown(reason)),
     };
     add_platform_tolerations(&mut scheduling, pods, &plan.inventory);
-let groups = agent_labels::left_open(groups, &scheduling);
-Ok(AdmittedPod::new(pods, scheduling, before_runtime_class, groups))
+    let groups = agent_labels::left_open(groups, &scheduling);
+    Ok(AdmittedPod::new(pods, scheduling, before_runtime_class, groups))
 }
 
 /// Adds the tolerations that the API server gives every pod, and the DaemonSet controller its own.

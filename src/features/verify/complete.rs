@@ -13,7 +13,9 @@ use crate::workload::{Identity, Parent, Workload};
 /// The cluster's own CRDs, and behind them those that its releases carry.
 pub fn crds(plan: &Plan, apps: &[RenderedApp]) -> Crds {
     let mut crds = plan.crds.clone();
-    for rendered in apps { crds.extend(&rendered.contents.crds); }
+    for rendered in apps {
+        crds.extend(&rendered.contents.crds);
+    }
     crds
 }
 
@@ -22,10 +24,14 @@ pub fn workloads(apps: &mut [RenderedApp], plan: &Plan, kinds: &Kinds, crds: &Cr
         let contents = Arc::make_mut(&mut rendered.contents);
         contents.read_by_schemas(crds, kinds);
 
-        if let Some(app) = rendered.app && let Some(profile) = &app.profile {
+        if let Some(app) = rendered.app
+            && let Some(profile) = &app.profile
+        {
             let is_listed = |id: &Identity| {
                 let placeholders = app.placeholders(&plan.cluster.name);
-                profile.component_listing(&id.to_string(), id.part.as_deref(), placeholders).is_some()
+                profile
+                    .component_listing(&id.to_string(), id.part.as_deref(), placeholders)
+                    .is_some()
             };
             accept_listed(&mut contents.workloads, is_listed);
         }
@@ -33,7 +39,9 @@ pub fn workloads(apps: &mut [RenderedApp], plan: &Plan, kinds: &Kinds, crds: &Cr
 
     inherit_from_parents(apps);
 
-    for workload in all_workloads(apps) { doubt_unknown_variables(workload); }
+    for workload in all_workloads(apps) {
+        doubt_unknown_variables(workload);
+    }
 }
 
 fn all_workloads<'a>(apps: &'a mut [RenderedApp]) -> impl Iterator<Item = &'a mut Workload> {
@@ -59,8 +67,12 @@ fn accept_listed(workloads: &mut Vec<Workload>, is_listed: impl Fn(&Identity) ->
 /// Gives each workload that has a parent its fields, unless it has its own. The parent then makes no
 /// pods by itself.
 fn inherit_from_parents(apps: &mut [RenderedApp]) {
-    let wanted: HashSet<_> = all_workloads(apps).filter_map(|workload| Some(workload.parent.as_ref()?.id.clone())).collect();
-    if wanted.is_empty() { return; }
+    let wanted: HashSet<_> = all_workloads(apps)
+        .filter_map(|workload| Some(workload.parent.as_ref()?.id.clone()))
+        .collect();
+    if wanted.is_empty() {
+        return;
+    }
 
     let mut parents = HashMap::new();
     for rendered in apps.iter_mut() {
@@ -71,7 +83,10 @@ fn inherit_from_parents(apps: &mut [RenderedApp]) {
     }
 
     for workload in all_workloads(apps) {
-        let (Some(Parent { id, gives_fields: true }), Ok(own)) = (&workload.parent, &workload.pods) else { continue };
+        let (Some(Parent { id, gives_fields: true }), Ok(own)) = (&workload.parent, &workload.pods)
+        else {
+            continue;
+        };
 
         workload.pods = match parents.get(id).map(|parent| &parent.pods) {
             Some(Ok(inherited)) => Ok(own.with_fields(inherited.fields.clone())),
@@ -81,7 +96,8 @@ fn inherit_from_parents(apps: &mut [RenderedApp]) {
 
     // What was to be said of a parent's object as a whole is said of its first heir.
     for workload in all_workloads(apps) {
-        if let Some(parent) = workload.parent.as_ref().and_then(|parent| parents.remove(&parent.id)) {
+        if let Some(parent) = workload.parent.as_ref().and_then(|parent| parents.remove(&parent.id))
+        {
             workload.unread.extend(parent.unread);
         }
     }
@@ -95,7 +111,9 @@ fn doubt_unknown_variables(workload: &mut Workload) {
     for pods in readings.filter_map(|reading| reading.pods.as_ref().ok()) {
         let mut note = |text| variable = variable.or(unknown::first_in(text));
 
-        for name in [&pods.runtime_class, &pods.node_name, &pods.os].into_iter().flatten() { note(name); }
+        for name in [&pods.runtime_class, &pods.node_name, &pods.os].into_iter().flatten() {
+            note(name);
+        }
         pods.fields.visit_strings(&mut note);
     }
 

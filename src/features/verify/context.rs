@@ -23,7 +23,7 @@ pub struct ClusterContext<'a> {
     pub crds: Crds,
     /// One for each workload, in the order of `apps`.
     pub checks: Vec<WorkloadCheck<'a>>,
-runtime_classes: RuntimeClasses<'a>,
+    runtime_classes: RuntimeClasses<'a>,
     /// Indices into `checks`, by the number of each host port that they take.
     by_host_port: HashMap<i64, Vec<usize>>,
 }
@@ -33,15 +33,33 @@ impl<'a> ClusterContext<'a> {
         plan: &'a Plan,
         other_clusters: &'a OtherClusters<'a>,
         apps: &'a [RenderedApp<'a>],
-        apps_without_entry: &'a [String], crds: Crds) -> Self { let runtime_classes = runtime_classes(plan, apps); let checks = checks(plan, apps, &runtime_classes);
+        apps_without_entry: &'a [String],
+        crds: Crds,
+    ) -> Self {
+        let runtime_classes = runtime_classes(plan, apps);
+        let checks = checks(plan, apps, &runtime_classes);
         let by_host_port = index_by_host_port(&checks);
-        Self { plan, other_clusters, apps, apps_without_entry, crds, checks, runtime_classes, by_host_port } }
+        Self {
+            plan,
+            other_clusters,
+            apps,
+            apps_without_entry,
+            crds,
+            checks,
+            runtime_classes,
+            by_host_port,
+        }
+    }
 
-/// The check of another reading of the same pods.
-pub fn check_of_reading(&self, check: &WorkloadCheck<'a>, reading: &'a Workload) -> WorkloadCheck<'a> {
-    let admission = admit::admit(reading, self.plan, &self.runtime_classes);
-    WorkloadCheck { workload: reading, intent: check.intent.clone(), admission, ..*check }
-}
+    /// The check of another reading of the same pods.
+    pub fn check_of_reading(
+        &self,
+        check: &WorkloadCheck<'a>,
+        reading: &'a Workload,
+    ) -> WorkloadCheck<'a> {
+        let admission = admit::admit(reading, self.plan, &self.runtime_classes);
+        WorkloadCheck { workload: reading, intent: check.intent.clone(), admission, ..*check }
+    }
 
     pub fn checks_of_app(&self, app_index: usize) -> &[WorkloadCheck<'a>] {
         let start = self.checks.partition_point(|check| check.app_index < app_index);
@@ -63,8 +81,11 @@ pub fn check_of_reading(&self, check: &WorkloadCheck<'a>, reading: &'a Workload)
     }
 }
 
-fn checks<'a>(plan: &'a Plan, apps: &'a [RenderedApp<'a>], runtime_classes: &RuntimeClasses) -> Vec<WorkloadCheck<'a>> {
-
+fn checks<'a>(
+    plan: &'a Plan,
+    apps: &'a [RenderedApp<'a>],
+    runtime_classes: &RuntimeClasses,
+) -> Vec<WorkloadCheck<'a>> {
     let mut workloads = Vec::new();
     for (app_index, rendered) in apps.iter().enumerate() {
         workloads.extend(rendered.contents.workloads.iter().map(|workload| (app_index, workload)));

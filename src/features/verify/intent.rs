@@ -103,11 +103,15 @@ fn possible_components<'a>(
     let placeholders = app.placeholders(cluster);
     let id = workload.id.to_string();
 
-if workload.is_made_at_run_time() {
-    return app.components.iter().filter(|part| part.name.as_str() == workload.id.name).collect();
-}
+    if workload.is_made_at_run_time() {
+        return app
+            .components
+            .iter()
+            .filter(|part| part.name.as_str() == workload.id.name)
+            .collect();
+    }
 
-if let Some(profile) = &app.profile
+    if let Some(profile) = &app.profile
         && let Some((name, _)) =
             profile.component_listing(&id, workload.id.part.as_deref(), placeholders)
     {

@@ -187,9 +187,9 @@ impl<'a> Verifier<'a> {
 
         // 4. Find where each workload is meant to run, and where it can.
         let Some(kinds) = findings.record(self.repository.library.kinds()) else { return result };
-let crds = complete::crds(plan, &apps);
-complete::workloads(&mut apps, plan, kinds, &crds);
-let context = ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry, crds);
+        let crds = complete::crds(plan, &apps);
+        complete::workloads(&mut apps, plan, kinds, &crds);
+        let context = ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry, crds);
 
         // 5. Run the rules.
         result.verdicts = judge::judge(&context, findings, &mut waived);

@@ -5,9 +5,9 @@
 //! values displace.
 
 use crate::config::library::is_switched_off;
+use crate::release::facts::{Facts, Question};
 use crate::release::outline::{ChartOutline, UPGRADE_WORDS};
 use crate::yaml::Step;
-use crate::release::facts::{Facts, Question};
 use std::collections::BTreeSet;
 
 use crate::config::repository::Repository;
@@ -35,11 +35,11 @@ pub struct ChartFacts {
     pub settings: Vec<Setting>,
     /// Indices of the settings that show nowhere in the render.
     pub dead: Vec<usize>,
-/// All of the user's layers in one tree.
-pub user_values: Node,
-/// The scheduling keys and the switches of the chart's own values.
-pub chart_defaults: Node,
-/// The workloads as they are without the generated file.
+    /// All of the user's layers in one tree.
+    pub user_values: Node,
+    /// The scheduling keys and the switches of the chart's own values.
+    pub chart_defaults: Node,
+    /// The workloads as they are without the generated file.
     pub baseline: Vec<Workload>,
     /// Helm's words, where the chart can't be upgraded without a cluster.
     pub unrendered_upgrade: Option<String>,
@@ -54,21 +54,21 @@ struct Baseline {
 }
 
 impl ChartFacts {
-/// Whether the section that has the key at `path` is switched off, so that nothing reads it yet.
-pub fn is_switched_off(&self, path: &[Step]) -> bool {
-    let mut values = self.chart_defaults.clone();
-    values.merge(&self.user_values);
+    /// Whether the section that has the key at `path` is switched off, so that nothing reads it yet.
+    pub fn is_switched_off(&self, path: &[Step]) -> bool {
+        let mut values = self.chart_defaults.clone();
+        values.merge(&self.user_values);
 
-    is_switched_off(&values, &path[..path.len().saturating_sub(1)])
-}
+        is_switched_off(&values, &path[..path.len().saturating_sub(1)])
+    }
 
     /// Adds the facts of another chart of the same app.
     pub fn extend(&mut self, other: Self) {
         self.dead.extend(other.dead.iter().map(|index| index + self.settings.len()));
         self.settings.extend(other.settings);
         self.user_values.merge(&other.user_values);
-self.chart_defaults.merge(&other.chart_defaults);
-self.baseline.extend(other.baseline);
+        self.chart_defaults.merge(&other.chart_defaults);
+        self.baseline.extend(other.baseline);
         self.unrendered_upgrade = self.unrendered_upgrade.take().or(other.unrendered_upgrade);
         self.lacks_baseline = self.lacks_baseline.take().or(other.lacks_baseline);
     }
@@ -101,7 +101,7 @@ impl Passes<'_> {
         let settings = settings.unwrap_or_default();
 
         let outline = self.renderer.outline(self.repository, self.release)?;
-let needs_upgrade = self.needs_upgrade(&outline);
+        let needs_upgrade = self.needs_upgrade(&outline);
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
         self.renderer.progress.expect(1 + usize::from(needs_upgrade) + usize::from(needs_baseline));
 
@@ -121,8 +121,15 @@ let needs_upgrade = self.needs_upgrade(&outline);
             || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
-        let user_values = values_file::merged(&self.repository.source, &self.release.without_generated());
-let mut facts = ChartFacts { settings, user_values: user_values.unwrap_or_else(|_| Node::empty_map()), chart_defaults: outline.defaults(), lacks_baseline: unreadable, ..ChartFacts::default() };
+        let user_values =
+            values_file::merged(&self.repository.source, &self.release.without_generated());
+        let mut facts = ChartFacts {
+            settings,
+            user_values: user_values.unwrap_or_else(|_| Node::empty_map()),
+            chart_defaults: outline.defaults(),
+            lacks_baseline: unreadable,
+            ..ChartFacts::default()
+        };
 
         match baseline {
             Ok(baseline) => {
@@ -156,11 +163,12 @@ let mut facts = ChartFacts { settings, user_values: user_values.unwrap_or_else(|
     }
 
     /// Whether an upgrade can differ from an install. Argo CD renders every sync as an install.
-fn needs_upgrade(&self, outline: &ChartOutline) -> bool {
-    let values_mention = |word| self.release.values_mention(&self.repository.source, word);
+    fn needs_upgrade(&self, outline: &ChartOutline) -> bool {
+        let values_mention = |word| self.release.values_mention(&self.repository.source, word);
 
-    self.deployed.deployer != Deployer::ArgoCd && (outline.asks_about_upgrade || UPGRADE_WORDS.into_iter().any(values_mention))
-}
+        self.deployed.deployer != Deployer::ArgoCd
+            && (outline.asks_about_upgrade || UPGRADE_WORDS.into_iter().any(values_mention))
+    }
 
     /// On an upgrade, charts that use `lookup` often insist on what the first install stored.
     /// Offline it finds nothing.
@@ -170,9 +178,9 @@ fn needs_upgrade(&self, outline: &ChartOutline) -> bool {
 
     fn settings(&self) -> Result<Vec<Setting>, Findings> {
         let layers = values_file::of_user(&self.repository.source, self.release)?;
-let mut settings: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
+        let mut settings: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
 
-// A chart may have made the Application, and then no line has the value.
+        // A chart may have made the Application, and then no line has the value.
         for setting in &mut settings {
             if setting.span.as_ref().is_none_or(|span| span.is_in_render()) {
                 setting.span.clone_from(&self.deployed.span);
@@ -248,8 +256,6 @@ fn sentinels(settings: &[Setting], in_effect: &[usize]) -> (Node, BTreeSet<usize
     }
     (values, probed)
 }
-
-
 
 fn text_of(workloads: &[Workload]) -> String {
     workloads.iter().filter_map(|workload| workload.span.as_ref()).map(|span| span.text()).collect()

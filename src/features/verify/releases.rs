@@ -9,9 +9,9 @@ use crate::release::apps::App;
 pub struct ReleaseRow {
     cluster: String,
     pub app: String,
-/// See [`App::key`].
-#[serde(skip)]
-pub key: String,
+    /// See [`App::key`].
+    #[serde(skip)]
+    pub key: String,
     deployer: Deployer,
     release: Option<String>,
     namespace: String,
@@ -26,7 +26,8 @@ pub fn rows(cluster: &str, app: &App) -> Vec<ReleaseRow> {
     for deployed in app.releases.iter().filter(|deployed| !deployed.is_only_context) {
         rows.push(ReleaseRow {
             cluster: cluster.into(),
-            app: app.name.clone(), key: app.key.clone(),
+            app: app.name.clone(),
+            key: app.key.clone(),
             deployer: deployed.deployer,
             release: deployed.release_name.clone(),
             namespace: deployed.namespace.clone(),

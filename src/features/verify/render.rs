@@ -28,8 +28,8 @@ pub struct AppRender<'a, 'p> {
     pub app: &'a App<'p>,
     pub role: Role,
     pub delivery: Delivery,
-/// The API versions that other releases add to the cluster, of those that it asks about.
-pub more_api_versions: &'a [String],
+    /// The API versions that other releases add to the cluster, of those that it asks about.
+    pub more_api_versions: &'a [String],
 }
 
 impl<'p> AppRender<'_, 'p> {
@@ -56,7 +56,7 @@ impl<'p> AppRender<'_, 'p> {
         }
 
         self.add_lone_patches(patches, &mut contents)?;
-        
+
         unseen.extend(self.unseen(&contents, chart.as_ref()));
 
         let mut undelivered = Vec::new();
@@ -100,7 +100,8 @@ impl<'p> AppRender<'_, 'p> {
             }
             Release::Helm(release) => {
                 let Self { repository, renderer, .. } = *self;
-                let release = &self.with_more_api_versions(self.with_generated_layer(deployed, release)?);
+                let release =
+                    &self.with_more_api_versions(self.with_generated_layer(deployed, release)?);
                 let passes = Passes { repository, renderer, reader, release, patches, deployed };
 
                 let (rendered, of_chart) = match self.role {
@@ -108,8 +109,8 @@ impl<'p> AppRender<'_, 'p> {
                     Role::Context => (passes.render(Pass::Install)?, ChartFacts::default()),
                 };
                 contents = rendered;
-contents.workloads.extend(self.runtime_workloads(release)?);
-facts = Some(of_chart);
+                contents.workloads.extend(self.runtime_workloads(release)?);
+                facts = Some(of_chart);
             }
         }
 
@@ -120,27 +121,40 @@ facts = Some(of_chart);
     }
 
     fn with_more_api_versions(&self, mut release: HelmRelease) -> HelmRelease {
-    if !self.more_api_versions.is_empty() {
-        Arc::make_mut(&mut release.capabilities).api_versions.extend_from_slice(self.more_api_versions);
+        if !self.more_api_versions.is_empty() {
+            Arc::make_mut(&mut release.capabilities)
+                .api_versions
+                .extend_from_slice(self.more_api_versions);
+        }
+        release
     }
-    release
-}
 
-/// The pods that the app makes later, by its profile and the release's final values.
-fn runtime_workloads(&self, release: &HelmRelease) -> Result<Vec<Workload>, RenderError> {
-    let Some(entry @ PlacedApp { profile: Some(profile), .. }) = self.app.entry else { return Ok(Vec::new()) };
-    if !profile.components.values().any(|component| component.runtime) { return Ok(Vec::new()); }
+    /// The pods that the app makes later, by its profile and the release's final values.
+    fn runtime_workloads(&self, release: &HelmRelease) -> Result<Vec<Workload>, RenderError> {
+        let Some(entry @ PlacedApp { profile: Some(profile), .. }) = self.app.entry else {
+            return Ok(Vec::new());
+        };
+        if !profile.components.values().any(|component| component.runtime) {
+            return Ok(Vec::new());
+        }
 
-    // The chart's own lines are none that a user could change.
-let mut values = self.renderer.chart(self.repository, release)?.declared_values().all_at(None);
-    values.apply_merge_patch(&values_file::merged(&self.repository.source, release)?);
+        // The chart's own lines are none that a user could change.
+        let mut values =
+            self.renderer.chart(self.repository, release)?.declared_values().all_at(None);
+        values.apply_merge_patch(&values_file::merged(&self.repository.source, release)?);
 
-    let prefix = &entry.app.values_prefix;
-    if is_switched_off(&values, prefix) { return Ok(Vec::new()); }
-    Ok(runtime::workloads(profile, &values.at_path(prefix).cloned().unwrap_or_default(), &release.namespace))
-}
+        let prefix = &entry.app.values_prefix;
+        if is_switched_off(&values, prefix) {
+            return Ok(Vec::new());
+        }
+        Ok(runtime::workloads(
+            profile,
+            &values.at_path(prefix).cloned().unwrap_or_default(),
+            &release.namespace,
+        ))
+    }
 
-/// A deployed release with its generated values in a layer of their own, so that it can also be
+    /// A deployed release with its generated values in a layer of their own, so that it can also be
     /// rendered without them.
     fn with_generated_layer(
         &self,
@@ -225,10 +239,11 @@ let mut values = self.renderer.chart(self.repository, release)?.declared_values(
             };
             unseen.extend(reason.map(|reason| (self.id("App", &entry.name), reason.into())));
         }
-        for part in entry.components.iter().filter(|part| part.component.runtime && chart.is_none()) {
-    let reason = "the app makes these pods at run time, from values that are not at hand";
-    unseen.push((self.id(runtime::KIND, &part.name), reason.into()));
-}
+        for part in entry.components.iter().filter(|part| part.component.runtime && chart.is_none())
+        {
+            let reason = "the app makes these pods at run time, from values that are not at hand";
+            unseen.push((self.id(runtime::KIND, &part.name), reason.into()));
+        }
         unseen
     }
 
@@ -254,5 +269,3 @@ let mut values = self.renderer.chart(self.repository, release)?.declared_values(
         })
     }
 }
-
-

@@ -96,9 +96,8 @@ impl<'a> Since<'a> {
 
         // What is left of the old apps has changed, or is gone.
         let replaced: Vec<_> = old_states.into_values().flatten().collect();
-        changes.may_drop_shared = replaced
-            .iter()
-            .any(|old| old.as_ref().is_none_or(|old| old.may_define_shared(before)));
+        changes.may_drop_shared =
+            replaced.iter().any(|old| old.as_ref().is_none_or(|old| old.may_define_shared(before)));
 
         // A waiver that names no app of the cluster is unused only if no app needs it.
         let has_any_change = !changes.apps.is_empty() || !replaced.is_empty();
@@ -136,10 +135,11 @@ impl<'a> Since<'a> {
         })
     }
 
-fn has_same_inputs(&self, before: &Repository, app: &AppState) -> bool {
-    let are_same = |paths: Vec<String>| paths.iter().all(|path| self.is_same_path(before, path));
-    app.releases.iter().all(|release| release.inputs(self.now).is_some_and(are_same))
-}
+    fn has_same_inputs(&self, before: &Repository, app: &AppState) -> bool {
+        let are_same =
+            |paths: Vec<String>| paths.iter().all(|path| self.is_same_path(before, path));
+        app.releases.iter().all(|release| release.inputs(self.now).is_some_and(are_same))
+    }
 
     fn is_same_path(&self, before: &Repository, path: &str) -> bool {
         let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
@@ -192,18 +192,25 @@ impl AppState {
     }
 
     /// This goes by the text of the app's inputs, to spare a render of the old revision.
-    fn may_define_shared(&self, repository: &Repository) -> bool { let source = &repository.source;
+    fn may_define_shared(&self, repository: &Repository) -> bool {
+        let source = &repository.source;
         let is_remote = |release: &Release| matches!(release, Release::Helm(helm) if matches!(helm.chart, ChartRef::Remote { .. }));
-        let inputs: Option<Vec<_>> = self.releases.iter().map(|release| release.inputs(repository)).collect();
-let Some(inputs) = inputs.map(|lists| lists.concat()) else { return true };
+        let inputs: Option<Vec<_>> =
+            self.releases.iter().map(|release| release.inputs(repository)).collect();
+        let Some(inputs) = inputs.map(|lists| lists.concat()) else { return true };
         let mentions = |kind: &&str| {
             self.texts.iter().any(|text| text.contains(kind))
                 || self.releases.iter().any(|release| release.holds_text(kind))
                 || inputs.iter().any(|path| source::may_mention(source, path, kind))
         };
 
-        let has_dependencies = |chart: &String| source::may_mention(source, &source::join(chart, "Chart.yaml"), "://") && source.is_folder(chart);
-self.releases.iter().any(is_remote) || inputs.iter().any(has_dependencies) || SHARED_KINDS.iter().any(mentions)
+        let has_dependencies = |chart: &String| {
+            source::may_mention(source, &source::join(chart, "Chart.yaml"), "://")
+                && source.is_folder(chart)
+        };
+        self.releases.iter().any(is_remote)
+            || inputs.iter().any(has_dependencies)
+            || SHARED_KINDS.iter().any(mentions)
     }
 }
 

@@ -26,7 +26,11 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
     let target = check.intent.placements.first().and_then(|placed| placed.placement.target_span());
     let in_file = check.workload.span.as_ref().filter(|span| !span.is_in_render());
 
-    match rendered.app { _ if check.workload.is_made_at_run_time() => target.or(in_file).or(rendered.app.and_then(|app| app.app.span())), _ if rendered.known_from == KnownFrom::Deployment => {
+    match rendered.app {
+        _ if check.workload.is_made_at_run_time() => {
+            target.or(in_file).or(rendered.app.and_then(|app| app.app.span()))
+        }
+        _ if rendered.known_from == KnownFrom::Deployment => {
             in_file.or(target).or(rendered.span.as_ref())
         }
         Some(app) if rendered.chart.is_some() || !app.resources.is_empty() => {
@@ -40,10 +44,14 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
 /// else in its manifest.
 pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
     // Such a pod is read from the very lines that set it.
-let label = pod_field(check, Field::NodeSelector).and_then(|selector| selector.get(key));
-let in_own_lines = label.and_then(|label| label.span.as_ref()).filter(|_| check.workload.is_made_at_run_time() && fields.contains(&Field::NodeSelector));
+    let label = pod_field(check, Field::NodeSelector).and_then(|selector| selector.get(key));
+    let in_own_lines = label
+        .and_then(|label| label.span.as_ref())
+        .filter(|_| check.workload.is_made_at_run_time() && fields.contains(&Field::NodeSelector));
 
-in_own_lines.or_else(|| in_values(check, key, fields)).or_else(|| in_topology(check, key))
+    in_own_lines
+        .or_else(|| in_values(check, key, fields))
+        .or_else(|| in_topology(check, key))
         .or_else(|| in_manifest(check, key, fields))
 }
 

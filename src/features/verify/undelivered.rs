@@ -71,7 +71,6 @@ fn values(
         Some(deployed) => undelivered(Problem::NotListed {
             wiring: deployed.wiring.clone(),
             deliver: entry.app.deliver,
-            
         }),
         None => undelivered(Problem::NotTraceable),
     }

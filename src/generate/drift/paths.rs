@@ -48,7 +48,7 @@ impl<'a> PlannedPaths<'a> {
         let Some(earlier) = earlier else {
             let existing = self.output.entries.get(path)?;
             let obstacle = obstacle(&self.output.full_path(path), *existing, entry)?;
-return Some(obstacle.cluster(cluster));
+            return Some(obstacle.cluster(cluster));
         };
         if earlier.path != path {
             return Some(self.differ_only_in_case(path, earlier.path));

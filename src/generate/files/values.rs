@@ -1,17 +1,17 @@
 //! An app's Helm values.
 
-use std::iter;
-use crate::config::library::ValueFormat;
-use crate::k8s::scheduling::Field;
-use crate::k8s::selector::RequirementRef;
-use crate::placement::PlacedComponent;
-use crate::platform::NodeGroup;
 use super::fields::write_fields;
+use crate::config::library::ValueFormat;
 use crate::config::repository::Repository;
 use crate::config::topology::Mode;
 use crate::diagnostic::{Findings, Result, invalid};
+use crate::k8s::scheduling::Field;
+use crate::k8s::selector::RequirementRef;
+use crate::placement::PlacedComponent;
 use crate::placement::{PlacedApp, Plan, template_context};
+use crate::platform::NodeGroup;
 use crate::yaml::{self, KeyPath, Node};
+use std::iter;
 
 /// The values that `generate` writes for an app: its components' fields, with what its profile's
 /// template gives on top. `None` for an app without a profile.
@@ -21,9 +21,9 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
     }
 
     let mut values = from_components(app)?;
-for path in app.components.iter().flat_map(|part| selector_keys_to_remove(plan, part)) {
-values.set_path(&path, Node::null());
-}
+    for path in app.components.iter().flat_map(|part| selector_keys_to_remove(plan, part)) {
+        values.set_path(&path, Node::null());
+    }
 
     let is_by_hand = app.own.placement.mode() == Mode::Verify && values.is_empty();
     if !is_by_hand && let Some(more) = from_template(repository, plan, app)? {
@@ -83,13 +83,19 @@ fn from_components(app: &PlacedApp) -> Result<Node> {
 fn selector_keys_to_remove(plan: &Plan, part: &PlacedComponent) -> Vec<KeyPath> {
     let PlacedComponent { component, placed, .. } = part;
     let Some(selector) = component.common.path_of(Field::NodeSelector) else { return Vec::new() };
-    if !placed.is_selected || component.common.format_of(Field::NodeSelector) == ValueFormat::String { return Vec::new(); }
+    if !placed.is_selected || component.common.format_of(Field::NodeSelector) == ValueFormat::String
+    {
+        return Vec::new();
+    }
 
     let mut paths = Vec::new();
     for requirement in RequirementRef::all_of(&component.chart_selector) {
-        let rules_out = |group: &NodeGroup| !group.nodes.meet(iter::once(requirement)).is_possible();
+        let rules_out =
+            |group: &NodeGroup| !group.nodes.meet(iter::once(requirement)).is_possible();
 
-        if placed.targets(&plan.inventory).any(rules_out) && !placed.written.node_selector.contains_key(requirement.key) {
+        if placed.targets(&plan.inventory).any(rules_out)
+            && !placed.written.node_selector.contains_key(requirement.key)
+        {
             paths.push(selector.child(requirement.key));
         }
     }

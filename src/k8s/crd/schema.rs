@@ -28,11 +28,14 @@ impl<'a> Schema<'a> {
     }
 
     /// Whether the schema names the key at `path`, and does not just keep whatever is there.
-pub fn describes(self, path: &[Step]) -> bool {
-    matches!(path.iter().try_fold(Subschema::of(self.root), Subschema::child), Some(Subschema::Described { .. }))
-}
+    pub fn describes(self, path: &[Step]) -> bool {
+        matches!(
+            path.iter().try_fold(Subschema::of(self.root), Subschema::child),
+            Some(Subschema::Described { .. })
+        )
+    }
 
-/// A finding for each part of `value`, written at `path`, that the API server would not keep.
+    /// A finding for each part of `value`, written at `path`, that the API server would not keep.
     pub fn check(self, path: &[Step], value: &Node) -> Vec<Finding> {
         if !self.keeps(path) {
             return vec![self.missing(path)];
@@ -69,7 +72,9 @@ pub fn describes(self, path: &[Step]) -> bool {
             .help(help)
     }
 
-    pub fn root(self) -> &'a Node { self.root }
+    pub fn root(self) -> &'a Node {
+        self.root
+    }
 }
 
 /// What the schema says of one place in a resource.

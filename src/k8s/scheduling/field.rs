@@ -64,16 +64,16 @@ impl Field {
     }
 
     /// What `key` has before this field's name: `web` for `webTolerations` and `web_node_selector`.
-/// `pod` and `node` say nothing of whose field it is, and are left out.
-pub fn prefix_in(self, key: &str) -> String {
-    let letters = String::from_iter(significant_letters(key));
-    let name = String::from_iter(significant_letters(self.name()));
+    /// `pod` and `node` say nothing of whose field it is, and are left out.
+    pub fn prefix_in(self, key: &str) -> String {
+        let letters = String::from_iter(significant_letters(key));
+        let name = String::from_iter(significant_letters(self.name()));
 
-    let prefix = letters.strip_suffix(&name).unwrap_or_default();
-    prefix.trim_end_matches("node").trim_end_matches("pod").into()
-}
+        let prefix = letters.strip_suffix(&name).unwrap_or_default();
+        prefix.trim_end_matches("node").trim_end_matches("pod").into()
+    }
 
-/// The two fields that a placement on one pool writes.
+    /// The two fields that a placement on one pool writes.
     pub fn is_selector_or_tolerations(self) -> bool {
         matches!(self, Self::NodeSelector | Self::Tolerations)
     }

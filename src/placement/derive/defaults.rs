@@ -1,14 +1,14 @@
 //! Keeps a chart's defaults. A written field replaces the chart's, so it has to restate them.
 
-use crate::config::topology::Placement;
-use crate::placement::slot::PodSlot;
-use crate::yaml::Located;
-use crate::k8s::affinity::append_new;
 use super::affinity;
 use super::derivation::Derivation;
+use crate::config::topology::Placement;
 use crate::diagnostic::Findings;
+use crate::k8s::affinity::append_new;
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Scheduling;
+use crate::placement::slot::PodSlot;
+use crate::yaml::Located;
 
 pub struct WithDefaults {
     /// The fields that the placement adds to, each with its defaults.
@@ -18,7 +18,11 @@ pub struct WithDefaults {
 }
 
 /// What the pods of `slot` have without topogen, with the app's names filled in.
-pub fn of(placement: &Placement, slot: &PodSlot, findings: &mut Findings) -> Option<Located<Scheduling>> {
+pub fn of(
+    placement: &Placement,
+    slot: &PodSlot,
+    findings: &mut Findings,
+) -> Option<Located<Scheduling>> {
     let own_fields = slot.own_fields.clone();
     let recorded = if own_fields.is_some() { None } else { slot.defaults.as_ref() };
     let Some(stated) = placement.defaults.as_ref().or(recorded) else {
@@ -66,4 +70,3 @@ pub fn keep(derivation: &Derivation, fields: Scheduling, findings: &mut Findings
 
     WithDefaults { written, effective }
 }
-

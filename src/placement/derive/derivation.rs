@@ -1,7 +1,7 @@
 //! What each step of deriving one placement reads.
 
-use crate::k8s::scheduling::Scheduling;
 use crate::config::topology::{Cluster, Placement};
+use crate::k8s::scheduling::Scheduling;
 use crate::placement::placed::groups_at;
 use crate::placement::slot::PodSlot;
 use crate::platform::{Inventory, NodeGroup};

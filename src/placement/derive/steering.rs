@@ -106,14 +106,18 @@ fn fit_to_slot(
     let Derivation { placement, slot, .. } = derivation;
 
     let needs_affinity = matches!(selection, Selection::Terms(_));
-    let takes_only_selector = slot.offers(Field::NodeSelector) && (!slot.takes_node_affinity() || slot.has_partial_affinity);
+    let takes_only_selector = slot.offers(Field::NodeSelector)
+        && (!slot.takes_node_affinity() || slot.has_partial_affinity);
     if !needs_affinity || !takes_only_selector {
         return selection;
     }
     let Some(first) = derivation.targets().next() else { return selection };
 
     let whose = if slot.has_partial_affinity { "part of " } else { "" };
-let message = format!("{whose}`{}` takes no affinity, so of its pools it selects only `{}`", slot.name, first.name);
+    let message = format!(
+        "{whose}`{}` takes no affinity, so of its pools it selects only `{}`",
+        slot.name, first.name
+    );
     let help = "give it one `pool` of its own, or accept any pool with `mode: tolerate`";
     findings.push(Rule::CannotPlace.finding(message).at(placement.target_span()).help(help));
 

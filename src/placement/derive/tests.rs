@@ -457,8 +457,14 @@ fn check(examples: &[Example]) {
 
 /// Resolves a cluster of [`POOLS`] and one app, from files that are never saved.
 fn plan(component: &str, placement: &str) -> (Plan, Findings) {
-    let profile = Edit::create("templates/profiles/chart.yaml", format!("components:\n  main: {{{component}}}"));
-    let topology = Edit::create("topology/lab.yaml", format!("{POOLS}apps:\n  web: {{profile: chart, {placement}}}"));
+    let profile = Edit::create(
+        "templates/profiles/chart.yaml",
+        format!("components:\n  main: {{{component}}}"),
+    );
+    let topology = Edit::create(
+        "topology/lab.yaml",
+        format!("{POOLS}apps:\n  web: {{profile: chart, {placement}}}"),
+    );
 
     let empty_folder = tempfile::tempdir().unwrap();
     let source = Source::working_tree(empty_folder.path()).with_edits([&profile, &topology]);

@@ -41,13 +41,10 @@ pub fn choose(
 
 /// The error for a resource that no kind file describes. Its help is a kind file to start from,
 /// unless the kind looks like a slip.
-fn unknown_kind(
-    resource: ResourceType, kinds: &Kinds,
-    templates: &str,
-) -> Finding {
+fn unknown_kind(resource: ResourceType, kinds: &Kinds, templates: &str) -> Finding {
     let ResourceType { api_version, kind } = resource;
-    
-let help = if let Some(near) = nearest(kind, kinds.kind_names())
+
+    let help = if let Some(near) = nearest(kind, kinds.kind_names())
         && near != kind
     {
         format!("did you mean `{near}`? Otherwise describe it in `{templates}/kinds/`")
@@ -61,8 +58,6 @@ let help = if let Some(near) = nearest(kind, kinds.kind_names())
     invalid(format!("unknown kind `{kind}` of `{api_version}`")).help(help)
 }
 
-
-
 /// The help that shows a kind file, and says where to save it.
 fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates: &str) -> String {
     let path = source::join(templates, &format!("kinds/{}.yaml", resource.kind.to_lowercase()));
@@ -72,5 +67,8 @@ fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates
         ("components", components),
     ]);
 
-    format!("list its CRD under `crds`, or save this as {path}, {advice}:\n{}", yaml::emit_compact(&draft).trim_end())
+    format!(
+        "list its CRD under `crds`, or save this as {path}, {advice}:\n{}",
+        yaml::emit_compact(&draft).trim_end()
+    )
 }

@@ -109,7 +109,8 @@ fn place(
         return Ok(resource.into_placed(None, ResourcePlacement::Pods(Vec::new())));
     };
 
-    let pods = PodResource { resolver, app, resource: &resource, kind: &kind, schema }.place(findings)?;
+    let pods =
+        PodResource { resolver, app, resource: &resource, kind: &kind, schema }.place(findings)?;
     Ok(resource.into_placed(Some(kind), ResourcePlacement::Pods(pods)))
 }
 

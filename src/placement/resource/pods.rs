@@ -1,8 +1,8 @@
 //! Places each group of a resource's pods, as its kind file describes them.
 
+use crate::config::library::KindOrigin;
 use crate::yaml::KeyPath;
 use crate::yaml::Match;
-use crate::config::library::KindOrigin;
 use std::borrow::Cow;
 use std::ops::Deref;
 
@@ -49,41 +49,66 @@ impl PodResource<'_> {
         }
 
         findings.extend(self.excluded_path(&groups));
-if self.kind.origin == KindOrigin::Inferred && self.has_target() {
-    findings.extend(if groups.is_empty() { self.no_section() } else { self.absent_siblings(&groups) });
-}
+        if self.kind.origin == KindOrigin::Inferred && self.has_target() {
+            findings.extend(if groups.is_empty() {
+                self.no_section()
+            } else {
+                self.absent_siblings(&groups)
+            });
+        }
         Ok(groups)
     }
 
-    fn has_target(&self) -> bool { self.resource.entry.placement.over(&self.app.app.placement).target().is_some() }
+    fn has_target(&self) -> bool {
+        self.resource.entry.placement.over(&self.app.app.placement).target().is_some()
+    }
 
-/// The note on sections that the resource lacks beside one that it has. Some operators run such pods
-/// all the same.
-fn absent_siblings(&self, groups: &[ResourcePods]) -> Option<Finding> {
-    let is_beside_a_group = |section: &KeyPath| {
-        groups.iter().filter_map(|pods| pods.component.common.when.as_ref()).any(|other| other.parent() == section.parent())
-    };
+    /// The note on sections that the resource lacks beside one that it has. Some operators run such pods
+    /// all the same.
+    fn absent_siblings(&self, groups: &[ResourcePods]) -> Option<Finding> {
+        let is_beside_a_group = |section: &KeyPath| {
+            groups
+                .iter()
+                .filter_map(|pods| pods.component.common.when.as_ref())
+                .any(|other| other.parent() == section.parent())
+        };
 
-    let mut absent: Vec<_> = self.kind.components.values().filter_map(|component| component.common.when.as_ref()).collect();
-    absent.retain(|section| !section.crosses_list() && self.resource.manifest.at_path(section).is_none() && is_beside_a_group(section));
-    if absent.is_empty() || self.resource.form == Form::Patch { return None; }
+        let mut absent: Vec<_> = self
+            .kind
+            .components
+            .values()
+            .filter_map(|component| component.common.when.as_ref())
+            .collect();
+        absent.retain(|section| {
+            !section.crosses_list()
+                && self.resource.manifest.at_path(section).is_none()
+                && is_beside_a_group(section)
+        });
+        if absent.is_empty() || self.resource.form == Form::Patch {
+            return None;
+        }
 
-    let finding = Rule::LeftAlone.finding(format!("it has no {}, so nothing is written there", ticked(absent)));
-    Some(finding.help("if its operator runs such pods all the same, add the section, empty"))
-}
+        let finding = Rule::LeftAlone
+            .finding(format!("it has no {}, so nothing is written there", ticked(absent)));
+        Some(finding.help("if its operator runs such pods all the same, add the section, empty"))
+    }
 
-/// The warning for an inferred kind whose pods get nothing, since no section is known to be there.
-fn no_section(&self) -> Option<Finding> {
-let sections = self.kind.components.values().filter_map(|component| component.common.when.as_ref());
-    let help = match self.resource.form {
-        Form::Whole if !self.kind.is_about_pods() => return None,
-        Form::Whole => format!("add one of {}, empty if need be", ticked(sections)),
-        Form::Patch => format!("list it with `file:`, or name under `components` those that it has of {}", ticked(self.kind.components.keys())),
-    };
-    Some(Rule::CannotPlace.finding("nothing is written, since it is not known to have a section that takes scheduling").help(help))
-}
+    /// The warning for an inferred kind whose pods get nothing, since no section is known to be there.
+    fn no_section(&self) -> Option<Finding> {
+        let sections =
+            self.kind.components.values().filter_map(|component| component.common.when.as_ref());
+        let help = match self.resource.form {
+            Form::Whole if !self.kind.is_about_pods() => return None,
+            Form::Whole => format!("add one of {}, empty if need be", ticked(sections)),
+            Form::Patch => format!(
+                "list it with `file:`, or name under `components` those that it has of {}",
+                ticked(self.kind.components.keys())
+            ),
+        };
+        Some(Rule::CannotPlace.finding("nothing is written, since it is not known to have a section that takes scheduling").help(help))
+    }
 
-/// What the app says under a component's name.
+    /// What the app says under a component's name.
     fn named_by_app(&self, name: &Name) -> Option<&Placement> {
         self.app.app.components.get(name).map(Deref::deref)
     }

@@ -1,7 +1,7 @@
 //! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
 
-use crate::k8s::built_in;
 use crate::diagnostic::Origin;
+use crate::k8s::built_in;
 
 use tempfile::NamedTempFile;
 
@@ -20,10 +20,10 @@ pub struct Arguments {
 
 impl Arguments {
     /// All but the release's name and its chart.
-pub fn to_template(
+    pub fn to_template(
         source: &Source,
         release: &HelmRelease,
-        
+
         pass: Pass,
     ) -> Result<Self, RenderError> {
         let mut arguments = Self::default();
@@ -34,17 +34,21 @@ pub fn to_template(
             arguments.option("kube-version", version);
         }
         // Helm knows the built-in API versions, and not their kinds.
-let kinds = built_in::kinds(release.capabilities.kube_version.as_deref());
-arguments.option("api-versions", &kinds.join(","));
+        let kinds = built_in::kinds(release.capabilities.kube_version.as_deref());
+        arguments.option("api-versions", &kinds.join(","));
 
-for version in &release.capabilities.api_versions {
+        for version in &release.capabilities.api_versions {
             arguments.option("api-versions", version);
         }
 
         for layer in &release.values {
             match layer {
-                ValuesLayer::File(path) if source.is_as_on_disk(path) => arguments.values_file(path),
-ValuesLayer::File(path) => arguments.values(&source.read(path, Origin::Data)?.text)?,
+                ValuesLayer::File(path) if source.is_as_on_disk(path) => {
+                    arguments.values_file(path)
+                }
+                ValuesLayer::File(path) => {
+                    arguments.values(&source.read(path, Origin::Data)?.text)?
+                }
                 ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
                     arguments.values(&yaml::emit(values))?;
                 }
@@ -57,11 +61,9 @@ ValuesLayer::File(path) => arguments.values(&source.read(path, Origin::Data)?.te
             Pass::Upgrade => arguments.words.push("--is-upgrade".into()),
             Pass::Probe => {}
         }
-        
+
         Ok(arguments)
     }
-
-
 
     fn option(&mut self, name: &str, value: &str) {
         self.words.push(format!("--{name}={value}"));

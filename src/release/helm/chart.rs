@@ -12,8 +12,8 @@ pub struct Chart {
     pub values: Node,
     /// The text of all templates, with [`END_OF_FILE`] after each.
     pub templates: String,
-/// The text of `values.schema.json`.
-schema: String,
+    /// The text of `values.schema.json`.
+    schema: String,
     /// Each under the key that its values have: its alias, or its name.
     pub subcharts: Vec<(String, Chart)>,
     /// What it counts for against the limit, with its subcharts.
@@ -47,12 +47,16 @@ impl Chart {
         for (path, bytes) in &files.by_path {
             if path.starts_with("templates/") {
                 templates += &source::decode_lossy(bytes);
-templates.push(END_OF_FILE);
+                templates.push(END_OF_FILE);
             }
         }
 
-        let schema = files.by_path.get("values.schema.json").map(|bytes| source::decode_lossy(bytes)).unwrap_or_default();
-let mut size = files.size_without_subcharts();
+        let schema = files
+            .by_path
+            .get("values.schema.json")
+            .map(|bytes| source::decode_lossy(bytes))
+            .unwrap_or_default();
+        let mut size = files.size_without_subcharts();
         let mut subcharts = Vec::new();
         for subchart_files in reader.subcharts(files)? {
             let Some(subchart) = Self::of(subchart_files, reader)? else { continue };
@@ -85,33 +89,34 @@ let mut size = files.size_without_subcharts();
     }
 
     /// The text of each template, its subcharts' too.
-pub fn template_files(&self) -> Vec<&str> {
-    let of_subcharts = self.subcharts.iter().flat_map(|(_, chart)| chart.template_files());
-    self.templates.split(END_OF_FILE).chain(of_subcharts).collect()
-}
+    pub fn template_files(&self) -> Vec<&str> {
+        let of_subcharts = self.subcharts.iter().flat_map(|(_, chart)| chart.template_files());
+        self.templates.split(END_OF_FILE).chain(of_subcharts).collect()
+    }
 
-pub fn mentions(&self, word: &str) -> bool {
+    pub fn mentions(&self, word: &str) -> bool {
         self.templates.contains(word)
             || self.subcharts.iter().any(|(_, chart)| chart.mentions(word))
     }
 
     /// Whether Helm may download something to check values against its schema, or a subchart's.
-pub fn has_remote_schema(&self) -> bool {
-    let schema: Node = serde_json::from_str::<serde_json::Value>(&self.schema).unwrap_or_default().into();
-    let mut is_remote = false;
+    pub fn has_remote_schema(&self) -> bool {
+        let schema: Node =
+            serde_json::from_str::<serde_json::Value>(&self.schema).unwrap_or_default().into();
+        let mut is_remote = false;
 
-    schema.walk(&mut |_, key, value| {
-        is_remote |= match (key.as_str(), value.text()) {
-            ("$ref" | "$dynamicRef", Some(target)) => !target.starts_with('#'),
-            ("$schema", Some(dialect)) => !dialect.contains("//json-schema.org/"),
-            _ => false,
-        };
-        true
-    });
-    is_remote || self.subcharts.iter().any(|(_, chart)| chart.has_remote_schema())
-}
+        schema.walk(&mut |_, key, value| {
+            is_remote |= match (key.as_str(), value.text()) {
+                ("$ref" | "$dynamicRef", Some(target)) => !target.starts_with('#'),
+                ("$schema", Some(dialect)) => !dialect.contains("//json-schema.org/"),
+                _ => false,
+            };
+            true
+        });
+        is_remote || self.subcharts.iter().any(|(_, chart)| chart.has_remote_schema())
+    }
 
-/// Every default that the chart and its subcharts declare, where a user's values would have it.
+    /// Every default that the chart and its subcharts declare, where a user's values would have it.
     /// This is for finding keys: what they come to is left to Helm.
     pub fn declared_values(&self) -> Node {
         let mut values = Node::empty_map();

@@ -22,13 +22,20 @@ pub struct Expansion<'a> {
 
 impl Renderer {
     /// The text of each expansion, from one run of Helm.
-    pub fn expand(&self, repository: &Repository, expansions: &[Expansion]) -> Result<Vec<String>, RenderError> {
+    pub fn expand(
+        &self,
+        repository: &Repository,
+        expansions: &[Expansion],
+    ) -> Result<Vec<String>, RenderError> {
         if expansions.is_empty() {
             return Ok(Vec::new());
         }
 
         let entry = |Expansion { template, data }: &Expansion| {
-            Node::map([("template", for_helm(template).as_str().into()), ("data", Node::clone(data))])
+            Node::map([
+                ("template", for_helm(template).as_str().into()),
+                ("data", Node::clone(data)),
+            ])
         };
         let values = Node::map([("expansions", expansions.iter().map(entry).collect())]);
 
@@ -38,10 +45,15 @@ impl Renderer {
         write_below(&folder, "templates/results.yaml", TEMPLATE.as_bytes())?;
 
         let job = Job::Chart(ChartRef::Local("goTemplate".into()));
-        let output = self.helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])?;
+        let output =
+            self.helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])?;
 
         let results = yaml::parse_text(&source::decode_lossy(&output)).unwrap_or_default();
-        Ok(results.items_at("results").iter().map(|text| text.text().unwrap_or_default().into()).collect())
+        Ok(results
+            .items_at("results")
+            .iter()
+            .map(|text| text.text().unwrap_or_default().into())
+            .collect())
     }
 }
 
@@ -73,11 +85,15 @@ fn rewrite_action<'a>(token: &Regex, mut rest: &'a str, rewritten: &mut String) 
         rest = &rest[word.len()..];
         let ends_action = word.ends_with("}}");
 
-        if (ends_action || word == "|" || word == ")") && let Some(Some(name)) = calls.last_mut().map(Option::take) {
+        if (ends_action || word == "|" || word == ")")
+            && let Some(Some(name)) = calls.last_mut().map(Option::take)
+        {
             rewritten.push_str(&format!(" | include \"{name}\" "));
         }
 
-        if ADDED_FUNCTIONS.contains(&word) && let Some(call) = calls.last_mut() {
+        if ADDED_FUNCTIONS.contains(&word)
+            && let Some(call) = calls.last_mut()
+        {
             *call = Some(word);
             rewritten.push_str("list");
             continue;

@@ -36,16 +36,21 @@ impl Renderer {
         pass: Pass,
     ) -> Result<Arc<File>, RenderError> {
         let chart_path = self.prepared(repository, release)?.path(&repository.source)?;
-let mut arguments = Arguments::to_template(&repository.source, release, pass)?;
-if self.skips_schema(repository, release)? {
-    arguments.words.push("--skip-schema-validation".into());
-}
-arguments.words.extend(["--".into(), release.name.clone(), chart_path]);
+        let mut arguments = Arguments::to_template(&repository.source, release, pass)?;
+        if self.skips_schema(repository, release)? {
+            arguments.words.push("--skip-schema-validation".into());
+        }
+        arguments.words.extend(["--".into(), release.name.clone(), chart_path]);
 
-let output = self.run(Invocation { job: Job::Chart(release.chart.clone()), folder: repository.source.root(), arguments: &arguments.words, stdin: &arguments.stdin });
-self.progress.step(&release.name);
+        let output = self.run(Invocation {
+            job: Job::Chart(release.chart.clone()),
+            folder: repository.source.root(),
+            arguments: &arguments.words,
+            stdin: &arguments.stdin,
+        });
+        self.progress.step(&release.name);
 
-let name = format!("<render of {}>", release.chart);
+        let name = format!("<render of {}>", release.chart);
         let mut render = source::decode(&name, &output?, Origin::Render)?;
         for kustomization in &release.post_renderers {
             render = self.post_render(repository, &render, kustomization)?;
@@ -54,17 +59,34 @@ let name = format!("<render of {}>", release.chart);
     }
 
     /// The files of a release's chart, with its dependencies.
-pub fn chart(&self, repository: &Repository, release: &HelmRelease) -> Result<Chart, RenderError> {
-    let path = self.prepared(repository, release)?.path(&repository.source)?;
-    Ok(Chart::read(&repository.source, &path)?)
-}
+    pub fn chart(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+    ) -> Result<Chart, RenderError> {
+        let path = self.prepared(repository, release)?.path(&repository.source)?;
+        Ok(Chart::read(&repository.source, &path)?)
+    }
 
-/// Runs any other command of Helm's. No operand can be taken for a flag.
-pub(super) fn helm(&self, repository: &Repository, job: Job, command: &[&str], options: &[String], operands: &[&str]) -> Result<Vec<u8>, RenderError> {
-    let options = options.iter().map(String::as_str);
-    let words = command.iter().copied().chain(options).chain(["--"]).chain(operands.iter().copied());
+    /// Runs any other command of Helm's. No operand can be taken for a flag.
+    pub(super) fn helm(
+        &self,
+        repository: &Repository,
+        job: Job,
+        command: &[&str],
+        options: &[String],
+        operands: &[&str],
+    ) -> Result<Vec<u8>, RenderError> {
+        let options = options.iter().map(String::as_str);
+        let words =
+            command.iter().copied().chain(options).chain(["--"]).chain(operands.iter().copied());
 
-    let arguments: Vec<_> = words.map(String::from).collect();
-    self.run(Invocation { job, folder: repository.source.root(), arguments: &arguments, stdin: "" })
-}
+        let arguments: Vec<_> = words.map(String::from).collect();
+        self.run(Invocation {
+            job,
+            folder: repository.source.root(),
+            arguments: &arguments,
+            stdin: "",
+        })
+    }
 }

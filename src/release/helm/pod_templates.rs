@@ -7,8 +7,19 @@ use super::Chart;
 
 /// Kinds that charts render only where the cluster has their API, and that bear on no verdict.
 const INERT_KINDS: [&str; 13] = [
-    "ServiceMonitor", "PodMonitor", "PrometheusRule", "Probe", "VerticalPodAutoscaler", "ScaledObject", "Certificate", "Issuer", "Route",
-    "HTTPRoute", "GRPCRoute", "Ingress", "CiliumNetworkPolicy",
+    "ServiceMonitor",
+    "PodMonitor",
+    "PrometheusRule",
+    "Probe",
+    "VerticalPodAutoscaler",
+    "ScaledObject",
+    "Certificate",
+    "Issuer",
+    "Route",
+    "HTTPRoute",
+    "GRPCRoute",
+    "Ingress",
+    "CiliumNetworkPolicy",
 ];
 
 /// Each template but those of inert kinds, and each helper that those or `values_text` name.
@@ -20,9 +31,15 @@ pub fn of<'a>(chart: &'a Chart, values_text: &'a str) -> Vec<&'a str> {
         let mut parts = file.split("define \"");
         let opening = parts.next().unwrap_or_default();
 
-        if !has_objects(file) { pending.push(opening); } else if !is_inert(file) { pending.push(file); }
+        if !has_objects(file) {
+            pending.push(opening);
+        } else if !is_inert(file) {
+            pending.push(file);
+        }
 
-        for (name, body) in parts.filter_map(|part| part.split_once('"')) { helpers.entry(name).or_default().push(body); }
+        for (name, body) in parts.filter_map(|part| part.split_once('"')) {
+            helpers.entry(name).or_default().push(body);
+        }
     }
 
     let mut reached = Vec::new();
@@ -31,7 +48,9 @@ pub fn of<'a>(chart: &'a Chart, values_text: &'a str) -> Vec<&'a str> {
         if text.contains("include (printf") || text.contains("include $") {
             pending.extend(helpers.drain().flat_map(|(_, bodies)| bodies));
         }
-        for word in text.split(['"', '\\']) { pending.extend(helpers.remove(word).unwrap_or_default()); }
+        for word in text.split(['"', '\\']) {
+            pending.extend(helpers.remove(word).unwrap_or_default());
+        }
         reached.push(text);
     }
     reached
@@ -41,6 +60,10 @@ fn kinds_in(file: &str) -> impl Iterator<Item = &str> {
     file.lines().filter_map(|line| line.strip_prefix("kind:")).map(str::trim)
 }
 
-fn has_objects(file: &str) -> bool { kinds_in(file).next().is_some() }
+fn has_objects(file: &str) -> bool {
+    kinds_in(file).next().is_some()
+}
 
-fn is_inert(file: &str) -> bool { kinds_in(file).all(|kind| INERT_KINDS.contains(&kind)) }
+fn is_inert(file: &str) -> bool {
+    kinds_in(file).all(|kind| INERT_KINDS.contains(&kind))
+}

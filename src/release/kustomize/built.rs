@@ -27,7 +27,13 @@ pub struct Built {
 impl Built {
     pub(super) fn new(source: &Source, text: Arc<File>, folder: String, copied: Copied) -> Self {
         let Copied { files, patches, left_out } = copied;
-        Self { text, files_read: files.iter().map(|path| source.original(path).to_owned()).collect(), left_out, folder, patches }
+        Self {
+            text,
+            files_read: files.iter().map(|path| source.original(path).to_owned()).collect(),
+            left_out,
+            folder,
+            patches,
+        }
     }
 
     pub fn objects(&self, source: &Source) -> Result<Vec<Manifest>> {

@@ -222,7 +222,9 @@ impl<'a> Copier<'a> {
             {
                 // A file that is no stream of objects is a JSON patch, or kustomize's to refuse.
                 _ = yaml::parse_stream(&file, |patch| self.copied.patches.push(patch));
-            } else if let Ok(patch) = values_file::in_string(entry) { self.copied.patches.push(patch); }
+            } else if let Ok(patch) = values_file::in_string(entry) {
+                self.copied.patches.push(patch);
+            }
         }
     }
 }

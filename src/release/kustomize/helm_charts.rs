@@ -7,9 +7,7 @@ use super::Kustomization;
 use crate::config::repository::Repository;
 use crate::diagnostic::File;
 use crate::release::helm::Pass;
-use crate::release::{
-    Capabilities, ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer,
-};
+use crate::release::{Capabilities, ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer};
 use crate::source::{self, Source};
 use crate::yaml::Node;
 

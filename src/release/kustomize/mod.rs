@@ -45,24 +45,26 @@ impl Kustomization {
     }
 
     /// Adds the options that an Application's `kustomize` and a Flux Kustomization's `spec` share.
-pub fn add_options(&mut self, source: &Source, options: &Node) {
-    for key in ["namePrefix", "nameSuffix"] {
-        if let Some(value) = options.get(key).filter(|value| !value.is_empty()) {
-            self.content.set([key], value.clone());
+    pub fn add_options(&mut self, source: &Source, options: &Node) {
+        for key in ["namePrefix", "nameSuffix"] {
+            if let Some(value) = options.get(key).filter(|value| !value.is_empty()) {
+                self.content.set([key], value.clone());
+            }
         }
+
+        let mut components = options.items_at("components").to_vec();
+        if options.is_true_at("ignoreMissingComponents") {
+            components.retain(|path| {
+                source.exists(&source::resolve(&self.folder, path.text().unwrap_or_default()))
+            });
+        }
+        components.retain(|path| !self.content.items_at("components").contains(path));
+
+        self.append("components", &components);
+        self.append("patches", &patches_in(options));
     }
 
-    let mut components = options.items_at("components").to_vec();
-    if options.is_true_at("ignoreMissingComponents") {
-        components.retain(|path| source.exists(&source::resolve(&self.folder, path.text().unwrap_or_default())));
-    }
-    components.retain(|path| !self.content.items_at("components").contains(path));
-
-    self.append("components", &components);
-    self.append("patches", &patches_in(options));
-}
-
-/// Adds `items` to the end of one of its lists, such as `patches`.
+    /// Adds `items` to the end of one of its lists, such as `patches`.
     pub fn append(&mut self, key: &str, items: &[Node]) {
         if !items.is_empty() {
             let all = self.content.items_at(key).iter().chain(items).cloned().collect();

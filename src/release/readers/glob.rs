@@ -23,12 +23,16 @@ impl Glob {
     }
 
     fn new(pattern: &str, builder: &mut GlobBuilder) -> Result<Self> {
-        let glob = builder.build().map_err(|error| invalid(format!("`{pattern}` is no valid pattern: {}", error.kind())))?;
+        let glob = builder.build().map_err(|error| {
+            invalid(format!("`{pattern}` is no valid pattern: {}", error.kind()))
+        })?;
         let literal = pattern.split(WILDCARDS).next().unwrap_or_default();
         Ok(Self { matcher: glob.compile_matcher(), start: source::folder_of(literal).into() })
     }
 
-    pub fn matches(&self, path: &str) -> bool { self.matcher.is_match(path) }
+    pub fn matches(&self, path: &str) -> bool {
+        self.matcher.is_match(path)
+    }
 
     /// The files under the folder `top` that match, by their paths from there.
     pub fn files(&self, source: &Source, top: &str) -> Result<Vec<String>> {
@@ -40,4 +44,6 @@ impl Glob {
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
-pub fn has_wildcard(pattern: &str) -> bool { pattern.contains(WILDCARDS) }
+pub fn has_wildcard(pattern: &str) -> bool {
+    pattern.contains(WILDCARDS)
+}

@@ -21,19 +21,29 @@ pub fn read(
     deployment: &mut Deployment,
 ) -> Result<()> {
     for (app, paths) in paths_by_app(context, pattern)? {
-        let object = Identity { kind: "Manifests".into(), namespace: "default".into(), name: app, part: None };
-let mut blank = Deployed::named(Deployer::Manifests, object, pattern.span().cloned(), Ok(Release::Manifests(Vec::new())));
+        let object = Identity {
+            kind: "Manifests".into(),
+            namespace: "default".into(),
+            name: app,
+            part: None,
+        };
+        let mut blank = Deployed::named(
+            Deployer::Manifests,
+            object,
+            pattern.span().cloned(),
+            Ok(Release::Manifests(Vec::new())),
+        );
 
-match gather(context, &paths) {
-    Ok(gathered) => {
-        let first_span = gathered.objects.first().and_then(|first| first.span.clone());
-        blank.span = first_span.filter(|span| !span.is_in_render()).or(blank.span);
-        deployment.releases.extend(gathered.into_releases(&blank));
+        match gather(context, &paths) {
+            Ok(gathered) => {
+                let first_span = gathered.objects.first().and_then(|first| first.span.clone());
+                blank.span = first_span.filter(|span| !span.is_in_render()).or(blank.span);
+                deployment.releases.extend(gathered.into_releases(&blank));
+            }
+            Err(error) => deployment.releases.push(blank.failed(error)),
+        }
     }
-    Err(error) => deployment.releases.push(blank.failed(error)),
-}
-}
-Ok(())
+    Ok(())
 }
 
 fn paths_by_app(

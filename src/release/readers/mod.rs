@@ -6,13 +6,13 @@ mod glob;
 pub mod helm_block;
 mod manifests;
 
-use super::HelmRelease;
-use crate::diagnostic::{File, Origin, Span};
-use super::kustomize::Kustomization;
 use super::Deployed;
-use crate::workload;
-use crate::diagnostic::{Findings, limits};
+use super::HelmRelease;
 use super::facts::Question;
+use super::kustomize::Kustomization;
+use crate::diagnostic::{File, Origin, Span};
+use crate::diagnostic::{Findings, limits};
+use crate::workload;
 use std::sync::Arc;
 
 use super::helm::Pass;
@@ -59,9 +59,13 @@ impl Objects {
         let mut releases = vec![Deployed { content, files_read: self.files_read, ..blank.clone() }];
 
         if let Some((first, others)) = self.left_out.split_first() {
-    let more = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
-    releases.push(blank.failed(RenderError::Unchecked(format!("{first}{more}"))));
-}
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" (and {} more)", others.len())
+            };
+            releases.push(blank.failed(RenderError::Unchecked(format!("{first}{more}"))));
+        }
         releases
     }
 }
@@ -70,8 +74,10 @@ impl Objects {
 fn endless() -> Findings {
     invalid(format!(
         "the deployment goes past the limit of {} objects, or of {} levels",
-        limits::DEPLOYER_OBJECTS, limits::DEPLOYER_DEPTH
-    )).into()
+        limits::DEPLOYER_OBJECTS,
+        limits::DEPLOYER_DEPTH
+    ))
+    .into()
 }
 
 /// Follows each of a cluster's `deploy` entries. `None` for a cluster that has none.
@@ -161,32 +167,42 @@ impl Context<'_> {
         let install = Question { release, pass: Pass::Install, sought: &[] };
         if may_have_any && renderer.facts(repository, &install)?.has_object_in(group) {
             objects = self.rendered_objects(release, Pass::Probe)?;
-objects.retain(is_in_group);
-}
-Ok(objects)
-}
-
-fn rendered_objects(&self, release: &HelmRelease, pass: Pass) -> std::result::Result<Vec<Manifest>, RenderError> {
-    let render = self.renderer.template(self.repository, release, pass)?;
-
-    let mut objects = Vec::new();
-    yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;
-
-    // No line of a render is of use, so each object points at its template, or else at the chart.
-    let description = self.repository.source.read(&source::join(&release.chart.to_string(), "Chart.yaml"), Origin::Data);
-    for object in &mut objects {
-        let template = object.span.as_ref().and_then(|span| self.template_of(release, span));
-        let file = template.or(description.as_ref().ok().cloned());
-        object.0.span = file.map(|file| file.span(0..0)).or(object.span.clone());
+            objects.retain(is_in_group);
+        }
+        Ok(objects)
     }
-    Ok(objects)
-}
 
-/// The template of a local chart that Helm names in the comment above an object.
-fn template_of(&self, release: &HelmRelease, object: &Span) -> Option<Arc<File>> {
-    let (_, comment) = object.file.text[..object.range().start].rsplit_once("# Source: ")?;
-    let (_chart_name, path) = comment.lines().next()?.split_once('/')?;
+    fn rendered_objects(
+        &self,
+        release: &HelmRelease,
+        pass: Pass,
+    ) -> std::result::Result<Vec<Manifest>, RenderError> {
+        let render = self.renderer.template(self.repository, release, pass)?;
 
-    self.repository.source.read(&source::join(&release.chart.to_string(), path), Origin::Data).ok()
-}
+        let mut objects = Vec::new();
+        yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;
+
+        // No line of a render is of use, so each object points at its template, or else at the chart.
+        let description = self
+            .repository
+            .source
+            .read(&source::join(&release.chart.to_string(), "Chart.yaml"), Origin::Data);
+        for object in &mut objects {
+            let template = object.span.as_ref().and_then(|span| self.template_of(release, span));
+            let file = template.or(description.as_ref().ok().cloned());
+            object.0.span = file.map(|file| file.span(0..0)).or(object.span.clone());
+        }
+        Ok(objects)
+    }
+
+    /// The template of a local chart that Helm names in the comment above an object.
+    fn template_of(&self, release: &HelmRelease, object: &Span) -> Option<Arc<File>> {
+        let (_, comment) = object.file.text[..object.range().start].rsplit_once("# Source: ")?;
+        let (_chart_name, path) = comment.lines().next()?.split_once('/')?;
+
+        self.repository
+            .source
+            .read(&source::join(&release.chart.to_string(), path), Origin::Data)
+            .ok()
+    }
 }

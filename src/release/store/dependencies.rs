@@ -56,7 +56,8 @@ fn subchart_names(source: &Source, folder: &str) -> Vec<String> {
 
     for (entry, _) in source.list(&charts).unwrap_or_default() {
         let description = document(source, &format!("{charts}/{entry}/Chart.yaml"));
-        let of_archive = split_archive_name(&entry).map(|(name, _)| name).or(entry.strip_suffix(".tgz"));
+        let of_archive =
+            split_archive_name(&entry).map(|(name, _)| name).or(entry.strip_suffix(".tgz"));
         names.extend(description.text_at("name").or(of_archive).map(str::to_owned));
     }
     names

@@ -21,7 +21,11 @@ pub struct Index {
 impl Renderer {
     /// A repository that the user's Helm knows is asked under that name, and so with its
     /// credentials.
-    pub(super) fn download_index(&self, repository: &Repository, url: &str) -> Result<Arc<Index>, RenderError> {
+    pub(super) fn download_index(
+        &self,
+        repository: &Repository,
+        url: &str,
+    ) -> Result<Arc<Index>, RenderError> {
         let folder = private_folder()?;
         let path = folder.path().to_string_lossy();
         let mut options = vec![format!("--repository-cache={path}")];
@@ -40,7 +44,10 @@ impl Renderer {
 
         // Helm 3 exits with 0 where an update fails.
         if !repository.source.has_file(&format!("{path}/{alias}-index.yaml")) {
-            return Err(RenderError::Refused { job, said: format!("`helm repo update {alias}` got no index") });
+            return Err(RenderError::Refused {
+                job,
+                said: format!("`helm repo update {alias}` got no index"),
+            });
         }
         Ok(Arc::new(Index { alias, options, _folder: folder }))
     }
@@ -49,20 +56,35 @@ impl Renderer {
         let job = Job::Repository(without_credentials(url));
 
         // This fails where the user has no repositories.
-        let listed = self.helm(repository, job, &["repo", "list", "--output=json"], &[], &[]).ok()?;
-        let is_meant = |entry: &&Node| entry.text_at("url").map(|known| known.trim_end_matches('/')) == Some(url);
+        let listed =
+            self.helm(repository, job, &["repo", "list", "--output=json"], &[], &[]).ok()?;
+        let is_meant = |entry: &&Node| {
+            entry.text_at("url").map(|known| known.trim_end_matches('/')) == Some(url)
+        };
         let entries = json(&listed);
         entries.items().iter().find(is_meant)?.text_at("name").map(str::to_owned)
     }
 
     /// The highest version of the chart `name` that `range` allows, if there is one.
-    pub(super) fn highest_version(&self, repository: &Repository, index: &Index, name: &str, range: Option<&str>) -> Result<Option<String>, RenderError> {
+    pub(super) fn highest_version(
+        &self,
+        repository: &Repository,
+        index: &Index,
+        name: &str,
+        range: Option<&str>,
+    ) -> Result<Option<String>, RenderError> {
         let full_name = format!("{}/{name}", index.alias);
         let mut options = index.options.clone();
         options.extend(range.map(|range| format!("--version={range}")));
 
         let job = Job::Chart(ChartRef::Remote { name: name.into(), repo: None, version: None });
-        let found = self.helm(repository, job, &["search", "repo", "--output=json"], &options, &[&full_name])?;
+        let found = self.helm(
+            repository,
+            job,
+            &["search", "repo", "--output=json"],
+            &options,
+            &[&full_name],
+        )?;
 
         let charts = json(&found);
         let chart = charts.items().iter().find(|chart| chart.text_at("name") == Some(&full_name));

@@ -18,9 +18,9 @@ use crate::diagnostic::File;
 use std::sync::{Arc, OnceLock};
 
 pub use dependencies::chart_inputs;
-pub use temporary::{private_file, private_folder, write_below};
 use pull::Pulls;
 use tempfile::TempDir;
+pub use temporary::{private_file, private_folder, write_below};
 use tree::ChartTree;
 use vendored::Location;
 
@@ -63,34 +63,59 @@ impl PreparedChart {
         }
 
         match self.copy.get_or_init(|| self.tree.write(source)) {
-            Ok(folder) => Ok(folder.path().join(self.tree.name_of_copy()).to_string_lossy().into_owned()),
+            Ok(folder) => {
+                Ok(folder.path().join(self.tree.name_of_copy()).to_string_lossy().into_owned())
+            }
             Err(error) => Err(error.clone()),
         }
     }
 }
 
 impl Renderer {
-    pub(super) fn prepared(&self, repository: &Repository, release: &HelmRelease) -> Result<Arc<PreparedChart>, RenderError> {
+    pub(super) fn prepared(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+    ) -> Result<Arc<PreparedChart>, RenderError> {
         let source = &repository.source;
-        let request = Request { source: source.id(), chart: release.chart.clone(), values_files: release.chart_values_files.clone() };
+        let request = Request {
+            source: source.id(),
+            chart: release.chart.clone(),
+            values_files: release.chart_values_files.clone(),
+        };
 
         self.store.prepared.get(request, || {
             let mut tree = self.complete_tree(repository, &release.chart, 0)?;
             if !release.chart_values_files.is_empty() {
                 tree = with_other_defaults(source, tree, release)?;
             }
-            Ok(Arc::new(PreparedChart { digest: tree.digest(source)?, tree, copy: OnceLock::new() }))
+            Ok(Arc::new(PreparedChart {
+                digest: tree.digest(source)?,
+                tree,
+                copy: OnceLock::new(),
+            }))
         })
     }
 
     /// One file of a release's chart, by its path inside that.
-pub(super) fn file_of_chart(&self, repository: &Repository, release: &HelmRelease, path: &str) -> Result<Option<Arc<File>>, RenderError> {
-    let files = self.complete_tree(repository, &release.chart, 0)?.into_files(&repository.source)?;
-    Ok(files.text(&repository.source, path)?)
-}
+    pub(super) fn file_of_chart(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        path: &str,
+    ) -> Result<Option<Arc<File>>, RenderError> {
+        let files =
+            self.complete_tree(repository, &release.chart, 0)?.into_files(&repository.source)?;
+        Ok(files.text(&repository.source, path)?)
+    }
 
-/// A chart with all its dependencies. `depth` is how many charts it lies in.
-    fn complete_tree(&self, repository: &Repository, chart: &ChartRef, depth: usize) -> Result<ChartTree, RenderError> {
+    /// A chart with all its dependencies. `depth` is how many charts it lies in.
+    fn complete_tree(
+        &self,
+        repository: &Repository,
+        chart: &ChartRef,
+        depth: usize,
+    ) -> Result<ChartTree, RenderError> {
         if depth > DEEPEST {
             return Err(invalid(format!("the chart `{chart}` depends on itself")).into());
         }
@@ -110,7 +135,11 @@ pub(super) fn file_of_chart(&self, repository: &Repository, release: &HelmReleas
 }
 
 /// Puts Flux's `valuesFiles`, merged, in the place of the chart's `values.yaml`.
-fn with_other_defaults(source: &Source, tree: ChartTree, release: &HelmRelease) -> Result<ChartTree, RenderError> {
+fn with_other_defaults(
+    source: &Source,
+    tree: ChartTree,
+    release: &HelmRelease,
+) -> Result<ChartTree, RenderError> {
     let mut files = tree.into_files(source)?;
     let mut values = Node::empty_map();
 
@@ -123,7 +152,13 @@ fn with_other_defaults(source: &Source, tree: ChartTree, release: &HelmRelease) 
         match file {
             Some(file) => values.merge(&values_file::parse(&file)?),
             None if *is_optional => {}
-            None => return Err(invalid(format!("the chart `{}` has no values file `{path}`", release.chart)).into()),
+            None => {
+                return Err(invalid(format!(
+                    "the chart `{}` has no values file `{path}`",
+                    release.chart
+                ))
+                .into());
+            }
         }
     }
 

@@ -30,7 +30,11 @@ struct Archive {
 
 impl Renderer {
     /// The absolute path of a remote chart's archive.
-    pub(super) fn pull(&self, repository: &Repository, chart: &ChartRef) -> Result<String, RenderError> {
+    pub(super) fn pull(
+        &self,
+        repository: &Repository,
+        chart: &ChartRef,
+    ) -> Result<String, RenderError> {
         Ok(self.archive(repository, chart)?.path)
     }
 
@@ -38,7 +42,9 @@ impl Renderer {
         self.store.pulls.archives.get(chart.clone(), || {
             // What a range meant the last time serves only where there is no asking again.
             let is_offline = self.options.network == Network::Offline;
-            if (is_offline || chart.is_pinned()) && let Some(path) = self.cache.archive(&key_of(chart)) {
+            if (is_offline || chart.is_pinned())
+                && let Some(path) = self.cache.archive(&key_of(chart))
+            {
                 return Ok(Archive { path, _folder: None });
             }
             if is_offline {
@@ -58,8 +64,14 @@ impl Renderer {
     }
 
     /// The one version that a range in a chart repository comes to today.
-    fn pinned(&self, repository: &Repository, chart: &ChartRef) -> Result<Option<ChartRef>, RenderError> {
-        let ChartRef::Remote { name, repo: Some(url), version: range } = chart else { return Ok(None) };
+    fn pinned(
+        &self,
+        repository: &Repository,
+        chart: &ChartRef,
+    ) -> Result<Option<ChartRef>, RenderError> {
+        let ChartRef::Remote { name, repo: Some(url), version: range } = chart else {
+            return Ok(None);
+        };
         if chart.is_pinned() {
             return Ok(None);
         }
@@ -88,7 +100,9 @@ impl Renderer {
             }
         }
 
-        let pull = |options: &[String]| self.helm(repository, Job::Chart(chart.clone()), &["pull"], options, &[&name]);
+        let pull = |options: &[String]| {
+            self.helm(repository, Job::Chart(chart.clone()), &["pull"], options, &[&name])
+        };
         let mut result = pull(&options);
         if is_plain_http_on_loopback(&name, &result) {
             options.push("--plain-http".into());
@@ -97,8 +111,12 @@ impl Renderer {
         result.map_err(|error| self.blame_registry(&name, error))?;
 
         let mut entries = fs::read_dir(&folder).map_err(unusable)?;
-        let entry = entries.next().unwrap_or(Err(std::io::ErrorKind::NotFound.into())).map_err(unusable)?;
-        Ok(Archive { path: entry.path().to_string_lossy().into_owned(), _folder: Some(Arc::new(folder)) })
+        let entry =
+            entries.next().unwrap_or(Err(std::io::ErrorKind::NotFound.into())).map_err(unusable)?;
+        Ok(Archive {
+            path: entry.path().to_string_lossy().into_owned(),
+            _folder: Some(Arc::new(folder)),
+        })
     }
 
     /// Makes one error of all the failures to connect to one registry.
@@ -133,7 +151,9 @@ fn key_of(chart: &ChartRef) -> String {
 
 fn not_at_hand(chart: &ChartRef) -> RenderError {
     let address = match chart {
-        ChartRef::Remote { name, repo: Some(url), .. } => format!("`{name}` of `{}`", without_credentials(url)),
+        ChartRef::Remote { name, repo: Some(url), .. } => {
+            format!("`{name}` of `{}`", without_credentials(url))
+        }
         _ => format!("`{}`", without_credentials(&chart.to_string())),
     };
     RenderError::Unchecked(format!(

@@ -59,7 +59,9 @@ impl ChartTree {
         // Helm tells subcharts apart by their own names and versions, and not by their paths.
         let place = format!("charts/dependency-{}", files.added_subcharts);
         match subchart {
-            Self::Archive(path) => _ = files.by_path.insert(format!("{place}.tgz"), Content::Of(path)),
+            Self::Archive(path) => {
+                _ = files.by_path.insert(format!("{place}.tgz"), Content::Of(path))
+            }
             Self::Folder(inner) => {
                 for (path, content) in inner.by_path {
                     files.by_path.insert(source::join(&place, &path), content);
@@ -93,11 +95,14 @@ impl ChartTree {
 
     /// Its path, if the disk has it just as it is here.
     pub fn unchanged_path(&self, source: &Source) -> Option<&str> {
-        let is_on_disk = |content: &Content| matches!(content, Content::Of(path) if source.is_as_on_disk(path));
+        let is_on_disk =
+            |content: &Content| matches!(content, Content::Of(path) if source.is_as_on_disk(path));
 
         match self {
             Self::Archive(path) => source.is_as_on_disk(path).then_some(path),
-            Self::Folder(Files { folder: Some(folder), by_path, .. }) if by_path.values().all(is_on_disk) => {
+            Self::Folder(Files { folder: Some(folder), by_path, .. })
+                if by_path.values().all(is_on_disk) =>
+            {
                 Some(if folder.is_empty() { "." } else { folder })
             }
             Self::Folder(_) => None,
@@ -116,10 +121,16 @@ impl ChartTree {
         let folder = private_folder()?;
 
         match self {
-            Self::Archive(path) => write_below(&folder, self.name_of_copy(), &bytes_at(source, path)?)?,
+            Self::Archive(path) => {
+                write_below(&folder, self.name_of_copy(), &bytes_at(source, path)?)?
+            }
             Self::Folder(files) => {
                 for (path, content) in &files.by_path {
-                    write_below(&folder, &source::join(self.name_of_copy(), path), &content.bytes(source)?)?;
+                    write_below(
+                        &folder,
+                        &source::join(self.name_of_copy(), path),
+                        &content.bytes(source)?,
+                    )?;
                 }
             }
         }
@@ -130,7 +141,8 @@ impl ChartTree {
 impl Files {
     pub fn text(&self, source: &Source, path: &str) -> Result<Option<Arc<File>>> {
         let Some(content) = self.by_path.get(&source::normalize(path)) else { return Ok(None) };
-        source::decode(&format!("<{path} of the chart>"), &content.bytes(source)?, Origin::Render).map(Some)
+        source::decode(&format!("<{path} of the chart>"), &content.bytes(source)?, Origin::Render)
+            .map(Some)
     }
 
     pub fn replace(&mut self, path: &str, text: String) {
@@ -162,7 +174,10 @@ fn unpack(archive: &[u8]) -> io::Result<Files> {
         let whole_path = source::normalize(&source::decode_lossy(&entry.path_bytes()));
         let is_inside = !whole_path.starts_with('/') && !whole_path.starts_with("..");
 
-        if is_inside && entry.header().entry_type().is_file() && let Some((_, path)) = whole_path.split_once('/') {
+        if is_inside
+            && entry.header().entry_type().is_file()
+            && let Some((_, path)) = whole_path.split_once('/')
+        {
             let mut bytes = Vec::new();
             entry.read_to_end(&mut bytes)?;
             files.by_path.insert(path.into(), Content::Bytes(bytes));

@@ -18,7 +18,9 @@ pub enum Location {
 
 pub fn locate(repository: &Repository, chart: &ChartRef) -> Result<Location, RenderError> {
     let (name, repo, version) = match chart {
-        ChartRef::Local(path) => return Ok(Location::AtHand { path: path.clone(), chosen_from: None }),
+        ChartRef::Local(path) => {
+            return Ok(Location::AtHand { path: path.clone(), chosen_from: None });
+        }
         ChartRef::Remote { name, repo, version } => (name, repo, version),
     };
     let address = source::join(repo.as_deref().unwrap_or_default(), name);

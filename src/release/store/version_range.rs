@@ -36,7 +36,11 @@ fn in_cargo_syntax(range: &str) -> String {
             comparisons.push(">=0.0.0".into());
         } else if !version.is_empty() {
             let operator = Some(std::mem::take(&mut operator)).filter(|given| !given.is_empty());
-            comparisons.push(format!("{}{}", operator.unwrap_or("="), version.trim_start_matches('v')));
+            comparisons.push(format!(
+                "{}{}",
+                operator.unwrap_or("="),
+                version.trim_start_matches('v')
+            ));
         }
     }
     comparisons.join(", ")

@@ -1,8 +1,8 @@
 //! One node as it is read: what it holds in the run's dialect, and the words for when it doesn't.
 
-use super::secrets;
 use super::fault::{Decoded, Fault, NodeId};
 use super::run::{Dialect, Run};
+use super::secrets;
 use crate::diagnostic::{Severity, Span, invalid};
 use crate::yaml::{Key, Node, Value, scalar};
 
@@ -149,7 +149,8 @@ impl<'a> Decoder<'a> {
     pub fn blame_key(self, fault: Fault) -> Fault {
         let key = self.key.map_or("", Key::as_str);
 
-Fault { finding: Box::new(secrets::hide(fault.finding.at(self.key_span()), key)),
+        Fault {
+            finding: Box::new(secrets::hide(fault.finding.at(self.key_span()), key)),
             culprit: Some(NodeId::of(self.node)),
             is_follow_on: false,
         }
@@ -171,9 +172,13 @@ Fault { finding: Box::new(secrets::hide(fault.finding.at(self.key_span()), key))
             Value::Map(_) => "a map".into(),
             Value::Bare(text) if scalar::is_null(text) => "nothing".into(),
             Value::Bare(text) if !scalar::is_string(text) => {
-    let is_quotable = self.span().is_none_or(|span| span.file.is_quotable());
-    if is_quotable || self.node.as_bool().is_some() { format!("an unquoted `{text}`") } else { "an unquoted number".into() }
-}
+                let is_quotable = self.span().is_none_or(|span| span.file.is_quotable());
+                if is_quotable || self.node.as_bool().is_some() {
+                    format!("an unquoted `{text}`")
+                } else {
+                    "an unquoted number".into()
+                }
+            }
             Value::Bare(text) | Value::Text(text) => match self.run.dialect {
                 Dialect::AsTyped => format!("the text `{text:.60}`"),
                 Dialect::Kubernetes => "a string".into(),

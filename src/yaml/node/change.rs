@@ -89,23 +89,23 @@ impl Node {
     }
 
     /// Applies a JSON merge patch. That is [`Self::merge`], except that a null removes its key.
-pub fn apply_merge_patch(&mut self, patch: &Node) {
-    if patch.as_map().is_none() {
-        *self = patch.clone();
-        return;
-    }
+    pub fn apply_merge_patch(&mut self, patch: &Node) {
+        if patch.as_map().is_none() {
+            *self = patch.clone();
+            return;
+        }
 
-    self.map_mut();
-    for (key, value) in patch.entries() {
-        if value.is_null() {
-            self.remove(key);
-        } else {
-            self.map_mut().entry(key.clone()).or_default().apply_merge_patch(value);
+        self.map_mut();
+        for (key, value) in patch.entries() {
+            if value.is_null() {
+                self.remove(key);
+            } else {
+                self.map_mut().entry(key.clone()).or_default().apply_merge_patch(value);
+            }
         }
     }
-}
 
-/// A copy with each string rewritten. Keys stay as they are.
+    /// A copy with each string rewritten. Keys stay as they are.
     pub fn map_strings(&self, change: &impl Fn(&str) -> String) -> Node {
         let value = match &self.value {
             Value::List(items) => {

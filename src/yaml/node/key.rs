@@ -13,14 +13,17 @@ pub struct Key {
     pub text: Arc<str>,
     /// It was typed without quotes.
     pub bare: bool,
-/// Its map had it more than once, and the last value counts.
-pub repeat: Option<Repeat>,
+    /// Its map had it more than once, and the last value counts.
+    pub repeat: Option<Repeat>,
     /// `None` for a key that topogen made.
     pub span: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
-pub enum Repeat { SameValue, OtherValue }
+pub enum Repeat {
+    SameValue,
+    OtherValue,
+}
 
 impl Key {
     pub fn as_str(&self) -> &str {

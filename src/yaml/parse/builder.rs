@@ -1,7 +1,7 @@
 //! Builds trees from the YAML parser's events, with aliases and `<<` resolved.
 
-use indexmap::map::MutableKeys;
 use crate::yaml::Repeat;
+use indexmap::map::MutableKeys;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -286,10 +286,10 @@ impl<'a> Builder<'a> {
             return;
         }
         if let Some((_, first, earlier)) = entries.get_full_mut2(&key) {
-    let is_same = *earlier == value && first.repeat != Some(Repeat::OtherValue);
-    first.repeat = Some(if is_same { Repeat::SameValue } else { Repeat::OtherValue });
-}
-entries.insert(key, value);
+            let is_same = *earlier == value && first.repeat != Some(Repeat::OtherValue);
+            first.repeat = Some(if is_same { Repeat::SameValue } else { Repeat::OtherValue });
+        }
+        entries.insert(key, value);
     }
 
     fn error(&self, message: impl ToString, range: &Range<usize>) -> Findings {

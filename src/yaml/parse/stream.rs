@@ -50,7 +50,8 @@ fn parse_documents(
     while let Some(start) = builder.next_document()? {
         let mut had_items = false;
         let document = builder.document_without_items(start, &mut |item| {
-            had_items = true; take_unlisted(item, take);
+            had_items = true;
+            take_unlisted(item, take);
         })?;
 
         if !had_items && !document.is_empty() && !is_empty_list(&document) {
@@ -66,7 +67,11 @@ fn is_empty_list(document: &Node) -> bool {
 
 /// Hands over a manifest, or the items of a `List` that is itself an item.
 fn take_unlisted(item: Node, take: &mut impl FnMut(Node)) {
-    if item.text_at("kind") != Some("List") { return take(item); }
+    if item.text_at("kind") != Some("List") {
+        return take(item);
+    }
 
-    for inner in item.items_at("items") { take_unlisted(inner.clone(), take); }
+    for inner in item.items_at("items") {
+        take_unlisted(inner.clone(), take);
+    }
 }

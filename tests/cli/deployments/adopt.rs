@@ -28,14 +28,24 @@ fn inline_values_of_namesakes_are_adopted_and_stripped() {
     let repo = flux(json!({}), &[]).with("apps/all.yaml", &both);
     let before = repo.json("verify").ok().value()["workloads"].clone();
 
-    repo.run(ADOPT).ok().stdout_has("clusters/c/apps.yaml:2: add `- ../generated/c` to `components`");
+    repo.run(ADOPT)
+        .ok()
+        .stdout_has("clusters/c/apps.yaml:2: add `- ../generated/c` to `components`");
 
-    let stripped = both.replace("    nodeSelector:\n      pool: b\n", "").replace("    nodeSelector:\n      pool: c\n", "");
+    let stripped = both
+        .replace("    nodeSelector:\n      pool: b\n", "")
+        .replace("    nodeSelector:\n      pool: c\n", "");
     assert_eq!(repo.read("apps/all.yaml"), stripped);
-    assert_eq!(repo.yaml("topology/c/adopted.yaml")["apps"]["two-web"], json!({"deliver": "flux", "deployedAs": "two/web", "profile": "two-web", "pool": "c"}));
+    assert_eq!(
+        repo.yaml("topology/c/adopted.yaml")["apps"]["two-web"],
+        json!({"deliver": "flux", "deployedAs": "two/web", "profile": "two-web", "pool": "c"})
+    );
 
     repo.run("generate").ok();
-    repo.write("clusters/c/apps.yaml", stream(&[kustomization("apps", json!({"components": ["../generated/c"]}))]));
+    repo.write(
+        "clusters/c/apps.yaml",
+        stream(&[kustomization("apps", json!({"components": ["../generated/c"]}))]),
+    );
     assert_eq!(repo.json("verify --strict").ok().value()["workloads"], before);
 }
 
@@ -53,7 +63,8 @@ fn a_file_that_a_cluster_which_is_not_adopted_reads_is_not_stripped() {
 #[test]
 fn keys_are_taken_from_files_and_from_a_block_of_text_but_not_from_under_a_parameter() {
     needs!("helm");
-    let web = format!("\
+    let web = format!(
+        "\
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {{name: web}}
@@ -67,9 +78,15 @@ spec:
       values: |
         replicas: 2
         nodeSelector: {{pool: c}}
-");
-    let set = application("set", json!({"helm": {"valuesObject": on("b"), "parameters": [{"name": "nodeSelector.pool", "value": "d"}]}}));
-    let repo = argo_cd(&[set]).with("argocd/web.yaml", &web).with("web.yaml", "image: web\nnodeSelector: {pool: b}\n");
+"
+    );
+    let set = application(
+        "set",
+        json!({"helm": {"valuesObject": on("b"), "parameters": [{"name": "nodeSelector.pool", "value": "d"}]}}),
+    );
+    let repo = argo_cd(&[set])
+        .with("argocd/web.yaml", &web)
+        .with("web.yaml", "image: web\nnodeSelector: {pool: b}\n");
     let before = repo.files(".");
 
     let run = repo.json(ADOPT).ok();
@@ -77,17 +94,26 @@ spec:
     assert_eq!(run.column("adopted", "app"), json!(["web"]));
     assert_eq!(repo.read("web.yaml"), "image: web\n");
     assert_eq!(repo.read("argocd/web.yaml"), web.replace("        nodeSelector: {pool: c}\n", ""));
-    assert_eq!(repo.changed_since(".", &before), ["argocd/web.yaml", "templates/profiles/web.yaml", "topology/c/adopted.yaml", "web.yaml"]);
+    assert_eq!(
+        repo.changed_since(".", &before),
+        ["argocd/web.yaml", "templates/profiles/web.yaml", "topology/c/adopted.yaml", "web.yaml"]
+    );
 }
 
 #[test]
 fn learn_takes_an_apps_chart_values_and_namespace_from_its_deployment() {
     needs!("helm");
-    let extra = only_if("and .Values.extra.enabled (eq .Release.Namespace \"apps\")", &placed("Job", "extra", ".Values.extra"));
-    let repo = argo_cd(&[application("web", json!({"helm": {"valuesObject": {"extra": {"enabled": true}}}}))])
-        .with("charts/app/values.yaml", "extra: {nodeSelector: {}, tolerations: []}")
-        .with("charts/app/templates/all.yaml", extra)
-        .with("on.yaml", "extra: {enabled: true}");
+    let extra = only_if(
+        "and .Values.extra.enabled (eq .Release.Namespace \"apps\")",
+        &placed("Job", "extra", ".Values.extra"),
+    );
+    let repo = argo_cd(&[application(
+        "web",
+        json!({"helm": {"valuesObject": {"extra": {"enabled": true}}}}),
+    )])
+    .with("charts/app/values.yaml", "extra: {nodeSelector: {}, tolerations: []}")
+    .with("charts/app/templates/all.yaml", extra)
+    .with("on.yaml", "extra: {enabled: true}");
 
     repo.run("learn --app web").ok().stdout_has("web: 1 of 1 workload steered");
     repo.run("learn charts/app --name given -f on.yaml --namespace apps").ok().stdout_has("1 of 1");

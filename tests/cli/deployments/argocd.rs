@@ -2,7 +2,9 @@
 
 use super::*;
 
-fn with_helm(name: &str, helm: Value) -> Value { application(name, json!({"helm": helm})) }
+fn with_helm(name: &str, helm: Value) -> Value {
+    application(name, json!({"helm": helm}))
+}
 
 #[test]
 fn values_are_layered_in_argo_cds_order() {
@@ -27,13 +29,17 @@ fn values_are_layered_in_argo_cds_order() {
     .with("env/c.yaml", on("c").to_string())
     .with("env/a/d.yaml", on("d").to_string());
 
-    assert_lands(&repo, json!({"files": "c", "text": "d", "object": "b", "parameter": "e", "f": "f", "glob": "d", "named-first": "c", "file": "e", "lenient": "b", "commas": "a", "overridden": "c"}));
+    assert_lands(
+        &repo,
+        json!({"files": "c", "text": "d", "object": "b", "parameter": "e", "f": "f", "glob": "d", "named-first": "c", "file": "e", "lenient": "b", "commas": "a", "overridden": "c"}),
+    );
 }
 
 #[test]
 fn a_finding_points_into_a_block_of_inline_values() {
     needs!("helm");
-    let application = format!("\
+    let application = format!(
+        "\
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {{name: web}}
@@ -47,7 +53,8 @@ spec:
         replicas: 2
         nodeSelector:
           pool: nowhere
-");
+"
+    );
     let run = argo_cd(&[]).with("argocd/all.yaml", application).json("verify").exits(1);
 
     assert_eq!(run.finds(&["unschedulable"]).column("findings", "line"), json!([13]));
@@ -74,12 +81,21 @@ fn folders_and_kustomizations_are_read_with_their_options() {
     needs!("kustomize");
     let patch = json!({"target": {"kind": "Deployment"}, "patch": "- {op: replace, path: /spec/template/spec/nodeSelector/pool, value: f}"});
     let repo = argo_cd(&[
-        application("deep", json!({"path": "plain", "directory": {"recurse": true, "exclude": "*/old.*"}})),
-        application("built", json!({"path": "base", "kustomize": {"namePrefix": "my-", "patches": [patch]}})),
+        application(
+            "deep",
+            json!({"path": "plain", "directory": {"recurse": true, "exclude": "*/old.*"}}),
+        ),
+        application(
+            "built",
+            json!({"path": "base", "kustomize": {"namePrefix": "my-", "patches": [patch]}}),
+        ),
     ])
     .with("plain/top.yaml", deployment_on("top", "a"))
     .with("plain/values.yaml", "not: a manifest")
-    .with("plain/skipped.yaml", format!("# +argocd:skip-file-rendering\n{}", deployment_on("skipped", "a")))
+    .with(
+        "plain/skipped.yaml",
+        format!("# +argocd:skip-file-rendering\n{}", deployment_on("skipped", "a")),
+    )
     .with("plain/x/y/inner.yml", deployment_on("inner", "b"))
     .with("plain/x/y/old.yml", deployment_on("old", "b"))
     .with("base/kustomization.yaml", "resources: [web.yaml]")
@@ -94,7 +110,10 @@ fn an_app_of_apps_is_followed_through_charts_and_may_manage_itself() {
     let child = application("child", json!({"helm": {"valuesObject": on("{{ .Values.pool }}")}}));
     let repo = argo_cd(&[
         application("root", json!({"path": "argocd"})),
-        application("team", json!({"path": "charts/team", "helm": {"valuesObject": {"pool": "d"}}})),
+        application(
+            "team",
+            json!({"path": "charts/team", "helm": {"valuesObject": {"pool": "d"}}}),
+        ),
     ])
     .with_chart("team", "", &stream(&[child]));
 
@@ -111,16 +130,20 @@ fn a_cluster_judges_its_own_applications_and_those_of_its_own_argo_cd() {
     };
     let repo = fleet("deploy: [{argocd: root.yaml, destination: {name: '{cluster}-1'}}]")
         .with("root.yaml", stream(&[application("root", json!({"path": "hub"}))]))
-        .with("hub/all.yaml", stream(&[
-            application("of-hub", json!({})),
-            to(json!({"name": "c-1"}), application("own", json!({}))),
-            to(json!({"name": "c-1"}), application("own-argo-cd", json!({"path": "inner"}))),
-            to(json!({"name": "other"}), application("other", json!({}))),
-            to(json!({"server": "https://some.invalid"}), application("by-server", json!({}))),
-        ]))
+        .with(
+            "hub/all.yaml",
+            stream(&[
+                application("of-hub", json!({})),
+                to(json!({"name": "c-1"}), application("own", json!({}))),
+                to(json!({"name": "c-1"}), application("own-argo-cd", json!({"path": "inner"}))),
+                to(json!({"name": "other"}), application("other", json!({}))),
+                to(json!({"server": "https://some.invalid"}), application("by-server", json!({}))),
+            ]),
+        )
         .with("inner/all.yaml", stream(&[application("inner", json!({}))]));
 
-    assert_lands(&repo, json!({"own": "a", "inner": "a", "by-server": "unchecked"})).stdout_has("give this cluster's under `destination`");
+    assert_lands(&repo, json!({"own": "a", "inner": "a", "by-server": "unchecked"}))
+        .stdout_has("give this cluster's under `destination`");
 }
 
 #[test]
@@ -128,7 +151,9 @@ fn a_cluster_that_no_application_is_for_is_not_green() {
     let repo = argo_cd(&[application("web", json!({"path": "argocd"}))]);
     repo.replace("topology/c.yaml", "argocd: argocd", "argocd: argocd, destination: {name: typo}");
 
-    repo.run("verify --strict").exits(1).stdout_has("no Application has this cluster, `typo`, as its destination");
+    repo.run("verify --strict")
+        .exits(1)
+        .stdout_has("no Application has this cluster, `typo`, as its destination");
 }
 
 #[test]
@@ -142,15 +167,26 @@ fn what_cannot_be_followed_is_unchecked_and_a_failure_is_one_releases_own() {
         with_helm("missing", json!({"valueFiles": ["gone.yaml"]})),
     ]);
 
-    let run = repo.json("verify --offline").exits(2).finds(&["invalid-input"]).stdout_has("gone.yaml").never_says("S3CR3T");
+    let run = repo
+        .json("verify --offline")
+        .exits(2)
+        .finds(&["invalid-input"])
+        .stdout_has("gone.yaml")
+        .never_says("S3CR3T");
 
-    assert_eq!(outcomes(&run), json!({"web": "a", "plugin": "unchecked", "foreign": "unchecked", "sealed": "unchecked"}));
+    assert_eq!(
+        outcomes(&run),
+        json!({"web": "a", "plugin": "unchecked", "foreign": "unchecked", "sealed": "unchecked"})
+    );
 }
 
 #[test]
 fn a_git_remote_in_any_form_is_this_repository() {
     needs!("helm");
-    let repo = argo_cd(&[application("web", json!({"repoURL": "https://git.example.org/team/Fleet.git"}))]);
+    let repo = argo_cd(&[application(
+        "web",
+        json!({"repoURL": "https://git.example.org/team/Fleet.git"}),
+    )]);
     repo.commit();
     assert_lands(&repo, json!({"web": "unchecked"}));
 
@@ -161,7 +197,10 @@ fn a_git_remote_in_any_form_is_this_repository() {
 #[test]
 fn since_sees_a_change_to_an_application_and_leaves_the_others_out() {
     needs!("helm");
-    let repo = argo_cd(&[with_helm("web", json!({"valuesObject": on("b")})), application("api", json!({}))]);
+    let repo = argo_cd(&[
+        with_helm("web", json!({"valuesObject": on("b")})),
+        application("api", json!({})),
+    ]);
     repo.commit();
     repo.replace("argocd/all.yaml", "\"b\"", "\"nowhere\"");
 

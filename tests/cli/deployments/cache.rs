@@ -16,7 +16,11 @@ fn with_counted_renders() -> Repo {
 /// The outcomes, and how many renders they took.
 fn verify(repo: &Repo, flags: &str) -> (Value, usize) {
     repo.write("renders", "");
-    let run = repo.sh(&format!("TOPOGEN_CACHE=cache topogen verify --helm ./counting-helm --format json {flags}")).ok();
+    let run = repo
+        .sh(&format!(
+            "TOPOGEN_CACHE=cache topogen verify --helm ./counting-helm --format json {flags}"
+        ))
+        .ok();
     (outcomes(&run)["web"].clone(), repo.read("renders").len())
 }
 

@@ -20,11 +20,15 @@ fn packaged() -> Repo {
 
 /// `pinned` and `again` at 1.0.0, and `ranged` at 1.x.
 fn deploying_from(url: &str) -> Repo {
-    let at = |name, version| application(name, json!({"repoURL": url, "chart": "app", "targetRevision": version}));
+    let at = |name, version| {
+        application(name, json!({"repoURL": url, "chart": "app", "targetRevision": version}))
+    };
     argo_cd(&[at("pinned", "1.0.0"), at("again", "1.0.0"), at("ranged", "1.x")])
 }
 
-fn all_found() -> Value { json!({"pinned": "b", "again": "b", "ranged": "c"}) }
+fn all_found() -> Value {
+    json!({"pinned": "b", "again": "b", "ranged": "c"})
+}
 
 #[test]
 fn each_version_is_downloaded_once_and_then_serves_offline() {
@@ -34,10 +38,15 @@ fn each_version_is_downloaded_once_and_then_serves_offline() {
     for helm in helms() {
         let server = FileServer::serve(files.path("site"));
         let repo = deploying_from(&server.url());
-        let requests = || ["/index.yaml", "/app-1.0.0.tgz", "/app-1.1.0.tgz"].map(|path| server.requests(path));
+        let requests = || {
+            ["/index.yaml", "/app-1.0.0.tgz", "/app-1.1.0.tgz"].map(|path| server.requests(path))
+        };
         let verify = || outcomes(&repo.json(&format!("verify --helm {helm}")).ok());
 
-        assert_lands(&repo, json!({"pinned": "unchecked", "again": "unchecked", "ranged": "unchecked"}));
+        assert_lands(
+            &repo,
+            json!({"pinned": "unchecked", "again": "unchecked", "ranged": "unchecked"}),
+        );
         assert_eq!(requests(), [0, 0, 0]);
 
         assert_eq!((verify(), requests()), (all_found(), [1, 1, 1]));
@@ -62,11 +71,18 @@ fn a_repository_is_asked_with_the_users_credentials_and_fails_once() {
         let verify = format!("verify --helm {helm}");
         repo.json(&verify).exits(2).finds(&["render-failed"]).stdout_has("401");
 
-        repo.sh(&format!("{helm} repo add own {} --username user --password password", server.url())).ok();
+        repo.sh(&format!(
+            "{helm} repo add own {} --username user --password password",
+            server.url()
+        ))
+        .ok();
         assert_eq!(outcomes(&repo.json(&verify).ok()), all_found());
 
         drop(server);
-        repo.json(&verify).exits(2).finds(&["render-failed"]).stdout_has("can't reach the chart repository");
+        repo.json(&verify)
+            .exits(2)
+            .finds(&["render-failed"])
+            .stdout_has("can't reach the chart repository");
     }
 }
 
@@ -78,7 +94,10 @@ fn sources_give_a_folder_of_archives_or_a_mirror() {
 
     for target in [files.path("site").display().to_string(), server.url()] {
         let repo = deploying_from("https://charts.invalid/stable");
-        repo.write("topogen.toml", format!("[sources]\n\"https://charts.invalid/stable\" = \"{target}\""));
+        repo.write(
+            "topogen.toml",
+            format!("[sources]\n\"https://charts.invalid/stable\" = \"{target}\""),
+        );
 
         assert_eq!(outcomes(&repo.json("verify").ok()), all_found());
     }
@@ -89,11 +108,26 @@ fn missing_dependencies_are_added_at_their_locked_versions_outside_the_repositor
     needs!("helm");
     let files = packaged();
     let server = FileServer::serve(files.path("site"));
-    let depending = |name: &str, on: Value| json!({"apiVersion": "v2", "name": name, "version": "1.0.0", "dependencies": [on]}).to_string();
+    let depending = |name: &str, on: Value| {
+        json!({"apiVersion": "v2", "name": name, "version": "1.0.0", "dependencies": [on]})
+            .to_string()
+    };
 
     let repo = argo_cd(&[application("web", json!({"path": "outer"}))])
-        .with("outer/Chart.yaml", depending("outer", json!({"name": "inner", "version": "1.0.0", "repository": "file://../inner"})))
-        .with("inner/Chart.yaml", depending("inner", json!({"name": "app", "version": "1.x", "repository": server.url()})))
+        .with(
+            "outer/Chart.yaml",
+            depending(
+                "outer",
+                json!({"name": "inner", "version": "1.0.0", "repository": "file://../inner"}),
+            ),
+        )
+        .with(
+            "inner/Chart.yaml",
+            depending(
+                "inner",
+                json!({"name": "app", "version": "1.x", "repository": server.url()}),
+            ),
+        )
         .with("inner/Chart.lock", "dependencies: [{name: app, version: 1.0.0}]");
 
     assert_eq!(outcomes(&repo.run_read_only("verify --format json").ok()), json!({"web": "b"}));
@@ -106,7 +140,10 @@ fn offline_follows_no_reference_of_a_schema_but_still_checks_a_local_one() {
     let server = FileServer::serve(files.path(""));
     let repo = argo_cd(&[application("web", json!({}))]);
 
-    repo.write("charts/app/values.schema.json", json!({"$ref": format!("{}/schema.json", server.url())}).to_string());
+    repo.write(
+        "charts/app/values.schema.json",
+        json!({"$ref": format!("{}/schema.json", server.url())}).to_string(),
+    );
     assert_lands(&repo, json!({"web": "a"}));
     assert_eq!(server.requests("/schema.json"), 0);
 
@@ -124,12 +161,18 @@ struct Registry {
 impl Registry {
     fn start(files: &Repo) -> Self {
         let port = ReservedPort::new();
-let address = port.address.to_string();
-        let settings = json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
+        let address = port.address.to_string();
+        let settings =
+            json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
         files.write("registry.json", settings.to_string());
 
         let mut command = files.command("docker-registry");
-        let process = command.args(["serve", "registry.json"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let process = command
+            .args(["serve", "registry.json"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         wait_until("the registry listens", || TcpStream::connect(&address).is_ok());
         Self { address, process, _port: port }
     }
@@ -150,7 +193,11 @@ fn an_oci_registry_serves_versions_and_ranges_and_fails_once() {
     for helm in helms() {
         let registry = Registry::start(&files);
         let url = format!("{}/charts", registry.address);
-        files.sh(&format!("for chart in site/*.tgz; do helm push $chart oci://{url} --plain-http; done")).ok();
+        files
+            .sh(&format!(
+                "for chart in site/*.tgz; do helm push $chart oci://{url} --plain-http; done"
+            ))
+            .ok();
         let verify = format!("verify --helm {helm}");
 
         let repo = deploying_from(&url);

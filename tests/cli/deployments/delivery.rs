@@ -16,15 +16,36 @@ fn generated_with_helm(helm: Value) -> Repo {
 fn a_generated_file_must_be_listed_and_have_the_last_word() {
     needs!("helm");
     for (helm, help) in [
-        (json!({"valuesObject": on("b")}), "add `- /generated/c/web/values.yaml` at the end of `helm.valueFiles`"),
-        (json!({"valueFiles": [GENERATED, "own.yaml"]}), "remove `nodeSelector.pool` from charts/app/own.yaml:1"),
-        (json!({"valueFiles": [GENERATED], "valuesObject": on("c")}), "remove `nodeSelector.pool` from argocd/all.yaml:"),
-        (json!({"valueFiles": [GENERATED], "parameters": [{"name": "nodeSelector.pool", "value": "c"}]}), "remove the parameter"),
+        (
+            json!({"valuesObject": on("b")}),
+            "add `- /generated/c/web/values.yaml` at the end of `helm.valueFiles`",
+        ),
+        (
+            json!({"valueFiles": [GENERATED, "own.yaml"]}),
+            "remove `nodeSelector.pool` from charts/app/own.yaml:1",
+        ),
+        (
+            json!({"valueFiles": [GENERATED], "valuesObject": on("c")}),
+            "remove `nodeSelector.pool` from argocd/all.yaml:",
+        ),
+        (
+            json!({"valueFiles": [GENERATED], "parameters": [{"name": "nodeSelector.pool", "value": "c"}]}),
+            "remove the parameter",
+        ),
     ] {
-        generated_with_helm(helm).json("verify").exits(1).stdout_has("not-applied").stdout_has(help);
+        generated_with_helm(helm)
+            .json("verify")
+            .exits(1)
+            .stdout_has("not-applied")
+            .stdout_has(help);
     }
 
-    assert_lands(&generated_with_helm(json!({"valueFiles": ["own.yaml", GENERATED], "valuesObject": {"x": 1}})), json!({"web": "b"}));
+    assert_lands(
+        &generated_with_helm(
+            json!({"valueFiles": ["own.yaml", GENERATED], "valuesObject": {"x": 1}}),
+        ),
+        json!({"web": "b"}),
+    );
 }
 
 #[test]
@@ -40,12 +61,21 @@ fn a_stale_file_is_judged_as_it_is() {
 #[test]
 fn the_flux_component_beats_inline_values_once_it_is_listed() {
     needs!("helm", "kustomize");
-    let releases = [helm_release("pg", json!({"values": on("a")})), helm_release("pg-2", json!({}))];
-    let repo = with_apps(flux(json!({}), &releases), "{db: {profile: plain, pool: b, deliver: flux, deployedAs: apps/pg}}");
+    let releases =
+        [helm_release("pg", json!({"values": on("a")})), helm_release("pg-2", json!({}))];
+    let repo = with_apps(
+        flux(json!({}), &releases),
+        "{db: {profile: plain, pool: b, deliver: flux, deployedAs: apps/pg}}",
+    );
     repo.run("generate").ok();
-    repo.run("verify").exits(1).stdout_has("add `- ../generated/c` to `components` of the Kustomization `apps`");
+    repo.run("verify")
+        .exits(1)
+        .stdout_has("add `- ../generated/c` to `components` of the Kustomization `apps`");
 
-    repo.write("clusters/c/apps.yaml", stream(&[kustomization("apps", json!({"components": ["../generated/c"]}))]));
+    repo.write(
+        "clusters/c/apps.yaml",
+        stream(&[kustomization("apps", json!({"components": ["../generated/c"]}))]),
+    );
 
     assert_lands(&repo, json!({"pg": "b", "pg-2": "a"}));
 }
@@ -56,24 +86,35 @@ fn a_config_map_of_the_generated_file_counts_until_inline_values_beat_it() {
     let generator = "namespace: apps\nresources: [all.yaml]\ngeneratorOptions: {disableNameSuffixHash: true}\n\
                      configMapGenerator: [{name: placement, files: [../generated/c/web/values.yaml]}]";
     let repo_with = |values: Value| {
-        let release = helm_release("web", json!({"valuesFrom": [{"kind": "ConfigMap", "name": "placement"}], "values": values}));
-        let repo = with_apps(flux(json!({}), &[release]), WEB_ON_B).with("apps/kustomization.yaml", generator);
+        let release = helm_release(
+            "web",
+            json!({"valuesFrom": [{"kind": "ConfigMap", "name": "placement"}], "values": values}),
+        );
+        let repo = with_apps(flux(json!({}), &[release]), WEB_ON_B)
+            .with("apps/kustomization.yaml", generator);
         repo.run("generate").ok();
         repo
     };
 
     assert_lands(&repo_with(json!({})), json!({"web": "b"}));
-    repo_with(on("c")).run("verify").exits(1).stdout_has("remove `nodeSelector.pool` from apps/all.yaml:");
+    repo_with(on("c"))
+        .run("verify")
+        .exits(1)
+        .stdout_has("remove `nodeSelector.pool` from apps/all.yaml:");
 }
 
 #[test]
 fn generated_resources_must_be_read_by_some_release() {
     let app = "{worker: {pool: b, resources: [{file: worker.yaml}]}}";
-    let repo = with_apps(argo_cd(&[application("plain", json!({"path": "argocd"}))]), app).with("worker.yaml", workload("Deployment", "worker", ""));
+    let repo = with_apps(argo_cd(&[application("plain", json!({"path": "argocd"}))]), app)
+        .with("worker.yaml", workload("Deployment", "worker", ""));
     repo.run("generate").ok();
     repo.json("verify").exits(1).finds(&["not-applied"]);
 
-    repo.write("argocd/all.yaml", stream(&[application("plain", json!({"path": "generated/c/worker"}))]));
+    repo.write(
+        "argocd/all.yaml",
+        stream(&[application("plain", json!({"path": "generated/c/worker"}))]),
+    );
 
     assert_lands(&repo, json!({"worker": "b"}));
 }

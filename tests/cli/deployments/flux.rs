@@ -48,10 +48,16 @@ fn variables_come_from_any_kustomization_and_unknown_ones_matter_only_to_schedul
     let mut settings = data("ConfigMap", "settings", "data", json!({"KNOWN": "b"}));
     settings["metadata"]["namespace"] = json!("flux-system");
 
-    let repo = flux(json!({"postBuild": {"substituteFrom": from}}), &[
-        helm_release("known", json!({"values": {"nodeSelector": {"pool": "${KNOWN}"}, "host": "${DOMAIN}"}})),
-        helm_release("unknown", json!({"values": on("${POOL:=c}")})),
-    ])
+    let repo = flux(
+        json!({"postBuild": {"substituteFrom": from}}),
+        &[
+            helm_release(
+                "known",
+                json!({"values": {"nodeSelector": {"pool": "${KNOWN}"}, "host": "${DOMAIN}"}}),
+            ),
+            helm_release("unknown", json!({"values": on("${POOL:=c}")})),
+        ],
+    )
     .with("clusters/c/later.yaml", stream(&[kustomization("later", json!({}))]))
     .with("later/deeper.yaml", stream(&[kustomization("deeper", json!({}))]))
     .with("deeper/settings.yaml", stream(&[settings]));
@@ -85,20 +91,31 @@ fn an_artifact_generator_puts_folders_and_charts_together() {
     let copy = |from: &str, to: &str| json!({"from": format!("@git/{from}"), "to": format!("@artifact/{to}")});
     let mut merged = copy("prod.yaml", "app/values.yaml");
     merged["strategy"] = json!("Merge");
-    let generator = object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "flux-system/all", json!({
-        "sources": [{"alias": "git", "kind": "GitRepository", "name": "flux-system"}],
-        "artifacts": [
-            {"name": "apps", "copy": [copy("apps/**", "c/"), copy("shared/", "c/")]},
-            {"name": "chart", "copy": [copy("charts/app/", ""), merged]},
-        ],
-    }));
-    let mut release = helm_release("web", json!({"chartRef": {"kind": "ExternalArtifact", "name": "chart", "namespace": "flux-system"}}));
+    let generator = object(
+        "source.extensions.fluxcd.io/v1beta1",
+        "ArtifactGenerator",
+        "flux-system/all",
+        json!({
+            "sources": [{"alias": "git", "kind": "GitRepository", "name": "flux-system"}],
+            "artifacts": [
+                {"name": "apps", "copy": [copy("apps/**", "c/"), copy("shared/", "c/")]},
+                {"name": "chart", "copy": [copy("charts/app/", ""), merged]},
+            ],
+        }),
+    );
+    let mut release = helm_release(
+        "web",
+        json!({"chartRef": {"kind": "ExternalArtifact", "name": "chart", "namespace": "flux-system"}}),
+    );
     release["spec"]["chart"] = Value::Null;
 
-    let repo = flux(json!({"path": "./c", "sourceRef": {"kind": "ExternalArtifact", "name": "apps"}}), &[release])
-        .with("clusters/c/artifacts.yaml", stream(&[generator]))
-        .with("shared/agent.yaml", deployment_on("agent", "b"))
-        .with("prod.yaml", on("e").to_string());
+    let repo = flux(
+        json!({"path": "./c", "sourceRef": {"kind": "ExternalArtifact", "name": "apps"}}),
+        &[release],
+    )
+    .with("clusters/c/artifacts.yaml", stream(&[generator]))
+    .with("shared/agent.yaml", deployment_on("agent", "b"))
+    .with("prod.yaml", on("e").to_string());
 
     let run = assert_lands(&repo, json!({"agent": "b", "web": "e"}));
     assert_eq!(run.column("releases", "file"), json!(["clusters/c/apps.yaml", "apps/all.yaml"]));
@@ -108,13 +125,16 @@ fn an_artifact_generator_puts_folders_and_charts_together() {
 fn what_is_elsewhere_is_unchecked_and_names_what_would_supply_it() {
     needs!("helm", "kustomize");
     let from = |kind: &str, name: &str| json!({"chart": {"spec": {"sourceRef": {"kind": kind, "name": name}}}});
-    let repo = flux(json!({}), &[
-        flux_source("GitRepository", "other", json!({"url": "https://git.invalid/other"})),
-        helm_release("foreign", from("GitRepository", "other")),
-        helm_release("sourceless", from("HelmRepository", "gone")),
-        helm_release("remote-cluster", json!({"kubeConfig": {"secretRef": {"name": "edge"}}})),
-        helm_release("suspended", json!({"suspend": true})),
-    ])
+    let repo = flux(
+        json!({}),
+        &[
+            flux_source("GitRepository", "other", json!({"url": "https://git.invalid/other"})),
+            helm_release("foreign", from("GitRepository", "other")),
+            helm_release("sourceless", from("HelmRepository", "gone")),
+            helm_release("remote-cluster", json!({"kubeConfig": {"secretRef": {"name": "edge"}}})),
+            helm_release("suspended", json!({"suspend": true})),
+        ],
+    )
     .with("apps/kustomization.yaml", "resources: [all.yaml, 'https://git.invalid/base//x?ref=v1']");
 
     assert_lands(&repo, json!({"apps": "unchecked", "foreign": "unchecked", "sourceless": "unchecked", "remote-cluster": "unchecked", "suspended": "a"}))
@@ -138,9 +158,16 @@ fn no_plugin_of_a_kustomization_is_run() {
 fn a_kustomization_that_fails_leaves_the_others_their_verdicts() {
     needs!("helm", "kustomize");
     let repo = flux(json!({}), &[helm_release("web", json!({}))])
-        .with("clusters/c/broken.yaml", stream(&[kustomization("broken", json!({})), kustomization("gone", json!({}))]))
+        .with(
+            "clusters/c/broken.yaml",
+            stream(&[kustomization("broken", json!({})), kustomization("gone", json!({}))]),
+        )
         .with("broken/kustomization.yaml", "resources: [nowhere.yaml]");
 
-    let run = repo.json("verify").exits(2).finds(&["render-failed", "invalid-input"]).stdout_has("nowhere.yaml");
+    let run = repo
+        .json("verify")
+        .exits(2)
+        .finds(&["render-failed", "invalid-input"])
+        .stdout_has("nowhere.yaml");
     assert_eq!(outcomes(&run), json!({"web": "a"}));
 }

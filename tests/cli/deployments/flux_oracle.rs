@@ -4,9 +4,30 @@ use super::*;
 
 /// Each form of variable that Flux has.
 const EXPRESSIONS: [&str; 24] = [
-    "${WORD}", "${NUMBER}", "${QUOTED}", "x${UNSET}", "${UNSET:=d}", "${UNSET=d}", "${UNSET:-d}", "${UNSET:=${WORD}}", "${WORD:=d}",
-    "$${WORD}", "$WORD", "a$$b", "${#WORD}", "${WORD^}", "${WORD^^}", "${WORD,,}", "${WORD:2}", "${WORD:1:3}",
-    "${WORD/-/_}", "${WORD//-/_}", "${WORD#*-}", "${WORD##*-}", "${WORD%-*}", "${WORD%%-*}",
+    "${WORD}",
+    "${NUMBER}",
+    "${QUOTED}",
+    "x${UNSET}",
+    "${UNSET:=d}",
+    "${UNSET=d}",
+    "${UNSET:-d}",
+    "${UNSET:=${WORD}}",
+    "${WORD:=d}",
+    "$${WORD}",
+    "$WORD",
+    "a$$b",
+    "${#WORD}",
+    "${WORD^}",
+    "${WORD^^}",
+    "${WORD,,}",
+    "${WORD:2}",
+    "${WORD:1:3}",
+    "${WORD/-/_}",
+    "${WORD//-/_}",
+    "${WORD#*-}",
+    "${WORD##*-}",
+    "${WORD%-*}",
+    "${WORD%%-*}",
 ];
 
 /// The Kustomization `apps`, with a patch, a component and variables.
@@ -29,7 +50,10 @@ fn layered_fleet() -> Repo {
         .with("part/kustomization.yaml", component.to_string())
         .with("apps/kustomization.yaml", own.to_string())
         .with("charts/app/values.yaml", "")
-        .with("charts/app/templates/all.yaml", "{{ fail (printf \"VALUES %s END\" (toJson .Values)) }}")
+        .with(
+            "charts/app/templates/all.yaml",
+            "{{ fail (printf \"VALUES %s END\" (toJson .Values)) }}",
+        )
 }
 
 #[test]

@@ -17,17 +17,24 @@ use crate::support::*;
 
 const THIS_REPOSITORY: &str = "https://git.example.org/fleet";
 
-const POOLS_A_TO_F: &str = "pools: {a: {labels: {pool: a}}, b: {labels: {pool: b}}, c: {labels: {pool: c}},
+const POOLS_A_TO_F: &str =
+    "pools: {a: {labels: {pool: a}}, b: {labels: {pool: b}}, c: {labels: {pool: c}},
   d: {labels: {pool: d}}, e: {labels: {pool: e}}, f: {labels: {pool: f}}}\n";
 
 /// The cluster `c`, with these lines after its pools.
 fn fleet(lines: &str) -> Repo {
     Repo::of(&format!("{POOLS_A_TO_F}{lines}"))
         .with("topogen.toml", format!("[sources]\n\"{THIS_REPOSITORY}\" = \".\"\n"))
-        .with_chart("app", "nodeSelector: {pool: a}", &placed("Deployment", "{{ .Release.Name }}", ".Values"))
+        .with_chart(
+            "app",
+            "nodeSelector: {pool: a}",
+            &placed("Deployment", "{{ .Release.Name }}", ".Values"),
+        )
 }
 
-fn on(pool: &str) -> Value { json!({"nodeSelector": {"pool": pool}}) }
+fn on(pool: &str) -> Value {
+    json!({"nodeSelector": {"pool": pool}})
+}
 
 /// A Deployment that selects `pool`.
 fn deployment_on(name: &str, pool: &str) -> String {
@@ -60,7 +67,8 @@ fn argo_cd(objects: &[Value]) -> Repo {
 
 /// `more` is laid over a spec that names `charts/app`.
 fn helm_release(name: &str, more: Value) -> Value {
-    let source = json!({"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"});
+    let source =
+        json!({"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"});
     let mut spec = json!({"interval": "1h", "chart": {"spec": {"chart": "./charts/app", "sourceRef": source}}});
     merge(&mut spec, &more);
     object("helm.toolkit.fluxcd.io/v2", "HelmRelease", &format!("apps/{name}"), spec)
@@ -91,7 +99,11 @@ fn outcomes(run: &Run) -> Value {
     let mut outcomes = json!({});
     for workload in list(&run.value()["workloads"]) {
         let pools: Vec<_> = list(&workload["pools"]).iter().map(text).collect();
-        let outcome = if workload["status"] == "ok" { json!(pools.join(" ")) } else { workload["status"].clone() };
+        let outcome = if workload["status"] == "ok" {
+            json!(pools.join(" "))
+        } else {
+            workload["status"].clone()
+        };
         outcomes[text(&workload["name"])] = outcome;
     }
     outcomes

@@ -34,12 +34,19 @@ fn init_proposes_the_root_application_and_this_repositorys_address() {
 #[test]
 fn init_takes_a_charts_values_files_for_its_clusters() {
     let repo = Repo::new()
-        .with_chart("root", "", "apiVersion: argoproj.io/v1alpha1\nkind: Application\n{{ toYaml .Values }}")
+        .with_chart(
+            "root",
+            "",
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\n{{ toYaml .Values }}",
+        )
         .with("charts/root/values-prod.yaml", "");
 
     repo.run("init").ok();
 
-    assert_eq!(repo.yaml("topology/prod.yaml")["deploy"], json!([{"argocd": "charts/root", "values": ["charts/root/values-prod.yaml"]}]));
+    assert_eq!(
+        repo.yaml("topology/prod.yaml")["deploy"],
+        json!([{"argocd": "charts/root", "values": ["charts/root/values-prod.yaml"]}])
+    );
 }
 
 #[test]
@@ -52,6 +59,10 @@ fn an_entry_that_leads_nowhere_is_an_error_at_its_line() {
         ("{manifests: 'gone/{app}'}", "nothing matches"),
         ("{flux: a, argocd: b}", "just one of"),
     ] {
-        fleet(&format!("deploy: [{entry}]")).run("verify").exits(2).stderr_has(words).stderr_has("topology/c.yaml:3");
+        fleet(&format!("deploy: [{entry}]"))
+            .run("verify")
+            .exits(2)
+            .stderr_has(words)
+            .stderr_has("topology/c.yaml:3");
     }
 }

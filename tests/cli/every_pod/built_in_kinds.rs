@@ -5,33 +5,63 @@ use crate::support::*;
 
 #[test]
 fn a_node_pool_has_its_own_pod_template_or_else_its_kafkas() {
-    let affinity = required_affinity(json!([{"matchExpressions": [label_in("dedicated", &["a"])]}]));
-    let kafka = resource("kafka.strimzi.io/v1", "Kafka", &format!("{{kafka: {{template: {{pod: {{affinity: {affinity}, {TOLERATION}}}}}}}}}"));
-    let pool = |spec: &str| resource("kafka.strimzi.io/v1", "KafkaNodePool", spec).replace("{name: r}", "{name: p, labels: {strimzi.io/cluster: r}}");
+    let affinity =
+        required_affinity(json!([{"matchExpressions": [label_in("dedicated", &["a"])]}]));
+    let kafka = resource(
+        "kafka.strimzi.io/v1",
+        "Kafka",
+        &format!("{{kafka: {{template: {{pod: {{affinity: {affinity}, {TOLERATION}}}}}}}}}"),
+    );
+    let pool = |spec: &str| {
+        resource("kafka.strimzi.io/v1", "KafkaNodePool", spec)
+            .replace("{name: r}", "{name: p, labels: {strimzi.io/cluster: r}}")
+    };
 
     for (manifests, expected) in [
         (format!("{kafka}---\n{}", pool("{}")), "ok a"),
-        (format!("{kafka}---\n{}", pool(&format!("{{template: {{pod: {{affinity: {affinity}}}}}}}"))), "failed"),
+        (
+            format!(
+                "{kafka}---\n{}",
+                pool(&format!("{{template: {{pod: {{affinity: {affinity}}}}}}}"))
+            ),
+            "failed",
+        ),
         (pool("{}"), "unchecked"),
     ] {
-        assert_eq!(verdicts(&verify_manifests(&manifests)), [format!("KafkaNodePool/p {expected}")]);
+        assert_eq!(
+            verdicts(&verify_manifests(&manifests)),
+            [format!("KafkaNodePool/p {expected}")]
+        );
     }
 }
 
 #[test]
 fn further_selectors_reach_the_pods() {
-    let spark = resource("sparkoperator.k8s.io/v1beta2", "SparkApplication", &format!("{{{SELECTOR}, driver: {{{TOLERATION}}}}}"));
-    assert_eq!(verdicts(&verify_manifests(&spark)), ["SparkApplication/r:driver ok a", "SparkApplication/r:executor failed"]);
+    let spark = resource(
+        "sparkoperator.k8s.io/v1beta2",
+        "SparkApplication",
+        &format!("{{{SELECTOR}, driver: {{{TOLERATION}}}}}"),
+    );
+    assert_eq!(
+        verdicts(&verify_manifests(&spark)),
+        ["SparkApplication/r:driver ok a", "SparkApplication/r:executor failed"]
+    );
 
-    let spec = format!("{{override: {{statefulSet: {{spec: {{template: {{spec: {{{SELECTOR}}}}}}}}}}}}}");
-    verify_manifests(&resource("rabbitmq.com/v1beta1", "RabbitmqCluster", &spec)).finds(&["unschedulable"]);
+    let spec =
+        format!("{{override: {{statefulSet: {{spec: {{template: {{spec: {{{SELECTOR}}}}}}}}}}}}}");
+    verify_manifests(&resource("rabbitmq.com/v1beta1", "RabbitmqCluster", &spec))
+        .finds(&["unschedulable"]);
 }
 
 #[test]
 fn an_operators_labels_shards_and_switches_keep_pods_apart() {
     let apart = |labels: &str| {
-        let term = format!("{{topologyKey: kubernetes.io/hostname, labelSelector: {{matchLabels: {{{labels}}}}}}}");
-        format!("affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}}}")
+        let term = format!(
+            "{{topologyKey: kubernetes.io/hostname, labelSelector: {{matchLabels: {{{labels}}}}}}}"
+        );
+        format!(
+            "affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{term}]}}}}"
+        )
     };
     let prometheus = ("monitoring.coreos.com/v1", "Prometheus");
     let postgres = ("postgresql.cnpg.io/v1", "Cluster");
@@ -40,12 +70,26 @@ fn an_operators_labels_shards_and_switches_keep_pods_apart() {
         (prometheus, format!("replicas: 3, {}", apart("app.kubernetes.io/instance: r")), true),
         (prometheus, format!("replicas: 2, shards: 2, {}", apart("prometheus: r")), true),
         (prometheus, format!("replicas: 2, {}", apart("prometheus: r")), false),
-        (("rabbitmq.com/v1beta1", "RabbitmqCluster"), format!("replicas: 3, {}", apart("app.kubernetes.io/name: r")), true),
+        (
+            ("rabbitmq.com/v1beta1", "RabbitmqCluster"),
+            format!("replicas: 3, {}", apart("app.kubernetes.io/name: r")),
+            true,
+        ),
         (postgres, "instances: 3, affinity: {podAntiAffinityType: required}".into(), true),
-        (postgres, "instances: 3, affinity: {podAntiAffinityType: required, enablePodAntiAffinity: false}".into(), false),
+        (
+            postgres,
+            "instances: 3, affinity: {podAntiAffinityType: required, enablePodAntiAffinity: false}"
+                .into(),
+            false,
+        ),
     ] {
-        let repo = Repo::of("pools: {p: {nodes: {max: 2}}}").with("m.yaml", resource(api_version, kind, &format!("{{{spec}}}")));
-        repo.json("verify --manifests m.yaml").finds(if is_too_small { &["pool-too-small"] } else { &[] });
+        let repo = Repo::of("pools: {p: {nodes: {max: 2}}}")
+            .with("m.yaml", resource(api_version, kind, &format!("{{{spec}}}")));
+        repo.json("verify --manifests m.yaml").finds(if is_too_small {
+            &["pool-too-small"]
+        } else {
+            &[]
+        });
     }
 }
 
@@ -54,8 +98,11 @@ fn a_health_check_in_a_clusters_topology_is_read() {
     let topology = "pools: {m: {provisionTime: 60m, machineLabels: {topology.cluster.x-k8s.io/deployment-name: m}}}";
 
     for (name, rules) in [("m", &["startup-window"][..]), ("other", &[])] {
-        let spec = format!("{{topology: {{workers: {{machineDeployments: [{{name: {name}, machineHealthCheck: {{nodeStartupTimeout: 10m}}}}]}}}}}}");
-        let repo = Repo::of(topology).with("m.yaml", resource("cluster.x-k8s.io/v1beta1", "Cluster", &spec));
+        let spec = format!(
+            "{{topology: {{workers: {{machineDeployments: [{{name: {name}, machineHealthCheck: {{nodeStartupTimeout: 10m}}}}]}}}}}}"
+        );
+        let repo = Repo::of(topology)
+            .with("m.yaml", resource("cluster.x-k8s.io/v1beta1", "Cluster", &spec));
         repo.json("verify --manifests m.yaml").finds(rules);
     }
 }

@@ -39,19 +39,26 @@ fn store_crd() -> Value {
 }
 
 fn placed_store() -> Value {
-    let store = resource(API, "Store", "{shards: [{}], proxies: {edge: {}}, backup: {enabled: false}}");
-    let repo = Repo::of(&format!("{POOLS}crds: crd.json\napps: {{x: {{pool: a, resources: [{{file: r.yaml}}]}}}}"))
-        .with("crd.json", store_crd().to_string())
-        .with("r.yaml", store);
+    let store =
+        resource(API, "Store", "{shards: [{}], proxies: {edge: {}}, backup: {enabled: false}}");
+    let repo = Repo::of(&format!(
+        "{POOLS}crds: crd.json\napps: {{x: {{pool: a, resources: [{{file: r.yaml}}]}}}}"
+    ))
+    .with("crd.json", store_crd().to_string())
+    .with("r.yaml", store);
 
     repo.run("generate").ok();
-    assert_eq!(verdicts(&repo.json("verify --strict").ok()), ["Store/r:proxies.edge ok a", "Store/r:shards.0 ok a"]);
+    assert_eq!(
+        verdicts(&repo.json("verify --strict").ok()),
+        ["Store/r:proxies.edge ok a", "Store/r:shards.0 ok a"]
+    );
     documents(&repo.read("generated/c/x/resources.yaml")).remove(0)
 }
 
 #[test]
 fn a_schema_is_followed_through_lists_and_maps_and_only_into_sections_that_exist() {
-    let fields = json!({"nodeSelector": {"dedicated": "a"}, "tolerations": [toleration("dedicated", "a")]});
+    let fields =
+        json!({"nodeSelector": {"dedicated": "a"}, "tolerations": [toleration("dedicated", "a")]});
     let mut pod_spec = fields.clone();
     pod_spec["containers"] = json!([]);
 
@@ -70,15 +77,27 @@ fn a_real_api_server_accepts_the_placed_object_and_has_the_kinds_that_helm_is_to
     plane.create(stores, &placed_store());
 
     let mut paths = vec!["/api/v1".to_owned()];
-    for group in list(&plane.get("/apis").body["groups"]).iter().filter(|group| group["name"] != "example.org") {
-        paths.extend(list(&group["versions"]).iter().map(|version| format!("/apis/{}", text(&version["groupVersion"]))));
+    for group in list(&plane.get("/apis").body["groups"])
+        .iter()
+        .filter(|group| group["name"] != "example.org")
+    {
+        paths.extend(
+            list(&group["versions"])
+                .iter()
+                .map(|version| format!("/apis/{}", text(&version["groupVersion"]))),
+        );
     }
 
     let mut template = deployment("");
     for discovery in paths.iter().map(|path| plane.get(path).body) {
-        for kind in list(&discovery["resources"]).iter().filter(|kind| !text(&kind["name"]).contains('/')) {
+        for kind in
+            list(&discovery["resources"]).iter().filter(|kind| !text(&kind["name"]).contains('/'))
+        {
             let name = format!("{}/{}", text(&discovery["groupVersion"]), text(&kind["kind"]));
-            template += &only_if(&format!("not (.Capabilities.APIVersions.Has {name:?})"), &format!("{{{{ fail {name:?} }}}}"));
+            template += &only_if(
+                &format!("not (.Capabilities.APIVersions.Has {name:?})"),
+                &format!("{{{{ fail {name:?} }}}}"),
+            );
         }
     }
     assert!(template.contains("apps/v1/Deployment"));
@@ -89,9 +108,11 @@ fn a_real_api_server_accepts_the_placed_object_and_has_the_kinds_that_helm_is_to
 fn a_crd_from_another_release_counts_also_from_the_cache_and_for_one_app() {
     needs!("helm");
     let store = resource(API, "Store", &format!("{{proxies: {{edge: {{{SELECTOR}}}}}}}"));
-    let repo = Repo::of(&format!("{POOLS}apps: {{operator: {{helm: {{chart: charts/o}}}}, x: {{helm: {{chart: charts/x}}}}}}"))
-        .with_chart("o", "", &store_crd().to_string())
-        .with_chart("x", "", &store);
+    let repo = Repo::of(&format!(
+        "{POOLS}apps: {{operator: {{helm: {{chart: charts/o}}}}, x: {{helm: {{chart: charts/x}}}}}}"
+    ))
+    .with_chart("o", "", &store_crd().to_string())
+    .with_chart("x", "", &store);
 
     for command in ["verify", "verify", "verify --app x"] {
         assert_eq!(verdicts(&repo.json(command).exits(1)), ["Store/r:proxies.edge failed"]);
@@ -100,7 +121,12 @@ fn a_crd_from_another_release_counts_also_from_the_cache_and_for_one_app() {
 
 #[test]
 fn an_inferred_kind_fails_only_where_every_reading_does() {
-    let crd = crd(API, "Db", &pods(&json!({"web": pods(&json!({})), "jobs": pods(&json!({}))}))["properties"].to_string());
+    let crd = crd(
+        API,
+        "Db",
+        &pods(&json!({"web": pods(&json!({})), "jobs": pods(&json!({}))}))["properties"]
+            .to_string(),
+    );
 
     for (spec, expected) in [
         (format!("{{web: {{{SELECTOR}}}}}"), "failed"),
@@ -108,7 +134,8 @@ fn an_inferred_kind_fails_only_where_every_reading_does() {
         (format!("{{{TOLERATION}, web: {{{SELECTOR}}}}}"), "unchecked"),
         (format!("{{web: {{{SELECTOR}, {TOLERATION}}}}}"), "ok a"),
     ] {
-        let found = verdicts(&verify_manifests(&format!("{crd}---\n{}", resource(API, "Db", &spec))));
+        let found =
+            verdicts(&verify_manifests(&format!("{crd}---\n{}", resource(API, "Db", &spec))));
         assert!(found.contains(&format!("Db/r:web {expected}")), "{spec}: {found:?}");
     }
 }
@@ -118,7 +145,12 @@ fn without_a_crd_the_table_and_then_the_object_decide() {
     let template = format!("{{worker: {{template: {{spec: {{containers: [], {SELECTOR}}}}}}}}}");
 
     for (api_version, kind, spec, expected) in [
-        ("minio.min.io/v2", "Tenant", format!("{{pools: [{{{SELECTOR}}}]}}"), vec!["Tenant/r:pools.0 failed"]),
+        (
+            "minio.min.io/v2",
+            "Tenant",
+            format!("{{pools: [{{{SELECTOR}}}]}}"),
+            vec!["Tenant/r:pools.0 failed"],
+        ),
         ("minio.min.io/v2", "Tenant", "{}".into(), vec!["Tenant/r unchecked"]),
         ("cert-manager.io/v1", "Certificate", "{}".into(), vec![]),
         ("cert-manager.io/v1", "ClusterIssuer", "{ca: {}}".into(), vec![]),
@@ -127,14 +159,20 @@ fn without_a_crd_the_table_and_then_the_object_decide() {
         (API, "Db", format!("{{{SELECTOR}}}"), vec!["Db/r unchecked"]),
         (API, "Db", "{}".into(), vec!["Db/r unchecked"]),
     ] {
-        assert_eq!(verdicts(&verify_manifests(&resource(api_version, kind, &spec))), expected, "{kind} {spec}");
+        assert_eq!(
+            verdicts(&verify_manifests(&resource(api_version, kind, &spec))),
+            expected,
+            "{kind} {spec}"
+        );
     }
 }
 
 #[test]
 fn an_unknown_kind_is_shown_once() {
-    let three = ["a", "b", "c"].map(|name| resource(API, "Db", "{}").replace("name: r", &format!("name: {name}")));
-    let run = Repo::of(POOLS).with("m.yaml", three.join("---\n")).run("verify --manifests m.yaml").ok();
+    let three = ["a", "b", "c"]
+        .map(|name| resource(API, "Db", "{}").replace("name: r", &format!("name: {name}")));
+    let run =
+        Repo::of(POOLS).with("m.yaml", three.join("---\n")).run("verify --manifests m.yaml").ok();
 
     assert_eq!(run.stdout.matches("unchecked:").count(), 1, "{run}");
     run.stdout_has("Db/a and 2 more").stdout_has("3 unchecked");
@@ -142,8 +180,18 @@ fn an_unknown_kind_is_shown_once() {
 
 #[test]
 fn a_target_that_reaches_no_section_or_no_pod_is_said() {
-    let placed = |manifest: &str| Repo::of(&format!("{POOLS}apps: {{x: {{pool: a, resources: [{{file: r.yaml}}]}}}}")).with("r.yaml", manifest);
+    let placed = |manifest: &str| {
+        Repo::of(&format!("{POOLS}apps: {{x: {{pool: a, resources: [{{file: r.yaml}}]}}}}"))
+            .with("r.yaml", manifest)
+    };
 
-    placed(&resource("ceph.rook.io/v1", "CephCluster", "{}")).json("generate").ok().finds(&["cannot-place"]).stdout_has("`spec.placement.*`");
-    placed(&resource("cert-manager.io/v1", "Certificate", "{}")).json("verify --strict").exits(1).finds(&["not-deployed"]);
+    placed(&resource("ceph.rook.io/v1", "CephCluster", "{}"))
+        .json("generate")
+        .ok()
+        .finds(&["cannot-place"])
+        .stdout_has("`spec.placement.*`");
+    placed(&resource("cert-manager.io/v1", "Certificate", "{}"))
+        .json("verify --strict")
+        .exits(1)
+        .finds(&["not-deployed"]);
 }

@@ -15,7 +15,8 @@ const TOLERATION: &str = "tolerations: [{key: dedicated, value: a}]";
 #[track_caller]
 fn verdicts(run: &Run) -> Vec<String> {
     let describe = |workload: &Value| {
-        let part = workload["component"].as_str().map(|part| format!(":{part}")).unwrap_or_default();
+        let part =
+            workload["component"].as_str().map(|part| format!(":{part}")).unwrap_or_default();
         let pools: Vec<_> = list(&workload["pools"]).iter().map(text).collect();
         let [kind, name, status] = ["kind", "name", "status"].map(|key| text(&workload[key]));
 
@@ -30,12 +31,16 @@ fn verify_manifests(manifests: &str) -> Run {
 
 /// The app `x`, with the values `own.yaml`. `keys` are more keys of its entry, each with its comma.
 fn app(keys: &str, chart_values: &str, template: &str, own_values: &str) -> Repo {
-    Repo::of(&format!("{POOLS}apps:\n  x: {{{keys} helm: {{chart: charts/x, values: [own.yaml]}}}}\n"))
-        .with_chart("x", chart_values, template)
-        .with("own.yaml", own_values)
+    Repo::of(&format!(
+        "{POOLS}apps:\n  x: {{{keys} helm: {{chart: charts/x, values: [own.yaml]}}}}\n"
+    ))
+    .with_chart("x", chart_values, template)
+    .with("own.yaml", own_values)
 }
 
 /// A ConfigMap with the values at `path` in it.
 fn config_map(path: &str) -> String {
-    format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\ndata:\n  c: {{{{ toJson {path} | quote }}}}\n")
+    format!(
+        "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c}}\ndata:\n  c: {{{{ toJson {path} | quote }}}}\n"
+    )
 }

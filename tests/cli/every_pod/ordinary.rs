@@ -13,13 +13,18 @@ fn what_is_not_modelled_is_unchecked_and_its_default_changes_nothing() {
         ("nodeSelector: {nvidia.com/gpu.present: 'true'}", "unchecked"),
         ("schedulerName: default-scheduler\nschedulingGates: []", "ok general"),
     ] {
-        assert_eq!(verdicts(&verify_manifests(&deployment(field))), [format!("Deployment/web {expected}")], "{field}");
+        assert_eq!(
+            verdicts(&verify_manifests(&deployment(field))),
+            [format!("Deployment/web {expected}")],
+            "{field}"
+        );
     }
 }
 
 #[test]
 fn an_agents_label_that_some_pool_lists_is_absent_from_the_others() {
-    let repo = Repo::of("pools: {p: {}, gpu: {labels: {nvidia.com/gpu.product: A}}}").with("m.yaml", deployment("nodeSelector: {nvidia.com/gpu.product: B}"));
+    let repo = Repo::of("pools: {p: {}, gpu: {labels: {nvidia.com/gpu.product: A}}}")
+        .with("m.yaml", deployment("nodeSelector: {nvidia.com/gpu.product: B}"));
     repo.json("verify --manifests m.yaml").finds(&["unschedulable"]);
 }
 
@@ -38,13 +43,16 @@ fn what_is_often_meant_is_a_note() {
 #[test]
 fn a_list_in_a_list_is_opened() {
     let list = |item: &Value| json!({"apiVersion": "v1", "kind": "List", "items": [item]});
-    verify_manifests(&list(&list(&yaml(&deployment(SELECTOR)))).to_string()).finds(&["unschedulable"]);
+    verify_manifests(&list(&list(&yaml(&deployment(SELECTOR)))).to_string())
+        .finds(&["unschedulable"]);
 }
 
 #[test]
 fn a_key_twice_and_an_object_without_a_type_survive_the_cache() {
     needs!("helm");
-    let twice = |second: &str| deployment(&format!("nodeSelector: {{role: general}}\nnodeSelector: {second}"));
+    let twice = |second: &str| {
+        deployment(&format!("nodeSelector: {{role: general}}\nnodeSelector: {second}"))
+    };
 
     for (template, code, words) in [
         (twice("{role: general}"), 0, "has the key `nodeSelector` twice"),
@@ -52,14 +60,19 @@ fn a_key_twice_and_an_object_without_a_type_survive_the_cache() {
         (deployment("").replace("apiVersion", "# apiVersion"), 0, "lacks its `apiVersion`"),
     ] {
         let repo = app("", "", &template, "");
-        for _ in 0..2 { repo.run("verify").exits(code).stdout_has(words); }
+        for _ in 0..2 {
+            repo.run("verify").exits(code).stdout_has(words);
+        }
     }
 }
 
 #[test]
 fn a_chart_is_told_of_the_crds_that_other_releases_bring() {
     needs!("helm");
-    let template = format!("{{{{ if not (.Capabilities.APIVersions.Has \"example.org/v1/Db\") }}}}{{{{ fail \"no Db\" }}}}{{{{ end }}}}\n{}", deployment(""));
+    let template = format!(
+        "{{{{ if not (.Capabilities.APIVersions.Has \"example.org/v1/Db\") }}}}{{{{ fail \"no Db\" }}}}{{{{ end }}}}\n{}",
+        deployment("")
+    );
     let repo = app("", "", &template, "").with_chart("o", "", &crd("example.org/v1", "Db", "{}"));
     repo.run("verify").exits(2).stderr_has("no Db");
 
@@ -73,8 +86,16 @@ fn a_chart_is_told_of_the_crds_that_other_releases_bring() {
 fn own_values_that_drop_a_charts_toleration_of_a_real_taint_are_named() {
     needs!("helm");
     let agent = placed("DaemonSet", "agent", ".Values");
-    let repo = app("", "tolerations: [{key: dedicated, operator: Exists}]", &agent, "tolerations: [{key: other, operator: Exists}]");
-    repo.run("verify --strict").exits(1).stdout_has("warning[lost-default]").stdout_has("own.yaml:1");
+    let repo = app(
+        "",
+        "tolerations: [{key: dedicated, operator: Exists}]",
+        &agent,
+        "tolerations: [{key: other, operator: Exists}]",
+    );
+    repo.run("verify --strict")
+        .exits(1)
+        .stdout_has("warning[lost-default]")
+        .stdout_has("own.yaml:1");
 
     repo.replace("charts/x/values.yaml", "dedicated", "unused");
     repo.run("verify --strict").ok();
@@ -85,8 +106,11 @@ fn only_what_the_user_wrote_can_be_foreign() {
     needs!("helm");
     let foreign = "tolerations: [{key: edge, operator: Exists}]";
 
-    for (chart_values, own, rules) in [(foreign, "", &[][..]), (foreign, foreign, &[]), ("", foreign, &["foreign-selector"])] {
-        let repo = app("", chart_values, &placed("Deployment", "web", ".Values"), own).with("topology/other.yaml", "pools: {e: {taints: ['edge:NoSchedule']}}");
+    for (chart_values, own, rules) in
+        [(foreign, "", &[][..]), (foreign, foreign, &[]), ("", foreign, &["foreign-selector"])]
+    {
+        let repo = app("", chart_values, &placed("Deployment", "web", ".Values"), own)
+            .with("topology/other.yaml", "pools: {e: {taints: ['edge:NoSchedule']}}");
         repo.json("verify --cluster c").finds(rules);
     }
 }
@@ -94,7 +118,11 @@ fn only_what_the_user_wrote_can_be_foreign() {
 #[test]
 fn a_wrapper_chart_is_told_its_prefix() {
     needs!("helm");
-    let repo = app("profile: plain, pool: a,", "", "", "").with_chart("x/charts/inner", "tolerations: []", &placed("Deployment", "web", ".Values"));
+    let repo = app("profile: plain, pool: a,", "", "", "").with_chart(
+        "x/charts/inner",
+        "tolerations: []",
+        &placed("Deployment", "web", ".Values"),
+    );
     repo.run("verify").exits(1).stdout_has("add `valuesPrefix: inner`");
 }
 

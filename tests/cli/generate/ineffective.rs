@@ -14,7 +14,10 @@ fn nothing_is_written_into_a_list() {
         ("pool: a", "{one: {path: ., fields: {tolerations: workers.12.tolerations}}}"),
         ("pool: a, valuesPrefix: charts.0", "{one: {path: .}}"),
     ] {
-        with_profile(app, components).run_read_only("generate").exits(2).stderr_has("replaces lists whole");
+        with_profile(app, components)
+            .run_read_only("generate")
+            .exits(2)
+            .stderr_has("replaces lists whole");
     }
 }
 
@@ -32,7 +35,10 @@ fn a_component_that_moves_with_another_is_named() {
     let run = with_profile("components: {one: {pool: a}}", shared).json("generate").ok();
     run.finds(&["cannot-place"]).stdout_has("`two` shares the value `nodeSelector` with `one`");
 
-    with_profile("components: {one: {pool: a}, two: {pool: a}}", shared).json("generate").ok().finds(&[]);
+    with_profile("components: {one: {pool: a}, two: {pool: a}}", shared)
+        .json("generate")
+        .ok()
+        .finds(&[]);
 }
 
 #[test]

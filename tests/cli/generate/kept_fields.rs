@@ -13,7 +13,10 @@ fn a_placeholder_in_any_default_is_filled() {
     let values = repo.values("shop");
 
     assert_eq!(values["nodeSelector"], json!({"dedicated": "a", "site": "c"}));
-    assert_eq!(values["tolerations"], json!([toleration("tenant", "shop"), toleration("dedicated", "a")]));
+    assert_eq!(
+        values["tolerations"],
+        json!([toleration("tenant", "shop"), toleration("dedicated", "a")])
+    );
 }
 
 #[test]
@@ -38,7 +41,8 @@ fn no_defaults_take_away_a_resources_own_tolerations() {
 
 #[test]
 fn cover_may_name_a_built_in_class() {
-    let repo = Repo::of("platform: gke-autopilot\napps: {agent: {profile: plain, cover: [Balanced]}}");
+    let repo =
+        Repo::of("platform: gke-autopilot\napps: {agent: {profile: plain, cover: [Balanced]}}");
 
     assert_eq!(repo.json("list").ok().column("placements", "pools"), json!([["Balanced"]]));
 }

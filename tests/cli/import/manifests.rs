@@ -1,8 +1,8 @@
 //! Manifests that describe nodes, by themselves and inside a Terraform state.
 
-use crate::support::terraform::{gke_pool, plan};
 use super::imported;
 use crate::support::terraform::{Resource, state};
+use crate::support::terraform::{gke_pool, plan};
 use crate::support::*;
 
 const NODE_POOL: &str = "\
@@ -113,7 +113,11 @@ fn an_unknown_part_of_a_manifest_is_reported_and_never_written() {
     ] {
         let (repo, run) = import_with_unknown(manifest, path);
 
-        assert_eq!(repo.yaml("topology/c/terraform.yaml")["pools"]["k"]["unknown"], unknown, "{run}");
+        assert_eq!(
+            repo.yaml("topology/c/terraform.yaml")["pools"]["k"]["unknown"],
+            unknown,
+            "{run}"
+        );
         assert!(!repo.read("topology/c/terraform.yaml").contains("\\0"), "{path}");
     }
 }

@@ -127,7 +127,7 @@ fn a_crd_with_only_tolerations_needs_the_mode_tolerate_and_a_version_that_it_ser
 fn an_unknown_kind_gets_a_kind_file_that_works() {
     let repo = on_pool_a(&resource("example.com/v1", "Widget", "{}"));
 
-let help = repo
+    let help = repo
         .run_read_only("generate --format json")
         .exits(2)
         .stdout_has("templates/kinds/widget.yaml")

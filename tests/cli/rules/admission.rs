@@ -41,7 +41,8 @@ fn crd_field_missing() {
     let api_version = "kura.tuist.dev/v1alpha1";
     let properties = "{region: {x-kubernetes-preserve-unknown-fields: true}}";
     let crd = crd(api_version, "KuraGateway", properties);
-    let gateway = resource(api_version, "KuraGateway", "{tolerations: [{key: x, operator: Exists}]}");
+    let gateway =
+        resource(api_version, "KuraGateway", "{tolerations: [{key: x, operator: Exists}]}");
 
     Fault::in_manifests(POOLS, &format!("{crd}---\n{gateway}"))
         .fires(&["crd-field-missing"])

@@ -172,7 +172,8 @@ fn lost_default() {
 fn crd_field_missing() {
     let api_version = "monitoring.coreos.com/v1";
     let crd = crd(api_version, "Prometheus", "{replicas: {type: integer}}");
-    let prometheus = resource(api_version, "Prometheus", "{tolerations: [{key: x, operator: Exists}]}");
+    let prometheus =
+        resource(api_version, "Prometheus", "{tolerations: [{key: x, operator: Exists}]}");
     assert_snapshot!(verify_manifests(GENERAL_AND_DB, &format!("{prometheus}---\n{crd}")), @r"
     exit 1
     --- stdout
@@ -367,7 +368,10 @@ fn misplaced_field() {
 fn unmatched_selector() {
     needs!("helm");
     let repo = shop("profile: plain", "Deployment", "runners: [{nodeSelector: {dedicated: ci}}]\n");
-    repo.write("charts/shop/templates/config.yaml", "{apiVersion: v1, kind: ConfigMap, data: {c: {{ toJson .Values.runners | quote }} } }");
+    repo.write(
+        "charts/shop/templates/config.yaml",
+        "{apiVersion: v1, kind: ConfigMap, data: {c: {{ toJson .Values.runners | quote }} } }",
+    );
     assert_snapshot!(repo.run("verify").transcript(), @r"
     exit 0
     --- stdout

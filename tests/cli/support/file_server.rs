@@ -16,24 +16,28 @@ struct Site {
     folder: PathBuf,
     requested_paths: Mutex<Vec<String>>,
     is_closed: AtomicBool,
-/// The header that a request must have.
-authorization: Option<String>, }
-
-impl FileServer {
-    pub fn serve(folder: PathBuf) -> Self { Self::start(folder, None) }
-
-/// Answers only the user `user` with the password `password`.
-pub fn serve_with_password(folder: PathBuf) -> Self {
-    Self::start(folder, Some("Authorization: Basic dXNlcjpwYXNzd29yZA==".into()))
+    /// The header that a request must have.
+    authorization: Option<String>,
 }
 
-fn start(folder: PathBuf, authorization: Option<String>) -> Self {
+impl FileServer {
+    pub fn serve(folder: PathBuf) -> Self {
+        Self::start(folder, None)
+    }
+
+    /// Answers only the user `user` with the password `password`.
+    pub fn serve_with_password(folder: PathBuf) -> Self {
+        Self::start(folder, Some("Authorization: Basic dXNlcjpwYXNzd29yZA==".into()))
+    }
+
+    fn start(folder: PathBuf, authorization: Option<String>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let site = Arc::new(Site {
             folder,
             requested_paths: Mutex::default(),
-            is_closed: AtomicBool::new(false), authorization,
+            is_closed: AtomicBool::new(false),
+            authorization,
         });
 
         let served = Arc::clone(&site);
@@ -74,12 +78,12 @@ fn accept_until_closed(listener: &TcpListener, site: &Arc<Site>) {
 impl Site {
     fn answer(&self, mut connection: &TcpStream) -> io::Result<()> {
         let (path, headers) = read_request(connection)?;
-let is_allowed = self.authorization.as_ref().is_none_or(|header| headers.contains(header));
+        let is_allowed = self.authorization.as_ref().is_none_or(|header| headers.contains(header));
         self.requested_paths.lock().unwrap().push(path.clone());
 
         let (status, body) = match self.read(&path) {
             _ if !is_allowed => ("401 Unauthorized", Vec::new()),
-Some(body) => ("200 OK", body),
+            Some(body) => ("200 OK", body),
             None => ("404 Not Found", Vec::new()),
         };
         let headers = format!("Content-Length: {}\r\nConnection: close\r\n", body.len());

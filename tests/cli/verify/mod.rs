@@ -8,7 +8,8 @@ use crate::support::*;
 
 #[test]
 fn the_example_fleet_is_clean_with_each_helm() {
-    needs!("helm", "kustomize"); let repo = Repo::example();
+    needs!("helm", "kustomize");
+    let repo = Repo::example();
     for helm in helms() {
         repo.run_read_only(&format!("verify --strict --helm {helm}"))
             .ok()

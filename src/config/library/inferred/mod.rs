@@ -45,7 +45,8 @@ impl InferredKinds {
         };
 
         let infer = || {
-            let components = root.and_then(schema::components).or_else(|| table::components(resource));
+            let components =
+                root.and_then(schema::components).or_else(|| table::components(resource));
             let kind = components.and_then(|components| kind_with(resource, components));
             Inference { kind, _schema: root.cloned() }
         };
@@ -56,6 +57,10 @@ impl InferredKinds {
 
 /// The kind that a file with these `components` would describe.
 fn kind_with(resource: ResourceType, components: Node) -> Option<Located<KindSpec>> {
-    let file = Node::map([("apiVersion", resource.api_version.into()), ("kind", resource.kind.into()), ("components", components)]);
+    let file = Node::map([
+        ("apiVersion", resource.api_version.into()),
+        ("kind", resource.kind.into()),
+        ("components", components),
+    ]);
     KindSpec::decode_from(&file, KindOrigin::Inferred).ok()
 }

@@ -7,10 +7,12 @@ use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node, Step};
 
 /// Nothing under these keys steers a pod, and they are most of a large schema.
-const SKIPPED: [&str; 6] = ["status", "metadata", "containers", "initContainers", "ephemeralContainers", "volumes"];
+const SKIPPED: [&str; 6] =
+    ["status", "metadata", "containers", "initContainers", "ephemeralContainers", "volumes"];
 
 /// A selector beside one of these is a pod's. By itself it may pick the nodes to configure.
-const SIGNS_OF_PODS: [&str; 5] = ["containers", "image", "resources", "replicas", "priorityClassName"];
+const SIGNS_OF_PODS: [&str; 5] =
+    ["containers", "image", "resources", "replicas", "priorityClassName"];
 
 /// A kind file's `components`. `None` for a schema that says nothing of its `spec`.
 pub fn components(root: &Node) -> Option<Node> {
@@ -21,7 +23,9 @@ pub fn components(root: &Node) -> Option<Node> {
         Some(spec) => keeps_any_key(spec),
         None => keeps_any_key(root),
     };
-    if sites.is_empty() && says_nothing { return None; }
+    if sites.is_empty() && says_nothing {
+        return None;
+    }
 
     settle_sections(root, &mut sites);
     Some(site::components(&sites))
@@ -43,22 +47,34 @@ fn add_sites(path: &KeyPath, schema: &Node, sites: &mut Vec<Site>) {
 
     for mut site in Site::by_prefix(path, &keys) {
         add_short_selector(&mut site, schema);
-note_string_fields(&mut site, schema);
-        let is_of_pods = path.last().is_some_and(is_wrapper) && path.len() > 1 || SIGNS_OF_PODS.iter().any(|key| property(schema, key).is_some());
+        note_string_fields(&mut site, schema);
+        let is_of_pods = path.last().is_some_and(is_wrapper) && path.len() > 1
+            || SIGNS_OF_PODS.iter().any(|key| property(schema, key).is_some());
 
-        if site.has(Field::Tolerations) || (site.can_select() && site.prefix.is_empty() && is_of_pods) { sites.push(site); }
+        if site.has(Field::Tolerations)
+            || (site.can_select() && site.prefix.is_empty() && is_of_pods)
+        {
+            sites.push(site);
+        }
     }
 
     for (step, key) in [(Step::EachItem, "items"), (Step::EachKey, "additionalProperties")] {
-        if let Some(inner) = schema.get(key) { add_sites(&path.child(step), inner, sites); }
+        if let Some(inner) = schema.get(key) {
+            add_sites(&path.child(step), inner, sites);
+        }
     }
 }
 
 /// The pod spec inside a map that takes any key, where the map's name says that there is one.
 fn undescribed_pod_spec(path: &KeyPath, schema: &Node) -> Option<KeyPath> {
-    if !keeps_any_key(schema) || !schema.entries_at("properties").all(|(key, _)| key.as_str() == "metadata") { return None; }
+    if !keeps_any_key(schema)
+        || !schema.entries_at("properties").all(|(key, _)| key.as_str() == "metadata")
+    {
+        return None;
+    }
 
-    let is_template = |name: &str| name.ends_with("podtemplate") || name.ends_with("podtemplatespec");
+    let is_template =
+        |name: &str| name.ends_with("podtemplate") || name.ends_with("podtemplatespec");
     let name = lowercase(path.last()?);
     let parent = path.parent().last().map(lowercase).unwrap_or_default();
 
@@ -75,31 +91,50 @@ fn undescribed_pod_spec(path: &KeyPath, schema: &Node) -> Option<KeyPath> {
 
 fn has_shape_of(field: Field, schema: &Node) -> bool {
     let is_open_or_has = |schema: &Node, key: &str| {
-        property(schema, key).is_some() || (keeps_any_key(schema) && schema.get("properties").is_none())
+        property(schema, key).is_some()
+            || (keeps_any_key(schema) && schema.get("properties").is_none())
     };
     let is_list_with = |key| match schema.get("items") {
-        Some(items) => is_open_or_has(items, key) || items.get("properties").is_none() && is_of_type(items, "object"),
+        Some(items) => {
+            is_open_or_has(items, key)
+                || items.get("properties").is_none() && is_of_type(items, "object")
+        }
         None => keeps_any_key(schema) && !is_of_type(schema, "object"),
     };
     let is_open_map = is_open_or_has(schema, "") && !is_of_type(schema, "array");
 
     match field {
         Field::NodeSelector | Field::Tolerations if is_of_type(schema, "string") => true,
-        Field::NodeSelector => is_open_map || schema.get("additionalProperties").is_some_and(|values| is_of_type(values, "string")),
+        Field::NodeSelector => {
+            is_open_map
+                || schema
+                    .get("additionalProperties")
+                    .is_some_and(|values| is_of_type(values, "string"))
+        }
         Field::Tolerations => is_list_with("effect"),
-        Field::Affinity => is_open_map || property(schema, "nodeAffinity").is_some() && property(schema, "tolerations").is_none(),
-        Field::NodeAffinity => is_open_or_has(schema, "requiredDuringSchedulingIgnoredDuringExecution"),
+        Field::Affinity => {
+            is_open_map
+                || property(schema, "nodeAffinity").is_some()
+                    && property(schema, "tolerations").is_none()
+        }
+        Field::NodeAffinity => {
+            is_open_or_has(schema, "requiredDuringSchedulingIgnoredDuringExecution")
+        }
         Field::TopologySpreadConstraints => is_list_with("topologyKey"),
     }
 }
 
 /// Beside `postgres_tolerations`, a `postgres_selector` of the right shape selects nodes.
 fn add_short_selector(site: &mut Site, schema: &Node) {
-    if site.prefix.is_empty() || site.can_select() { return; }
+    if site.prefix.is_empty() || site.can_select() {
+        return;
+    }
 
     for (key, property) in schema.entries_at("properties") {
         let letters = key.replace(['_', '-'], "").to_ascii_lowercase();
-        if letters.strip_suffix("selector") == Some(&site.prefix) && has_shape_of(Field::NodeSelector, property) {
+        if letters.strip_suffix("selector") == Some(&site.prefix)
+            && has_shape_of(Field::NodeSelector, property)
+        {
             site.keys.insert(Field::NodeSelector, key.to_string());
         }
     }
@@ -109,7 +144,9 @@ fn add_short_selector(site: &mut Site, schema: &Node) {
 /// likely `a=b`, which is no field of a pod's.
 fn note_string_fields(site: &mut Site, schema: &Node) {
     for (field, key) in &site.keys {
-        if property(schema, key).is_some_and(|property| is_of_type(property, "string")) { site.string_fields.push(*field); }
+        if property(schema, key).is_some_and(|property| is_of_type(property, "string")) {
+            site.string_fields.push(*field);
+        }
     }
 
     if site.string_fields == [Field::NodeSelector] {
@@ -121,7 +158,14 @@ fn note_string_fields(site: &mut Site, schema: &Node) {
 /// Finds for each site how much of its path `generate` may add. Of several sites in one section, only
 /// the best is ever added.
 fn settle_sections(root: &Node, sites: &mut [Site]) {
-    sites.sort_by_key(|site| (!site.has(Field::Tolerations) || !site.can_select(), site.path.len(), site.path.clone(), site.prefix.clone()));
+    sites.sort_by_key(|site| {
+        (
+            !site.has(Field::Tolerations) || !site.can_select(),
+            site.path.len(),
+            site.path.clone(),
+            site.prefix.clone(),
+        )
+    });
     let mut taken = BTreeSet::new();
 
     for site in sites {
@@ -135,7 +179,9 @@ fn settle_sections(root: &Node, sites: &mut [Site]) {
         }
 
         let replicas = site.section.child("replicas");
-        if schema_at(root, &replicas).is_some_and(|schema| is_of_type(schema, "integer")) { site.replicas = Some(replicas); }
+        if schema_at(root, &replicas).is_some_and(|schema| is_of_type(schema, "integer")) {
+            site.replicas = Some(replicas);
+        }
     }
 }
 
@@ -145,12 +191,17 @@ fn section_of(root: &Node, path: &KeyPath) -> KeyPath {
 
     while let [_, .., last] = &section[..] {
         let parent = section.parent();
-        if !is_wrapper(last) && !is_only_controller(last, schema_at(root, &parent)) { break; }
+        if !is_wrapper(last) && !is_only_controller(last, schema_at(root, &parent)) {
+            break;
+        }
 
         // A map on the way is added with just the next key in it.
-        let required = schema_at(root, &section).map(|schema| schema.items_at("required")).unwrap_or_default();
+        let required =
+            schema_at(root, &section).map(|schema| schema.items_at("required")).unwrap_or_default();
         let is_next = |key: &Node| key.text().is_some_and(|key| path[section.len()].is(key));
-        if section != *path && !required.iter().all(is_next) { break; }
+        if section != *path && !required.iter().all(is_next) {
+            break;
+        }
 
         section = parent;
     }
@@ -161,7 +212,8 @@ fn is_only_controller(step: &Step, parent: Option<&Node>) -> bool {
     let is_controller = |key: &str| CONTROLLERS.contains(&key.to_ascii_lowercase().as_str());
     let siblings = parent.map(|parent| parent.entries_at("properties")).unwrap_or_default();
 
-    step.as_key().is_some_and(is_controller) && siblings.filter(|(key, _)| is_controller(key)).count() == 1
+    step.as_key().is_some_and(is_controller)
+        && siblings.filter(|(key, _)| is_controller(key)).count() == 1
 }
 
 /// An empty list for each key that a map requires. `None` if it requires anything else.
@@ -170,7 +222,9 @@ fn fillers(schema: &Node) -> Option<Node> {
 
     for key in schema.items_at("required").iter().filter_map(Node::text) {
         let required = property(schema, key)?;
-        if !is_of_type(required, "array") || required.int_at("minItems") > Some(0) { return None; }
+        if !is_of_type(required, "array") || required.int_at("minItems") > Some(0) {
+            return None;
+        }
         fillers.set([key], Node::from_iter([]));
     }
     Some(fillers)
@@ -184,10 +238,14 @@ fn schema_at<'a>(root: &'a Node, path: &[Step]) -> Option<&'a Node> {
     })
 }
 
-fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> { schema.at(["properties", key]) }
+fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
+    schema.at(["properties", key])
+}
 
 fn is_of_type(schema: &Node, name: &str) -> bool {
     schema.get("type").is_some_and(|types| types.one_or_many().contains(&name.into()))
 }
 
-fn keeps_any_key(schema: &Node) -> bool { schema.is_true_at("x-kubernetes-preserve-unknown-fields") }
+fn keeps_any_key(schema: &Node) -> bool {
+    schema.is_true_at("x-kubernetes-preserve-unknown-fields")
+}

@@ -8,8 +8,21 @@ use crate::yaml::{KeyPath, Match, Node, Step};
 
 /// Keys that only lead to a pod's settings. To add one switches nothing on.
 const WRAPPERS: [&str; 15] = [
-    "spec", "template", "pod", "podspec", "podtemplate", "podtemplatespec", "podoptions", "podpolicy",
-    "podconfig", "placement", "nodeplacement", "scheduling", "podscheduling", "component", "affinity",
+    "spec",
+    "template",
+    "pod",
+    "podspec",
+    "podtemplate",
+    "podtemplatespec",
+    "podoptions",
+    "podpolicy",
+    "podconfig",
+    "placement",
+    "nodeplacement",
+    "scheduling",
+    "podscheduling",
+    "component",
+    "affinity",
 ];
 
 /// Keys for the controller of the pods. Where a kind offers just one, it is a wrapper too.
@@ -55,12 +68,16 @@ impl Site {
         for &(field, key) in keys {
             let prefix = field.prefix_in(key);
             let site = sites.entry(prefix.clone()).or_insert_with(|| Self::new(path, &prefix));
-            if key == field.name() || !site.has(field) { site.keys.insert(field, key.into()); }
+            if key == field.name() || !site.has(field) {
+                site.keys.insert(field, key.into());
+            }
         }
         sites.into_values().collect()
     }
 
-    pub fn has(&self, field: Field) -> bool { self.keys.contains_key(&field) }
+    pub fn has(&self, field: Field) -> bool {
+        self.keys.contains_key(&field)
+    }
 
     pub fn can_select(&self) -> bool {
         self.has(Field::NodeSelector) || self.has(Field::Affinity) || self.has(Field::NodeAffinity)
@@ -75,15 +92,27 @@ impl Site {
                 None if field == Field::NodeAffinity => {}
                 None => entry.set(["fields", field.name()], Node::bare(false)),
                 Some(key) if key == field.name() && field != Field::NodeAffinity => {}
-                Some(key) => entry.set(["fields", field.name()], Node::of(&self.path.child(key.as_str()))),
+                Some(key) => {
+                    entry.set(["fields", field.name()], Node::of(&self.path.child(key.as_str())))
+                }
             }
         }
 
-        if !self.string_fields.is_empty() { entry.set(["stringFields"], Node::of(&self.string_fields)); }
-        if self.section.len() > 1 { entry.set(["when"], Node::of(&self.section)); }
-        if !self.requires.is_empty() { entry.set(["requires"], self.requires.clone()); }
-        if let Some(replicas) = &self.replicas { entry.set(["replicas"], Node::of(replicas)); }
-        if self.path.iter().any(|step| lowercase(step).contains("daemonset")) { entry.set(["daemonSet"], Node::bare(true)); }
+        if !self.string_fields.is_empty() {
+            entry.set(["stringFields"], Node::of(&self.string_fields));
+        }
+        if self.section.len() > 1 {
+            entry.set(["when"], Node::of(&self.section));
+        }
+        if !self.requires.is_empty() {
+            entry.set(["requires"], self.requires.clone());
+        }
+        if let Some(replicas) = &self.replicas {
+            entry.set(["replicas"], Node::of(replicas));
+        }
+        if self.path.iter().any(|step| lowercase(step).contains("daemonset")) {
+            entry.set(["daemonSet"], Node::bare(true));
+        }
         entry
     }
 }
@@ -96,7 +125,9 @@ pub fn components(sites: &[Site]) -> Node {
     Node::map(names.iter().map(String::as_str).zip(sites.iter().map(Site::entry)))
 }
 
-pub fn lowercase(step: &Step) -> String { step.as_key().unwrap_or_default().to_ascii_lowercase() }
+pub fn lowercase(step: &Step) -> String {
+    step.as_key().unwrap_or_default().to_ascii_lowercase()
+}
 
 pub fn is_wrapper(step: &Step) -> bool {
     let key = lowercase(step);
@@ -106,7 +137,9 @@ pub fn is_wrapper(step: &Step) -> bool {
 /// Whether a section by this name holds what its siblings have in common.
 fn holds_defaults(step: &Step) -> bool {
     let key = lowercase(step);
-    key == "all" || key.ends_with("template") || ["default", "common", "global"].iter().any(|word| key.contains(word))
+    key == "all"
+        || key.ends_with("template")
+        || ["default", "common", "global"].iter().any(|word| key.contains(word))
 }
 
 /// The path of one group of an inferred component's pods, with the prefix of its keys as a last step.
@@ -122,7 +155,8 @@ fn whole_path(component: &Component, found: &Match) -> KeyPath {
 
 /// What tells one group of an inferred kind's pods from the others: `workers.0`.
 pub fn part_name(component: &Component, found: &Match) -> Option<String> {
-    let steps: Vec<_> = telling_steps(&whole_path(component, found)).filter(|step| step != "podTemplate").collect();
+    let steps: Vec<_> =
+        telling_steps(&whole_path(component, found)).filter(|step| step != "podTemplate").collect();
     if steps.is_empty() { None } else { Some(steps.join(".")) }
 }
 
@@ -130,7 +164,9 @@ pub fn part_name(component: &Component, found: &Match) -> Option<String> {
 pub fn scope(component: &Component, found: &Match) -> KeyPath {
     let mut scope = whole_path(component, found);
 
-    while scope.last().is_some_and(|step| is_wrapper(step) || holds_defaults(step) || CONTROLLERS.contains(&lowercase(step).as_str())) {
+    while scope.last().is_some_and(|step| {
+        is_wrapper(step) || holds_defaults(step) || CONTROLLERS.contains(&lowercase(step).as_str())
+    }) {
         scope = scope.parent();
     }
     scope

@@ -24,7 +24,9 @@ pub fn components(resource: ResourceType) -> Option<Node> {
     for (key, components) in &LINES[first..] {
         let Some(version) = key.strip_prefix(&kind) else { break };
         closest = Some(components);
-        if version == resource.version() { break; }
+        if version == resource.version() {
+            break;
+        }
     }
     yaml::parse_text(closest?)
 }
@@ -52,19 +54,28 @@ mod tests {
     #[ignore = "it rewrites the table: see `make known-kinds`"]
     fn refresh() {
         let catalog = std::env::var("CATALOG").unwrap();
-        let mut lines: BTreeMap<_, _> = LINES.iter().map(|&(key, text)| (key.to_owned(), text.to_owned())).collect();
+        let mut lines: BTreeMap<_, _> =
+            LINES.iter().map(|&(key, text)| (key.to_owned(), text.to_owned())).collect();
 
         for entry in ignore::Walk::new(&catalog) {
             let path = entry.unwrap().into_path();
             let Some(key) = key_of(path.strip_prefix(&catalog).unwrap()) else { continue };
-            let Ok(json) = serde_json::from_slice::<serde_json::Value>(&std::fs::read(&path).unwrap()) else { continue };
+            let Ok(json) =
+                serde_json::from_slice::<serde_json::Value>(&std::fs::read(&path).unwrap())
+            else {
+                continue;
+            };
 
             if let Some(components) = schema::components(&json.into()) {
                 lines.entry(key).or_insert_with(|| yaml::emit_inline(&components));
             }
         }
 
-        let mut text: String = TEXT.lines().take_while(|line| line.starts_with('#')).map(|line| format!("{line}\n")).collect();
+        let mut text: String = TEXT
+            .lines()
+            .take_while(|line| line.starts_with('#'))
+            .map(|line| format!("{line}\n"))
+            .collect();
         text.extend(lines.iter().map(|(key, components)| format!("{key} {components}\n")));
         std::fs::write(Path::new(file!()).with_file_name("known-kinds.txt"), text).unwrap();
     }
@@ -74,6 +85,7 @@ mod tests {
         let (group, file) = path.to_str()?.strip_suffix(".json")?.split_once('/')?;
         let (kind, version) = file.rsplit_once('_')?;
 
-        (group.contains('.') && !kind.contains(['/', ' '])).then(|| format!("{group}/{}/{version}", kind.to_ascii_lowercase()))
+        (group.contains('.') && !kind.contains(['/', ' ']))
+            .then(|| format!("{group}/{}/{version}", kind.to_ascii_lowercase()))
     }
 }

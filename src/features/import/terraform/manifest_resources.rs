@@ -1,11 +1,11 @@
 //! The resources that apply a Kubernetes manifest, which may be a pool or a class.
 
-use super::unknown::{nested_attribute, without_unknown};
-use crate::diagnostic::Finding;
 use super::attributes::{add_labels, add_taints, is_unknown_taint, known_taints};
 use super::resource::ResourceInstance;
 use super::unknown::{has_unknown, is_unknown, known};
+use super::unknown::{nested_attribute, without_unknown};
 use crate::config::topology::Unknown;
+use crate::diagnostic::Finding;
 use crate::diagnostic::{File, Findings, Origin, Rule};
 use crate::features::import::draft::PoolDraft;
 use crate::features::import::fragment::{ClusterRef, Fragment};
@@ -29,30 +29,36 @@ pub fn fragments(resource: &ResourceInstance, findings: &mut Findings) -> Vec<Fr
     };
     let object = without_type_wrapper(object);
 
-let lacks_identity = ["apiVersion", "kind"].iter().any(|key| nested_attribute(object, key).is_some_and(is_unknown));
-if lacks_identity {
-    findings.push(unknown_until_apply(address));
-    return Vec::new();
-}
+    let lacks_identity = ["apiVersion", "kind"]
+        .iter()
+        .any(|key| nested_attribute(object, key).is_some_and(is_unknown));
+    if lacks_identity {
+        findings.push(unknown_until_apply(address));
+        return Vec::new();
+    }
 
-let Ok(manifest) = Manifest::from_node(object.clone()) else { return Vec::new() };
-let Some(kind) = ImportedKind::of(&manifest) else { return Vec::new() };
-if nested_attribute(object, "metadata.name").is_some_and(is_unknown) {
-    findings.push(unknown_until_apply(address));
-    return Vec::new();
-}
-if let ImportedKind::NodePool = kind {
-    return vec![node_pool(&manifest).to_fragment(&cluster, manifest.name())];
-}
+    let Ok(manifest) = Manifest::from_node(object.clone()) else { return Vec::new() };
+    let Some(kind) = ImportedKind::of(&manifest) else { return Vec::new() };
+    if nested_attribute(object, "metadata.name").is_some_and(is_unknown) {
+        findings.push(unknown_until_apply(address));
+        return Vec::new();
+    }
+    if let ImportedKind::NodePool = kind {
+        return vec![node_pool(&manifest).to_fragment(&cluster, manifest.name())];
+    }
 
-let settled = manifests::fragments(&[known_parts(manifest.clone(), kind)], &cluster);
-let planned = manifests::fragments(&[manifest], &cluster);
-if nested_attribute(object, "spec.nodePoolConfig").is_some_and(is_unknown)
-    || settled.iter().zip(&planned).any(|(settled, planned)| settled.topology != planned.topology) {
-    let message = format!("part of `{address}` is unknown until apply, and is left out");
-    findings.push(Rule::UnknownValue.finding(message).help("import again afterwards"));
-}
-settled
+    let settled = manifests::fragments(&[known_parts(manifest.clone(), kind)], &cluster);
+    let planned = manifests::fragments(&[manifest], &cluster);
+    if nested_attribute(object, "spec.nodePoolConfig").is_some_and(is_unknown)
+        || settled
+            .iter()
+            .zip(&planned)
+            .any(|(settled, planned)| settled.topology != planned.topology)
+    {
+        let message = format!("part of `{address}` is unknown until apply, and is left out");
+        findings.push(Rule::UnknownValue.finding(message).help("import again afterwards"));
+    }
+    settled
 }
 
 fn unknown_until_apply(address: &str) -> Finding {
@@ -77,7 +83,9 @@ fn known_parts(mut manifest: Manifest, kind: ImportedKind) -> Manifest {
             remove_items(&mut manifest, "spec.priorities", is_unsettled);
             remove_items(&mut manifest, "spec.nodePoolConfig.taints", is_unknown_taint);
         }
-        ImportedKind::RuntimeClass => remove_items(&mut manifest, "scheduling.tolerations", has_unknown),
+        ImportedKind::RuntimeClass => {
+            remove_items(&mut manifest, "scheduling.tolerations", has_unknown)
+        }
         ImportedKind::Server => remove_items(&mut manifest, "spec.taints", is_unknown_taint),
         ImportedKind::NodePool => {}
     }
@@ -89,7 +97,8 @@ fn node_pool(manifest: &Manifest) -> PoolDraft {
     let mut draft = PoolDraft::default();
     add_labels(&mut draft, nested_attribute(manifest, manifests::NODE_POOL_LABELS));
     add_taints(&mut draft, nested_attribute(manifest, manifests::NODE_POOL_TAINTS));
-    draft.startup_taints = known_taints(nested_attribute(manifest, manifests::NODE_POOL_STARTUP_TAINTS));
+    draft.startup_taints =
+        known_taints(nested_attribute(manifest, manifests::NODE_POOL_STARTUP_TAINTS));
 
     let requirements = manifest.items_at(manifests::NODE_POOL_REQUIREMENTS);
     let settled = requirements.iter().filter(|requirement| !has_unknown(requirement));

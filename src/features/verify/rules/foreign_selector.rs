@@ -21,7 +21,8 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let here = &context.plan.inventory;
 
     for requirement in pod.requirements() {
-        if selects_nothing(requirement, here) && is_users(check, requirement.key)
+        if selects_nothing(requirement, here)
+            && is_users(check, requirement.key)
             && let Some(source) = CopySource::find(context, |group| selects(requirement, group))
         {
             let finding = source.finding(&format!("the selector {requirement}"), here);
@@ -31,7 +32,9 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     }
 
     for toleration in &pod.tolerations {
-        if tolerates_nothing(toleration, here) && is_users(check, toleration.key()) && !is_charts_default(check, toleration)
+        if tolerates_nothing(toleration, here)
+            && is_users(check, toleration.key())
+            && !is_charts_default(check, toleration)
             && let Some(source) = CopySource::find(context, |group| tolerates(toleration, group))
         {
             let finding = source.finding(&format!("the toleration {toleration}"), here);
@@ -58,7 +61,9 @@ fn is_charts_default(check: &WorkloadCheck, toleration: &Toleration) -> bool {
     let mut is_default = false;
     chart.chart_defaults.walk(&mut |_, _, value| {
         let list = yaml::decode::<Vec<Toleration>>(value, Dialect::Kubernetes).unwrap_or_default();
-        is_default |= list.iter().any(|default| default.key() == toleration.key() && toleration.covers(default));
+        is_default |= list
+            .iter()
+            .any(|default| default.key() == toleration.key() && toleration.covers(default));
         value.as_map().is_some()
     });
     is_default

@@ -4,16 +4,16 @@
 //! Example: a placement on two pools writes `affinity`, which replaces the chart's anti-affinity.
 
 use super::RenderedApp;
-use crate::diagnostic::Findings;
-use crate::k8s::taint::{Taint, Toleration};
-use crate::yaml::{self, Dialect, KeyPath, Node};
 use super::{ClusterContext, Notes, WorkloadCheck, spans};
+use crate::diagnostic::Findings;
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::join;
 use crate::k8s::affinity::PodAffinity;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::selector::RequirementRef;
+use crate::k8s::taint::{Taint, Toleration};
 use crate::release::probe::is_sentinel;
+use crate::yaml::{self, Dialect, KeyPath, Node};
 
 struct Loss<'a> {
     /// The key by which a values file would show it.
@@ -48,22 +48,38 @@ pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
 /// Warns where the user's list replaces a toleration of the chart's that the cluster has a taint for.
 pub fn by_own_values(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Findings) {
     let Some(chart) = &rendered.chart else { return };
-    let decode = |list: &Node| yaml::decode::<Vec<Toleration>>(list, Dialect::Kubernetes).unwrap_or_default();
+    let decode = |list: &Node| {
+        yaml::decode::<Vec<Toleration>>(list, Dialect::Kubernetes).unwrap_or_default()
+    };
 
     chart.chart_defaults.walk(&mut |path, key, defaults| {
-        if Field::named(key) == Some(Field::Tolerations) && let Some(list) = chart.user_values.at_path(path) && !chart.is_switched_off(path) {
+        if Field::named(key) == Some(Field::Tolerations)
+            && let Some(list) = chart.user_values.at_path(path)
+            && !chart.is_switched_off(path)
+        {
             let (own, defaults) = (decode(list), decode(defaults));
 
             // An empty list does not show which of several workloads it went to.
             let has_list = |check: &&WorkloadCheck| {
-                check.workload.scheduling().is_some_and(|pod| own.iter().all(|toleration| pod.tolerations.contains(toleration))) && (!own.is_empty() || checks.len() == 1)
+                check.workload.scheduling().is_some_and(|pod| {
+                    own.iter().all(|toleration| pod.tolerations.contains(toleration))
+                }) && (!own.is_empty() || checks.len() == 1)
             };
-            let lost: Option<Vec<_>> = checks.iter().filter(has_list).map(|check| taint_no_longer_tolerated(check, &defaults)).collect();
+            let lost: Option<Vec<_>> = checks
+                .iter()
+                .filter(has_list)
+                .map(|check| taint_no_longer_tolerated(check, &defaults))
+                .collect();
 
             if let Some((pool, taint)) = lost.unwrap_or_default().first() {
-                let message = format!("`{}` replaces the chart's own, which tolerate the taint {taint} of `{pool}`", KeyPath::new(path));
+                let message = format!(
+                    "`{}` replaces the chart's own, which tolerate the taint {taint} of `{pool}`",
+                    KeyPath::new(path)
+                );
                 let help = "if the pods need that, repeat the chart's toleration in this list";
-                findings.push(Rule::LostDefault.finding(message).at(&list.span).pools([pool]).help(help));
+                findings.push(
+                    Rule::LostDefault.finding(message).at(&list.span).pools([pool]).help(help),
+                );
             }
         }
         true
@@ -71,12 +87,23 @@ pub fn by_own_values(rendered: &RenderedApp, checks: &[WorkloadCheck], findings:
 }
 
 /// A taint that only `defaults` tolerate, on a group that the pod selects.
-fn taint_no_longer_tolerated<'a>(check: &'a WorkloadCheck, defaults: &[Toleration]) -> Option<(&'a str, &'a Taint)> {
+fn taint_no_longer_tolerated<'a>(
+    check: &'a WorkloadCheck,
+    defaults: &[Toleration],
+) -> Option<(&'a str, &'a Taint)> {
     let pod = check.admitted()?;
 
-    for group in pod.groups.iter().filter(|group| group.nodes.fit_labels(&pod.scheduling).is_possible()) {
-        let is_lost = |taint: &&Taint| taint.blocks() && taint.is_tolerated_by(defaults) && !taint.is_tolerated_by(&pod.scheduling.tolerations);
-        if let Some(taint) = group.all_taints().find(is_lost) { return Some((&group.name, taint)); }
+    for group in
+        pod.groups.iter().filter(|group| group.nodes.fit_labels(&pod.scheduling).is_possible())
+    {
+        let is_lost = |taint: &&Taint| {
+            taint.blocks()
+                && taint.is_tolerated_by(defaults)
+                && !taint.is_tolerated_by(&pod.scheduling.tolerations)
+        };
+        if let Some(taint) = group.all_taints().find(is_lost) {
+            return Some((&group.name, taint));
+        }
     }
     None
 }

@@ -13,7 +13,9 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     for (path, value) in &workload.unread {
         match context.crds.schema(resource) {
             Ok(Some(schema)) if schema.describes(path) => {
-                notes.doubts.push(format!("its CRD has `{path}`, which its kind file does not read"));
+                notes
+                    .doubts
+                    .push(format!("its CRD has `{path}`, which its kind file does not read"));
                 continue;
             }
             // That is a `crd-field-missing`.
@@ -27,6 +29,8 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
             "move it into the pod's `spec`, beside `containers`"
         };
         let span = value.span.as_ref().filter(|span| !span.is_in_render());
-        notes.findings.push(Rule::MisplacedField.finding(format!("`{path}` reaches no pod")).at(span).help(help));
+        notes.findings.push(
+            Rule::MisplacedField.finding(format!("`{path}` reaches no pod")).at(span).help(help),
+        );
     }
 }

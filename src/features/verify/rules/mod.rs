@@ -21,8 +21,6 @@ mod untargeted;
 mod wait_timeout;
 mod wrong_pool;
 
-use crate::diagnostic::Rule;
-use crate::diagnostic::Severity;
 use super::admit::NotAdmitted;
 use super::admitted_pod::AdmittedPod;
 use super::check::WorkloadCheck;
@@ -31,6 +29,8 @@ use super::rendered_app::RenderedApp;
 use super::spans::{self, SELECTING};
 use super::{intent, machines};
 use crate::diagnostic::Findings;
+use crate::diagnostic::Rule;
+use crate::diagnostic::Severity;
 use crate::k8s::manifest::Manifest;
 
 type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
@@ -39,14 +39,15 @@ type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
 const WORKLOAD_RULES: [WorkloadRule; 10] = [
     invalid_scheduling::run,
     platform_rejects::run,
-    
     unschedulable::run,
     wrong_pool::run,
     daemonset_gap::run,
     host_port_clash::run,
     pool_too_small::run,
     foreign_selector::run,
-    lost_default::run, untargeted::run ];
+    lost_default::run,
+    untargeted::run,
+];
 
 /// The help of any rule for a workload that [`WorkloadCheck::is_unreached`].
 const UNREACHED_HELP: &str = "no value that topogen writes reaches this pod: `topogen learn` finds \
@@ -68,11 +69,16 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
         notes.keep_what_holds_for(for_reading(&context.check_of_reading(check, reading), context));
     }
 
-    if check.workload.may_be_only_defaults && let Some(rule) = notes.take_errors() {
-    notes.doubts.push(format!("it is `{}` as it stands, but each choice that inherits from it overrides that", rule.id()));
-}
+    if check.workload.may_be_only_defaults
+        && let Some(rule) = notes.take_errors()
+    {
+        notes.doubts.push(format!(
+            "it is `{}` as it stands, but each choice that inherits from it overrides that",
+            rule.id()
+        ));
+    }
 
-// These are about the object, however it is read.
+    // These are about the object, however it is read.
     crd_field_missing::run(check, context, &mut notes);
     misplaced_field::run(check, context, &mut notes);
 
@@ -83,23 +89,28 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
 impl Notes {
     /// Takes in the notes on another reading of the same pods. An error stands only if both have one.
     fn keep_what_holds_for(&mut self, mut other: Self) {
-    self.pools.retain(|pool| other.pools.contains(pool));
-    self.doubts.append(&mut other.doubts);
+        self.pools.retain(|pool| other.pools.contains(pool));
+        self.doubts.append(&mut other.doubts);
 
-    if self.findings.has_errors() != other.findings.has_errors() && let Some(rule) = self.take_errors().or(other.take_errors()) {
-        self.doubts.push(format!("it is `{}` or not, by what one section inherits from another: a kind file can say", rule.id()));
+        if self.findings.has_errors() != other.findings.has_errors()
+            && let Some(rule) = self.take_errors().or(other.take_errors())
+        {
+            self.doubts.push(format!(
+                "it is `{}` or not, by what one section inherits from another: a kind file can say",
+                rule.id()
+            ));
+        }
+    }
+
+    /// Takes out the errors, and gives the rule of the first.
+    fn take_errors(&mut self) -> Option<Rule> {
+        let errors = self.findings.take_where(|finding| finding.severity == Severity::Error);
+        errors.first().map(|error| error.rule)
     }
 }
 
-/// Takes out the errors, and gives the rule of the first.
-fn take_errors(&mut self) -> Option<Rule> {
-    let errors = self.findings.take_where(|finding| finding.severity == Severity::Error);
-    errors.first().map(|error| error.rule)
-}
-}
-
 fn for_reading(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
-let mut notes = Notes::default();
+    let mut notes = Notes::default();
 
     match &check.admission {
         Ok(pod) => notes.pools = pod.sure_groups().map(|group| group.name.clone()).collect(),
@@ -108,7 +119,10 @@ let mut notes = Notes::default();
         Err(_) => {}
     }
     for rule in WORKLOAD_RULES {
-        rule(check, context, &mut notes); } notes }
+        rule(check, context, &mut notes);
+    }
+    notes
+}
 
 pub fn for_claim(claim: &Manifest, rendered: &RenderedApp, context: &ClusterContext) -> Notes {
     let mut notes = Notes::default();
@@ -129,8 +143,8 @@ pub fn for_app(
     not_applied::run(rendered, checks, &mut findings);
     not_deployed::run(rendered, checks, context, &mut findings);
     dead_value::run(rendered, checks, &mut findings);
-unmatched_selector::run(rendered, checks, context.plan, &mut findings);
-lost_default::by_own_values(rendered, checks, &mut findings);
+    unmatched_selector::run(rendered, checks, context.plan, &mut findings);
+    lost_default::by_own_values(rendered, checks, &mut findings);
     startup_window::run(rendered, context.plan, &mut findings);
     wait_timeout::run(rendered, context.plan, &mut findings);
 

@@ -18,22 +18,30 @@ pub fn run(
     let Some(entry) = rendered.app else { return };
 
     // What was not seen may hold anything.
-if !rendered.unseen.is_empty() { return; }
+    if !rendered.unseen.is_empty() {
+        return;
+    }
 
-let is_only_resources = entry.helm_use() == HelmUse::None;
-let has_pods = match rendered.known_from {
-    KnownFrom::UnmatchedEntry if !is_only_resources => return findings.push(unmatched(entry, context)),
-    // Any release may apply those, so the entry needs none of its name.
-    KnownFrom::UnmatchedEntry | KnownFrom::Deployment if is_only_resources => !entry.parts().is_empty() || entry.claims().next().is_some(),
-    _ => !checks.is_empty() || !rendered.contents.claims.is_empty(),
-};
+    let is_only_resources = entry.helm_use() == HelmUse::None;
+    let has_pods = match rendered.known_from {
+        KnownFrom::UnmatchedEntry if !is_only_resources => {
+            return findings.push(unmatched(entry, context));
+        }
+        // Any release may apply those, so the entry needs none of its name.
+        KnownFrom::UnmatchedEntry | KnownFrom::Deployment if is_only_resources => {
+            !entry.parts().is_empty() || entry.claims().next().is_some()
+        }
+        _ => !checks.is_empty() || !rendered.contents.claims.is_empty(),
+    };
 
-let has_target = entry.app.placement.target().is_some() || entry.parts().iter().any(|(_, placed)| placed.placement.target().is_some());
-if has_target && !has_pods {
-    let finding = Rule::NotDeployed.finding("it has a target, and its release has no pod");
-    let help = "if the release is meant to have none, remove the target";
-    findings.push(finding.at(entry.app.placement.target_span().or(entry.app.span())).help(help));
-}
+    let has_target = entry.app.placement.target().is_some()
+        || entry.parts().iter().any(|(_, placed)| placed.placement.target().is_some());
+    if has_target && !has_pods {
+        let finding = Rule::NotDeployed.finding("it has a target, and its release has no pod");
+        let help = "if the release is meant to have none, remove the target";
+        findings
+            .push(finding.at(entry.app.placement.target_span().or(entry.app.span())).help(help));
+    }
 }
 
 fn unmatched(entry: &PlacedApp, context: &ClusterContext) -> Finding {

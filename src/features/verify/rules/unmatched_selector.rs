@@ -2,28 +2,42 @@
 //!
 //! Example: a notebook size whose `node_selector` names a machine type that the cluster lacks.
 
-use crate::release::unknown;
 use super::{RenderedApp, WorkloadCheck};
 use crate::diagnostic::{Findings, Rule};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::placement::Plan;
 use crate::platform::{Admission, agent_labels};
+use crate::release::unknown;
 use crate::yaml::{self, Dialect, Node};
 
 pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], plan: &Plan, findings: &mut Findings) {
     let Some(chart) = &rendered.chart else { return };
-    if chart.lacks_baseline.is_some() { return; }
+    if chart.lacks_baseline.is_some() {
+        return;
+    }
 
     for (index, setting) in chart.settings.iter().enumerate() {
-        if setting.field != Field::NodeSelector || chart.dead.contains(&index) || chart.is_switched_off(&setting.path) { continue; }
+        if setting.field != Field::NodeSelector
+            || chart.dead.contains(&index)
+            || chart.is_switched_off(&setting.path)
+        {
+            continue;
+        }
 
         // A later layer may have replaced it.
         let Some(selector) = chart.user_values.at_path(&setting.path) else { continue };
         let Some(written) = as_pod(&setting.value) else { continue };
-        if !as_pod(selector).is_some_and(|merged| merged.node_selector.includes(&written.node_selector)) { continue; }
+        if !as_pod(selector)
+            .is_some_and(|merged| merged.node_selector.includes(&written.node_selector))
+        {
+            continue;
+        }
 
-        if !checks.iter().any(|check| has_selector(check, &written)) && matches_no_pool(&written, plan) {
-            let message = format!("`{}` selects {}, which no pool has", setting.path, written.node_selector);
+        if !checks.iter().any(|check| has_selector(check, &written))
+            && matches_no_pool(&written, plan)
+        {
+            let message =
+                format!("`{}` selects {}, which no pool has", setting.path, written.node_selector);
             let help = "the app makes pods from it later, and they would stay Pending: correct it, or add such a pool";
             findings.push(Rule::UnmatchedSelector.finding(message).at(&setting.span).help(help));
         }
@@ -35,9 +49,11 @@ fn as_pod(selector: &Node) -> Option<Scheduling> {
     let mut labels = Node::empty_map();
     labels.apply_merge_patch(selector);
 
-    if unknown::first_in(&yaml::emit_inline(&labels)).is_some() { return None; }
+    if unknown::first_in(&yaml::emit_inline(&labels)).is_some() {
+        return None;
+    }
 
-yaml::decode(&Node::map([("nodeSelector", labels)]), Dialect::Kubernetes).ok()
+    yaml::decode(&Node::map([("nodeSelector", labels)]), Dialect::Kubernetes).ok()
 }
 
 /// Such a workload has a verdict of its own.
@@ -49,5 +65,8 @@ fn matches_no_pool(pod: &Scheduling, plan: &Plan) -> bool {
     let Admission::Admitted(groups) = plan.inventory.admit(pod, false) else { return false };
     let groups = agent_labels::left_open(groups, pod);
 
-    !groups.is_empty() && groups.iter().all(|group| !group.is_inferred && !group.nodes.fit_labels(pod).is_possible())
+    !groups.is_empty()
+        && groups
+            .iter()
+            .all(|group| !group.is_inferred && !group.nodes.fit_labels(pod).is_possible())
 }

@@ -28,9 +28,10 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     } else if let Some(group) = pod.unsure_groups().next() {
         notes.doubts.push(pod.doubt(group));
     } else if is_idle_windows_agent(pod) {
-    let message = "the DaemonSet is for Windows, and stays idle while the cluster has no such nodes";
-    notes.findings.push(Rule::LeftAlone.finding(message));
-} else if pod.groups.is_empty() || pod.groups.iter().any(|group| group.is_inferred) {
+        let message =
+            "the DaemonSet is for Windows, and stays idle while the cluster has no such nodes";
+        notes.findings.push(Rule::LeftAlone.finding(message));
+    } else if pod.groups.is_empty() || pod.groups.iter().any(|group| group.is_inferred) {
         let doubt = "no pool fits, but the cluster's real pools are not known: import them";
         notes.doubts.push(doubt.into());
     } else {
@@ -40,7 +41,8 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
 
 /// Charts ship a Windows twin of their DaemonSet, for the clusters that need it.
 fn is_idle_windows_agent(pod: &AdmittedPod) -> bool {
-    let is_for_windows = pod.declared.is_daemon_set && pod.scheduling.asked_for(label::OS).eq(["windows"]);
+    let is_for_windows =
+        pod.declared.is_daemon_set && pod.scheduling.asked_for(label::OS).eq(["windows"]);
     is_for_windows && !pod.groups.iter().any(|group| group.runs("windows"))
 }
 

@@ -10,24 +10,34 @@ use crate::platform::NodeGroup;
 
 pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
     let Some(pod) = check.admitted() else { return };
-    let has_target = check.intent.placements.iter().any(|placed| placed.placement.target().is_some());
-    if has_target || check.workload.is_test || !pod.surely_fits() { return; }
+    let has_target =
+        check.intent.placements.iter().any(|placed| placed.placement.target().is_some());
+    if has_target || check.workload.is_test || !pod.surely_fits() {
+        return;
+    }
 
     let is_only_kept_off_by_taint = |group: &&NodeGroup| {
-        matches!(pod.fit(group), Fit::No(Refusal::Taint(_))) && group.nodes.fit_labels(&pod.scheduling) == Fit::Yes
+        matches!(pod.fit(group), Fit::No(Refusal::Taint(_)))
+            && group.nodes.fit_labels(&pod.scheduling) == Fit::Yes
     };
     let is_tainted = |group: &&NodeGroup| group.nodes.taints.iter().any(|taint| taint.blocks());
 
     if pod.declared.is_daemon_set {
-        let missed: Vec<_> = pod.groups.iter().filter(is_only_kept_off_by_taint).map(|group| &group.name).collect();
+        let missed: Vec<_> =
+            pod.groups.iter().filter(is_only_kept_off_by_taint).map(|group| &group.name).collect();
         if !missed.is_empty() {
-            let finding = Rule::LeftAlone.finding(format!("only a taint keeps the DaemonSet off {}", ticked(&missed)));
+            let finding = Rule::LeftAlone
+                .finding(format!("only a taint keeps the DaemonSet off {}", ticked(&missed)));
             notes.findings.push(finding.pools(missed).help("say where it belongs with `cover`"));
         }
     } else if tolerates_every_taint(&pod.scheduling) {
-        let reached: Vec<_> = pod.sure_groups().filter(is_tainted).map(|group| &group.name).collect();
+        let reached: Vec<_> =
+            pod.sure_groups().filter(is_tainted).map(|group| &group.name).collect();
         if !reached.is_empty() {
-            let finding = Rule::LeftAlone.finding(format!("it tolerates every taint, and so can land on {}", ticked(&reached)));
+            let finding = Rule::LeftAlone.finding(format!(
+                "it tolerates every taint, and so can land on {}",
+                ticked(&reached)
+            ));
             notes.findings.push(finding.pools(reached).help("say where it belongs with `pool`"));
         }
     }

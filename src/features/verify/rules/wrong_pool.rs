@@ -15,7 +15,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
 
     notes.findings.extend(windows_on_linux(pod));
 
-if check.intent.confines() {
+    if check.intent.confines() {
         outside_placement(check, pod, &context.targets(check), notes);
     } else if let Some(finding) = linux_on_windows(check, pod, context) {
         notes.findings.push(finding);
@@ -81,13 +81,23 @@ fn help(target: &NodeGroup, check: &WorkloadCheck, pod: &AdmittedPod) -> String 
 
 /// The scheduler does not look at `os.name`, and a kubelet of another system refuses the pod.
 fn windows_on_linux(pod: &AdmittedPod) -> Option<Finding> {
-    if pod.declared.os.as_deref() != Some("windows") { return None; }
+    if pod.declared.os.as_deref() != Some("windows") {
+        return None;
+    }
 
-    let others: Vec<_> = pod.sure_groups().filter(|group| !group.runs("windows")).map(|group| &group.name).collect();
-    if others.is_empty() { return None; }
+    let others: Vec<_> =
+        pod.sure_groups().filter(|group| !group.runs("windows")).map(|group| &group.name).collect();
+    if others.is_empty() {
+        return None;
+    }
 
     let message = format!("a Windows pod can land on {}, whose nodes refuse it", ticked(&others));
-    Some(Rule::WrongPool.finding(message).pools(others).help(format!("select `{}: windows`", label::OS)))
+    Some(
+        Rule::WrongPool
+            .finding(message)
+            .pools(others)
+            .help(format!("select `{}: windows`", label::OS)),
+    )
 }
 
 /// A Linux image fails on Windows, and the scheduler does not know what an image is for.

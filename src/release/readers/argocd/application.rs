@@ -21,7 +21,8 @@ pub struct AppSource<'a> {
 
 /// `blank` stands for the Application.
 pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> Vec<Deployed> {
-    let namespace = application.text_at("spec.destination.namespace").filter(|name| !name.is_empty());
+    let namespace =
+        application.text_at("spec.destination.namespace").filter(|name| !name.is_empty());
     let blank = Deployed { namespace: namespace.unwrap_or("default").into(), ..blank.clone() };
 
     if sources_of(application).is_empty() {
@@ -36,9 +37,13 @@ pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> 
             continue;
         }
 
-        let read = AppSource::locate(context, application, spec).and_then(|source| source.releases(&blank));
+        let read = AppSource::locate(context, application, spec)
+            .and_then(|source| source.releases(&blank));
         releases.extend(read.unwrap_or_else(|error| {
-            vec![Deployed { chart: spec.text_at("chart").map(str::to_owned), ..blank.failed(error) }]
+            vec![Deployed {
+                chart: spec.text_at("chart").map(str::to_owned),
+                ..blank.failed(error)
+            }]
         }));
     }
     releases
@@ -56,8 +61,13 @@ pub fn sources_of(application: &Manifest) -> &[Node] {
 }
 
 impl<'a> AppSource<'a> {
-    fn locate(context: &'a Context<'a>, application: &'a Manifest, spec: &Node) -> Result<Self, RenderError> {
-        let mut located = Self { context, application, spec: spec.clone(), top: None, folder: String::new() };
+    fn locate(
+        context: &'a Context<'a>,
+        application: &'a Manifest,
+        spec: &Node,
+    ) -> Result<Self, RenderError> {
+        let mut located =
+            Self { context, application, spec: spec.clone(), top: None, folder: String::new() };
         if located.remote_chart().is_some() {
             return Ok(located);
         }
@@ -77,9 +87,14 @@ impl<'a> AppSource<'a> {
 
     /// A folder can change the options of every source that names it, or of one Application's.
     fn apply_overrides(&mut self) -> Result<(), RenderError> {
-        for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.application.name())] {
+        for name in [
+            ".argocd-source.yaml".into(),
+            format!(".argocd-source-{}.yaml", self.application.name()),
+        ] {
             let path = source::join(&self.folder, &name);
-            if let Some(file) = self.context.repository.source.read_if_present(&path, Origin::Data)? {
+            if let Some(file) =
+                self.context.repository.source.read_if_present(&path, Origin::Data)?
+            {
                 let patch = yaml::parse(&file)?;
                 if patch.as_map().is_some() {
                     self.spec.apply_merge_patch(&patch);
@@ -91,13 +106,23 @@ impl<'a> AppSource<'a> {
 
     fn remote_chart(&self) -> Option<ChartRef> {
         let url = self.spec.text_at("repoURL").unwrap_or_default();
-        let version = self.spec.text_at("targetRevision").filter(|text| !matches!(*text, "" | "HEAD")).map(str::to_owned);
+        let version = self
+            .spec
+            .text_at("targetRevision")
+            .filter(|text| !matches!(*text, "" | "HEAD"))
+            .map(str::to_owned);
 
         match self.spec.text_at("chart").filter(|name| !name.is_empty()) {
             // An OCI registry is written without its scheme.
-            Some(name) if !url.contains("://") => Some(ChartRef::in_repository(&format!("oci://{url}"), name, version)),
-            Some(name) if !url.starts_with("oci://") || !url.ends_with(&format!("/{name}")) => Some(ChartRef::in_repository(url, name, version)),
-            _ if url.starts_with("oci://") => Some(ChartRef::Remote { name: url.into(), repo: None, version }),
+            Some(name) if !url.contains("://") => {
+                Some(ChartRef::in_repository(&format!("oci://{url}"), name, version))
+            }
+            Some(name) if !url.starts_with("oci://") || !url.ends_with(&format!("/{name}")) => {
+                Some(ChartRef::in_repository(url, name, version))
+            }
+            _ if url.starts_with("oci://") => {
+                Some(ChartRef::Remote { name: url.into(), repo: None, version })
+            }
             _ => None,
         }
     }
@@ -127,7 +152,9 @@ impl<'a> AppSource<'a> {
 
     /// Argo CD drops a section that has only zero values.
     fn has_options_for(&self, tool: &str) -> bool {
-        self.spec.entries_at(tool).any(|(_, value)| !value.is_empty() && value.as_bool() != Some(false))
+        self.spec
+            .entries_at(tool)
+            .any(|(_, value)| !value.is_empty() && value.as_bool() != Some(false))
     }
 
     /// Argo CD edits its options into the folder's own kustomization.
@@ -145,7 +172,8 @@ impl<'a> AppSource<'a> {
             kustomization.append("replicas", &[replicas]);
         }
         if let Some(pairs) = options.get("commonLabels") {
-            let labels = Node::map([("pairs", pairs.clone()), ("includeTemplates", Node::bare(true))]);
+            let labels =
+                Node::map([("pairs", pairs.clone()), ("includeTemplates", Node::bare(true))]);
             kustomization.append("labels", &[labels]);
         }
         self.context.build(&kustomization)

@@ -41,17 +41,23 @@ pub struct Cluster {
 impl Cluster {
     pub fn new(destination: &Destination, cluster: &str) -> Self {
         let fill = |text: &String| Placeholders::of_cluster(cluster).fill(text);
-        let fill_values = |map: &BTreeMap<String, String>| map.iter().map(|(key, value)| (key.clone(), fill(value))).collect();
+        let fill_values = |map: &BTreeMap<String, String>| {
+            map.iter().map(|(key, value)| (key.clone(), fill(value))).collect()
+        };
 
         let mut cluster = Self {
             name: destination.name.as_ref().map(fill),
-            server: destination.server.as_ref().map(|server| fill(server).trim_end_matches('/').into()),
+            server: destination
+                .server
+                .as_ref()
+                .map(|server| fill(server).trim_end_matches('/').into()),
             labels: fill_values(&destination.labels),
             annotations: fill_values(&destination.annotations),
             has_secret: *destination != Destination::default(),
         };
 
-        let is_local = cluster.name.as_deref().is_none_or(|name| name == LOCAL_NAME) && cluster.server.as_deref().is_none_or(|server| server == LOCAL_SERVER);
+        let is_local = cluster.name.as_deref().is_none_or(|name| name == LOCAL_NAME)
+            && cluster.server.as_deref().is_none_or(|server| server == LOCAL_SERVER);
         if is_local {
             cluster.name = Some(LOCAL_NAME.into());
             cluster.server = Some(LOCAL_SERVER.into());
@@ -73,16 +79,31 @@ impl Cluster {
     }
 
     /// Its name, or a stand-in that [`Self::target_of`] knows.
-    pub fn name(&self) -> &str { self.name.as_deref().unwrap_or("unnamed") }
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or("unnamed")
+    }
 
     /// Its address, or a stand-in that [`Self::target_of`] knows.
-    pub fn server(&self) -> &str { self.server.as_deref().unwrap_or("https://unknown.invalid") }
+    pub fn server(&self) -> &str {
+        self.server.as_deref().unwrap_or("https://unknown.invalid")
+    }
 
     pub fn target_of(&self, application: &Manifest, site: Site) -> Target {
-        let given = |key| application.at(["spec", "destination", key]).and_then(|value| value.text()).filter(|text| !text.is_empty());
+        let given = |key| {
+            application
+                .at(["spec", "destination", key])
+                .and_then(|value| value.text())
+                .filter(|text| !text.is_empty())
+        };
 
         let (key, wanted, local, own, is_known) = match (given("server"), given("name")) {
-            (Some(server), _) => ("server", server.trim_end_matches('/'), LOCAL_SERVER, self.server(), self.server.is_some()),
+            (Some(server), _) => (
+                "server",
+                server.trim_end_matches('/'),
+                LOCAL_SERVER,
+                self.server(),
+                self.server.is_some(),
+            ),
             (None, Some(name)) => ("name", name, LOCAL_NAME, self.name(), self.name.is_some()),
             (None, None) => return Target::Unknown("it has no destination".into()),
         };
@@ -94,7 +115,9 @@ impl Cluster {
         } else if is_known {
             Target::Other
         } else {
-            Target::Unknown(format!("it names its cluster by `{key}`: give this cluster's under `destination`"))
+            Target::Unknown(format!(
+                "it names its cluster by `{key}`: give this cluster's under `destination`"
+            ))
         }
     }
 }

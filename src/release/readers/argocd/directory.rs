@@ -12,7 +12,8 @@ const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 /// `options` is the source's `directory`.
 pub fn read(source: &Source, folder: &str, options: Option<&Node>) -> Result<Objects> {
     let glob = |key| {
-        let pattern = options.and_then(|options| options.text_at(key)).filter(|text| !text.is_empty());
+        let pattern =
+            options.and_then(|options| options.text_at(key)).filter(|text| !text.is_empty());
         pattern.map(Glob::across_steps).transpose()
     };
     let include = glob("include")?;
@@ -31,7 +32,9 @@ pub fn read(source: &Source, folder: &str, options: Option<&Node>) -> Result<Obj
         match path.rsplit_once('.') {
             _ if source.is_folder(&path) => {}
             Some((_, "yaml" | "yml" | "json")) => add_file(source, &path, &mut objects)?,
-            Some((_, "jsonnet")) => objects.left_out.push(format!("`{path}` is Jsonnet: give what it makes under `manifests` in `deploy`")),
+            Some((_, "jsonnet")) => objects.left_out.push(format!(
+                "`{path}` is Jsonnet: give what it makes under `manifests` in `deploy`"
+            )),
             _ => {}
         }
     }
@@ -47,7 +50,11 @@ pub fn add_file(source: &Source, path: &str, objects: &mut Objects) -> Result<()
 
     match manifest::all(&file) {
         Ok(manifests) => objects.objects.extend(manifests),
-        Err(faults) if ["apiVersion", "kind", "metadata"].iter().all(|key| file.text.contains(key)) => return Err(faults),
+        Err(faults)
+            if ["apiVersion", "kind", "metadata"].iter().all(|key| file.text.contains(key)) =>
+        {
+            return Err(faults);
+        }
         Err(_) => return Ok(()),
     }
     objects.files_read.push(path.into());

@@ -33,12 +33,17 @@ impl Generators<'_> {
         let sets = match kind {
             "list" => self.list(options)?,
             "clusters" => self.clusters(options)?,
-            "git" => self.with_values(options, git_generator::parameters(self.context, options, self.style)?)?,
+            "git" => self.with_values(
+                options,
+                git_generator::parameters(self.context, options, self.style)?,
+            )?,
             "matrix" => self.matrix(options)?,
             "merge" => self.merge(options)?,
-            other => return Err(RenderError::Unchecked(format!(
-                "its `{other}` generator asks a service: give the Applications that it makes under `argocd` in `deploy`"
-            ))),
+            other => {
+                return Err(RenderError::Unchecked(format!(
+                    "its `{other}` generator asks a service: give the Applications that it makes under `argocd` in `deploy`"
+                )));
+            }
         };
 
         let mut selected = Vec::new();
@@ -66,14 +71,17 @@ impl Generators<'_> {
     fn clusters(&self, options: &Node) -> Sets {
         let cluster = self.cluster;
         if options.is_true_at("flatList") {
-            return Err(RenderError::Unchecked("its `flatList` needs every cluster that Argo CD knows".into()));
+            return Err(RenderError::Unchecked(
+                "its `flatList` needs every cluster that Argo CD knows".into(),
+            ));
         }
 
         let mut labels = Node::of(&cluster.labels);
         labels.set([SECRET_TYPE.0], SECRET_TYPE.1.into());
 
         let selector = options.get("selector");
-        let has_selector = selector.is_some_and(|selector| selector.children().any(|part| !part.is_empty()));
+        let has_selector =
+            selector.is_some_and(|selector| selector.children().any(|part| !part.is_empty()));
         if has_selector && !(cluster.has_secret && selects(selector, &labels)?) {
             return Ok(Vec::new());
         }
@@ -135,14 +143,19 @@ impl Generators<'_> {
     /// The first generator's sets, each overridden by the later sets that agree in `mergeKeys`.
     fn merge(&self, options: &Node) -> Sets {
         let keys: Vec<_> = options.items_at("mergeKeys").iter().filter_map(Node::text).collect();
-        let (Some((first, others)), false) = (options.items_at("generators").split_first(), keys.is_empty()) else {
-            return Err(invalid("a `merge` takes `generators` and `mergeKeys`").at(&options.span).into());
+        let (Some((first, others)), false) =
+            (options.items_at("generators").split_first(), keys.is_empty())
+        else {
+            return Err(invalid("a `merge` takes `generators` and `mergeKeys`")
+                .at(&options.span)
+                .into());
         };
 
         let mut sets = self.parameters(first)?;
         for generator in others {
             for overriding in self.parameters(generator)? {
-                let agrees = |set: &&mut Node| keys.iter().all(|key| set.get(key) == overriding.get(key));
+                let agrees =
+                    |set: &&mut Node| keys.iter().all(|key| set.get(key) == overriding.get(key));
                 if let Some(set) = sets.iter_mut().find(agrees) {
                     set.merge(&overriding);
                 }
@@ -158,7 +171,9 @@ fn without_values(generator: &Node) -> (Node, Node) {
 
     // A selector may ask for the values, so it needs them at once.
     let values = match kind_of(generator) {
-        Some((kind, _)) if generator.get("selector").is_none() => rest.child_mut(kind).remove("values"),
+        Some((kind, _)) if generator.get("selector").is_none() => {
+            rest.child_mut(kind).remove("values")
+        }
         _ => None,
     };
     (rest, Node::map([("values", values.unwrap_or_default())]))
@@ -173,5 +188,7 @@ fn selects(selector: Option<&Node>, labels: &Node) -> Result<bool, RenderError> 
     let requirements: Vec<Requirement> = yaml::decode(&expressions, Dialect::AsTyped)?;
 
     Ok(selector.entries_at("matchLabels").all(|(key, wanted)| value_of(key) == wanted.text())
-        && requirements.iter().all(|requirement| requirement.as_ref().passes(value_of(&requirement.key))))
+        && requirements
+            .iter()
+            .all(|requirement| requirement.as_ref().passes(value_of(&requirement.key))))
 }

@@ -10,23 +10,32 @@ use crate::release::readers::glob::{Glob, has_wildcard};
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
-pub fn parameters(context: &Context, options: &Node, style: Style) -> std::result::Result<Vec<Node>, RenderError> {
+pub fn parameters(
+    context: &Context,
+    options: &Node,
+    style: Style,
+) -> std::result::Result<Vec<Node>, RenderError> {
     let source = &context.repository.source;
     let top = context.sources.git_folder(options.text_at("repoURL").unwrap_or_default())?;
     let prefix = options.text_at("pathParamPrefix").filter(|prefix| !prefix.is_empty());
     let mut sets = Vec::new();
 
-    for folder in selected(options.items_at("directories"), |pattern| folders(source, &top, pattern))? {
+    for folder in
+        selected(options.items_at("directories"), |pattern| folders(source, &top, pattern))?
+    {
         sets.push(path_parameters(style, prefix, &folder, None));
     }
 
     for path in selected(options.items_at("files"), |pattern| files(source, &top, pattern))? {
         let content = yaml::parse(&source.read(&source::resolve(&top, &path), Origin::Data)?)?;
-        let folder = Some(source::folder_of(&path)).filter(|folder| !folder.is_empty()).unwrap_or(".");
+        let folder =
+            Some(source::folder_of(&path)).filter(|folder| !folder.is_empty()).unwrap_or(".");
 
         for item in content.one_or_many() {
             let mut set = style.parameters(item.clone());
-            for (key, value) in path_parameters(style, prefix, folder, Some(source::name_of(&path))).entries() {
+            for (key, value) in
+                path_parameters(style, prefix, folder, Some(source::name_of(&path))).entries()
+            {
                 set.map_mut().insert(key.clone(), value.clone());
             }
             sets.push(set);
@@ -36,7 +45,10 @@ pub fn parameters(context: &Context, options: &Node, style: Style) -> std::resul
 }
 
 /// What the entries find, less what those with `exclude` find, wherever they stand.
-fn selected(entries: &[Node], find: impl Fn(&str) -> Result<Vec<String>>) -> Result<BTreeSet<String>> {
+fn selected(
+    entries: &[Node],
+    find: impl Fn(&str) -> Result<Vec<String>>,
+) -> Result<BTreeSet<String>> {
     let mut included = BTreeSet::new();
     let mut excluded = BTreeSet::new();
 
@@ -58,7 +70,10 @@ fn folders(source: &Source, top: &str, pattern: &str) -> Result<Vec<String>> {
         for folder in &found {
             for (name, _) in source.list(&source::resolve(top, folder))? {
                 let path = source::join(folder, &name);
-                if !name.starts_with('.') && glob.matches(&name) && source.is_folder(&source::resolve(top, &path)) {
+                if !name.starts_with('.')
+                    && glob.matches(&name)
+                    && source.is_folder(&source::resolve(top, &path))
+                {
                     deeper.push(path);
                 }
             }
@@ -79,9 +94,15 @@ fn files(source: &Source, top: &str, pattern: &str) -> Result<Vec<String>> {
     Glob::across_steps(&source::join(pattern, "*"))?.files(source, top)
 }
 
-fn path_parameters(style: Style, prefix: Option<&str>, folder: &str, file_name: Option<&str>) -> Node {
+fn path_parameters(
+    style: Style,
+    prefix: Option<&str>,
+    folder: &str,
+    file_name: Option<&str>,
+) -> Node {
     let basename = source::name_of(folder);
-    let mut path = Node::map([("basename", basename.into()), ("basenameNormalized", normalized(basename))]);
+    let mut path =
+        Node::map([("basename", basename.into()), ("basenameNormalized", normalized(basename))]);
     if let Some(name) = file_name {
         path.set(["filename"], name.into());
         path.set(["filenameNormalized"], normalized(name));

@@ -9,13 +9,17 @@ use super::application::{AppSource, sources_of};
 use crate::diagnostic::{Origin, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
 use crate::release::sources::without_credentials;
-use crate::release::{Assignment, Capabilities, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring, values_file};
+use crate::release::{
+    Assignment, Capabilities, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer,
+    Wiring, values_file,
+};
 use crate::source;
 use crate::yaml::Node;
 
 /// `blank` stands for the Application.
 pub fn release(app: &AppSource, chart: ChartRef, blank: &Deployed) -> Deployed {
-    let option = |key| app.spec.at(["helm", key]).and_then(Node::text).filter(|text| !text.is_empty());
+    let option =
+        |key| app.spec.at(["helm", key]).and_then(Node::text).filter(|text| !text.is_empty());
     let mut release = HelmRelease {
         namespace: option("namespace").unwrap_or(&blank.namespace).into(),
         capabilities: capabilities(app),
@@ -31,13 +35,14 @@ pub fn release(app: &AppSource, chart: ChartRef, blank: &Deployed) -> Deployed {
     };
 
     let added = add_values(app, &mut release);
-let files_read = release.values_files().map(str::to_owned).collect();
-Deployed { content: added.map(|()| Release::Helm(release)), files_read, ..deployed }
+    let files_read = release.values_files().map(str::to_owned).collect();
+    Deployed { content: added.map(|()| Release::Helm(release)), files_read, ..deployed }
 }
 
 fn capabilities(app: &AppSource) -> Arc<Capabilities> {
     let of_cluster = &app.context.capabilities;
-    let listed = app.spec.items_at("helm.apiVersions").iter().filter_map(Node::text).map(str::to_owned);
+    let listed =
+        app.spec.items_at("helm.apiVersions").iter().filter_map(Node::text).map(str::to_owned);
     let kube_version = app.spec.text_at("helm.kubeVersion").filter(|text| !text.is_empty());
 
     Arc::new(Capabilities {
@@ -58,17 +63,29 @@ fn add_values(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderEr
 
     for parameter in app.spec.items_at("helm.parameters") {
         let value = with_variables(app, parameter.text_at("value").unwrap_or_default());
-        let text = format!("{}={}", parameter.text_at("name").unwrap_or_default(), escape_commas(&value));
-        let assignment = if parameter.is_true_at("forceString") { Assignment::of_strings(&text) } else { Assignment::as_typed(&text) };
+        let text =
+            format!("{}={}", parameter.text_at("name").unwrap_or_default(), escape_commas(&value));
+        let assignment = if parameter.is_true_at("forceString") {
+            Assignment::of_strings(&text)
+        } else {
+            Assignment::as_typed(&text)
+        };
         release.values.push(ValuesLayer::Set(assignment));
     }
 
     for parameter in app.spec.items_at("helm.fileParameters") {
-        let Some((folder, path)) = resolve(app, parameter.text_at("path").unwrap_or_default())? else {
-            return Err(RenderError::Unchecked("it has `fileParameters` from inside a packaged chart".into()));
+        let Some((folder, path)) = resolve(app, parameter.text_at("path").unwrap_or_default())?
+        else {
+            return Err(RenderError::Unchecked(
+                "it has `fileParameters` from inside a packaged chart".into(),
+            ));
         };
-        let file = app.context.repository.source.read(&source::resolve(&folder, &path), Origin::Data)?;
-        let assignments = Assignment::of_value(parameter.text_at("name").unwrap_or_default(), &file.text.as_str().into());
+        let file =
+            app.context.repository.source.read(&source::resolve(&folder, &path), Origin::Data)?;
+        let assignments = Assignment::of_value(
+            parameter.text_at("name").unwrap_or_default(),
+            &file.text.as_str().into(),
+        );
         release.values.extend(assignments.into_iter().map(ValuesLayer::Set));
     }
     Ok(())
@@ -88,29 +105,44 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
         let text = entry.text().unwrap_or_default();
         let layers = match resolve(app, text)? {
             None => {
-                let file = app.context.renderer.file_of_chart(app.context.repository, release, text.trim_start_matches('/'))?;
-                Vec::from_iter(file.map(|file| values_file::parse(&file)).transpose()?.map(ValuesLayer::Inline))
+                let file = app.context.renderer.file_of_chart(
+                    app.context.repository,
+                    release,
+                    text.trim_start_matches('/'),
+                )?;
+                Vec::from_iter(
+                    file.map(|file| values_file::parse(&file))
+                        .transpose()?
+                        .map(ValuesLayer::Inline),
+                )
             }
             Some((folder, pattern)) if has_wildcard(&pattern) => {
                 let mut files = matching_files(app, &folder, &pattern)?;
                 if files.is_empty() && !app.spec.is_true_at("helm.ignoreMissingValueFiles") {
-                    return Err(invalid(format!("no values file matches `{text}`")).at(&entry.span).into());
+                    return Err(invalid(format!("no values file matches `{text}`"))
+                        .at(&entry.span)
+                        .into());
                 }
 
                 // A file that is listed by name keeps that place.
-                files.retain(|file| !named.contains(file) && !release.values_files().any(|earlier| earlier == file));
+                files.retain(|file| {
+                    !named.contains(file) && !release.values_files().any(|earlier| earlier == file)
+                });
                 release.values.extend(files.into_iter().map(ValuesLayer::File));
                 continue;
             }
             Some((folder, path)) => {
-                let path = Some(source::resolve(&folder, &path)).filter(|path| source.has_file(path));
+                let path =
+                    Some(source::resolve(&folder, &path)).filter(|path| source.has_file(path));
                 Vec::from_iter(path.map(ValuesLayer::File))
             }
         };
 
         if layers.is_empty() && !app.spec.is_true_at("helm.ignoreMissingValueFiles") {
             let finding = invalid(format!("there is no values file `{text}`")).at(&entry.span);
-            return Err(finding.help("a path starts at the source's `path`, and `/` at the top of its repository").into());
+            return Err(finding
+                .help("a path starts at the source's `path`, and `/` at the top of its repository")
+                .into());
         }
         release.values.extend(layers);
     }
@@ -120,11 +152,15 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
 /// The folder that an entry's path starts at, and that path. `None` for a file inside a packaged chart.
 fn resolve(app: &AppSource, entry: &str) -> Result<Option<(String, String)>, RenderError> {
     if entry.contains("://") {
-        return Err(RenderError::Unchecked(format!("its values file `{}` is not in git as plain text", without_credentials(entry))));
+        return Err(RenderError::Unchecked(format!(
+            "its values file `{}` is not in git as plain text",
+            without_credentials(entry)
+        )));
     }
 
     let (first_step, rest) = entry.split_once('/').unwrap_or((entry, ""));
-    let is_named = |source: &&Node| source.text_at("ref").is_some_and(|name| first_step == format!("${name}"));
+    let is_named =
+        |source: &&Node| source.text_at("ref").is_some_and(|name| first_step == format!("${name}"));
     if let Some(lender) = sources_of(app.application).iter().find(is_named) {
         let top = app.context.sources.git_folder(lender.text_at("repoURL").unwrap_or_default())?;
         return Ok(Some((top, with_variables(app, rest.trim_start_matches('/')))));
@@ -139,11 +175,18 @@ fn resolve(app: &AppSource, entry: &str) -> Result<Option<(String, String)>, Ren
 }
 
 /// In lexical order, with a folder's files before its subfolders.
-fn matching_files(app: &AppSource, folder: &str, pattern: &str) -> Result<Vec<String>, RenderError> {
-    let files = Glob::by_steps(&source::normalize(pattern))?.files(&app.context.repository.source, folder)?;
+fn matching_files(
+    app: &AppSource,
+    folder: &str,
+    pattern: &str,
+) -> Result<Vec<String>, RenderError> {
+    let files = Glob::by_steps(&source::normalize(pattern))?
+        .files(&app.context.repository.source, folder)?;
 
     let mut files: Vec<_> = files.iter().map(|path| source::resolve(folder, path)).collect();
-    files.sort_by_cached_key(|path| (source::folder_of(path).split('/').map(str::to_owned).collect::<Vec<_>>(), path.clone()));
+    files.sort_by_cached_key(|path| {
+        (source::folder_of(path).split('/').map(str::to_owned).collect::<Vec<_>>(), path.clone())
+    });
     Ok(files)
 }
 
@@ -191,7 +234,14 @@ fn wiring(app: &AppSource) -> Wiring {
         Some(format!("${}/{prefix}", source.text_at("ref")?))
     });
 
-    let list = app.spec.get("helm").and_then(|helm| helm.key("valueFiles")).and_then(|key| key.span.clone());
+    let list = app
+        .spec
+        .get("helm")
+        .and_then(|helm| helm.key("valueFiles"))
+        .and_then(|key| key.span.clone());
     let span = list.or(app.spec.span.clone()).filter(|span| !span.is_in_render());
-    Wiring::ValueFiles { span, prefix: in_own_repository.map(|prefix| format!("/{prefix}")).or(through_ref) }
+    Wiring::ValueFiles {
+        span,
+        prefix: in_own_repository.map(|prefix| format!("/{prefix}")).or(through_ref),
+    }
 }

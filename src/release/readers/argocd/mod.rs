@@ -46,14 +46,24 @@ struct Followed {
     children: Vec<Pending>,
 }
 
-pub fn read(context: &Context, path: &Located<String>, values: &[Located<String>], destination: &Destination, deployment: &mut Deployment) -> Result<()> {
+pub fn read(
+    context: &Context,
+    path: &Located<String>,
+    values: &[Located<String>],
+    destination: &Destination,
+    deployment: &mut Deployment,
+) -> Result<()> {
     let cluster = Cluster::new(destination, context.cluster);
     let start = start::read(context, path, values)?;
     let mut releases = Vec::new();
 
     let mut pending = deployer_objects(&start.objects.objects, cluster.site_of_argo_cd());
     if pending.is_empty() && start.objects.left_out.is_empty() {
-        return Err(invalid(format!("`{}` gives no Application and no ApplicationSet", start.path)).into());
+        return Err(invalid(format!(
+            "`{}` gives no Application and no ApplicationSet",
+            start.path
+        ))
+        .into());
     }
 
     let mut seen = HashSet::new();
@@ -67,7 +77,8 @@ pub fn read(context: &Context, path: &Located<String>, values: &[Located<String>
             return Err(endless());
         }
 
-        let followed: Vec<_> = pending.par_iter().map(|next| follow(context, &cluster, next)).collect();
+        let followed: Vec<_> =
+            pending.par_iter().map(|next| follow(context, &cluster, next)).collect();
         for done in pending.drain(..) {
             deployment.mark_followed(&done.object);
         }
@@ -86,7 +97,11 @@ fn deployer_objects(objects: &[Manifest], site: Site) -> Vec<Pending> {
     let is_followed = |object: &&Manifest| {
         ["Application", "ApplicationSet"].iter().any(|kind| object.resource_type().is(GROUP, kind))
     };
-    objects.iter().filter(is_followed).map(|object| Pending { object: object.clone(), site }).collect()
+    objects
+        .iter()
+        .filter(is_followed)
+        .map(|object| Pending { object: object.clone(), site })
+        .collect()
 }
 
 fn follow(context: &Context, cluster: &Cluster, Pending { object, site }: &Pending) -> Followed {
@@ -94,7 +109,8 @@ fn follow(context: &Context, cluster: &Cluster, Pending { object, site }: &Pendi
     let failed = |error| Followed { releases: vec![blank.failed(error)], children: Vec::new() };
 
     if object.resource_type().kind == "ApplicationSet" {
-        let (applications, errors) = set::applications(context, &cluster.as_seen_from(*site), object);
+        let (applications, errors) =
+            set::applications(context, &cluster.as_seen_from(*site), object);
         let releases = errors.into_iter().map(|error| blank.failed(error)).collect();
         return Followed { releases, children: deployer_objects(&applications, *site) };
     }
@@ -124,15 +140,27 @@ fn follow_for_hub(context: &Context, releases: Vec<Deployed>) -> Followed {
     let mut followed = Followed::default();
 
     for deployed in releases {
-        let objects = deployed.content.as_ref().map_err(RenderError::clone).and_then(|release| context.objects_in_group(release, GROUP));
+        let objects = deployed
+            .content
+            .as_ref()
+            .map_err(RenderError::clone)
+            .and_then(|release| context.objects_in_group(release, GROUP));
 
         match objects {
             Ok(objects) => followed.children.extend(deployer_objects(&objects, Site::Elsewhere)),
-            Err(error) if error.stops_every_render() => followed.releases.push(deployed.failed(error)),
+            Err(error) if error.stops_every_render() => {
+                followed.releases.push(deployed.failed(error))
+            }
             Err(_) if is_ordinary_remote_chart(context, &deployed) => {}
             Err(error) => {
-                let reason = format!("it is the hub's, and may hold Applications for this cluster: {}", error.reason());
-                followed.releases.push(Deployed { chart: None, ..deployed.failed(RenderError::Unchecked(reason)) });
+                let reason = format!(
+                    "it is the hub's, and may hold Applications for this cluster: {}",
+                    error.reason()
+                );
+                followed.releases.push(Deployed {
+                    chart: None,
+                    ..deployed.failed(RenderError::Unchecked(reason))
+                });
             }
         }
     }
@@ -144,7 +172,8 @@ fn follow_for_hub(context: &Context, releases: Vec<Deployed>) -> Followed {
 fn follow_for_other(context: &Context, releases: &[Deployed]) -> Followed {
     let mut followed = Followed::default();
 
-    for deployed in releases.iter().filter(|deployed| !is_ordinary_remote_chart(context, deployed)) {
+    for deployed in releases.iter().filter(|deployed| !is_ordinary_remote_chart(context, deployed))
+    {
         if let Ok(release) = &deployed.content {
             let objects = context.objects_in_group(release, GROUP).unwrap_or_default();
             followed.children.extend(deployer_objects(&objects, Site::Elsewhere));
@@ -156,5 +185,6 @@ fn follow_for_other(context: &Context, releases: &[Deployed]) -> Followed {
 /// A public chart can make Applications only from values that name their sources.
 fn is_ordinary_remote_chart(context: &Context, deployed: &Deployed) -> bool {
     let Ok(Release::Helm(release)) = &deployed.content else { return false };
-    matches!(release.chart, ChartRef::Remote { .. }) && !release.values_mention(&context.repository.source, "repoURL")
+    matches!(release.chart, ChartRef::Remote { .. })
+        && !release.values_mention(&context.repository.source, "repoURL")
 }

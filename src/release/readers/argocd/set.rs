@@ -9,7 +9,11 @@ use crate::release::{RenderError, values_file};
 use crate::yaml::Node;
 
 /// The Applications of each generator that can be followed, and the errors of the others.
-pub fn applications(context: &Context, cluster: &Cluster, set: &Manifest) -> (Vec<Manifest>, Vec<RenderError>) {
+pub fn applications(
+    context: &Context,
+    cluster: &Cluster,
+    set: &Manifest,
+) -> (Vec<Manifest>, Vec<RenderError>) {
     let style = if set.is_true_at("spec.goTemplate") { Style::Go } else { Style::Plain };
     let generators = Generators { context, cluster, style };
 
@@ -24,18 +28,25 @@ pub fn applications(context: &Context, cluster: &Cluster, set: &Manifest) -> (Ve
     (applications, errors)
 }
 
-fn of_generator(generators: &Generators, set: &Manifest, generator: &Node) -> Result<Vec<Manifest>, RenderError> {
+fn of_generator(
+    generators: &Generators,
+    set: &Manifest,
+    generator: &Node,
+) -> Result<Vec<Manifest>, RenderError> {
     let Generators { context, style, .. } = *generators;
     let sets = generators.parameters(generator)?;
 
     let mut template = set.dig("spec.template").cloned().unwrap_or_default();
-    if let Some(own) = generators::kind_of(generator).and_then(|(_, options)| options.get("template")) {
+    if let Some(own) =
+        generators::kind_of(generator).and_then(|(_, options)| options.get("template"))
+    {
         lay_over(&mut template, own);
     }
     let mut applications = style.expand(context, &template, &sets)?;
 
     if let Some(patch) = set.dig("spec.templatePatch") {
-        for (application, text) in applications.iter_mut().zip(style.expand(context, patch, &sets)?) {
+        for (application, text) in applications.iter_mut().zip(style.expand(context, patch, &sets)?)
+        {
             application.apply_merge_patch(&values_file::in_string(&text)?);
         }
     }
@@ -43,7 +54,8 @@ fn of_generator(generators: &Generators, set: &Manifest, generator: &Node) -> Re
     for application in &mut applications {
         application.set(["apiVersion"], set.resource_type().api_version.into());
         application.set(["kind"], "Application".into());
-        application.set(["metadata", "namespace"], set.namespace().unwrap_or(super::NAMESPACE).into());
+        application
+            .set(["metadata", "namespace"], set.namespace().unwrap_or(super::NAMESPACE).into());
 
         if application.span.as_ref().is_none_or(|span| span.is_in_render()) {
             application.span.clone_from(&set.span);

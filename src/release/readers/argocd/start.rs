@@ -7,7 +7,9 @@ use crate::k8s::manifest;
 use crate::release::helm::Pass;
 use crate::release::kustomize::Kustomization;
 use crate::release::readers::{Context, Objects};
-use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, ValuesLayer};
+use crate::release::{
+    ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, ValuesLayer,
+};
 use crate::source::{self, Entry, MANIFEST_EXTENSIONS};
 use crate::workload::Identity;
 use crate::yaml::Located;
@@ -18,7 +20,11 @@ pub struct Start {
     pub objects: Objects,
 }
 
-pub fn read(context: &Context, pattern: &Located<String>, values: &[Located<String>]) -> Result<Start> {
+pub fn read(
+    context: &Context,
+    pattern: &Located<String>,
+    values: &[Located<String>],
+) -> Result<Start> {
     let source = &context.repository.source;
     let path = context.existing_path(pattern)?;
 
@@ -26,7 +32,9 @@ pub fn read(context: &Context, pattern: &Located<String>, values: &[Located<Stri
         let files: Result<Vec<_>> = values.iter().map(|file| context.existing_path(file)).collect();
         render(context, &path, files?)
     } else if let Some(file) = values.first() {
-        return Err(invalid(format!("`values` are for a chart, and `{path}` is none")).at(file.span()).into());
+        return Err(invalid(format!("`values` are for a chart, and `{path}` is none"))
+            .at(file.span())
+            .into());
     } else if source.is_folder(&path) {
         in_folder(context, &path)
     } else {
@@ -34,13 +42,19 @@ pub fn read(context: &Context, pattern: &Located<String>, values: &[Located<Stri
     };
 
     let objects = match objects {
-        Err(RenderError::Unchecked(reason)) => Objects { left_out: vec![reason], ..Objects::default() },
+        Err(RenderError::Unchecked(reason)) => {
+            Objects { left_out: vec![reason], ..Objects::default() }
+        }
         objects => objects?,
     };
     Ok(Start { path, span: pattern.span().cloned(), objects })
 }
 
-fn render(context: &Context, chart: &str, values_files: Vec<String>) -> std::result::Result<Objects, RenderError> {
+fn render(
+    context: &Context,
+    chart: &str,
+    values_files: Vec<String>,
+) -> std::result::Result<Objects, RenderError> {
     let release = HelmRelease {
         namespace: NAMESPACE.into(),
         values: values_files.into_iter().map(ValuesLayer::File).collect(),
@@ -79,11 +93,26 @@ fn in_folder(context: &Context, folder: &str) -> std::result::Result<Objects, Re
 impl Start {
     /// What the start itself has to answer for: workloads that stand beside the Applications and
     /// that none of them reads, what could not be read, and a deployment with nothing for `cluster`.
-    pub fn own_releases(mut self, context: &Context, cluster: &Cluster, others: &[Deployed]) -> Vec<Deployed> {
+    pub fn own_releases(
+        mut self,
+        context: &Context,
+        cluster: &Cluster,
+        others: &[Deployed],
+    ) -> Vec<Deployed> {
         let name = source::name_of(&self.path);
         let name = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name);
-        let object = Identity { kind: "Manifests".into(), namespace: NAMESPACE.into(), name: name.into(), part: None };
-        let blank = Deployed::named(Deployer::ArgoCd, object, self.span, Ok(Release::Manifests(Vec::new())));
+        let object = Identity {
+            kind: "Manifests".into(),
+            namespace: NAMESPACE.into(),
+            name: name.into(),
+            part: None,
+        };
+        let blank = Deployed::named(
+            Deployer::ArgoCd,
+            object,
+            self.span,
+            Ok(Release::Manifests(Vec::new())),
+        );
 
         let is_read = |path: &String| others.iter().any(|other| other.files_read.contains(path));
         let manages_itself = others.iter().any(|other| other.chart.as_ref() == Some(&self.path));

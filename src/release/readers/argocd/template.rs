@@ -17,7 +17,12 @@ pub enum Style {
 
 impl Style {
     /// `template` as each set of parameters makes it.
-    pub fn expand(self, context: &Context, template: &Node, sets: &[Node]) -> Result<Vec<Node>, RenderError> {
+    pub fn expand(
+        self,
+        context: &Context,
+        template: &Node,
+        sets: &[Node],
+    ) -> Result<Vec<Node>, RenderError> {
         let mut texts = Vec::new();
         template.visit_strings(&mut |text| texts.push(text));
         texts.retain(|text| text.contains("{{"));
@@ -33,10 +38,14 @@ impl Style {
         }
         let results = match self {
             Self::Plain => expansions.iter().map(look_up).collect(),
-            Self::Go => context.renderer.expand(context.repository, &expansions).map_err(not_proven)?,
+            Self::Go => {
+                context.renderer.expand(context.repository, &expansions).map_err(not_proven)?
+            }
         };
 
-        let of_set = |results: &[String]| with_results(template, &texts.iter().copied().zip(results).collect());
+        let of_set = |results: &[String]| {
+            with_results(template, &texts.iter().copied().zip(results).collect())
+        };
         Ok(results.chunks(texts.len()).map(of_set).collect())
     }
 
@@ -54,7 +63,8 @@ fn not_proven(error: RenderError) -> RenderError {
     match error {
         RenderError::Refused { .. } => {
             let said = error.said().join(" ");
-            let cause = said.rsplit("gotpl").next().unwrap_or_default().trim_start_matches([':', '"', ' ']);
+            let cause =
+                said.rsplit("gotpl").next().unwrap_or_default().trim_start_matches([':', '"', ' ']);
             RenderError::Unchecked(format!("Helm can't expand its Go template: {cause:.300}"))
         }
         other => other,
@@ -66,7 +76,9 @@ fn look_up(Expansion { template, data }: &Expansion) -> String {
     let mut text = String::new();
     let mut rest = *template;
 
-    while let Some((before, opened)) = rest.split_once("{{") && let Some((tag, after)) = opened.split_once("}}") {
+    while let Some((before, opened)) = rest.split_once("{{")
+        && let Some((tag, after)) = opened.split_once("}}")
+    {
         match data.get(tag.trim()).and_then(Node::text) {
             Some(value) => text.extend([before, value]),
             None => text.extend([before, "{{", tag, "}}"]),
@@ -102,7 +114,8 @@ fn with_results(node: &Node, results: &BTreeMap<&str, &String>) -> Node {
 /// Each scalar of `tree` as a string, under its dotted path.
 pub fn flattened(tree: &Node) -> Node {
     fn add(node: &Node, path: &str, flat: &mut Node) {
-        let below = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
+        let below =
+            |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
 
         if let Some(text) = node.text() {
             flat.map_mut().insert(path.into(), text.into());
@@ -123,6 +136,7 @@ pub fn flattened(tree: &Node) -> Node {
 /// Argo CD's `normalize`: a name as DNS would take it.
 pub fn normalized(name: &str) -> Node {
     let is_kept = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '.';
-    let dashed: String = name.to_lowercase().chars().map(|c| if is_kept(c) { c } else { '-' }).take(253).collect();
+    let dashed: String =
+        name.to_lowercase().chars().map(|c| if is_kept(c) { c } else { '-' }).take(253).collect();
     dashed.trim_matches(['-', '.']).into()
 }

@@ -22,7 +22,9 @@ pub struct Entry {
 }
 
 impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool { self.object == other.object }
+    fn eq(&self, other: &Self) -> bool {
+        self.object == other.object
+    }
 }
 
 /// One value of a ConfigMap or a Secret.
@@ -48,7 +50,10 @@ impl Applied {
     pub fn add(&mut self, object: Manifest, holder: Option<&Arc<Holder>>) {
         let resource = object.resource_type();
 
-        if resource.group().ends_with(GROUP) || resource.is("", "ConfigMap") || resource.is("", "Secret") {
+        if resource.group().ends_with(GROUP)
+            || resource.is("", "ConfigMap")
+            || resource.is("", "Secret")
+        {
             let key = (resource.kind.into(), namespace_of(&object).into(), object.name().into());
             self.0.insert(key, Entry { object, holder: holder.cloned() });
         }
@@ -58,9 +63,15 @@ impl Applied {
         self.0.get(&(id.kind.clone(), id.namespace.clone(), id.name.clone()))
     }
 
-    pub fn all_of<'a>(&'a self, kind: &'a str, namespace: &'a str) -> impl Iterator<Item = &'a Manifest> {
+    pub fn all_of<'a>(
+        &'a self,
+        kind: &'a str,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = &'a Manifest> {
         let objects = self.0.values().map(|entry| &entry.object);
-        objects.filter(move |object| object.resource_type().kind == kind && namespace_of(object) == namespace)
+        objects.filter(move |object| {
+            object.resource_type().kind == kind && namespace_of(object) == namespace
+        })
     }
 }
 
@@ -80,7 +91,6 @@ impl Entry {
         data
     }
 }
-
 
 fn datum(value: Node) -> Datum {
     if value.text().is_some_and(is_encrypted) { Datum::Encrypted } else { Datum::Clear(value) }

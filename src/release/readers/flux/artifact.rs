@@ -33,7 +33,10 @@ pub fn find(flux: &Flux, id: &Identity) -> Result<Artifact, RenderError> {
 pub fn not_in_git(id: &Identity) -> RenderError {
     RenderError::Unchecked(match unknown::first_in(&id.name) {
         Some(variable) => unknown::reason(variable),
-        None => format!("no Kustomization applies its {} `{}/{}`: commit that object to a folder that one builds", id.kind, id.namespace, id.name),
+        None => format!(
+            "no Kustomization applies its {} `{}/{}`: commit that object to a folder that one builds",
+            id.kind, id.namespace, id.name
+        ),
     })
 }
 
@@ -46,7 +49,9 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn find(self, id: &Identity) -> Result<Artifact, RenderError> {
         if self.depth > DEEPEST {
-            return Err(invalid(format!("the {} `{}` is made from itself", id.kind, id.name)).into());
+            return Err(
+                invalid(format!("the {} `{}` is made from itself", id.kind, id.name)).into()
+            );
         }
         let inner = Self { depth: self.depth + 1, ..self };
         if id.kind == "ExternalArtifact" {
@@ -59,7 +64,9 @@ impl Finder<'_> {
 
         match object.map(|object| object.items_at("spec.include")) {
             None | Some([]) => Ok(Artifact::Folder { top, ignore }),
-            Some(includes) => inner.with_includes(&Artifact::Folder { top, ignore }, includes, &id.namespace),
+            Some(includes) => {
+                inner.with_includes(&Artifact::Folder { top, ignore }, includes, &id.namespace)
+            }
         }
     }
 
@@ -71,31 +78,52 @@ impl Finder<'_> {
         }
 
         let object = object.ok_or_else(|| not_in_git(id))?;
-        let url = object.text_at("spec.url").or(object.text_at("spec.bucketName")).unwrap_or_default();
+        let url =
+            object.text_at("spec.url").or(object.text_at("spec.bucketName")).unwrap_or_default();
         if let Some(variable) = unknown::first_in(url) {
             return Err(RenderError::Unchecked(unknown::reason(variable)));
         }
 
-        let bootstrap_url = self.flux.applied.get(&bootstrap.source).and_then(|entry| entry.object.text_at("spec.url"));
+        let bootstrap_url = self
+            .flux
+            .applied
+            .get(&bootstrap.source)
+            .and_then(|entry| entry.object.text_at("spec.url"));
         match context.sources.map(url) {
             Some(Mapped::Folder(folder)) => Ok(folder),
             _ if bootstrap_url == Some(url) => Ok(bootstrap.top.clone()),
             _ if id.kind == "GitRepository" => context.sources.git_folder(url),
-            _ => Err(RenderError::Unchecked(format!("`{}` is not at hand: give its folder under `[sources]` in topogen.toml", without_credentials(url)))),
+            _ => Err(RenderError::Unchecked(format!(
+                "`{}` is not at hand: give its folder under `[sources]` in topogen.toml",
+                without_credentials(url)
+            ))),
         }
     }
 
     /// A GitRepository with folders of others laid over it.
-    fn with_includes(self, own: &Artifact, includes: &[Node], namespace: &str) -> Result<Artifact, RenderError> {
+    fn with_includes(
+        self,
+        own: &Artifact,
+        includes: &[Node],
+        namespace: &str,
+    ) -> Result<Artifact, RenderError> {
         let mut copies = self.files_in(own, "")?;
 
         for include in includes {
             let name = include.text_at("repository.name").unwrap_or_default();
-            let id = Identity { kind: "GitRepository".into(), namespace: namespace.into(), name: name.into(), part: None };
+            let id = Identity {
+                kind: "GitRepository".into(),
+                namespace: namespace.into(),
+                name: name.into(),
+                part: None,
+            };
             let from = source::normalize(include.text_at("fromPath").unwrap_or_default());
 
             for (path, originals) in self.files_in(&self.find(&id)?, &from)? {
-                copies.insert(source::resolve(include.text_at("toPath").unwrap_or(name), &path), originals);
+                copies.insert(
+                    source::resolve(include.text_at("toPath").unwrap_or(name), &path),
+                    originals,
+                );
             }
         }
         Ok(Artifact::Assembled(copies))
@@ -105,7 +133,9 @@ impl Finder<'_> {
     fn generated(self, id: &Identity) -> Result<Artifact, RenderError> {
         for generator in self.flux.applied.all_of("ArtifactGenerator", &id.namespace) {
             let is_it = |artifact: &&Node| artifact.text_at("name") == Some(&id.name);
-            let Some(artifact) = generator.items_at("spec.artifacts").iter().find(is_it) else { continue };
+            let Some(artifact) = generator.items_at("spec.artifacts").iter().find(is_it) else {
+                continue;
+            };
 
             let mut copies = Copies::new();
             for operation in artifact.items_at("copy") {
@@ -113,28 +143,57 @@ impl Finder<'_> {
             }
             return Ok(Artifact::Assembled(copies));
         }
-        Err(RenderError::Unchecked(format!("no ArtifactGenerator in git makes its ExternalArtifact `{}`", id.name)))
+        Err(RenderError::Unchecked(format!(
+            "no ArtifactGenerator in git makes its ExternalArtifact `{}`",
+            id.name
+        )))
     }
 
-    fn copy(self, generator: &Manifest, operation: &Node, copies: &mut Copies) -> Result<(), RenderError> {
-        let address = |key| operation.text_at(key).and_then(|text| text.strip_prefix('@')).map(|text| text.split_once('/').unwrap_or((text, "")));
+    fn copy(
+        self,
+        generator: &Manifest,
+        operation: &Node,
+        copies: &mut Copies,
+    ) -> Result<(), RenderError> {
+        let address = |key| {
+            operation
+                .text_at(key)
+                .and_then(|text| text.strip_prefix('@'))
+                .map(|text| text.split_once('/').unwrap_or((text, "")))
+        };
         let (alias, from) = address("from").unwrap_or_default();
         let (_, to) = address("to").unwrap_or_default();
 
-        let Some(reference) = generator.items_at("spec.sources").iter().find(|source| source.text_at("alias") == Some(alias)) else {
-            return Err(invalid(format!("the ArtifactGenerator has no source `{alias}`")).at(&operation.span).into());
+        let Some(reference) = generator
+            .items_at("spec.sources")
+            .iter()
+            .find(|source| source.text_at("alias") == Some(alias))
+        else {
+            return Err(invalid(format!("the ArtifactGenerator has no source `{alias}`"))
+                .at(&operation.span)
+                .into());
         };
         let strategy = operation.text_at("strategy").unwrap_or("Overwrite");
         if !matches!(strategy, "Overwrite" | "Merge") {
-            return Err(RenderError::Unchecked(format!("its ArtifactGenerator has the strategy `{strategy}`")));
+            return Err(RenderError::Unchecked(format!(
+                "its ArtifactGenerator has the strategy `{strategy}`"
+            )));
         }
 
         let artifact = self.find(&referent(reference, super::namespace_of(generator)))?;
-        let excluded: Vec<_> = operation.items_at("exclude").iter().filter_map(Node::text).map(Glob::by_steps).collect::<Result<_, _>>()?;
+        let excluded: Vec<_> = operation
+            .items_at("exclude")
+            .iter()
+            .filter_map(Node::text)
+            .map(Glob::by_steps)
+            .collect::<Result<_, _>>()?;
 
         for (path, target, originals) in self.matched(&artifact, from, to)? {
-            let inner = source::relative_to(from.trim_end_matches(['*', '/']), &path).unwrap_or(&path);
-            if excluded.iter().any(|glob| [&path, inner, source::name_of(&path)].iter().any(|form| glob.matches(form))) {
+            let inner =
+                source::relative_to(from.trim_end_matches(['*', '/']), &path).unwrap_or(&path);
+            if excluded.iter().any(|glob| {
+                [&path, inner, source::name_of(&path)].iter().any(|form| glob.matches(form))
+            }) {
                 continue;
             }
 
@@ -149,9 +208,15 @@ impl Finder<'_> {
 
     /// Each file that `from` names, with its path in the new artifact. That follows `cp -r`, except
     /// that a pattern other than `FOLDER/**` keeps the whole of each path.
-    fn matched(self, artifact: &Artifact, from: &str, to: &str) -> Result<Vec<(String, String, Vec<String>)>, RenderError> {
+    fn matched(
+        self,
+        artifact: &Artifact,
+        from: &str,
+        to: &str,
+    ) -> Result<Vec<(String, String, Vec<String>)>, RenderError> {
         let from = source::normalize(from);
-        let literal = from.split('/').take_while(|step| !has_wildcard(step)).collect::<Vec<_>>().join("/");
+        let literal =
+            from.split('/').take_while(|step| !has_wildcard(step)).collect::<Vec<_>>().join("/");
         let glob = Glob::by_steps(&from)?;
 
         let mut matched = Vec::new();
@@ -162,7 +227,9 @@ impl Finder<'_> {
             let target = if source::join(&literal, "**") == from {
                 source::join(to, &inner)
             } else if has_wildcard(&from) {
-                if !glob.matches(&path) { continue; }
+                if !glob.matches(&path) {
+                    continue;
+                }
                 source::join(to, &path)
             } else if inner.is_empty() && !to.is_empty() && !to.ends_with('/') {
                 to.into()
@@ -188,8 +255,15 @@ impl Finder<'_> {
             }
             Artifact::Folder { top, .. } => {
                 let path = source::resolve(top, path);
-                let files = if source.has_file(&path) { vec![String::new()] } else { source.every_file_in(&path)? };
-                Ok(files.into_iter().map(|inner| (inner.clone(), vec![source::resolve(&path, &inner)])).collect())
+                let files = if source.has_file(&path) {
+                    vec![String::new()]
+                } else {
+                    source.every_file_in(&path)?
+                };
+                Ok(files
+                    .into_iter()
+                    .map(|inner| (inner.clone(), vec![source::resolve(&path, &inner)]))
+                    .collect())
             }
         }
     }

@@ -15,7 +15,10 @@ type Found = Result<(ChartRef, Vec<ChartValuesFile>), RenderError>;
 
 /// As the HelmRelease names it.
 pub fn name(release: &Manifest) -> &str {
-    release.text_at("spec.chart.spec.chart").or(release.text_at("spec.chartRef.name")).unwrap_or_default()
+    release
+        .text_at("spec.chart.spec.chart")
+        .or(release.text_at("spec.chartRef.name"))
+        .unwrap_or_default()
 }
 
 pub fn find(flux: &Flux, release: &Manifest) -> Found {
@@ -46,8 +49,13 @@ fn of_spec(flux: &Flux, spec: &Node, namespace: &str) -> Found {
     let id = referent(spec.get("sourceRef").unwrap_or(&Node::null()), namespace);
 
     let is_optional = spec.is_true_at("ignoreMissingValuesFiles");
-    let paths = spec.get("valuesFile").into_iter().chain(spec.items_at("valuesFiles")).filter_map(Node::text);
-    let files = paths.map(|path| ChartValuesFile { path: source::normalize(path), is_optional }).collect();
+    let paths = spec
+        .get("valuesFile")
+        .into_iter()
+        .chain(spec.items_at("valuesFiles"))
+        .filter_map(Node::text);
+    let files =
+        paths.map(|path| ChartValuesFile { path: source::normalize(path), is_optional }).collect();
 
     if id.kind != "HelmRepository" {
         return in_artifact(artifact::find(flux, &id)?, name, files);
@@ -61,7 +69,11 @@ fn of_spec(flux: &Flux, spec: &Node, namespace: &str) -> Found {
 /// A digest counts before a range, and that before a tag.
 fn of_oci_repository(spec: &Node) -> ChartRef {
     let url = spec.text_at("url").unwrap_or_default();
-    let remote = |name: String, version: Option<&str>| ChartRef::Remote { name, repo: None, version: version.map(str::to_owned) };
+    let remote = |name: String, version: Option<&str>| ChartRef::Remote {
+        name,
+        repo: None,
+        version: version.map(str::to_owned),
+    };
 
     if let Some(digest) = spec.text_at("ref.digest") {
         return remote(format!("{url}@{digest}"), None);
@@ -92,21 +104,29 @@ fn in_artifact(artifact: Artifact, path: &str, mut files: Vec<ChartValuesFile>) 
 
 /// An assembled chart is followed where it is one folder's, with only its values changed.
 fn in_copies(copies: &Copies, path: &str, listed: &[ChartValuesFile]) -> Found {
-    let unknown = || RenderError::Unchecked("its chart is put together from several folders".into());
+    let unknown =
+        || RenderError::Unchecked("its chart is put together from several folders".into());
 
     // An ExternalArtifact may hold its chart in one folder, as an archive does.
-    let descriptions = copies.iter().filter(|(file, _)| source::name_of(file) == "Chart.yaml" && source::relative_to(path, file).is_some());
-    let (description, originals) = descriptions.min_by_key(|(file, _)| file.len()).ok_or_else(unknown)?;
+    let descriptions = copies.iter().filter(|(file, _)| {
+        source::name_of(file) == "Chart.yaml" && source::relative_to(path, file).is_some()
+    });
+    let (description, originals) =
+        descriptions.min_by_key(|(file, _)| file.len()).ok_or_else(unknown)?;
     let chart = source::folder_of(description);
     let folder = source::folder_of(originals.last().ok_or_else(unknown)?);
 
     for (file, originals) in copies {
-        if let Some(inner) = source::relative_to(chart, file) && inner != "values.yaml" && *originals != [source::join(folder, inner)] {
+        if let Some(inner) = source::relative_to(chart, file)
+            && inner != "values.yaml"
+            && *originals != [source::join(folder, inner)]
+        {
             return Err(unknown());
         }
     }
 
-    let defaults = [ChartValuesFile { path: source::join(chart, "values.yaml"), is_optional: true }];
+    let defaults =
+        [ChartValuesFile { path: source::join(chart, "values.yaml"), is_optional: true }];
     let mut files = Vec::new();
     for file in if listed.is_empty() { &defaults } else { listed } {
         for original in copies.get(&file.path).into_iter().flatten() {

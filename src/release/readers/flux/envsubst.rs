@@ -20,7 +20,10 @@ fn expand_at(depth: usize, text: &str, lookup: Lookup) -> String {
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
 
-        if depth < limits::NESTING && let Some((expression, after)) = split_braces(after) && let Some(value) = evaluate(depth, expression, lookup) {
+        if depth < limits::NESTING
+            && let Some((expression, after)) = split_braces(after)
+            && let Some(value) = evaluate(depth, expression, lookup)
+        {
             expanded.push_str(&value);
             rest = after;
         } else {
@@ -56,7 +59,8 @@ fn evaluate(depth: usize, expression: &str, lookup: Lookup) -> Option<String> {
     }
 
     let operation = expression.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
-    let name = Some(&expression[..expression.len() - operation.len()]).filter(|name| !name.is_empty())?;
+    let name =
+        Some(&expression[..expression.len() - operation.len()]).filter(|name| !name.is_empty())?;
     let value = lookup(name).unwrap_or_default();
     let operation = expand_at(depth + 1, operation, lookup);
 
@@ -64,7 +68,9 @@ fn evaluate(depth: usize, expression: &str, lookup: Lookup) -> Option<String> {
     if unknown::first_in(&value).is_some() {
         return Some(value);
     }
-    if let Some(default) = [":=", ":-", ":?", ":+", "="].iter().find_map(|operator| operation.strip_prefix(operator)) {
+    if let Some(default) =
+        [":=", ":-", ":?", ":+", "="].iter().find_map(|operator| operation.strip_prefix(operator))
+    {
         return Some(if value.is_empty() { default.into() } else { value });
     }
     transform(&value, &operation)
@@ -95,7 +101,11 @@ fn substring(value: &str, range: &str) -> Option<String> {
     };
     let position: isize = position.trim().parse().ok()?;
 
-    let start = if position < 0 { value.chars().count().saturating_add_signed(position) } else { position.unsigned_abs() };
+    let start = if position < 0 {
+        value.chars().count().saturating_add_signed(position)
+    } else {
+        position.unsigned_abs()
+    };
     Some(value.chars().skip(start).take(length).collect())
 }
 

@@ -9,7 +9,10 @@ use super::{Flux, chart, namespace_of};
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
 use crate::release::kustomize::patches_in;
-use crate::release::{Assignment, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring, unknown, values_file};
+use crate::release::{
+    Assignment, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring,
+    unknown, values_file,
+};
 use crate::yaml::Node;
 
 /// `blank` stands for `object`, and `holder` is what applies it.
@@ -51,11 +54,17 @@ fn release_name(object: &Manifest) -> String {
         return name;
     }
 
-    let hash: String = Sha256::digest(&name)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash: String =
+        Sha256::digest(&name)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
     format!("{name:.40}-{hash}")
 }
 
-fn release(flux: &Flux, object: &Manifest, name: &str, namespace: &str) -> Result<HelmRelease, RenderError> {
+fn release(
+    flux: &Flux,
+    object: &Manifest,
+    name: &str,
+    namespace: &str,
+) -> Result<HelmRelease, RenderError> {
     let (chart, chart_values_files) = chart::find(flux, object)?;
 
     let address = match &chart {
@@ -67,7 +76,9 @@ fn release(flux: &Flux, object: &Manifest, name: &str, namespace: &str) -> Resul
     }
 
     let mut post_renderers = Vec::new();
-    for options in object.items_at("spec.postRenderers").iter().filter_map(|entry| entry.get("kustomize")) {
+    for options in
+        object.items_at("spec.postRenderers").iter().filter_map(|entry| entry.get("kustomize"))
+    {
         let patches = patches_in(options);
         if !patches.is_empty() {
             post_renderers.push(Node::map([("patches", Node::from_iter(patches))]));
@@ -95,14 +106,19 @@ fn values(flux: &Flux, object: &Manifest) -> Result<Vec<ValuesLayer>, RenderErro
     let mut inline = object.dig("spec.values").cloned().unwrap_or_else(Node::empty_map);
     if object.get("sops").is_some() {
         let marker = unknown::marker_of_encrypted(&object.id());
-        inline = inline.map_strings(&|text| if is_encrypted(text) { marker.clone() } else { text.into() });
+        inline = inline
+            .map_strings(&|text| if is_encrypted(text) { marker.clone() } else { text.into() });
     }
     layers.push(ValuesLayer::Inline(inline));
     Ok(layers)
 }
 
 /// One entry of `valuesFrom`.
-fn referenced_values(flux: &Flux, reference: &Node, namespace: &str) -> Result<Option<ValuesLayer>, RenderError> {
+fn referenced_values(
+    flux: &Flux,
+    reference: &Node,
+    namespace: &str,
+) -> Result<Option<ValuesLayer>, RenderError> {
     let id = referent(reference, namespace);
     let key = reference.text_at("valuesKey").unwrap_or("values.yaml");
     let entry = flux.applied.get(&id);
@@ -112,12 +128,18 @@ fn referenced_values(flux: &Flux, reference: &Node, namespace: &str) -> Result<O
         return Ok(None);
     }
     if datum.is_none() && entry.is_some() {
-        return Err(invalid(format!("the {} `{}` has no key `{key}`", id.kind, id.name)).at(&reference.span).into());
+        return Err(invalid(format!("the {} `{}` has no key `{key}`", id.kind, id.name))
+            .at(&reference.span)
+            .into());
     }
 
     match (datum, reference.text_at("targetPath").filter(|path| !path.is_empty())) {
-        (Some(Datum::Clear(text)), Some(path)) => Ok(Some(assignment(path, text.text().unwrap_or_default()))),
-        (_, Some(path)) => Ok(Some(assignment(path, &unknown::marker_of_encrypted(&id.to_string())))),
+        (Some(Datum::Clear(text)), Some(path)) => {
+            Ok(Some(assignment(path, text.text().unwrap_or_default())))
+        }
+        (_, Some(path)) => {
+            Ok(Some(assignment(path, &unknown::marker_of_encrypted(&id.to_string()))))
+        }
         (Some(Datum::Clear(text)), None) => whole_values(flux, entry, &text).map(Some),
         (datum, None) => {
             let why = if datum.is_some() { "is encrypted" } else { "is not in git" };
@@ -131,7 +153,8 @@ fn referenced_values(flux: &Flux, reference: &Node, namespace: &str) -> Result<O
 
 /// Flux reads the value as `--set` would, or in quotes as `--set-string` would.
 fn assignment(path: &str, value: &str) -> ValuesLayer {
-    let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+    let unquoted =
+        ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
 
     ValuesLayer::Set(match unquoted {
         Some(text) => Assignment::of_strings(&format!("{path}={text}")),
@@ -140,7 +163,11 @@ fn assignment(path: &str, value: &str) -> ValuesLayer {
 }
 
 /// Values that a generator took from a file count as that file, so that findings have its lines.
-fn whole_values(flux: &Flux, entry: Option<&Entry>, text: &Node) -> Result<ValuesLayer, RenderError> {
+fn whole_values(
+    flux: &Flux,
+    entry: Option<&Entry>,
+    text: &Node,
+) -> Result<ValuesLayer, RenderError> {
     let holder = entry.and_then(|entry| entry.holder.as_ref());
     let source = &flux.context.repository.source;
 

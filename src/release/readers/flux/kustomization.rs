@@ -47,7 +47,8 @@ impl Holder {
     /// The file that has just this text, as the file of a `configMapGenerator` does.
     pub fn file_with(&self, source: &Source, text: &str) -> Option<&str> {
         let by_text = self.by_text.get_or_init(|| {
-            let files = self.files_read.iter().filter_map(|path| source.read(path, Origin::Data).ok());
+            let files =
+                self.files_read.iter().filter_map(|path| source.read(path, Origin::Data).ok());
             files.map(|file| (file.text.clone(), file.path.clone())).collect()
         });
         by_text.get(text).map(String::as_str)
@@ -75,7 +76,11 @@ pub fn apply(flux: &Flux, object: &Manifest) -> Result<(Objects, Arc<Holder>), R
             Some(variables) => built.traced(source, variables.substitute(&built.text)?),
             None => built.objects(source)?,
         };
-        Ok(Objects { objects, files_read: built.files_read.clone(), left_out: built.left_out.clone() })
+        Ok(Objects {
+            objects,
+            files_read: built.files_read.clone(),
+            left_out: built.left_out.clone(),
+        })
     })?;
     Ok((objects, Arc::clone(&build.holder)))
 }
@@ -108,7 +113,8 @@ fn build(flux: &Flux, object: &Manifest, artifact: &Artifact) -> Result<Arc<Buil
     let built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
 
     let wiring = wiring(flux, object, artifact, &path);
-    let holder = Arc::new(Holder { files_read: built.files_read.clone(), wiring, by_text: OnceLock::new() });
+    let holder =
+        Arc::new(Holder { files_read: built.files_read.clone(), wiring, by_text: OnceLock::new() });
     Ok(Arc::new(Build { built, source: source.clone(), holder }))
 }
 
@@ -145,12 +151,16 @@ fn wiring(flux: &Flux, object: &Manifest, artifact: &Artifact, path: &str) -> Wi
             let component = source::join(&output, "kustomization.yaml");
             match copies.iter().find(|(_, originals)| originals.contains(&component)) {
                 Some((copied, _)) => (source::folder_of(copied).into(), None),
-                None => (output.clone(), Some(format!("have its source copy `{output}/**` to `@artifact/{output}/`"))),
+                None => (
+                    output.clone(),
+                    Some(format!("have its source copy `{output}/**` to `@artifact/{output}/`")),
+                ),
             }
         }
     };
 
-    let list = object.get("spec").and_then(|spec| spec.key("components")).and_then(|key| key.span.clone());
+    let list =
+        object.get("spec").and_then(|spec| spec.key("components")).and_then(|key| key.span.clone());
     Wiring::Components {
         holder: object.name().into(),
         span: list.or(object.span.clone()).filter(|span| !span.is_in_render()),

@@ -64,7 +64,12 @@ struct Followed {
     holder: Option<Arc<Holder>>,
 }
 
-pub fn read(context: &Context, path: &Located<String>, stand_ins: &BTreeMap<String, String>, deployment: &mut Deployment) -> Result<()> {
+pub fn read(
+    context: &Context,
+    path: &Located<String>,
+    stand_ins: &BTreeMap<String, String>,
+    deployment: &mut Deployment,
+) -> Result<()> {
     let bootstrap = &Bootstrap::find(context, path)?;
     let builds = &Builds::default();
     let mut flux = Flux { context, bootstrap, stand_ins, builds, applied: Applied::default() };
@@ -86,7 +91,8 @@ pub fn read(context: &Context, path: &Located<String>, stand_ins: &BTreeMap<Stri
 impl Flux<'_> {
     fn walk(&mut self) -> Result<Deployment> {
         let mut deployment = Deployment::default();
-        let mut pending = vec![Pending { object: self.bootstrap.kustomization.clone(), holder: None }];
+        let mut pending =
+            vec![Pending { object: self.bootstrap.kustomization.clone(), holder: None }];
         let mut seen = HashSet::new();
 
         for depth in 0.. {
@@ -107,7 +113,9 @@ impl Flux<'_> {
             for Followed { releases, objects, holder } in followed {
                 deployment.releases.extend(releases);
                 for object in objects {
-                    if is_kustomization(&object) || object.resource_type().is("helm.toolkit.fluxcd.io", "HelmRelease") {
+                    if is_kustomization(&object)
+                        || object.resource_type().is("helm.toolkit.fluxcd.io", "HelmRelease")
+                    {
                         pending.push(Pending { object, holder: holder.clone() });
                     } else {
                         self.applied.add(object, holder.as_ref());
@@ -120,7 +128,8 @@ impl Flux<'_> {
 
     fn follow(&self, Pending { object, holder }: &Pending) -> Followed {
         let blank = Deployed::blank(Deployer::Flux, object, NAMESPACE);
-        let failed = |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
+        let failed =
+            |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
 
         if object.dig("spec.kubeConfig").is_some() {
             let reason = "its `kubeConfig` is for another cluster: give that cluster a `deploy` entry of its own";
@@ -130,8 +139,16 @@ impl Flux<'_> {
         if is_kustomization(object) {
             return match kustomization::apply(self, object) {
                 Ok((objects, holder)) => {
-                    let blank = Deployed { is_only_context: !self.context.has_workload(&objects.objects), namespace: "default".into(), ..blank.clone() };
-                    Followed { objects: objects.objects.clone(), releases: objects.into_releases(&blank), holder: Some(holder) }
+                    let blank = Deployed {
+                        is_only_context: !self.context.has_workload(&objects.objects),
+                        namespace: "default".into(),
+                        ..blank.clone()
+                    };
+                    Followed {
+                        objects: objects.objects.clone(),
+                        releases: objects.into_releases(&blank),
+                        holder: Some(holder),
+                    }
                 }
                 Err(error) => failed(error),
             };

@@ -26,19 +26,28 @@ codeship-steps.yml
 
 /// The folder's own kustomization, or else one of each YAML file at any depth. A subfolder that has
 /// a kustomization is left to that. `top` is the top of the source, and `ignore` its own rules.
-pub fn kustomization(source: &Source, top: &str, folder: &str, ignore: Option<&str>) -> Result<Kustomization> {
+pub fn kustomization(
+    source: &Source,
+    top: &str,
+    folder: &str,
+    ignore: Option<&str>,
+) -> Result<Kustomization> {
     if let Some(own) = Kustomization::read(source, folder)? {
         return Ok(own);
     }
 
     let root = source.root().to_string_lossy();
-    let from_top = source::normalize(&source::path_between(&source::resolve(&root, top), &source::resolve(&root, folder)));
+    let from_top = source::normalize(&source::path_between(
+        &source::resolve(&root, top),
+        &source::resolve(&root, folder),
+    ));
     let mut files = source.every_file_in(folder)?;
     let rules = Rules::read(source, top, &from_top, &files, ignore)?;
     files.retain(|file| !rules.ignore(&source::join(&from_top, file)));
 
     let is_kustomization = |file: &&String| FILE_NAMES.contains(&source::name_of(file));
-    let built_folders: Vec<_> = files.iter().filter(is_kustomization).map(|file| source::folder_of(file)).collect();
+    let built_folders: Vec<_> =
+        files.iter().filter(is_kustomization).map(|file| source::folder_of(file)).collect();
 
     let mut resources = Vec::new();
     for file in &files {
@@ -60,15 +69,23 @@ struct Rules(Vec<(String, Gitignore)>);
 
 impl Rules {
     /// The rules that bear on `files`, which are in the source's folder `folder`.
-    fn read(source: &Source, top: &str, folder: &str, files: &[String], own: Option<&str>) -> Result<Self> {
+    fn read(
+        source: &Source,
+        top: &str,
+        folder: &str,
+        files: &[String],
+        own: Option<&str>,
+    ) -> Result<Self> {
         let mut folders = vec![String::new()];
-        folders.extend(source::join(folder, "").match_indices('/').map(|(end, _)| folder[..end].to_owned()));
+        folders.extend(
+            source::join(folder, "").match_indices('/').map(|(end, _)| folder[..end].to_owned()),
+        );
         for inner in files.iter().filter_map(|file| file.strip_suffix("/.sourceignore")) {
             folders.push(source::join(folder, inner));
         }
 
         let mut rules = Self(Vec::new());
-        
+
         for folder in folders {
             let path = source::resolve(top, &source::join(&folder, ".sourceignore"));
             if let Some(file) = source.read_if_present(&path, Origin::Data)? {
@@ -76,7 +93,7 @@ impl Rules {
             }
         }
         rules.add("", own.unwrap_or_default());
-rules.add("", IGNORED_BY_DEFAULT);
+        rules.add("", IGNORED_BY_DEFAULT);
         Ok(rules)
     }
 

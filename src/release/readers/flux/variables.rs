@@ -28,7 +28,8 @@ impl Variables {
         let mut may_have_more = false;
 
         for reference in post_build.items_at("substituteFrom") {
-            let Some(entry) = flux.applied.get(&referent(reference, namespace_of(kustomization))) else {
+            let Some(entry) = flux.applied.get(&referent(reference, namespace_of(kustomization)))
+            else {
                 may_have_more = true;
                 continue;
             };
@@ -38,15 +39,23 @@ impl Variables {
             in_git.insert(name, Datum::Clear(value.clone()));
         }
 
-        if in_git.is_empty() && !may_have_more && post_build.text_at("substituteStrategy") != Some("Always") {
+        if in_git.is_empty()
+            && !may_have_more
+            && post_build.text_at("substituteStrategy") != Some("Always")
+        {
             return None;
         }
 
         let mut values = flux.stand_ins.clone();
         for (name, datum) in in_git {
             match datum {
-                Datum::Clear(value) => _ = values.insert(name.into(), value.text().unwrap_or_default().replace('\n', "")),
-                Datum::Encrypted => _ = values.entry(name.into()).or_insert_with(|| unknown::marker(name)),
+                Datum::Clear(value) => {
+                    _ = values
+                        .insert(name.into(), value.text().unwrap_or_default().replace('\n', ""))
+                }
+                Datum::Encrypted => {
+                    _ = values.entry(name.into()).or_insert_with(|| unknown::marker(name))
+                }
             }
         }
         Some(Self { values, may_have_more })
@@ -57,7 +66,9 @@ impl Variables {
         let mut objects = Vec::new();
 
         for document in build.text.split("\n---\n") {
-            let parse = |text: &str| manifest::all(&File::new(&build.path, format!("{text}\n"), Origin::Render));
+            let parse = |text: &str| {
+                manifest::all(&File::new(&build.path, format!("{text}\n"), Origin::Render))
+            };
             let substituted = envsubst::expand(document, &|name| self.value_of(name));
 
             let is_exempt = document.contains(SWITCH) && parse(document)?.iter().any(opts_out);
@@ -72,5 +83,7 @@ impl Variables {
 }
 
 fn opts_out(object: &Manifest) -> bool {
-    ["labels", "annotations"].iter().any(|section| object.at(["metadata", section, SWITCH]).and_then(Node::text) == Some("disabled"))
+    ["labels", "annotations"].iter().any(|section| {
+        object.at(["metadata", section, SWITCH]).and_then(Node::text) == Some("disabled")
+    })
 }
