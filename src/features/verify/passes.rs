@@ -90,17 +90,10 @@ impl Passes<'_> {
     }
 
     pub fn render_all(&self) -> Result<(Contents, ChartFacts), RenderError> {
-        let settings = self.settings();
-        let unreadable = settings.as_ref().err().and_then(|faults| faults.first()).map(|fault| {
-            format!(
-                "`{}` can't be read: {}",
-                fault.file.as_deref().unwrap_or_default(),
-                fault.message
-            )
-        });
-        let settings = settings.unwrap_or_default();
-
         let outline = self.renderer.outline(self.repository, self.release)?;
+        let mut facts = self.facts_before_render(&outline);
+        let settings = &facts.settings;
+
         let needs_upgrade = self.needs_upgrade(&outline);
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
         self.renderer.progress.expect(1 + usize::from(needs_upgrade) + usize::from(needs_baseline));
@@ -118,18 +111,9 @@ impl Passes<'_> {
                     },
                 )
             },
-            || if needs_baseline { self.baseline(&settings) } else { Ok(Baseline::default()) },
+            || if needs_baseline { self.baseline(settings) } else { Ok(Baseline::default()) },
         );
         let mut contents = install?;
-        let user_values =
-            values_file::merged(&self.repository.source, &self.release.without_generated());
-        let mut facts = ChartFacts {
-            settings,
-            user_values: user_values.unwrap_or_else(|_| Node::empty_map()),
-            chart_defaults: outline.defaults(),
-            lacks_baseline: unreadable,
-            ..ChartFacts::default()
-        };
 
         match baseline {
             Ok(baseline) => {
@@ -160,6 +144,28 @@ impl Passes<'_> {
         }
 
         Ok((contents, facts))
+    }
+
+    /// What the values say by themselves.
+    fn facts_before_render(&self, outline: &ChartOutline) -> ChartFacts {
+        let user_values =
+            values_file::merged(&self.repository.source, &self.release.without_generated());
+        let mut facts = ChartFacts {
+            user_values: user_values.unwrap_or_else(|_| Node::empty_map()),
+            chart_defaults: outline.defaults(),
+            ..ChartFacts::default()
+        };
+
+        match self.settings() {
+            Ok(settings) => facts.settings = settings,
+            Err(faults) => {
+                facts.lacks_baseline = faults.first().map(|fault| {
+                    let file = fault.file.as_deref().unwrap_or_default();
+                    format!("`{file}` can't be read: {}", fault.message)
+                });
+            }
+        }
+        facts
     }
 
     /// Whether an upgrade can differ from an install. Argo CD renders every sync as an install.
