@@ -1,11 +1,10 @@
 //! The options of every command that runs Helm or kustomize.
 
-use crate::release::Reuse;
 use std::path::PathBuf;
 
 use super::progress::Bar;
 use crate::k8s::duration::GoDuration;
-use crate::release::{Network, Renderer, RendererOptions};
+use crate::release::{Network, Renderer, RendererOptions, Reuse};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rendering")]

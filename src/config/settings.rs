@@ -34,7 +34,8 @@ pub struct Settings {
     pub helm: HelmSpec,
     /// Where the deployment starts, for each cluster that has no `deploy` of its own.
     pub deploy: Vec<Located<Deploy>>,
-    /// For a git, chart-repository or OCI address: the folder that holds it, or a mirror's address.
+    /// For a git, chart-repository or OCI address: the folder that holds it, or a mirror's
+    /// address.
     pub sources: BTreeMap<String, String>,
 }
 
@@ -85,8 +86,8 @@ fn check_version(settings: &Node) -> Result<()> {
         && number != VERSION
     {
         let message = format!(
-            "this repository is in format version {number}, and \
-             this topogen reads version {VERSION}"
+            "this repository is in format version {number}, and this topogen reads version \
+             {VERSION}"
         );
         let help = if number > VERSION { "upgrade topogen" } else { "write `version = 1`" };
         return Err(invalid(message).at(&version.span).help(help).into());

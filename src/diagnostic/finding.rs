@@ -1,9 +1,8 @@
 //! One thing that topogen has to say about an input, as data.
 
-use super::limits;
 use super::spelling::nearest;
 use super::words::ticked;
-use super::{Rule, Severity, Span};
+use super::{Rule, Severity, Span, limits};
 
 #[derive(Clone, Debug)]
 pub struct Finding {

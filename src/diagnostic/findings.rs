@@ -88,7 +88,8 @@ impl Findings {
         self
     }
 
-    /// The order for reading: the fatal findings last, by file and line, and the others as they are.
+    /// The order for reading: the fatal findings last, by file and line, and the others as they
+    /// are.
     pub fn sorted(mut self) -> Self {
         self.0.sort_by_cached_key(|finding| {
             if !finding.rule.is_fatal() {

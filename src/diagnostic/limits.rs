@@ -19,7 +19,8 @@ pub const AFFINITY_TERMS: usize = 1024;
 /// Bad values reported for one cluster, profile or pod: each costs another pass over it.
 pub const BAD_VALUES: usize = 200;
 
-/// Applications, ApplicationSets, Kustomizations and HelmReleases that one cluster's deployment leads to.
+/// Applications, ApplicationSets, Kustomizations and HelmReleases that one cluster's deployment
+/// leads to.
 pub const DEPLOYER_OBJECTS: usize = 20_000;
 /// How many of those may each lead to the next.
 pub const DEPLOYER_DEPTH: usize = 64;

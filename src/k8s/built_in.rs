@@ -6,8 +6,8 @@ const APIS: [(&str, u64, &str); 26] = [
         "v1",
         0,
         "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node \
-      PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota \
-      Secret Service ServiceAccount",
+         PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController \
+         ResourceQuota Secret Service ServiceAccount",
     ),
     (
         "admissionregistration.k8s.io/v1",
@@ -27,7 +27,8 @@ const APIS: [(&str, u64, &str); 26] = [
     (
         "authorization.k8s.io/v1",
         6,
-        "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview",
+        "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview \
+         SubjectAccessReview",
     ),
     ("autoscaling/v1", 2, "HorizontalPodAutoscaler"),
     ("autoscaling/v2", 23, "HorizontalPodAutoscaler"),

@@ -1,10 +1,9 @@
 //! What every Kubernetes object has: a type and a name.
 
-use super::built_in;
-use crate::diagnostic::too_many_faults;
 use std::sync::Arc;
 
-use crate::diagnostic::{File, Findings, Result, invalid, limits};
+use super::built_in;
+use crate::diagnostic::{File, Findings, Result, invalid, limits, too_many_faults};
 use crate::yaml::{self, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,5 @@
 //! Places an app: the app itself, the components of its profile, and its resources.
 
-use crate::config::library::ChartComponent;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use super::layers::Layers;
 use super::resolver::Resolver;
 use super::slot::PodSlot;
 use super::{Placed, PlacedApp, PlacedComponent, checks, derive, resource};
+use crate::config::library::ChartComponent;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::{App, Name};
 use crate::diagnostic::Findings;
@@ -137,8 +137,8 @@ fn place_component(
     Arc::new(derive::place(resolver, layers.placement(), &slot, findings))
 }
 
-/// A component that is only judged. Its fields are there to move pods, so it has a target only where
-/// it is given one by name.
+/// A component that is only judged. Its fields are there to move pods, so it has a target only
+/// where it is given one by name.
 fn place_unwritable(
     resolver: &Resolver,
     app: &PlacedApp,

@@ -1,18 +1,15 @@
 //! Findings about the keys of an app or a resource: those that are wrong, and those that have no
 //! effect.
 
-use super::PlacedComponent;
-use crate::config::topology::App;
-use crate::k8s::scheduling::Field;
-use crate::yaml::KeyPath;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::placed::SpreadOutcome;
-use super::{Placed, PlacedApp};
-use crate::config::topology::{Name, Placement};
+use super::{Placed, PlacedApp, PlacedComponent};
+use crate::config::topology::{App, Name, Placement};
 use crate::diagnostic::{Finding, Findings, Rule, invalid};
-use crate::yaml::{Located, Node};
+use crate::k8s::scheduling::Field;
+use crate::yaml::{KeyPath, Located, Node};
 
 /// An entry's `components`.
 type ComponentPlacements = BTreeMap<Name, Located<Placement>>;

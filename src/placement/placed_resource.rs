@@ -6,8 +6,7 @@ use crate::config::topology::{Mode, Name, Resource};
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::metal::ClaimToleration;
-use crate::yaml::Located;
-use crate::yaml::Match;
+use crate::yaml::{Located, Match};
 
 pub struct PlacedResource {
     /// The entry under `resources` that lists it, along with any others of the same file.

@@ -1,6 +1,5 @@
 //! The pods being placed: which fields they take, and what they have by default.
 
-use crate::k8s::scheduling::Scheduling;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -9,7 +8,7 @@ use crate::config::library::Component;
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::{Defaults, Placement};
 use crate::k8s::is_default;
-use crate::k8s::scheduling::Field;
+use crate::k8s::scheduling::{Field, Scheduling};
 use crate::yaml::Located;
 
 pub struct PodSlot<'a> {

@@ -1,14 +1,14 @@
 //! The apps that a cluster runs: its releases, each with the entry under `apps` that is for it.
 
-use super::HelmRelease;
-use super::delivery::GeneratedValues;
-use std::collections::BTreeSet;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 
+use super::delivery::GeneratedValues;
 use super::readers::{self, helm_block};
-use super::{ChartRef, Deployed, Deployer, Release, RenderError, Renderer, ValuesLayer};
+use super::{
+    ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, ValuesLayer,
+};
 use crate::config::repository::{Repository, is_selected};
 use crate::diagnostic::Result;
 use crate::generate::files;
@@ -27,7 +27,8 @@ pub struct ClusterApps<'p> {
 
 pub struct App<'p> {
     pub name: String,
-    /// Tells it from the cluster's other apps: its entry's name, or the one that a new entry would have.
+    /// Tells it from the cluster's other apps: its entry's name, or the one that a new entry would
+    /// have.
     pub key: String,
     pub entry: Option<&'p PlacedApp>,
     pub known_from: KnownFrom,

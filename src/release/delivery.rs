@@ -169,7 +169,8 @@ fn leaves(values: &Node) -> Vec<(KeyPath, Node)> {
     leaves
 }
 
-/// What `layer` has at `path`, or what it has in place of a map on the way there, with its key's span.
+/// What `layer` has at `path`, or what it has in place of a map on the way there, with its key's
+/// span.
 fn last_word_on<'n>(layer: &'n Node, path: &KeyPath) -> Option<(Option<&'n Span>, &'n Node)> {
     let mut word = (None, layer);
     for step in path {

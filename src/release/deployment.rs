@@ -35,11 +35,12 @@ pub struct Deployed {
     pub chart: Option<String>,
     /// What is applied, or why that is not known.
     pub content: Result<Release, RenderError>,
-    /// The files that were read to make its manifests, or to make its HelmRelease and the values of
-    /// that. They tell whether a generated file gets there. From the repository's root.
+    /// The files that were read to make its manifests, or to make its HelmRelease and the values
+    /// of that. They tell whether a generated file gets there. From the repository's root.
     pub files_read: Vec<String>,
     pub wiring: Wiring,
-    /// It is a Flux Kustomization without a workload, which is read only for what others need of it.
+    /// It is a Flux Kustomization without a workload, which is read only for what others need of
+    /// it.
     pub is_only_context: bool,
 }
 
@@ -115,8 +116,8 @@ impl Wiring {
 }
 
 impl Deployed {
-    /// What stands for `object` before anything is known of its content. `namespace` is for one that
-    /// names none.
+    /// What stands for `object` before anything is known of its content. `namespace` is for one
+    /// that names none.
     pub fn blank(deployer: Deployer, object: &Manifest, namespace: &str) -> Self {
         let content = Ok(Release::Manifests(Vec::new()));
         Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content)

@@ -120,8 +120,13 @@ impl From<RenderError> for Findings {
             RenderError::Refused { job: job @ Job::Chart(chart), said } => {
                 failed(job, "").details(error.said()).help(remedy(chart, said))
             }
-            RenderError::Refused { job: job @ Job::Repository(_), .. } => failed(job, "").details(error.said()).help("for credentials, use `helm repo add` or `helm registry login`; for a copy or a mirror, use `[sources]`; `--offline` leaves its charts unchecked"),
-RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
+            RenderError::Refused { job: job @ Job::Repository(_), .. } => {
+                failed(job, "").details(error.said()).help(
+                    "for credentials, use `helm repo add` or `helm registry login`; for a copy or \
+                     a mirror, use `[sources]`; `--offline` leaves its charts unchecked",
+                )
+            }
+            RenderError::Refused { job, .. } => failed(job, "").details(error.said()),
             RenderError::Unreadable(findings) => return findings.clone(),
         };
         finding.into()
@@ -149,8 +154,8 @@ fn remedy(chart: &ChartRef, said: &str) -> String {
 
     let remedy = match chart {
         ChartRef::Local(_) => {
-            "if the chart needs values, give them in its deployment, in the app's `helm.values`, or \
-             with `-f` for `learn`"
+            "if the chart needs values, give them in its deployment, in the app's `helm.values`, \
+             or with `-f` for `learn`"
         }
         ChartRef::Remote { name, repo, .. } if repo.is_some() || name.contains("://") => {
             "check the chart's name, its version and the values that it is given"

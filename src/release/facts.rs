@@ -1,26 +1,24 @@
 //! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
 //! are cached for the next. A render's own text and a user's values are never stored.
 
-use super::Network;
-use super::helm::Chart;
-use super::memo::Memo;
-use super::outline::ChartOutline;
-use crate::config::library::Kinds;
-use crate::k8s::crd;
-use crate::k8s::manifest::Manifest;
-use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::digest;
-use super::helm::Pass;
+use super::helm::{Chart, Pass};
+use super::memo::Memo;
+use super::outline::ChartOutline;
 use super::renderer::Invocation;
-use super::{HelmRelease, Job, RenderError, Renderer, Reuse, ValuesLayer, probe, unknown};
+use super::{HelmRelease, Job, Network, RenderError, Renderer, Reuse, ValuesLayer, probe, unknown};
+use crate::config::library::Kinds;
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin, limits};
+use crate::k8s::crd;
+use crate::k8s::manifest::Manifest;
 use crate::source::{self, Source};
 use crate::workload::{self, Reader};
 use crate::yaml::{self, Node};
@@ -97,8 +95,8 @@ impl Renderer {
         Ok(serde_json::from_str(&answer?).unwrap_or_default())
     }
 
-    /// Whether a render of `release` may have `word` in it, or depend on what that names. It is told
-    /// without a render, from the chart's files and from the values.
+    /// Whether a render of `release` may have `word` in it, or depend on what that names. It is
+    /// told without a render, from the chart's files and from the values.
     pub fn may_render(
         &self,
         repository: &Repository,
@@ -222,8 +220,8 @@ impl Renderer {
         Ok(if is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
     }
 
-    /// The essentials of a render's large CRDs, and the render with blank lines in their place. They are
-    /// most of its text, and the same in every cluster.
+    /// The essentials of a render's large CRDs, and the render with blank lines in their place.
+    /// They are most of its text, and the same in every cluster.
     fn take_large_crds(&self, render: &Arc<File>, kinds: &Kinds) -> (String, Arc<File>) {
         const LARGE: usize = 16 * 1024;
         let (mut objects, mut rest) = (String::new(), Vec::new());

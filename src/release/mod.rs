@@ -20,7 +20,6 @@ mod store;
 pub mod unknown;
 pub mod values_file;
 
-use crate::config::repository::Repository;
 use std::sync::Arc;
 
 pub use assignment::Assignment;
@@ -29,6 +28,7 @@ pub use error::{Job, RenderError};
 pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
 pub use store::chart_inputs;
 
+use crate::config::repository::Repository;
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
 use crate::source::{self, Source};
@@ -103,8 +103,8 @@ impl Release {
         }
     }
 
-    /// The files and folders that its render reads, less what `generate` makes. `None` where the render
-    /// may change though they don't.
+    /// The files and folders that its render reads, less what `generate` makes. `None` where the
+    /// render may change though they don't.
     pub fn inputs(&self, repository: &Repository) -> Option<Vec<String>> {
         let Self::Helm(release) = self else { return Some(Vec::new()) };
 

@@ -1,4 +1,5 @@
-//! What `verify` needs to know of a chart's own files. It is cached, so that the chart need not be read.
+//! What `verify` needs to know of a chart's own files. It is cached, so that the chart need not be
+//! read.
 
 use std::collections::BTreeSet;
 

@@ -1,11 +1,11 @@
 //! Sentinels: well-formed scheduling values that can be told apart wherever a chart puts them.
 
-use super::values_file::from_base64;
-use crate::k8s::manifest::Manifest;
 use std::collections::BTreeSet;
 
 use serde_json::json;
 
+use super::values_file::from_base64;
+use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::yaml::Node;
 

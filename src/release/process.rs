@@ -17,7 +17,8 @@ use crate::diagnostic::limits;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
-/// How long stderr may stay open once a program has ended. After that, a child of it holds the pipe.
+/// How long stderr may stay open once a program has ended. After that, a child of it holds the
+/// pipe.
 const STDERR_GRACE: Duration = Duration::from_millis(500);
 
 pub struct Finished {

@@ -1,11 +1,11 @@
 //! The user's own Helm and kustomize, and the terms on which they run.
 
-use super::cache::Cache;
-use super::facts::Known;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::cache::Cache;
+use super::facts::Known;
 use super::process::{self, Stopped};
 use super::store::ChartStore;
 use super::{Job, RenderError};

@@ -26,11 +26,13 @@ pub fn first_in(text: &str) -> Option<&str> {
 pub fn reason(name: &str) -> String {
     if let Some((kind, name)) = name.split_once('.') {
         return format!(
-            "it depends on a value of the {kind} `{name}` that git does not hold in the clear: move that into plain values"
+            "it depends on a value of the {kind} `{name}` that git does not hold in the clear: \
+             move that into plain values"
         );
     }
 
     format!(
-        "it depends on `${{{name}}}`, which git does not hold: give that under `substitute` in `deploy`"
+        "it depends on `${{{name}}}`, which git does not hold: give that under `substitute` in \
+         `deploy`"
     )
 }

@@ -1,16 +1,16 @@
 //! A hand-written values file, and the scheduling keys in it.
 
-use super::{HelmRelease, ValuesLayer};
-use crate::diagnostic::File;
-use crate::diagnostic::{Origin, Result, Span, invalid};
-use crate::k8s::scheduling::Field;
-use crate::source;
-use crate::source::Source;
-use crate::yaml;
-use crate::yaml::{KeyPath, Node};
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use std::sync::Arc;
+
+use super::{HelmRelease, ValuesLayer};
+use crate::diagnostic::{File, Origin, Result, Span, invalid};
+use crate::k8s::scheduling::Field;
+use crate::source::Source;
+use crate::yaml::{KeyPath, Node};
+use crate::{source, yaml};
 
 /// The values of a file as Helm reads them: its documents, merged in order.
 pub fn read(source: &Source, path: &str) -> Result<Node> {
@@ -105,7 +105,8 @@ fn holds_a_field(field: Field, value: &Node) -> bool {
     !value.is_empty() && !is_a_switch && !is_a_section
 }
 
-/// All of a release's layers in one tree, without the chart's own. A null stays, to remove a default.
+/// All of a release's layers in one tree, without the chart's own. A null stays, to remove a
+/// default.
 pub fn merged(source: &Source, release: &HelmRelease) -> Result<Node> {
     let mut values = Node::empty_map();
 

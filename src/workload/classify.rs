@@ -10,7 +10,8 @@ use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Located, Node};
 
 pub enum MakesPods {
-    /// A kind file, a schema, the table or its own pod templates say where their scheduling fields are.
+    /// A kind file, a schema, the table or its own pod templates say where their scheduling fields
+    /// are.
     Yes(Located<KindSpec>),
     /// It is a deployer's object, such as a HelmRelease, and stands for further manifests.
     Indirectly,

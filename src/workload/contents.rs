@@ -1,10 +1,9 @@
 //! What a stream of manifests holds that bears on scheduling.
 
-use super::{Reader, inferred, is_skipped_by_argo_cd};
-use crate::config::library::Kinds;
 use std::collections::{HashMap, HashSet};
 
-use super::{Identity, Workload};
+use super::{Identity, Reader, Workload, inferred, is_skipped_by_argo_cd};
+use crate::config::library::Kinds;
 use crate::config::topology::RuntimeClass;
 use crate::k8s::affinity::append_new;
 use crate::k8s::crd::Crds;

@@ -69,7 +69,8 @@ fn unread(fields: &[(KeyPath, Node)], read: &BTreeSet<KeyPath>) -> Vec<(KeyPath,
     unread
 }
 
-/// Adds the fields of the maps under `alsoReads`. Whether a list there adds or replaces is not known.
+/// Adds the fields of the maps under `alsoReads`. Whether a list there adds or replaces is not
+/// known.
 fn add_further_maps(
     workload: &mut Workload,
     manifest: &Manifest,

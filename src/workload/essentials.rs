@@ -4,8 +4,7 @@
 
 use super::reader::Bearing;
 use super::{config_map, repeats};
-use crate::config::library::SWITCHES;
-use crate::config::library::{KindSpec, Kinds};
+use crate::config::library::{KindSpec, Kinds, SWITCHES};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::yaml;

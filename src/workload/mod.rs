@@ -15,19 +15,19 @@ mod repeats;
 mod rollout;
 pub mod runtime;
 
-use crate::k8s::manifest::ResourceType;
-use crate::yaml;
+use std::collections::HashSet;
+
 pub use classify::{MakesPods, classify, gets_a_verdict};
 pub use contents::Contents;
 pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
 pub use reader::{Reader, object_of};
-use std::collections::HashSet;
 
 use crate::diagnostic::Span;
-use crate::k8s::manifest::Manifest;
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Scheduling;
+use crate::yaml;
 use crate::yaml::{KeyPath, Node};
 
 #[derive(Clone)]

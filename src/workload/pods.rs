@@ -1,19 +1,19 @@
 //! What a manifest says of one group of pods, as far as that bears on scheduling.
 
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
 use super::host_port::HostPort;
 use super::rollout::Rollout;
-use crate::config::library::AntiAffinitySwitch;
-use crate::config::library::KindComponent;
+use crate::config::library::{AntiAffinitySwitch, KindComponent};
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Findings, Severity, invalid};
 use crate::k8s::label;
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::yaml::Match;
-use crate::yaml::{self, Dialect, KeyPath, Node};
-use serde_json::json;
-use std::collections::BTreeMap;
+use crate::yaml::{self, Dialect, KeyPath, Match, Node};
 
 #[derive(Clone)]
 pub struct Pods {

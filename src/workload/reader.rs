@@ -1,18 +1,15 @@
 //! Sorts manifests into [`Contents`]. The rest, Secrets included, is dropped as it is read.
 
-use super::contents::CustomResource;
-use super::{cluster_api, config_map, described, inferred};
-use crate::config::library::KindOrigin;
-use crate::yaml::Located;
 use std::sync::Arc;
 
 use super::classify::{MakesPods, classify};
-use super::{Contents, Identity, Workload};
-use crate::config::library::{KindSpec, Kinds};
+use super::contents::CustomResource;
+use super::{Contents, Identity, Workload, cluster_api, config_map, described, inferred};
+use crate::config::library::{KindOrigin, KindSpec, Kinds};
 use crate::diagnostic::{File, Result};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::{crd, metal};
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Dialect, Located, Node};
 
 /// How to read one stream.
 #[derive(Clone, Copy)]
@@ -65,8 +62,8 @@ impl Bearing {
     }
 }
 
-/// A document of a render as an object, with `""` for an `apiVersion` or a `kind` that it lacks. One
-/// with neither, such as Helm's line about a pulled chart, is no object.
+/// A document of a render as an object, with `""` for an `apiVersion` or a `kind` that it lacks.
+/// One with neither, such as Helm's line about a pulled chart, is no object.
 pub fn object_of(mut document: Node) -> Option<Manifest> {
     let missing: Vec<_> =
         ["apiVersion", "kind"].into_iter().filter(|key| document.text_at(key).is_none()).collect();
@@ -113,7 +110,8 @@ impl Reader<'_> {
                 contents.workloads.extend(config_map::workloads(&manifest, self))
             }
             Some(Bearing::Incomplete) => {
-                let reason = "it lacks its `apiVersion` or its `kind`, so it can't be installed: a `-}}` after a comment does that";
+                let reason = "it lacks its `apiVersion` or its `kind`, so it can't be installed: \
+                              a `-}}` after a comment does that";
                 contents.workloads.push(Workload::new(
                     &manifest,
                     self.namespace,

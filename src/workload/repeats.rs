@@ -1,8 +1,8 @@
 //! Scheduling keys that an object has twice. Strict parsers refuse that, and others keep one.
 
-use super::Pods;
 use serde::{Deserialize, Serialize};
 
+use super::Pods;
 use crate::diagnostic::{Severity, Span, invalid};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
@@ -44,7 +44,10 @@ pub fn report(repeats: &[RepeatedKey], fields: &[KeyPath], pods: &mut Pods) {
                 if *repeat == Repeat::SameValue { Severity::Warning } else { Severity::Error };
             let fault = invalid(format!("it has the key `{}` twice", path.last_key())).at(span);
             pods.fields_set_twice.extend(Field::named(path.last_key()));
-            pods.faults.push(fault.severity(severity).help("set it in one place: a chart may write it by itself, or from a raw block of values"));
+            pods.faults.push(fault.severity(severity).help(
+                "set it in one place: a chart may write it by itself, or from a raw block of \
+                 values",
+            ));
         }
     }
 }

@@ -1,13 +1,12 @@
 //! The pods that an app makes later, read from a release's values by its profile.
 
-use crate::config::topology::Name;
-use crate::yaml::Step;
 use std::collections::HashMap;
 
 use super::{Pods, Workload, layering};
 use crate::config::library::{ChartComponent, ChartProfile, is_switched_off};
+use crate::config::topology::Name;
 use crate::k8s::manifest::{Manifest, ResourceType};
-use crate::yaml::{KeyPath, Match, Node};
+use crate::yaml::{KeyPath, Match, Node, Step};
 
 /// The kind that reports give such pods.
 pub const KIND: &str = "Component";
@@ -31,7 +30,8 @@ pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<
     workloads
 }
 
-/// Whether each item of a list of choices has a selector of its own, laid over the component `name`.
+/// Whether each item of a list of choices has a selector of its own, laid over the component
+/// `name`.
 fn is_always_overridden(profile: &ChartProfile, name: &Name, values: &Node) -> bool {
     let mut heirs = profile.components.values().filter(|heir| heir.inherits.as_ref() == Some(name));
 

@@ -12,7 +12,8 @@ use super::{Shape, Step, schema_as};
 use crate::diagnostic::limits;
 
 /// `a.b`, or `[a, b.c]` where a key holds a dot or is a number. `.` is the top level, `a[]` each
-/// item of a list, and `a.0` its first. `a.*` is each key of a map, and `a.**.b` a `b` at any depth.
+/// item of a list, and `a.0` its first. `a.*` is each key of a map, and `a.**.b` a `b` at any
+/// depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KeyPath(Vec<Step>);
 

@@ -1,5 +1,7 @@
 //! `topogen adopt`
 
+use indexmap::IndexSet;
+
 use super::Context;
 use crate::cli::output::{Outcome, Section, Table};
 use crate::cli::render_options::RenderOptions;
@@ -10,17 +12,16 @@ use crate::diagnostic::{Findings, Result};
 use crate::features::adopt::{self, Adopted, Request};
 use crate::generate::write::Writer;
 use crate::source;
-use indexmap::IndexSet;
 
 /// Take over hand-written values, without changing a pod
 ///
 /// By default it only prints its plan.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  topogen adopt --write --strip\n  topogen adopt \
-     'helm-overrides/{cluster}/{app}/custom-values.yaml' \
-     --write --strip")]
+                        'helm-overrides/{cluster}/{app}/custom-values.yaml' --write --strip")]
 pub struct Adopt {
-    /// The files, from the repository's root, with {cluster} and {app} [default: the values of each deployed release]
+    /// The files, from the repository's root, with {cluster} and {app} [default: the values of
+    /// each deployed release]
     pattern: Option<Pattern>,
     /// Write the topologies and profiles
     #[arg(long)]
@@ -31,7 +32,8 @@ pub struct Adopt {
     /// Only this app; may be repeated
     #[arg(long = "app", value_name = "NAME")]
     apps: Vec<String>,
-    /// Where the charts are [default: the settings' chart, the values' own folder, or charts/{app}]
+    /// Where the charts are [default: the settings' chart, the values' own folder, or
+    /// charts/{app}]
     #[arg(long, value_name = "PATTERN", requires = "pattern")]
     chart: Option<String>,
     #[command(flatten)]
@@ -111,8 +113,8 @@ impl Adopt {
             "With `--strip`, that change must merge together with it"
         };
         format!(
-            "\nRun `topogen generate`, and give each of these apps its generated file, after its own:\n  {}\n\
-         {warning}: without the generated file, pods lose their placement.\n",
+            "\nRun `topogen generate`, and give each of these apps its generated file, after its \
+             own:\n  {}\n{warning}: without the generated file, pods lose their placement.\n",
             steps.join("\n  ")
         )
     }

@@ -1,18 +1,18 @@
 //! `topogen import`.
 
+use std::collections::HashSet;
+
 use super::Context;
 use crate::cli::output::{Outcome, Section};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
-use crate::diagnostic::Severity;
 use crate::diagnostic::words::count;
-use crate::diagnostic::{Findings, Result};
+use crate::diagnostic::{Findings, Result, Severity};
 use crate::features::import::{
     self, ClusterMapping, ImportOptions, InputLocation, Naming, PoolSource, PreparedImport, Purpose,
 };
 use crate::generate::write::Writer;
 use crate::generate::{self, Prune};
-use std::collections::HashSet;
 
 /// Write a cluster's pools from Terraform, from its nodes, or from manifests
 ///
@@ -158,7 +158,8 @@ fn compare(
     Ok(outcome.and(prepared.stranded.into()))
 }
 
-/// Generates the clusters that have no error, so that one's stranded app does not hold back the others.
+/// Generates the clusters that have no error, so that one's stranded app does not hold back the
+/// others.
 fn generate_sound_clusters(
     repository: &Repository,
     mut clusters: Vec<String>,

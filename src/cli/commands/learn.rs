@@ -7,8 +7,7 @@ use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
-use crate::features::learn::Selection;
-use crate::features::learn::{self, GivenChart, Summary, UsesByProfile};
+use crate::features::learn::{self, GivenChart, Selection, Summary, UsesByProfile};
 use crate::release::Renderer;
 
 /// Probe a chart with Helm, and write its profile

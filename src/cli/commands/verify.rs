@@ -1,7 +1,8 @@
 //! `topogen verify`.
 
-use indexmap::IndexMap;
 use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use super::Context;
 use crate::cli::output::{Outcome, Section};
@@ -100,8 +101,8 @@ impl Verify {
     }
 }
 
-/// A line for each unchecked workload, and then the counts. Resources of one kind that have one reason
-/// share a line.
+/// A line for each unchecked workload, and then the counts. Resources of one kind that have one
+/// reason share a line.
 fn summary(verdicts: &[Verdict]) -> String {
     let mut by_cause = IndexMap::<_, Vec<&Verdict>>::new();
     for verdict in verdicts {

@@ -1,6 +1,5 @@
 //! A component: the pods that one set of keys steers, in a chart's values or in a resource.
 
-use crate::yaml::{self, Match, Node};
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::topology::Defaults;
 use crate::k8s::scheduling::Field;
-use crate::yaml::{KeyPath, Located};
+use crate::yaml::{self, KeyPath, Located, Match, Node};
 
 /// What a chart's component and a kind's have in common. `ComponentEntry` explains each key.
 #[derive(Clone)]
@@ -95,7 +94,8 @@ impl Component {
         Field::ALL.into_iter().filter_map(|field| Some((field, self.path_of(field)?)))
     }
 
-    /// A match for each group of these pods in `root`: one empty match where no path has a wildcard.
+    /// A match for each group of these pods in `root`: one empty match where no path has a
+    /// wildcard.
     pub fn instances(&self, root: &Node) -> Vec<Match> {
         let first_field = || self.paths().next().map(|(_, path)| path);
         let path = self.path.clone().or_else(first_field).unwrap_or_default();

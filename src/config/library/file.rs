@@ -1,7 +1,6 @@
 //! The one file format of profiles and kinds. Each is read as this, and then becomes a
 //! [`ChartProfile`](super::ChartProfile) or a [`KindSpec`](super::KindSpec).
 
-use crate::k8s::label::Labels;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -11,6 +10,7 @@ use serde::Deserialize;
 use super::component::{Component, FieldPath, Scope, ValueFormat};
 use crate::config::topology::{Defaults, Name};
 use crate::diagnostic::{Finding, invalid};
+use crate::k8s::label::Labels;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Located, Node, OneOrMany};
 
@@ -66,8 +66,8 @@ pub struct ComponentEntry {
     pub partial_affinity: bool,
     /// Kinds, and with `runtime`: there are such pods only where this path is set.
     pub when: Option<KeyPath>,
-    /// Kinds, and with `runtime`: further maps whose scheduling fields reach the pods. They are judged,
-    /// and not written.
+    /// Kinds, and with `runtime`: further maps whose scheduling fields reach the pods. They are
+    /// judged, and not written.
     pub also_reads: Vec<KeyPath>,
     /// Kinds: labels that the pods have beside `podLabels`.
     pub other_pod_labels: BTreeMap<String, String>,

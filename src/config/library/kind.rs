@@ -1,19 +1,16 @@
 //! A kind file: where one kind of resource has its pods' scheduling fields.
 
-use super::file::{AntiAffinitySwitch, ParentLink};
-use super::inferred;
-use crate::yaml::{Match, Step};
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::Component;
-use super::file::ProfileFile;
+use super::file::{AntiAffinitySwitch, ParentLink, ProfileFile};
+use super::{Component, inferred};
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::manifest::{self, Manifest, ResourceType};
-use crate::yaml::{self, Dialect, KeyPath, Located, Node};
+use crate::yaml::{self, Dialect, KeyPath, Located, Match, Node, Step};
 
 pub struct KindSpec {
     pub api_versions: Vec<String>,
@@ -133,8 +130,8 @@ impl KindSpec {
         instances
     }
 
-    /// Whether an inferred kind has pods near its top, and so is likely to make some wherever it is used.
-    /// An Issuer, whose solver's pod is five steps down, is not.
+    /// Whether an inferred kind has pods near its top, and so is likely to make some wherever it is
+    /// used. An Issuer, whose solver's pod is five steps down, is not.
     pub fn is_about_pods(&self) -> bool {
         let is_near_top = |section: &KeyPath| section.len() <= 3;
         self.components

@@ -1,8 +1,8 @@
 //! All the kind files, and which of them a resource takes.
 
-use super::inferred::InferredKinds;
 use std::collections::BTreeMap;
 
+use super::inferred::InferredKinds;
 use super::kind::KindSpec;
 use super::shelf::{self, KINDS, Shelf};
 use crate::config::topology::Name;

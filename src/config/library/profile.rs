@@ -1,16 +1,14 @@
 //! A profile: where one chart takes scheduling settings.
 
-use super::file::ComponentEntry;
-use crate::diagnostic::Finding;
-use crate::k8s::label::Labels;
 use indexmap::IndexMap;
 use wildmatch::WildMatch;
 
 use super::Component;
-use super::file::ProfileFile;
+use super::file::{ComponentEntry, ProfileFile};
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Finding, Findings, Result, invalid};
+use crate::k8s::label::Labels;
 use crate::yaml::{self, Dialect, Located, Node};
 
 pub struct ChartProfile {
@@ -55,8 +53,8 @@ impl ChartProfile {
                 let finding = invalid(
                     "a values file can't reach into a list, since Helm replaces lists whole",
                 );
-                let help = "restate the list in a `template`; for a map whose key is a number, write the \
-                            path as a list, such as `[workers, \"0\"]`";
+                let help = "restate the list in a `template`; for a map whose key is a number, \
+                            write the path as a list, such as `[workers, \"0\"]`";
                 faults.push(finding.at(entry.span()).help(help));
             }
 

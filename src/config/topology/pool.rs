@@ -48,8 +48,8 @@ pub struct Pool {
     platform_taints: Option<bool>,
     /// What may hold more than is listed.
     pub unknown: Vec<Unknown>,
-    /// Guessed by `adopt`: it proves nothing, and a real pool with its labels or its name takes its
-    /// place.
+    /// Guessed by `adopt`: it proves nothing, and a real pool with its labels or its name takes
+    /// its place.
     pub inferred: bool,
     /// The worst case until a new node is Ready.
     pub provision_time: Option<GoDuration>,

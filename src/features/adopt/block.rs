@@ -1,16 +1,16 @@
 //! One app's hand-written values, and the scheduling blocks in them that topogen can reproduce
 //! exactly.
 
-use super::deployed::DeployedRelease;
-use crate::release::unknown;
 use std::collections::BTreeMap;
 
+use super::deployed::DeployedRelease;
 use super::reach::Reach;
 use crate::config::library::ValueFormat;
 use crate::config::topology::Name;
 use crate::diagnostic::{Finding, Findings, Origin, Rule, Severity, Span};
 use crate::features::proof::AppId;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::release::unknown;
 use crate::release::values_file::{self, Setting};
 use crate::source::Source;
 use crate::yaml::{self, Dialect, KeyPath, Node};
@@ -64,7 +64,8 @@ impl HandWritten {
         }
     }
 
-    /// Gathers the blocks that these layers of values come to. `path` stands for keys that have no line.
+    /// Gathers the blocks that these layers of values come to. `path` stands for keys that have no
+    /// line.
     pub fn of_layers(
         cluster: Name,
         app: Name,

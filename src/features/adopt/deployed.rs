@@ -5,12 +5,11 @@ use super::block::HandWritten;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
-use crate::generate;
 use crate::placement::Plan;
 use crate::release::apps::{self, App, KnownFrom};
 use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer, Wiring, values_file};
-use crate::source;
 use crate::yaml::Node;
+use crate::{generate, source};
 
 pub struct DeployedRelease {
     /// Without what `generate` wrote.
@@ -50,7 +49,8 @@ pub fn read(
         findings.extend(remarks);
     }
     if all.is_empty() && findings.is_empty() {
-        let help = "say under `deploy` where the deployment starts, or name the files with a pattern; `--cluster` and `--app` narrow both";
+        let help = "say under `deploy` where the deployment starts, or name the files with a \
+                    pattern; `--cluster` and `--app` narrow both";
         return Err(invalid("no Helm release is deployed").help(help).into());
     }
     Ok(all)

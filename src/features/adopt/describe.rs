@@ -1,5 +1,5 @@
-//! What the topology must know before any block is adopted: the pools, and how each app is rendered.
-//! Adoption is then proven against that.
+//! What the topology must know before any block is adopted: the pools, and how each app is
+//! rendered. Adoption is then proven against that.
 
 use super::block::HandWritten;
 use super::draft::TopologyDraft;

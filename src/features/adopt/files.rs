@@ -1,11 +1,10 @@
 //! Finds the hand-written files that the pattern means.
 
-use crate::config::pattern::Pattern;
 use std::collections::HashMap;
 
 use super::Request;
 use super::block::HandWritten;
-use crate::config::pattern::Match;
+use crate::config::pattern::{Match, Pattern};
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate::files::mark;

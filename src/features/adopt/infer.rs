@@ -103,7 +103,8 @@ pub fn forgotten_tolerations(files: &[&HandWritten]) -> Vec<Finding> {
 
             if let Some(taint) = likely_taints.iter().find(is_forgotten) {
                 let message = format!(
-                    "the block at `{path}` does not tolerate {taint}, as others with its selector do"
+                    "the block at `{path}` does not tolerate {taint}, as others with its selector \
+                     do"
                 );
                 findings
                     .push(file.finding(Rule::Oddity, message).at(block.span()).help(KEPT_AS_IT_IS));

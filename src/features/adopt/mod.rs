@@ -1,7 +1,7 @@
 //! Takes over hand-written values files, without changing a pod.
 //!
-//! 1. Find each app's values, by a pattern ([`files`]) or as they are [`deployed`]. In them, find the
-//!    *blocks*: the scheduling keys of one map.
+//! 1. Find each app's values, by a pattern ([`files`]) or as they are [`deployed`]. In them, find
+//!    the *blocks*: the scheduling keys of one map.
 //! 2. [`describe`] each cluster as it is. Leave out the blocks that something later overrides, and
 //!    ask Helm which workloads the others [`reach`].
 //! 3. Give each app a [`profile`], with a component for each block.
@@ -25,9 +25,6 @@ mod profile;
 mod reach;
 mod strip;
 
-use crate::diagnostic::Span;
-use crate::release::Wiring;
-use crate::source;
 use std::collections::BTreeMap;
 
 use block::HandWritten;
@@ -39,9 +36,10 @@ use serde::Serialize;
 use crate::config::pattern::Pattern;
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result};
+use crate::diagnostic::{Findings, Result, Span};
 use crate::platform::OtherClusters;
-use crate::release::Renderer;
+use crate::release::{Renderer, Wiring};
+use crate::source;
 use crate::source::Edit;
 
 pub struct Request<'a> {
@@ -68,7 +66,8 @@ pub struct Adopted {
     pub file: String,
     pub keys: Vec<String>,
     pub stripped: bool,
-    /// For a deployed release that does not read its generated file yet, the line to add, and where.
+    /// For a deployed release that does not read its generated file yet, the line to add, and
+    /// where.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wiring: Option<String>,
 }

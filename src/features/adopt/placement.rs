@@ -63,8 +63,8 @@ pub fn on_pools<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node
     Ok(placement)
 }
 
-/// The groups of one kind that the block selects and tolerates. It is a mismatch if it selects some,
-/// and tolerates none of them.
+/// The groups of one kind that the block selects and tolerates. It is a mismatch if it selects
+/// some, and tolerates none of them.
 fn targets<'a>(
     block: &Scheduling,
     injected: &[Toleration],

@@ -61,8 +61,8 @@ pub fn drop_overridden(
     }
 }
 
-/// Renders the app with a sentinel in each block. `None` where it has no chart, or Helm can't render
-/// that.
+/// Renders the app with a sentinel in each block. `None` where it has no chart, or Helm can't
+/// render that.
 pub fn find(
     repository: &Repository,
     renderer: &Renderer,

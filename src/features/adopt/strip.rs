@@ -92,7 +92,8 @@ impl Removals<'_> {
     }
 }
 
-/// The path from the top of a document to the key at `span`, whose path in the values is `in_values`.
+/// The path from the top of a document to the key at `span`, whose path in the values is
+/// `in_values`.
 fn path_in(document: &Node, span: &Span, in_values: &KeyPath) -> Option<KeyPath> {
     let mut found = Vec::new();
     document.walk(&mut |path, key, _| {

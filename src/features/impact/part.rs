@@ -1,15 +1,14 @@
 //! The parts of a cluster's apps that a change can affect, and where each can run.
 
-use crate::generate::files;
-use crate::placement::{PlacedApp, PlacedComponent};
-use crate::yaml::{KeyPath, Node};
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::topology::{Mode, Target};
+use crate::generate::files;
 use crate::k8s::label;
 use crate::k8s::nodes::Label;
-use crate::placement::{Claim, Placed, Plan};
+use crate::placement::{Claim, Placed, PlacedApp, PlacedComponent, Plan};
 use crate::platform::NodeGroup;
+use crate::yaml::{KeyPath, Node};
 
 /// What tells that a part before the change and one after it are the same.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -70,7 +70,8 @@ impl Importer<'_> {
         })
     }
 
-    /// The finding for a cluster that the input does not have, if its file came from this very state.
+    /// The finding for a cluster that the input does not have, if its file came from this very
+    /// state.
     pub fn left_the_state(&self, cluster: &str) -> Result<Option<Finding>> {
         let path = self.path_for(cluster);
         let Some(file) = self.repository.source.read_if_present(&path, Origin::Config)? else {
@@ -83,7 +84,8 @@ impl Importer<'_> {
         let rule = if self.purpose == Purpose::Compare { Rule::Drift } else { Rule::PoolRemoved };
         let finding =
             rule.finding(format!("`{path}` came from this state, which no longer has `{cluster}`"));
-        let help = "if its pools are gone, delete the file; if the state has it under another name, use `--map`";
+        let help = "if its pools are gone, delete the file; if the state has it under another \
+                    name, use `--map`";
         Ok(Some(finding.cluster(cluster).in_file(path).help(help)))
     }
 
@@ -135,8 +137,8 @@ impl Importer<'_> {
 
     fn heading(&self, old_state_id: Option<&str>) -> String {
         let mut heading = format!(
-            "{IMPORT_MARK} from {}. Do not edit: amend an entry in another file, with \
-             `extends: true`.\n",
+            "{IMPORT_MARK} from {}. Do not edit: amend an entry in another file, with `extends: \
+             true`.\n",
             self.source.name()
         );
 

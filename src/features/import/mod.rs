@@ -18,7 +18,6 @@ mod planned;
 mod taint;
 mod terraform;
 
-use crate::config::repository::is_selected;
 use file::Importer;
 pub use file::Purpose;
 use fragment::Fragment;
@@ -26,7 +25,7 @@ pub use input::{InputLocation, PoolSource};
 pub use naming::{ClusterMapping, Naming};
 pub use planned::planned;
 
-use crate::config::repository::Repository;
+use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::source::Edit;

@@ -1,12 +1,13 @@
 //! A release as it renders with no sentinels, which each probe is compared with.
 
+use std::collections::BTreeSet;
+
 use super::probe_render::ProbeRender;
 use super::prober::Prober;
 use crate::release::RenderError;
 use crate::release::helm::Chart;
 use crate::release::values_file::{self, Setting};
 use crate::yaml::Node;
-use std::collections::BTreeSet;
 
 pub struct ProbeBaseline {
     /// The render with the user's values, and `chart_lists` over them.

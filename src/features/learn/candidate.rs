@@ -1,8 +1,6 @@
 //! The paths at which a chart might take a scheduling field.
 
-use crate::yaml::Step;
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -11,7 +9,7 @@ use super::knob::Knob;
 use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
 use crate::release::helm::Chart;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::{KeyPath, Node, Step};
 
 /// `.Values.a.b`, `(.Values.a).b` or `index .Values "a" "b"`. It captures all after `.Values`.
 static VALUE_REFERENCE: LazyLock<Option<Regex>> =
@@ -133,7 +131,8 @@ fn entries_of_ranged_maps(chart: &Chart, values: &Node) -> Vec<KeyPath> {
     paths
 }
 
-/// The keys such as `listenerTemplate` that the chart copies into a resource only where they are set.
+/// The keys such as `listenerTemplate` that the chart copies into a resource only where they are
+/// set.
 pub fn unset_templates(chart: &Chart, values: &Node) -> BTreeSet<KeyPath> {
     let is_unset_template = |path: &KeyPath| {
         let key = path.last_key();

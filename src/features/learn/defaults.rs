@@ -1,7 +1,5 @@
 //! Finds what a chart gives its pods by default, and takes away once the knobs are set.
 
-use crate::k8s::label;
-use crate::release::helm::Chart;
 use std::collections::BTreeSet;
 
 use super::baseline::ProbeBaseline;
@@ -9,8 +7,9 @@ use super::prober::Prober;
 use super::reach::LearnedWorkload;
 use crate::diagnostic::Result;
 use crate::k8s::affinity::Affinity;
-use crate::k8s::is_default;
 use crate::k8s::scheduling::{Field, Scheduling};
+use crate::k8s::{is_default, label};
+use crate::release::helm::Chart;
 use crate::release::values_file::Setting;
 use crate::yaml::{self, Node};
 
@@ -56,8 +55,8 @@ pub fn find(
     Ok(())
 }
 
-/// Finds the selector keys of the chart's own values that outlast a generated selector, and that a null
-/// removes. The operating system and the architecture are what the images need, and stay.
+/// Finds the selector keys of the chart's own values that outlast a generated selector, and that a
+/// null removes. The operating system and the architecture are what the images need, and stay.
 pub fn find_chart_selectors(
     prober: &Prober,
     chart: &Chart,

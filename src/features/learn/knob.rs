@@ -3,8 +3,7 @@
 use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
 use crate::release::probe;
-use crate::yaml::Step;
-use crate::yaml::{self, KeyPath, Node};
+use crate::yaml::{self, KeyPath, Node, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Knob {

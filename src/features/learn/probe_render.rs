@@ -8,8 +8,7 @@ use crate::config::library::Kinds;
 use crate::diagnostic::{File, Result};
 use crate::k8s::crd::Crds;
 use crate::k8s::label::Labels;
-use crate::k8s::manifest::Manifest;
-use crate::k8s::manifest::ResourceType;
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe;
 use crate::workload::{Contents, Reader, Workload};
@@ -177,8 +176,8 @@ fn sentinels_in_configuration(manifest: &Manifest) -> BTreeSet<usize> {
     numbers
 }
 
-/// Whether a DaemonSet is critical to its node, goes past every taint, or reads the node's logs or its
-/// kubelet's folder.
+/// Whether a DaemonSet is critical to its node, goes past every taint, or reads the node's logs or
+/// its kubelet's folder.
 fn shows_node_agent(manifest: &Node, scheduling: &Scheduling) -> bool {
     const NODE_FOLDERS: [&str; 2] = ["/var/log", "/var/lib/kubelet"];
     let Some(spec) = manifest.dig("spec.template.spec") else { return false };

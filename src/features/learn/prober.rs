@@ -73,7 +73,8 @@ pub struct Trial {
 
 impl Trial {
     /// The knobs that only the app's configuration shows. None where that also has the knobs of the
-    /// chart's own pods: the chart then copies all of its values, whether anything reads them or not.
+    /// chart's own pods: the chart then copies all of its values, whether anything reads them or
+    /// not.
     pub fn knobs_only_configured(&self) -> Vec<Knob> {
         let own_pods = self.render.pods.iter().filter(|pods| pods.id.resource.kind != "ConfigMap");
         let in_pods: BTreeSet<_> =
@@ -89,8 +90,9 @@ impl Trial {
             .collect()
     }
 
-    /// The knobs whose sentinels took effect in `pods`, each with its number. A chart may copy any key
-    /// into a custom resource, so a guess that lands in a map of unknown meaning proves nothing.
+    /// The knobs whose sentinels took effect in `pods`, each with its number. A chart may copy any
+    /// key into a custom resource, so a guess that lands in a map of unknown meaning proves
+    /// nothing.
     pub fn knobs_reaching(&self, pods: &RenderedPods) -> Vec<(usize, &Knob)> {
         let mut reaching = Vec::new();
 

@@ -4,12 +4,10 @@ use super::component::{Grouping, LearnedComponent, without_prefix};
 use super::reach::LearnedWorkload;
 use super::survey::Survey;
 use super::workload_id::for_any_release;
-use crate::config::library::ValueFormat;
-use crate::config::library::component_names;
+use crate::config::library::{ValueFormat, component_names};
 use crate::k8s::is_default;
 use crate::k8s::scheduling::Field;
-use crate::yaml::Map;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::{KeyPath, Map, Node};
 
 /// The keys of a component that follow from the chart. All others are its user's.
 const LEARNED_KEYS: [&str; 10] = [

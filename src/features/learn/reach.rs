@@ -1,7 +1,5 @@
 //! Which knobs reach which workload, and which of them a profile should use.
 
-use crate::k8s::label::Labels;
-use crate::k8s::nodes::tolerates_every_taint;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +7,8 @@ use super::knob::Knob;
 use super::probe_render::{ProbeRender, RenderedPods};
 use super::prober::Trial;
 use super::workload_id::{ResourceId, WorkloadId};
+use crate::k8s::label::Labels;
+use crate::k8s::nodes::tolerates_every_taint;
 use crate::k8s::scheduling::{Field, Scheduling};
 
 /// A workload, with the one knob that is chosen for each field.

@@ -1,16 +1,13 @@
 //! Gathers the workloads of every use of a chart, each with the knobs that reach it.
 
 use super::baseline::ProbeBaseline;
-use super::candidate;
 use super::knob::Knob;
 use super::probe_render::{ProbeRender, RenderedPods};
-use super::prober::MOST_RENDERS;
-use super::prober::{LearnContext, Prober};
+use super::prober::{LearnContext, MOST_RENDERS, Prober};
 use super::reach::LearnedWorkload;
-use super::search;
 use super::uses::ChartUse;
-use super::workload_id::ResourceId;
-use super::workload_id::for_any_release;
+use super::workload_id::{ResourceId, for_any_release};
+use super::{candidate, search};
 use crate::config::library::ValueFormat;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::k8s::affinity::append_new;
@@ -229,7 +226,8 @@ fn unreached_resource(resource: &ResourceId) -> Finding {
 
 fn search_cut_short(chart: &Chart) -> Finding {
     let message = format!(
-        "the search of `{}` stopped at its limit of {MOST_RENDERS} renders, so a workload that seems unsteerable may not be",
+        "the search of `{}` stopped at its limit of {MOST_RENDERS} renders, so a workload that \
+         seems unsteerable may not be",
         chart.name()
     );
     Rule::Unsteerable.finding(message).help("if you know its key, add a component for it by hand")

@@ -1,22 +1,18 @@
 //! What to learn from: the apps that use each profile, or a chart that the command line names.
 
-use crate::config::repository::is_selected;
-use crate::diagnostic::Severity;
-use crate::placement::PlacedApp;
-use crate::release::{Renderer, apps};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::workload_id::RELEASE;
 use crate::config::placeholders::Placeholders;
-use crate::config::repository::Repository;
+use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate;
-use crate::placement::Plan;
+use crate::placement::{PlacedApp, Plan};
 use crate::release::readers::helm_block;
-use crate::release::{Capabilities, ChartRef, HelmRelease, ValuesLayer};
+use crate::release::{Capabilities, ChartRef, HelmRelease, Renderer, ValuesLayer, apps};
 use crate::source::Source;
 use crate::yaml::KeyPath;
 

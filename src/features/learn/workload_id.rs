@@ -1,7 +1,8 @@
 //! The names of rendered workloads, and how a profile writes them.
 
-use crate::workload::Identity;
 use wildmatch::WildMatch;
+
+use crate::workload::Identity;
 
 /// The name that charts are rendered under. No chart has it by chance, so it can be turned back
 /// into `{release}`.

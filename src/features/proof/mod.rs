@@ -7,9 +7,6 @@
 mod said;
 mod stack;
 
-use crate::placement::Plan;
-use crate::release::Renderer;
-use crate::release::apps::{self, KnownFrom};
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
@@ -20,6 +17,9 @@ use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Rule};
 use crate::generate::files;
 use crate::placement;
+use crate::placement::Plan;
+use crate::release::Renderer;
+use crate::release::apps::{self, KnownFrom};
 
 /// One app of one cluster.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,8 +33,8 @@ pub struct Proof<'a> {
     pub after: &'a Repository,
     /// A values file that an app is taken to read, though no topology may say so.
     pub assumed_files: &'a BTreeMap<AppId, String>,
-    /// Follows the clusters' deployments. An edit of topogen's own files does without, since it can
-    /// change only the generated values.
+    /// Follows the clusters' deployments. An edit of topogen's own files does without, since it
+    /// can change only the generated values.
     pub renderer: Option<&'a Renderer>,
 }
 

@@ -1,11 +1,10 @@
 //! What `verify` says of an app, in a form that can be compared across an edit.
 
-use crate::features::verify::ReleaseRow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::repository::Repository;
 use crate::diagnostic::{Rule, Severity};
-use crate::features::verify::{Delivery, Input, Status, Verdict, Verifier};
+use crate::features::verify::{Delivery, Input, ReleaseRow, Status, Verdict, Verifier};
 use crate::release::Renderer;
 
 #[derive(Default)]

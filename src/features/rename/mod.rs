@@ -6,7 +6,6 @@
 
 mod file;
 
-use crate::diagnostic::Severity;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use file::Rename;
@@ -14,7 +13,7 @@ use file::{NewName, Renamer};
 
 use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster};
-use crate::diagnostic::{Findings, Origin, Result, Rule, invalid};
+use crate::diagnostic::{Findings, Origin, Result, Rule, Severity, invalid};
 use crate::features::impact::{self, Change};
 use crate::features::proof::Proof;
 use crate::source::Edit;

@@ -3,6 +3,10 @@
 mod deploy;
 mod like;
 
+use std::collections::BTreeMap;
+
+use deploy::Proposal;
+
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::config::topology::Name;
@@ -10,8 +14,6 @@ use crate::diagnostic::{Findings, Result, invalid};
 use crate::release::sources::without_credentials;
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
-use deploy::Proposal;
-use std::collections::BTreeMap;
 
 const SETTINGS: &str = "\
 # The format of topogen's files in this repository.
@@ -84,7 +86,8 @@ pub fn new_cluster(
         let clusters = proposed_clusters(proposal, wanted.first());
         let first = clusters.keys().next().map_or("", String::as_str);
         next_step = format!(
-            "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then `topogen verify`"
+            "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then \
+             `topogen verify`"
         );
 
         for (name, entries) in clusters {

@@ -1,6 +1,5 @@
 //! What happens to a pod between its manifest and the scheduler.
 
-use crate::platform::agent_labels;
 use std::collections::HashMap;
 
 use super::admitted_pod::AdmittedPod;
@@ -8,7 +7,7 @@ use crate::config::topology::RuntimeClass;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::{Effect, Toleration};
 use crate::placement::Plan;
-use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, Inventory};
+use crate::platform::{Admission, CLASS_LABEL, GPU_RESOURCE, Inventory, agent_labels};
 use crate::workload::{Pods, Workload};
 
 pub type AdmissionResult<'a> = Result<AdmittedPod<'a>, NotAdmitted>;

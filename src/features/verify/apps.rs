@@ -1,20 +1,19 @@
 //! Renders a cluster's apps: those that were asked for, and those that their verdicts depend on.
 
-use crate::diagnostic::Result;
-use crate::k8s::manifest;
-use crate::release::Release;
-use rayon::prelude::*;
 use std::collections::BTreeSet;
+
+use rayon::prelude::*;
 
 use super::Delivery;
 use super::render::AppRender;
 use super::rendered_app::{RenderedApp, Role};
 use super::since::{Changes, Since};
 use crate::config::repository::Repository;
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Findings, Result};
+use crate::k8s::manifest;
 use crate::placement::Plan;
-use crate::release::Renderer;
 use crate::release::apps::ClusterApps;
+use crate::release::{Release, Renderer};
 use crate::workload::{Contents, HostPort, Workload};
 
 pub struct AppRenderer<'a, 'p> {
@@ -70,7 +69,8 @@ impl<'p> AppRenderer<'_, 'p> {
             Attempt { index, role, asked_groups: self.asked_groups(index, &result), result }
         };
 
-        // Clusters share renders. Each starts at an app of its own, so that they seldom wait for the same one.
+        // Clusters share renders. Each starts at an app of its own, so that they seldom wait for
+        // the same one.
         let mut order = indices.to_vec();
         let position = self
             .repository
@@ -105,7 +105,8 @@ impl<'p> AppRenderer<'_, 'p> {
         .run()
     }
 
-    /// The API groups that an app's charts may ask about, and whose answer may change its render's `result`.
+    /// The API groups that an app's charts may ask about, and whose answer may change its render's
+    /// `result`.
     fn asked_groups(&self, index: usize, result: &Result<RenderedApp>) -> BTreeSet<String> {
         let mut groups = BTreeSet::new();
 
@@ -215,8 +216,8 @@ fn uses_a_definition(contents: &Contents) -> bool {
     !contents.claims.is_empty() || contents.workloads.iter().any(uses_one)
 }
 
-/// Whether `user` needs a CRD or a RuntimeClass that `other` has, or nodes on which `other` may take
-/// a host port.
+/// Whether `user` needs a CRD or a RuntimeClass that `other` has, or nodes on which `other` may
+/// take a host port.
 fn depends_on(user: &Contents, other: &Contents) -> bool {
     let taken: Vec<_> = other.workloads.iter().flat_map(host_ports).collect();
 

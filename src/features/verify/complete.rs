@@ -64,8 +64,8 @@ fn accept_listed(workloads: &mut Vec<Workload>, is_listed: impl Fn(&Identity) ->
     workloads.extend(accepted);
 }
 
-/// Gives each workload that has a parent its fields, unless it has its own. The parent then makes no
-/// pods by itself.
+/// Gives each workload that has a parent its fields, unless it has its own. The parent then makes
+/// no pods by itself.
 fn inherit_from_parents(apps: &mut [RenderedApp]) {
     let wanted: HashSet<_> = all_workloads(apps)
         .filter_map(|workload| Some(workload.parent.as_ref()?.id.clone()))

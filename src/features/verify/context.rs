@@ -1,6 +1,5 @@
 //! Everything that the rules may look at, for one cluster.
 
-use crate::workload::Workload;
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
@@ -12,6 +11,7 @@ use super::rendered_app::RenderedApp;
 use crate::k8s::crd::Crds;
 use crate::placement::Plan;
 use crate::platform::{NodeGroup, OtherClusters};
+use crate::workload::Workload;
 
 pub struct ClusterContext<'a> {
     pub plan: &'a Plan,

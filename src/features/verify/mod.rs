@@ -6,8 +6,8 @@
 //! 2. Find its apps, by its deployment or else by its entries, and [`render`] them ([`apps`]). Or
 //!    take the given [`manifests`].
 //! 3. Keep what the topology alone has to say about those apps, less what is waived.
-//! 4. [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is meant
-//!    to follow ([`intent`]), and the node groups that take its pods ([`admit`]).
+//! 4. [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is
+//!    meant to follow ([`intent`]), and the node groups that take its pods ([`admit`]).
 //! 5. Run the [`rules`], and give each workload a verdict ([`judge`]).
 //! 6. Report the waivers that matched nothing.
 

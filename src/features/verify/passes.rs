@@ -4,20 +4,19 @@
 //! user's own scheduling keys. It shows which of those the chart reads, and what the generated
 //! values displace.
 
-use crate::config::library::is_switched_off;
-use crate::release::facts::{Facts, Question};
-use crate::release::outline::{ChartOutline, UPGRADE_WORDS};
-use crate::yaml::Step;
 use std::collections::BTreeSet;
 
+use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
+use crate::release::facts::{Facts, Question};
 use crate::release::helm::Pass;
+use crate::release::outline::{ChartOutline, UPGRADE_WORDS};
 use crate::release::values_file::{self, Setting};
 use crate::release::{Deployed, Deployer, HelmRelease, RenderError, Renderer, ValuesLayer, probe};
 use crate::workload::{Contents, Reader, Workload};
-use crate::yaml::Node;
+use crate::yaml::{Node, Step};
 
 pub struct Passes<'a> {
     pub repository: &'a Repository,
@@ -54,7 +53,8 @@ struct Baseline {
 }
 
 impl ChartFacts {
-    /// Whether the section that has the key at `path` is switched off, so that nothing reads it yet.
+    /// Whether the section that has the key at `path` is switched off, so that nothing reads it
+    /// yet.
     pub fn is_switched_off(&self, path: &[Step]) -> bool {
         let mut values = self.chart_defaults.clone();
         values.merge(&self.user_values);

@@ -1,24 +1,23 @@
 //! Renders one app's releases, and notes what of them can't be seen.
 
-use crate::config::library::is_switched_off;
-use crate::placement::PlacedApp;
-use crate::release::values_file;
-use crate::workload::runtime;
 use std::sync::Arc;
 
 use super::passes::{ChartFacts, Passes};
 use super::rendered_app::{RenderedApp, Role};
 use super::{Delivery, undelivered};
+use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::generate::files;
 use crate::k8s::manifest::Manifest;
-use crate::placement::{Form, HelmUse, Plan};
+use crate::placement::{Form, HelmUse, PlacedApp, Plan};
 use crate::release::apps::{App, ClusterApps, KnownFrom};
 use crate::release::delivery::{self, GeneratedValues};
 use crate::release::helm::Pass;
-use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer};
-use crate::workload::{Contents, Identity, Reader, Workload};
+use crate::release::{
+    Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, values_file,
+};
+use crate::workload::{Contents, Identity, Reader, Workload, runtime};
 
 pub struct AppRender<'a, 'p> {
     pub repository: &'a Repository,

@@ -55,8 +55,8 @@ fn window_too_short(pool_name: &Name, pool: &Pool, check: &HealthCheck) -> Optio
     }
 
     let message = format!(
-        "the startup window of {window} ends before a machine of `{pool_name}` can be ready, which \
-         takes up to {provision_time}"
+        "the startup window of {window} ends before a machine of `{pool_name}` can be ready, \
+         which takes up to {provision_time}"
     );
     let help = "remove `nodeStartupTimeout`, and the window becomes 1.5 times `provisionTime`";
     Some(Rule::StartupWindow.finding(message).at(window.span()).pools([pool_name]).help(help))

@@ -1,5 +1,7 @@
 //! An app's Helm values.
 
+use std::iter;
+
 use super::fields::write_fields;
 use crate::config::library::ValueFormat;
 use crate::config::repository::Repository;
@@ -7,11 +9,9 @@ use crate::config::topology::Mode;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::RequirementRef;
-use crate::placement::PlacedComponent;
-use crate::placement::{PlacedApp, Plan, template_context};
+use crate::placement::{PlacedApp, PlacedComponent, Plan, template_context};
 use crate::platform::NodeGroup;
 use crate::yaml::{self, KeyPath, Node};
-use std::iter;
 
 /// The values that `generate` writes for an app: its components' fields, with what its profile's
 /// template gives on top. `None` for an app without a profile.

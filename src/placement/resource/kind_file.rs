@@ -11,8 +11,8 @@ use crate::source;
 use crate::workload::{self, MakesPods};
 use crate::yaml::{self, Located, Node};
 
-/// The kind file that the entry's `profile` names, else what is known of the resource's kind. `None`
-/// for a manifest that makes no pods, and is written as it is.
+/// The kind file that the entry's `profile` names, else what is known of the resource's kind.
+/// `None` for a manifest that makes no pods, and is written as it is.
 pub fn choose(
     repository: &Repository,
     resource: &ListedResource,

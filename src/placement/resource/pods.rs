@@ -1,13 +1,10 @@
 //! Places each group of a resource's pods, as its kind file describes them.
 
-use crate::config::library::KindOrigin;
-use crate::yaml::KeyPath;
-use crate::yaml::Match;
 use std::borrow::Cow;
 use std::ops::Deref;
 
 use super::listed::ListedResource;
-use crate::config::library::{KindComponent, KindSpec};
+use crate::config::library::{KindComponent, KindOrigin, KindSpec};
 use crate::config::topology::{Name, Placement, Target};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Result, Rule, invalid};
@@ -18,7 +15,7 @@ use crate::placement::layers::Layers;
 use crate::placement::resolver::Resolver;
 use crate::placement::slot::PodSlot;
 use crate::placement::{Form, PlacedApp, ResourcePods, derive};
-use crate::yaml::{self, Dialect};
+use crate::yaml::{self, Dialect, KeyPath, Match};
 
 /// A resource that makes pods, with all that placing them needs.
 pub struct PodResource<'a> {
@@ -63,8 +60,8 @@ impl PodResource<'_> {
         self.resource.entry.placement.over(&self.app.app.placement).target().is_some()
     }
 
-    /// The note on sections that the resource lacks beside one that it has. Some operators run such pods
-    /// all the same.
+    /// The note on sections that the resource lacks beside one that it has. Some operators run such
+    /// pods all the same.
     fn absent_siblings(&self, groups: &[ResourcePods]) -> Option<Finding> {
         let is_beside_a_group = |section: &KeyPath| {
             groups
@@ -93,7 +90,8 @@ impl PodResource<'_> {
         Some(finding.help("if its operator runs such pods all the same, add the section, empty"))
     }
 
-    /// The warning for an inferred kind whose pods get nothing, since no section is known to be there.
+    /// The warning for an inferred kind whose pods get nothing, since no section is known to be
+    /// there.
     fn no_section(&self) -> Option<Finding> {
         let sections =
             self.kind.components.values().filter_map(|component| component.common.when.as_ref());
@@ -105,7 +103,14 @@ impl PodResource<'_> {
                 ticked(self.kind.components.keys())
             ),
         };
-        Some(Rule::CannotPlace.finding("nothing is written, since it is not known to have a section that takes scheduling").help(help))
+        Some(
+            Rule::CannotPlace
+                .finding(
+                    "nothing is written, since it is not known to have a section that takes \
+                     scheduling",
+                )
+                .help(help),
+        )
     }
 
     /// What the app says under a component's name.

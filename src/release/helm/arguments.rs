@@ -1,11 +1,10 @@
 //! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
 
-use crate::diagnostic::Origin;
-use crate::k8s::built_in;
-
 use tempfile::NamedTempFile;
 
 use super::Pass;
+use crate::diagnostic::Origin;
+use crate::k8s::built_in;
 use crate::release::{HelmRelease, RenderError, ValuesLayer, store};
 use crate::source::Source;
 use crate::yaml;

@@ -1,6 +1,5 @@
 //! Copies what a kustomization reads, at any depth, and leaves out what can't be built here.
 
-use crate::release::values_file;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use crate::config::repository::Repository;
 use crate::diagnostic::Origin;
 use crate::k8s::manifest;
 use crate::release::sources::{Mapped, Sources, without_credentials};
-use crate::release::{Capabilities, Network, RenderError, Renderer};
+use crate::release::{Capabilities, Network, RenderError, Renderer, values_file};
 use crate::source::{self, Scratch};
 use crate::yaml::{self, Node};
 
@@ -33,7 +32,8 @@ pub struct Copier<'a> {
 pub struct Copied {
     /// Every file that the build reads.
     pub files: BTreeSet<String>,
-    /// Each patch, as a file's document or as the text in a kustomization. The later, the stronger.
+    /// Each patch, as a file's document or as the text in a kustomization. The later, the
+    /// stronger.
     pub patches: Vec<Node>,
     /// Why each thing that is missing from the copy is.
     pub left_out: Vec<String>,
@@ -114,8 +114,8 @@ impl<'a> Copier<'a> {
                 }
                 None => {
                     self.copied.left_out.push(format!(
-                        "the remote base `{}` is not at hand: give its folder under `[sources]` in \
-                         topogen.toml, or leave out `--offline`",
+                        "the remote base `{}` is not at hand: give its folder under `[sources]` \
+                         in topogen.toml, or leave out `--offline`",
                         without_credentials(address)
                     ));
                     return Ok(None);
@@ -171,8 +171,8 @@ impl<'a> Copier<'a> {
             let kind = configuration.text_at("kind").unwrap_or_default();
             if kind != "ksops" {
                 self.copied.left_out.push(format!(
-                    "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: give \
-                     what it makes under `manifests` in `deploy`"
+                    "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: \
+                     give what it makes under `manifests` in `deploy`"
                 ));
             }
             return Ok(true);

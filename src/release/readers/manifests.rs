@@ -1,9 +1,8 @@
 //! Manifests that any tool has rendered: files, folders and kustomizations.
 
-use super::Objects;
 use std::collections::BTreeMap;
 
-use super::Context;
+use super::{Context, Objects};
 use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};

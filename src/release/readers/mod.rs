@@ -6,26 +6,21 @@ mod glob;
 pub mod helm_block;
 mod manifests;
 
-use super::Deployed;
-use super::HelmRelease;
-use super::facts::Question;
-use super::kustomize::Kustomization;
-use crate::diagnostic::{File, Origin, Span};
-use crate::diagnostic::{Findings, limits};
-use crate::workload;
 use std::sync::Arc;
 
+use super::facts::Question;
 use super::helm::Pass;
+use super::kustomize::Kustomization;
 use super::sources::Sources;
-use super::{Capabilities, Deployment, Release, RenderError, Renderer};
+use super::{Capabilities, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer};
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Deploy;
-use crate::diagnostic::{Result, invalid};
+use crate::diagnostic::{File, Findings, Origin, Result, Span, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
-use crate::source;
 use crate::yaml::{self, Located};
+use crate::{source, workload};
 
 /// What every reader of one cluster's deployment needs.
 pub struct Context<'a> {
@@ -182,7 +177,8 @@ impl Context<'_> {
         let mut objects = Vec::new();
         yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;
 
-        // No line of a render is of use, so each object points at its template, or else at the chart.
+        // No line of a render is of use, so each object points at its template, or else at the
+        // chart.
         let description = self
             .repository
             .source

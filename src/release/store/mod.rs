@@ -14,7 +14,6 @@ mod tree;
 mod vendored;
 mod version_range;
 
-use crate::diagnostic::File;
 use std::sync::{Arc, OnceLock};
 
 pub use dependencies::chart_inputs;
@@ -27,7 +26,7 @@ use vendored::Location;
 use super::memo::Memo;
 use super::{ChartRef, ChartValuesFile, HelmRelease, RenderError, Renderer, values_file};
 use crate::config::repository::Repository;
-use crate::diagnostic::{Origin, invalid};
+use crate::diagnostic::{File, Origin, invalid};
 use crate::source::Source;
 use crate::yaml::{self, Node};
 

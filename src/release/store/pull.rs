@@ -157,6 +157,7 @@ fn not_at_hand(chart: &ChartRef) -> RenderError {
         _ => format!("`{}`", without_credentials(&chart.to_string())),
     };
     RenderError::Unchecked(format!(
-        "the chart {address} is not at hand: give its folder under `[sources]` in topogen.toml, or leave out `--offline`"
+        "the chart {address} is not at hand: give its folder under `[sources]` in topogen.toml, \
+         or leave out `--offline`"
     ))
 }

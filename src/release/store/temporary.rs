@@ -1,5 +1,5 @@
-//! Files for Helm that may hold a user's values. Only their owner can read them, and each is deleted
-//! when it is dropped.
+//! Files for Helm that may hold a user's values. Only their owner can read them, and each is
+//! deleted when it is dropped.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};

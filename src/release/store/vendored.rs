@@ -63,7 +63,8 @@ fn in_folder(source: &Source, path: &str, version: Option<&str>) -> Result<Locat
         return Ok(Location::AtHand { path, chosen_from: None });
     }
     Err(RenderError::Unchecked(format!(
-        "`[sources]` leads to `{folder}`, which has neither `{name}/` nor an archive of `{name}` {}",
+        "`[sources]` leads to `{folder}`, which has neither `{name}/` nor an archive of `{name}` \
+         {}",
         version.unwrap_or("in any version")
     )))
 }

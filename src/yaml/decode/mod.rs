@@ -10,7 +10,6 @@ mod handover;
 mod run;
 mod secrets;
 
-use crate::diagnostic::too_many_faults;
 use decoder::Decoder;
 use fault::NodeId;
 pub(super) use handover::{FromNode, with_node};
@@ -19,7 +18,7 @@ use run::Run;
 use serde::de::DeserializeOwned;
 
 use super::Node;
-use crate::diagnostic::{Findings, Result, limits};
+use crate::diagnostic::{Findings, Result, limits, too_many_faults};
 
 /// The model, or all that is wrong with the tree. Warnings alone are dropped.
 pub fn decode<T: DeserializeOwned>(node: &Node, dialect: Dialect) -> Result<T> {

@@ -64,8 +64,8 @@ impl Node {
         self.dig(dotted).map(Node::entries).unwrap_or_default()
     }
 
-    /// Visits each map entry at any depth, null or not, with its path. It goes into an entry's value
-    /// only where `visit` gives `true`.
+    /// Visits each map entry at any depth, null or not, with its path. It goes into an entry's
+    /// value only where `visit` gives `true`.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&[Step], &'a Key, &'a Node) -> bool) {
         self.walk_from(&mut Vec::new(), visit);
     }

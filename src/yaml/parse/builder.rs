@@ -1,17 +1,16 @@
 //! Builds trees from the YAML parser's events, with aliases and `<<` resolved.
 
-use crate::yaml::Repeat;
-use indexmap::map::MutableKeys;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use granit_parser::{Event, ScalarStyle, StructureStyle, Tag};
+use indexmap::map::MutableKeys;
 
 use super::events::{Events, SpannedEvent};
 use super::meter::{Meter, Size};
 use crate::diagnostic::{File, Findings, Result, invalid};
-use crate::yaml::{Key, Map, Node, Value, scalar};
+use crate::yaml::{Key, Map, Node, Repeat, Value, scalar};
 
 pub struct Builder<'a> {
     file: &'a Arc<File>,

@@ -6,14 +6,13 @@ mod meter;
 mod stream;
 mod toml;
 
-use crate::diagnostic::Span;
 use std::sync::Arc;
 
 use builder::{Builder, RepeatedKeys};
 pub use stream::parse_stream;
 
 use super::Node;
-use crate::diagnostic::{File, Findings, Origin, Result};
+use crate::diagnostic::{File, Findings, Origin, Result, Span};
 
 /// Parses a file of one document in somebody else's format. As in Helm, a repeated key's last value
 /// wins.

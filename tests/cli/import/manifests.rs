@@ -1,8 +1,7 @@
 //! Manifests that describe nodes, by themselves and inside a Terraform state.
 
 use super::imported;
-use crate::support::terraform::{Resource, state};
-use crate::support::terraform::{gke_pool, plan};
+use crate::support::terraform::{Resource, gke_pool, plan, state};
 use crate::support::*;
 
 const NODE_POOL: &str = "\

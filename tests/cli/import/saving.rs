@@ -1,7 +1,6 @@
 //! What an import does to a topology that is there already.
 
-use crate::support::terraform::Resource;
-use crate::support::terraform::{gke_pool, state};
+use crate::support::terraform::{Resource, gke_pool, state};
 use crate::support::*;
 
 fn pool_names(repo: &Repo) -> Value {

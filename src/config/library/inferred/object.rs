@@ -1,13 +1,12 @@
 //! Finds scheduling in an object itself, where neither a schema nor the table leads to it.
 
-use crate::yaml::KeyPath;
 use std::collections::BTreeSet;
 
 use super::site::{self, Site, lowercase};
 use crate::config::library::{KindSpec, is_switched_off};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
-use crate::yaml::{Located, Node, Step};
+use crate::yaml::{KeyPath, Located, Node, Step};
 
 /// Past this many, an object's further sites are no components of their own.
 const MOST_SITES: usize = 200;
@@ -55,7 +54,8 @@ pub fn read(manifest: &Manifest, known: Option<Located<KindSpec>>) -> Shown {
     Shown { sure, unproven }
 }
 
-/// The sections that have a number of `replicas`, and no site in them. They are likely to be pods too.
+/// The sections that have a number of `replicas`, and no site in them. They are likely to be pods
+/// too.
 fn counted_sections<'a>(manifest: &Manifest, sites: impl Iterator<Item = &'a Site>) -> Vec<Site> {
     let site_paths: BTreeSet<_> = sites.map(|site| &site.path).collect();
     let has_site = |section: &KeyPath| {

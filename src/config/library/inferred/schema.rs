@@ -155,8 +155,8 @@ fn note_string_fields(site: &mut Site, schema: &Node) {
     }
 }
 
-/// Finds for each site how much of its path `generate` may add. Of several sites in one section, only
-/// the best is ever added.
+/// Finds for each site how much of its path `generate` may add. Of several sites in one section,
+/// only the best is ever added.
 fn settle_sections(root: &Node, sites: &mut [Site]) {
     sites.sort_by_key(|site| {
         (

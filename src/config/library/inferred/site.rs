@@ -142,7 +142,8 @@ fn holds_defaults(step: &Step) -> bool {
         || ["default", "common", "global"].iter().any(|word| key.contains(word))
 }
 
-/// The path of one group of an inferred component's pods, with the prefix of its keys as a last step.
+/// The path of one group of an inferred component's pods, with the prefix of its keys as a last
+/// step.
 fn whole_path(component: &Component, found: &Match) -> KeyPath {
     let path = component.path.clone().unwrap_or_default().with(found);
     let prefix = component.paths().map(|(field, path)| field.prefix_in(path.last_key())).max();
@@ -160,7 +161,8 @@ pub fn part_name(component: &Component, found: &Match) -> Option<String> {
     if steps.is_empty() { None } else { Some(steps.join(".")) }
 }
 
-/// The part of a resource for which a group's fields may count. Any group inside it may inherit them.
+/// The part of a resource for which a group's fields may count. Any group inside it may inherit
+/// them.
 pub fn scope(component: &Component, found: &Match) -> KeyPath {
     let mut scope = whole_path(component, found);
 

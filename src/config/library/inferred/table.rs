@@ -1,7 +1,7 @@
 //! The table of known kinds: what the schema reader finds in public CRDs.
 //!
-//! A line is `group/kind/version`, a space, and that kind's `components`. The kind is in lower case,
-//! and the lines are sorted.
+//! A line is `group/kind/version`, a space, and that kind's `components`. The kind is in lower
+//! case, and the lines are sorted.
 
 use std::sync::LazyLock;
 
@@ -49,7 +49,8 @@ mod tests {
         }
     }
 
-    /// Adds the kinds of a clone of the catalog. A line that is there stays, since `generate` goes by it.
+    /// Adds the kinds of a clone of the catalog. A line that is there stays, since `generate` goes
+    /// by it.
     #[test]
     #[ignore = "it rewrites the table: see `make known-kinds`"]
     fn refresh() {

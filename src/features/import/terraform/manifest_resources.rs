@@ -2,11 +2,9 @@
 
 use super::attributes::{add_labels, add_taints, is_unknown_taint, known_taints};
 use super::resource::ResourceInstance;
-use super::unknown::{has_unknown, is_unknown, known};
-use super::unknown::{nested_attribute, without_unknown};
+use super::unknown::{has_unknown, is_unknown, known, nested_attribute, without_unknown};
 use crate::config::topology::Unknown;
-use crate::diagnostic::Finding;
-use crate::diagnostic::{File, Findings, Origin, Rule};
+use crate::diagnostic::{File, Finding, Findings, Origin, Rule};
 use crate::features::import::draft::PoolDraft;
 use crate::features::import::fragment::{ClusterRef, Fragment};
 use crate::features::import::manifests::{self, ImportedKind};

@@ -7,12 +7,10 @@ use super::{RenderedApp, WorkloadCheck};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Rule};
 use crate::features::verify::passes::ChartFacts;
-use crate::k8s::scheduling::Field;
-use crate::k8s::scheduling::Scheduling;
+use crate::k8s::scheduling::{Field, Scheduling};
 use crate::placement::{PlacedApp, PlacedComponent};
 use crate::release::values_file::Setting;
-use crate::yaml::KeyPath;
-use crate::yaml::Node;
+use crate::yaml::{KeyPath, Node};
 
 pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Findings) {
     let Some(chart) = &rendered.chart else { return };
@@ -67,7 +65,8 @@ fn spread_over_no_pod(check: &WorkloadCheck) -> Option<Finding> {
     )
 }
 
-/// The subchart under whose key the chart has the component's tolerations, where it has none at the top.
+/// The subchart under whose key the chart has the component's tolerations, where it has none at the
+/// top.
 fn missing_prefix<'a>(part: &PlacedComponent, chart: &'a ChartFacts) -> Option<&'a str> {
     let path = part.component.common.path_of(Field::Tolerations)?;
     let has_it = |values: &Node| {
@@ -129,9 +128,13 @@ fn dead_generated_keys(
     }
 
     let help = match missing_prefix(part, chart) {
-    Some(key) if app.app.values_prefix.is_empty() => format!("the chart has these keys under `{key}`: add `valuesPrefix: {key}` to the app"),
-    _ => "check the profile with `topogen learn --check`; a wrapper chart needs `valuesPrefix`, and `set` beats every file".into(),
-};
+        Some(key) if app.app.values_prefix.is_empty() => {
+            format!("the chart has these keys under `{key}`: add `valuesPrefix: {key}` to the app")
+        }
+        _ => "check the profile with `topogen learn --check`; a wrapper chart needs \
+              `valuesPrefix`, and `set` beats every file"
+            .into(),
+    };
     let message = format!("the generated {} reaches no pod of `{}`", ticked(&dead), part.name);
     Some(
         Rule::DeadValue

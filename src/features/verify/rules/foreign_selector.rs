@@ -2,7 +2,6 @@
 //!
 //! Example: `dedicated: contour`, copied to a cluster that labels that pool `ingress: external`.
 
-use crate::yaml::{self, Dialect};
 use std::collections::BTreeSet;
 
 use super::{ClusterContext, Notes, SELECTING, WorkloadCheck, spans};
@@ -14,6 +13,7 @@ use crate::k8s::scheduling::Field;
 use crate::k8s::selector::{Operator, RequirementRef};
 use crate::k8s::taint::Toleration;
 use crate::platform::{CLASS_LABEL, GPU_RESOURCE, GroupKind, Inventory, NodeGroup};
+use crate::yaml::{self, Dialect};
 
 /// Reports only the first, since a block is copied as a whole.
 pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {

@@ -3,11 +3,9 @@
 //!
 //! Example: a placement on two pools writes `affinity`, which replaces the chart's anti-affinity.
 
-use super::RenderedApp;
-use super::{ClusterContext, Notes, WorkloadCheck, spans};
-use crate::diagnostic::Findings;
-use crate::diagnostic::Rule;
+use super::{ClusterContext, Notes, RenderedApp, WorkloadCheck, spans};
 use crate::diagnostic::words::join;
+use crate::diagnostic::{Findings, Rule};
 use crate::k8s::affinity::PodAffinity;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::selector::RequirementRef;
@@ -45,7 +43,8 @@ pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
     );
 }
 
-/// Warns where the user's list replaces a toleration of the chart's that the cluster has a taint for.
+/// Warns where the user's list replaces a toleration of the chart's that the cluster has a taint
+/// for.
 pub fn by_own_values(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Findings) {
     let Some(chart) = &rendered.chart else { return };
     let decode = |list: &Node| {

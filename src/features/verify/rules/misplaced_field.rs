@@ -24,7 +24,8 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
         }
 
         let help = if workload.is_custom() {
-            "move it to where the kind file has it; if the operator does read it here, add that map to `alsoReads`"
+            "move it to where the kind file has it; if the operator does read it here, add that \
+             map to `alsoReads`"
         } else {
             "move it into the pod's `spec`, beside `containers`"
         };

@@ -28,9 +28,7 @@ use super::context::ClusterContext;
 use super::rendered_app::RenderedApp;
 use super::spans::{self, SELECTING};
 use super::{intent, machines};
-use crate::diagnostic::Findings;
-use crate::diagnostic::Rule;
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Findings, Rule, Severity};
 use crate::k8s::manifest::Manifest;
 
 type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
@@ -50,8 +48,9 @@ const WORKLOAD_RULES: [WorkloadRule; 10] = [
 ];
 
 /// The help of any rule for a workload that [`WorkloadCheck::is_unreached`].
-const UNREACHED_HELP: &str = "no value that topogen writes reaches this pod: `topogen learn` finds \
-    the chart's key for it, and where there is none, it takes a post-renderer or a waiver";
+const UNREACHED_HELP: &str = "no value that topogen writes reaches this pod: `topogen learn` \
+                              finds the chart's key for it, and where there is none, it takes a \
+                              post-renderer or a waiver";
 
 /// What the rules have to say of one workload or claim.
 #[derive(Default)]
@@ -87,7 +86,8 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
 }
 
 impl Notes {
-    /// Takes in the notes on another reading of the same pods. An error stands only if both have one.
+    /// Takes in the notes on another reading of the same pods. An error stands only if both have
+    /// one.
     fn keep_what_holds_for(&mut self, mut other: Self) {
         self.pools.retain(|pool| other.pools.contains(pool));
         self.doubts.append(&mut other.doubts);

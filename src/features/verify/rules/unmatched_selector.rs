@@ -38,7 +38,8 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], plan: &Plan, findin
         {
             let message =
                 format!("`{}` selects {}, which no pool has", setting.path, written.node_selector);
-            let help = "the app makes pods from it later, and they would stay Pending: correct it, or add such a pool";
+            let help = "the app makes pods from it later, and they would stay Pending: correct \
+                        it, or add such a pool";
             findings.push(Rule::UnmatchedSelector.finding(message).at(&setting.span).help(help));
         }
     }

@@ -2,12 +2,12 @@
 //!
 //! Example: the pod selects `dedicated: cache`, and does not tolerate that pool's taint.
 
-use crate::k8s::label;
 use std::collections::BTreeMap;
 
 use super::{AdmittedPod, ClusterContext, Notes, SELECTING, UNREACHED_HELP, WorkloadCheck, spans};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule, Span};
+use crate::k8s::label;
 use crate::k8s::nodes::{Fit, Refusal};
 use crate::k8s::scheduling::Field;
 use crate::k8s::selector::Requirement;

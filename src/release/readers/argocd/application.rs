@@ -131,7 +131,11 @@ impl<'a> AppSource<'a> {
     fn releases(&self, blank: &Deployed) -> Result<Vec<Deployed>, RenderError> {
         let source = &self.context.repository.source;
         if self.spec.key("plugin").is_some() {
-            return Err(RenderError::Unchecked("it uses a plugin, which topogen never runs: give what that makes under `manifests` in `deploy`".into()));
+            return Err(RenderError::Unchecked(
+                "it uses a plugin, which topogen never runs: give what that makes under \
+                 `manifests` in `deploy`"
+                    .into(),
+            ));
         }
         if let Some(chart) = self.remote_chart() {
             return Ok(vec![helm::release(self, chart, blank)]);

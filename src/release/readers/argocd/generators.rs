@@ -41,7 +41,8 @@ impl Generators<'_> {
             "merge" => self.merge(options)?,
             other => {
                 return Err(RenderError::Unchecked(format!(
-                    "its `{other}` generator asks a service: give the Applications that it makes under `argocd` in `deploy`"
+                    "its `{other}` generator asks a service: give the Applications that it makes \
+                     under `argocd` in `deploy`"
                 )));
             }
         };
@@ -111,7 +112,8 @@ impl Generators<'_> {
         Ok(sets)
     }
 
-    /// The second generator is a template over each set of the first, which wins where both have a key.
+    /// The second generator is a template over each set of the first, which wins where both have a
+    /// key.
     fn matrix(&self, options: &Node) -> Sets {
         let [first, second] = options.items_at("generators") else {
             return Err(invalid("a `matrix` takes two generators").at(&options.span).into());

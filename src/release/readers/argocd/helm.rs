@@ -149,7 +149,8 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
     Ok(())
 }
 
-/// The folder that an entry's path starts at, and that path. `None` for a file inside a packaged chart.
+/// The folder that an entry's path starts at, and that path. `None` for a file inside a packaged
+/// chart.
 fn resolve(app: &AppSource, entry: &str) -> Result<Option<(String, String)>, RenderError> {
     if entry.contains("://") {
         return Err(RenderError::Unchecked(format!(

@@ -92,7 +92,8 @@ fn in_folder(context: &Context, folder: &str) -> std::result::Result<Objects, Re
 
 impl Start {
     /// What the start itself has to answer for: workloads that stand beside the Applications and
-    /// that none of them reads, what could not be read, and a deployment with nothing for `cluster`.
+    /// that none of them reads, what could not be read, and a deployment with nothing for
+    /// `cluster`.
     pub fn own_releases(
         mut self,
         context: &Context,
@@ -122,7 +123,10 @@ impl Start {
         });
 
         if others.is_empty() && self.objects.left_out.is_empty() {
-            self.objects.left_out.push(format!("no Application has this cluster, {cluster}, as its destination: say under `destination` how Argo CD knows it"));
+            self.objects.left_out.push(format!(
+                "no Application has this cluster, {cluster}, as its destination: say under \
+                 `destination` how Argo CD knows it"
+            ));
         }
 
         let is_only_context = !context.has_workload(&self.objects.objects);

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::release::values_file::from_base64;
-
 use super::kustomization::Holder;
 use super::{GROUP, namespace_of};
 use crate::k8s::manifest::Manifest;
+use crate::release::values_file::from_base64;
 use crate::workload::Identity;
 use crate::yaml::Node;
 

@@ -34,7 +34,8 @@ pub fn not_in_git(id: &Identity) -> RenderError {
     RenderError::Unchecked(match unknown::first_in(&id.name) {
         Some(variable) => unknown::reason(variable),
         None => format!(
-            "no Kustomization applies its {} `{}/{}`: commit that object to a folder that one builds",
+            "no Kustomization applies its {} `{}/{}`: commit that object to a folder that one \
+             builds",
             id.kind, id.namespace, id.name
         ),
     })

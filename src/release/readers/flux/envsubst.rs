@@ -122,7 +122,8 @@ fn replace(value: &str, rule: &str) -> Option<String> {
     })
 }
 
-/// Takes off the shortest prefix (`#`) or suffix (`%`) that matches, or with a doubled sign the longest.
+/// Takes off the shortest prefix (`#`) or suffix (`%`) that matches, or with a doubled sign the
+/// longest.
 fn trim(value: &str, pattern: &str, sign: char) -> String {
     let longest = pattern.strip_prefix(sign);
     let pattern = WildMatch::new(longest.unwrap_or(pattern));

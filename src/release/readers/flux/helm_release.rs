@@ -144,7 +144,8 @@ fn referenced_values(
         (datum, None) => {
             let why = if datum.is_some() { "is encrypted" } else { "is not in git" };
             Err(RenderError::Unchecked(format!(
-                "its values in the {} `{}` may set anything, and that {why}: take each secret by itself, with `targetPath`",
+                "its values in the {} `{}` may set anything, and that {why}: take each secret by \
+                 itself, with `targetPath`",
                 id.kind, id.name
             )))
         }

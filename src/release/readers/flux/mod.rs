@@ -132,7 +132,8 @@ impl Flux<'_> {
             |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
 
         if object.dig("spec.kubeConfig").is_some() {
-            let reason = "its `kubeConfig` is for another cluster: give that cluster a `deploy` entry of its own";
+            let reason = "its `kubeConfig` is for another cluster: give that cluster a `deploy` \
+                          entry of its own";
             return failed(RenderError::Unchecked(reason.into()));
         }
 
