@@ -8,9 +8,10 @@ use base64::engine::general_purpose::STANDARD;
 use super::{HelmRelease, ValuesLayer};
 use crate::diagnostic::{File, Origin, Result, Span, invalid};
 use crate::k8s::scheduling::Field;
+use crate::source;
 use crate::source::Source;
+use crate::yaml;
 use crate::yaml::{KeyPath, Node};
-use crate::{source, yaml};
 
 /// The values of a file as Helm reads them: its documents, merged in order.
 pub fn read(source: &Source, path: &str) -> Result<Node> {

@@ -5,11 +5,12 @@ use super::block::HandWritten;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
+use crate::generate;
 use crate::placement::Plan;
 use crate::release::apps::{self, App, KnownFrom};
 use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer, Wiring, values_file};
+use crate::source;
 use crate::yaml::Node;
-use crate::{generate, source};
 
 pub struct DeployedRelease {
     /// Without what `generate` wrote.

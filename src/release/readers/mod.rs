@@ -19,8 +19,9 @@ use crate::config::topology::Deploy;
 use crate::diagnostic::{File, Findings, Origin, Result, Span, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
+use crate::source;
+use crate::workload;
 use crate::yaml::{self, Located};
-use crate::{source, workload};
 
 /// What every reader of one cluster's deployment needs.
 pub struct Context<'a> {
