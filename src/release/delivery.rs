@@ -122,7 +122,7 @@ impl<'a> GeneratedValues<'a> {
     }
 
     fn is_at(&self, path: &str) -> bool {
-        let has_its_name = path.rsplit('/').next() == self.path.rsplit('/').next();
+        let has_its_name = source::name_of(path) == source::name_of(&self.path);
 
         source::normalize(path) == self.path
             || (has_its_name || self.deliver == Deliver::Values)

@@ -193,11 +193,13 @@ impl Renderer {
         let mut secrets = String::new();
         yaml::parse_stream(&rest, |node| {
             let Some(whole) = workload::object_of(node) else { return };
-            secrets += &probe::text_in_base64(&whole);
+            if !question.sought.is_empty() {
+                secrets += &probe::text_in_base64(&whole);
+            }
             objects.extend(essentials_line(&whole, kinds));
         })?;
 
-        let text = if secrets.is_empty() || question.sought.is_empty() {
+        let text = if secrets.is_empty() {
             Cow::Borrowed(&render.text)
         } else {
             Cow::Owned(secrets + &render.text)

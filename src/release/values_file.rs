@@ -41,7 +41,7 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
     Ok(values)
 }
 
-/// What one layer says. `None` for an assignment, which only Helm reads.
+/// What one layer says. `None` for an assignment, which is no document.
 pub fn of_layer(source: &Source, layer: &ValuesLayer) -> Result<Option<Node>> {
     match layer {
         ValuesLayer::File(path) => read(source, path).map(Some),

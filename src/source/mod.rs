@@ -11,6 +11,7 @@ mod path;
 mod remotes;
 mod root;
 mod scratch;
+pub mod temporary;
 mod text;
 mod walk;
 

@@ -1,12 +1,12 @@
 //! A private, temporary copy of parts of a [`Source`], for a program that may write where it reads.
 
 use std::path::PathBuf;
-use std::{fs, io};
 
 use tempfile::TempDir;
 
+use super::temporary::{private_folder, write_below};
 use super::{Source, normalize, path_between, resolve};
-use crate::diagnostic::{Findings, Result, invalid, limits};
+use crate::diagnostic::{Result, limits};
 
 /// Each file keeps its absolute path, below the temporary folder. So a relative path between two
 /// files stays right, even one that leaves the repository.
@@ -19,17 +19,18 @@ pub struct Scratch<'a> {
 
 impl<'a> Scratch<'a> {
     pub fn new(source: &'a Source) -> Result<Self> {
-        use std::os::unix::fs::PermissionsExt;
-
         let root = source.real_path("").unwrap_or_else(|| source.root().into());
-        let private = fs::Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().permissions(private).tempdir().map_err(unusable)?;
+        let folder = private_folder()?;
         Ok(Self { source, root: root.to_string_lossy().into_owned(), folder })
     }
 
     /// Where a path of the source is in the copy.
     pub fn path_of(&self, path: &str) -> PathBuf {
-        self.folder.path().join(resolve(&self.root, path).trim_start_matches('/'))
+        self.folder.path().join(self.below_folder(path))
+    }
+
+    fn below_folder(&self, path: &str) -> String {
+        resolve(&self.root, path).trim_start_matches('/').into()
     }
 
     /// The path of the source that `path` leads to, once its links are followed.
@@ -62,14 +63,6 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let target = self.path_of(path);
-        if let Some(folder) = target.parent() {
-            fs::create_dir_all(folder).map_err(unusable)?;
-        }
-        fs::write(target, bytes).map_err(unusable)
+        write_below(&self.folder, &self.below_folder(path), bytes)
     }
-}
-
-fn unusable(error: io::Error) -> Findings {
-    invalid(format!("can't use a temporary folder: {error}")).into()
 }

@@ -1,6 +1,6 @@
 //! Pod templates in a ConfigMap, from which an app makes pods later.
 
-use super::{Reader, Workload, described};
+use super::{Pods, Reader, Workload, described};
 use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::yaml::{self, Node};
 
@@ -41,10 +41,8 @@ pub fn workloads(manifest: &Manifest, reader: Reader) -> Vec<Workload> {
     for (key, template) in pod_templates(manifest) {
         let Some(kind) = reader.kinds.of(template.resource_type()) else { continue };
 
-        for Workload { mut pods, .. } in described::workloads(&template, kind, reader) {
-            if pods.as_ref().is_ok_and(|pods| pods.has_placeholder()) {
-                pods = Err("its scheduling has a placeholder, which the app fills in".into());
-            }
+        for Workload { pods, .. } in described::workloads(&template, kind, reader) {
+            let pods = pods.and_then(Pods::unless_it_has_placeholder);
 
             let mut workload = Workload::new(manifest, reader.namespace, pods);
             workload.id.part = Some(key.into());

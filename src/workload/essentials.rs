@@ -5,6 +5,7 @@
 use super::reader::Bearing;
 use super::{config_map, repeats};
 use crate::config::library::{KindSpec, Kinds, SWITCHES};
+use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::yaml;
@@ -249,7 +250,6 @@ fn type_of(schema: &Node) -> Node {
 
 /// The structure of a schema. `None` for a branch that keeps no scheduling field.
 fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
-    const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
     if schema.as_map().is_none() {
         return Some(schema.clone());
     }
@@ -262,7 +262,7 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
         structure.unwrap_or_else(|| type_of(inner))
     };
 
-    for key in ["items", "additionalProperties", OPEN] {
+    for key in ["items", "additionalProperties", crd::PRESERVE_UNKNOWN_FIELDS] {
         if let Some(inner) = schema.get(key) {
             kept.set([key], keep(inner, depth));
         }

@@ -109,9 +109,13 @@ impl Workload {
         self.api_version.is_empty() && self.id.kind == runtime::KIND
     }
 
+    pub fn resource_type(&self) -> ResourceType<'_> {
+        ResourceType { api_version: &self.api_version, kind: &self.id.kind }
+    }
+
     /// Whether its kind is a CRD's.
     pub fn is_custom(&self) -> bool {
-        !ResourceType { api_version: &self.api_version, kind: &self.id.kind }.is_built_in()
+        !self.resource_type().is_built_in()
     }
 
     pub fn runtime_class(&self) -> Option<&str> {

@@ -118,11 +118,15 @@ impl Pods {
         Self { fields, scheduling, faults, ..self.clone() }
     }
 
-    /// Whether its scheduling has something such as `{value}` or `$POOL`, for an app to fill in.
-    pub(super) fn has_placeholder(&self) -> bool {
+    /// Pods can't be checked where their scheduling has something such as `{value}` or `$POOL`.
+    pub(super) fn unless_it_has_placeholder(self) -> Result<Self, String> {
         let mut has_one = false;
         self.fields.visit_strings(&mut |text| has_one |= text.contains(['{', '$', '%']));
-        has_one
+
+        if has_one {
+            return Err("its scheduling has a placeholder, which the app fills in".into());
+        }
+        Ok(self)
     }
 
     /// Whether the same verdict holds for both.

@@ -18,19 +18,20 @@ pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<
     for (name, component) in profile.components.iter().filter(|(_, component)| component.runtime) {
         let parent = component.inherits.as_ref().and_then(|parent| profile.components.get(parent));
         let object = Manifest::new(ResourceType { api_version: "", kind: KIND }, name, None);
+        let may_be_only_defaults = is_always_overridden(profile, name, values);
 
         for (found, layers) in groups(component, parent.map(|parent| &**parent), values) {
             let mut workload = Workload::new(&object, namespace, pods(&layers, component));
             workload.id.part = Some(found.to_string()).filter(|part| !part.is_empty());
             workload.span = layers.last().and_then(|layer| layer.section.span.clone());
-            workload.may_be_only_defaults = is_always_overridden(profile, name, values);
+            workload.may_be_only_defaults = may_be_only_defaults;
             workloads.push(workload);
         }
     }
     workloads
 }
 
-/// Whether each item of a list of choices has a selector of its own, laid over the component
+/// Whether each item of a list of choices has scheduling of its own, laid over the component
 /// `name`.
 fn is_always_overridden(profile: &ChartProfile, name: &Name, values: &Node) -> bool {
     let mut heirs = profile.components.values().filter(|heir| heir.inherits.as_ref() == Some(name));
@@ -48,7 +49,6 @@ fn is_always_overridden(profile: &ChartProfile, name: &Name, values: &Node) -> b
 }
 
 /// What one place in the values says of a pod.
-#[derive(Clone)]
 struct Layer {
     fields: Node,
     /// The map at the component's path.
@@ -123,11 +123,7 @@ fn pods(layers: &[Layer], component: &ChartComponent) -> Result<Pods, String> {
     pods.is_daemon_set = component.common.daemon_set;
     pods.extended_resources = extended_resources(&spec);
 
-    if pods.has_placeholder() {
-        Err("its scheduling has a placeholder, which the app fills in".into())
-    } else {
-        Ok(pods)
-    }
+    pods.unless_it_has_placeholder()
 }
 
 /// Apps have keys of their own for requests, such as `extra_resource_limits: {nvidia.com/gpu: 1}`.

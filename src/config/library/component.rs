@@ -94,6 +94,11 @@ impl Component {
         Field::ALL.into_iter().filter_map(|field| Some((field, self.path_of(field)?)))
     }
 
+    /// Whether the path of any of its fields reaches into a list.
+    pub fn crosses_list(&self) -> bool {
+        self.paths().any(|(_, path)| path.crosses_list())
+    }
+
     /// A match for each group of these pods in `root`: one empty match where no path has a
     /// wildcard.
     pub fn instances(&self, root: &Node) -> Vec<Match> {

@@ -49,7 +49,7 @@ impl ChartProfile {
             faults.extend(file.lacks_path(name, entry));
             faults.extend(bad_inheritance(&file, entry));
 
-            if !entry.runtime && common.paths().any(|(_, path)| path.crosses_list()) {
+            if !entry.runtime && common.crosses_list() {
                 let finding = invalid(
                     "a values file can't reach into a list, since Helm replaces lists whole",
                 );
@@ -114,8 +114,7 @@ fn bad_inheritance(file: &ProfileFile, entry: &ComponentEntry) -> Option<Finding
         return Some(finding.suggest(name, file.components.keys()));
     };
 
-    let is_one_pod =
-        parent.inherits.is_none() && !parent.common().paths().any(|(_, path)| path.crosses_list());
+    let is_one_pod = parent.inherits.is_none() && !parent.common().crosses_list();
     if entry.runtime && parent.runtime && is_one_pod {
         return None;
     }
@@ -128,7 +127,7 @@ fn bad_inheritance(file: &ProfileFile, entry: &ComponentEntry) -> Option<Finding
 impl ChartComponent {
     /// Whether `generate` can write its fields. Helm replaces lists, and a wildcard names no key.
     pub fn is_writable(&self) -> bool {
-        self.inherits.is_none() && !self.common.paths().any(|(_, path)| path.crosses_list())
+        self.inherits.is_none() && !self.common.crosses_list()
     }
 
     pub fn lists(&self, workload: &str, placeholders: Placeholders) -> bool {

@@ -8,7 +8,7 @@ use crate::config::library::Kinds;
 use crate::diagnostic::{File, Result};
 use crate::k8s::crd::Crds;
 use crate::k8s::label::Labels;
-use crate::k8s::manifest::{Manifest, ResourceType};
+use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::probe;
 use crate::workload::{Contents, Reader, Workload};
@@ -138,7 +138,7 @@ impl ProbeRender {
         }
 
         // What the CRD drops reaches nothing.
-        let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
+        let resource = workload.resource_type();
         let schema = self.crds.schema(resource).ok().flatten();
         let is_kept =
             schema.is_none_or(|schema| workload.carried.iter().all(|(path, _)| schema.keeps(path)));

@@ -4,7 +4,7 @@ mod schema;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use schema::Schema;
+pub use schema::{PRESERVE_UNKNOWN_FIELDS, Schema, preserves_unknown_fields};
 
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Result, Rule, invalid};

@@ -111,8 +111,10 @@ impl<'a> Subschema<'a> {
     }
 }
 
-fn preserves_unknown_fields(schema: &Node) -> bool {
-    schema.is_true_at("x-kubernetes-preserve-unknown-fields")
+pub const PRESERVE_UNKNOWN_FIELDS: &str = "x-kubernetes-preserve-unknown-fields";
+
+pub fn preserves_unknown_fields(schema: &Node) -> bool {
+    schema.is_true_at(PRESERVE_UNKNOWN_FIELDS)
 }
 
 /// A kind file spells an index as a key.

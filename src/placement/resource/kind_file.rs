@@ -49,26 +49,24 @@ fn unknown_kind(resource: ResourceType, kinds: &Kinds, templates: &str) -> Findi
     {
         format!("did you mean `{near}`? Otherwise describe it in `{templates}/kinds/`")
     } else {
-        let components = Node::map([("pods", Node::map([("path", "spec".into())]))]);
-        let advice =
-            "with the path of its scheduling fields, or `components: {}` if it makes no pods";
-        offer_draft(resource, components, advice, templates)
+        offer_draft(resource, templates)
     };
 
     invalid(format!("unknown kind `{kind}` of `{api_version}`")).help(help)
 }
 
 /// The help that shows a kind file, and says where to save it.
-fn offer_draft(resource: ResourceType, components: Node, advice: &str, templates: &str) -> String {
+fn offer_draft(resource: ResourceType, templates: &str) -> String {
     let path = source::join(templates, &format!("kinds/{}.yaml", resource.kind.to_lowercase()));
     let draft = Node::map([
         ("apiVersion", resource.api_version.into()),
         ("kind", resource.kind.into()),
-        ("components", components),
+        ("components", Node::map([("pods", Node::map([("path", "spec".into())]))])),
     ]);
 
     format!(
-        "list its CRD under `crds`, or save this as {path}, {advice}:\n{}",
+        "list its CRD under `crds`, or save this as {path}, with the path of its scheduling \
+         fields, or `components: {{}}` if it makes no pods:\n{}",
         yaml::emit_compact(&draft).trim_end()
     )
 }

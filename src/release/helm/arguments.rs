@@ -5,8 +5,9 @@ use tempfile::NamedTempFile;
 use super::Pass;
 use crate::diagnostic::Origin;
 use crate::k8s::built_in;
-use crate::release::{HelmRelease, RenderError, ValuesLayer, store};
+use crate::release::{HelmRelease, RenderError, ValuesLayer};
 use crate::source::Source;
+use crate::source::temporary::private_file;
 use crate::yaml;
 
 #[derive(Default)]
@@ -83,7 +84,7 @@ impl Arguments {
             self.stdin = text.into();
             self.values_file("-");
         } else {
-            let file = store::private_file(text)?;
+            let file = private_file(text)?;
             self.values_file(&file.path().to_string_lossy());
             self.files.push(file);
         }

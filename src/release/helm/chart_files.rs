@@ -171,7 +171,7 @@ fn read_tar(stream: impl Read, limit: u64) -> io::Result<BTreeMap<String, Vec<u8
 }
 
 fn is_of_use(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = source::name_of(path);
 
     path.contains("templates/")
         || name.ends_with(".tgz")

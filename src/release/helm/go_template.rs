@@ -3,9 +3,9 @@
 use regex_lite::Regex;
 
 use crate::config::repository::Repository;
-use crate::release::store::{private_folder, write_below};
 use crate::release::{ChartRef, Job, RenderError, Renderer};
 use crate::source;
+use crate::source::temporary::{private_folder, write_below};
 use crate::yaml::{self, Node};
 
 const CHART: &str = "apiVersion: v2\nname: templates\nversion: 1.0.0\n";

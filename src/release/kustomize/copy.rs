@@ -193,14 +193,14 @@ impl<'a> Copier<'a> {
             }
         }
 
-        for inner in content.items().iter().chain(content.entries().map(|(_, value)| value)) {
+        for inner in content.children() {
             self.add_named_files(folder, inner)?;
         }
         Ok(())
     }
 
     fn add_file(&mut self, path: &str) -> Result<(), RenderError> {
-        let name = path.rsplit('/').next().unwrap_or_default();
+        let name = source::name_of(path);
         if self.copied.files.insert(path.into()) && !FILE_NAMES.contains(&name) {
             self.scratch.copy(path)?;
         }

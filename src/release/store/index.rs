@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::temporary::private_folder;
 use crate::config::repository::Repository;
 use crate::release::sources::without_credentials;
 use crate::release::{ChartRef, Job, RenderError, Renderer};
 use crate::source;
+use crate::source::temporary::private_folder;
 use crate::yaml::{self, Node};
 
 pub struct Index {

@@ -9,7 +9,6 @@
 mod dependencies;
 mod index;
 mod pull;
-mod temporary;
 mod tree;
 mod vendored;
 mod version_range;
@@ -19,7 +18,6 @@ use std::sync::{Arc, OnceLock};
 pub use dependencies::chart_inputs;
 use pull::Pulls;
 use tempfile::TempDir;
-pub use temporary::{private_file, private_folder, write_below};
 use tree::ChartTree;
 use vendored::Location;
 

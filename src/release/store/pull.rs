@@ -6,12 +6,12 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use super::index::Index;
-use super::temporary::{private_folder, unusable};
 use crate::config::repository::Repository;
 use crate::release::cache::digest;
 use crate::release::memo::Memo;
 use crate::release::sources::without_credentials;
 use crate::release::{ChartRef, Job, Network, RenderError, Renderer};
+use crate::source::temporary::{private_folder, unusable};
 
 #[derive(Default)]
 pub struct Pulls {

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::temporary::{private_folder, write_below};
 use crate::diagnostic::{File, Origin, Result, invalid, limits};
 use crate::release::RenderError;
 use crate::release::cache::digest;
+use crate::source::temporary::{private_folder, write_below};
 use crate::source::{self, Source};
 
 pub enum ChartTree {

@@ -63,22 +63,13 @@ fn a_file_that_a_cluster_which_is_not_adopted_reads_is_not_stripped() {
 #[test]
 fn keys_are_taken_from_files_and_from_a_block_of_text_but_not_from_under_a_parameter() {
     needs!("helm");
-    let web = format!(
-        "\
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {{name: web}}
-spec:
-  destination: {{name: in-cluster}}
-  source:
-    repoURL: {THIS_REPOSITORY}
-    path: charts/app
-    helm:
+    let web = application_text(
+        "
       valueFiles: [values.yaml, /web.yaml]
       values: |
         replicas: 2
-        nodeSelector: {{pool: c}}
-"
+        nodeSelector: {pool: c}
+",
     );
     let set = application(
         "set",

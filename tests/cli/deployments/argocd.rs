@@ -38,22 +38,13 @@ fn values_are_layered_in_argo_cds_order() {
 #[test]
 fn a_finding_points_into_a_block_of_inline_values() {
     needs!("helm");
-    let application = format!(
-        "\
-apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {{name: web}}
-spec:
-  destination: {{name: in-cluster}}
-  source:
-    repoURL: {THIS_REPOSITORY}
-    path: charts/app
-    helm:
+    let application = application_text(
+        "
       values: |
         replicas: 2
         nodeSelector:
           pool: nowhere
-"
+",
     );
     let run = argo_cd(&[]).with("argocd/all.yaml", application).json("verify").exits(1);
 

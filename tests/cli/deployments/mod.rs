@@ -60,6 +60,22 @@ fn application(name: &str, source: Value) -> Value {
     object("argoproj.io/v1alpha1", "Application", &format!("argocd/{name}"), spec)
 }
 
+/// The Application `web` as block YAML. `helm` is the text after that key, which is on line 9.
+fn application_text(helm: &str) -> String {
+    format!(
+        "\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: web}}
+spec:
+  destination: {{name: in-cluster}}
+  source:
+    repoURL: {THIS_REPOSITORY}
+    path: charts/app
+    helm:{helm}"
+    )
+}
+
 /// A fleet that starts at these objects.
 fn argo_cd(objects: &[Value]) -> Repo {
     fleet("deploy: [{argocd: argocd}]\n").with("argocd/all.yaml", stream(objects))

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::site::{self, CONTROLLERS, Site, is_wrapper, lowercase};
+use crate::k8s::crd::preserves_unknown_fields;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node, Step};
 
@@ -20,8 +21,8 @@ pub fn components(root: &Node) -> Option<Node> {
     add_sites(&KeyPath::default(), root, &mut sites);
 
     let says_nothing = match root.dig("properties.spec") {
-        Some(spec) => keeps_any_key(spec),
-        None => keeps_any_key(root),
+        Some(spec) => preserves_unknown_fields(spec),
+        None => preserves_unknown_fields(root),
     };
     if sites.is_empty() && says_nothing {
         return None;
@@ -67,7 +68,7 @@ fn add_sites(path: &KeyPath, schema: &Node, sites: &mut Vec<Site>) {
 
 /// The pod spec inside a map that takes any key, where the map's name says that there is one.
 fn undescribed_pod_spec(path: &KeyPath, schema: &Node) -> Option<KeyPath> {
-    if !keeps_any_key(schema)
+    if !preserves_unknown_fields(schema)
         || !schema.entries_at("properties").all(|(key, _)| key.as_str() == "metadata")
     {
         return None;
@@ -92,14 +93,14 @@ fn undescribed_pod_spec(path: &KeyPath, schema: &Node) -> Option<KeyPath> {
 fn has_shape_of(field: Field, schema: &Node) -> bool {
     let is_open_or_has = |schema: &Node, key: &str| {
         property(schema, key).is_some()
-            || (keeps_any_key(schema) && schema.get("properties").is_none())
+            || (preserves_unknown_fields(schema) && schema.get("properties").is_none())
     };
     let is_list_with = |key| match schema.get("items") {
         Some(items) => {
             is_open_or_has(items, key)
                 || items.get("properties").is_none() && is_of_type(items, "object")
         }
-        None => keeps_any_key(schema) && !is_of_type(schema, "object"),
+        None => preserves_unknown_fields(schema) && !is_of_type(schema, "object"),
     };
     let is_open_map = is_open_or_has(schema, "") && !is_of_type(schema, "array");
 
@@ -244,8 +245,4 @@ fn property<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
 
 fn is_of_type(schema: &Node, name: &str) -> bool {
     schema.get("type").is_some_and(|types| types.one_or_many().contains(&name.into()))
-}
-
-fn keeps_any_key(schema: &Node) -> bool {
-    schema.is_true_at("x-kubernetes-preserve-unknown-fields")
 }

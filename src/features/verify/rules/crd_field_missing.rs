@@ -3,7 +3,6 @@
 //! Example: `tolerations` on a DNSConfig, with a Tailscale operator from before v1.90.
 
 use super::{ClusterContext, Notes, WorkloadCheck};
-use crate::k8s::manifest::ResourceType;
 
 pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let workload = check.workload;
@@ -11,7 +10,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
         return;
     }
 
-    let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
+    let resource = workload.resource_type();
     let schema = notes.findings.record(context.crds.schema(resource));
     let Some(schema) = schema.flatten() else { return };
 

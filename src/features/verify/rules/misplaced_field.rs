@@ -4,11 +4,10 @@
 
 use super::{ClusterContext, Notes, WorkloadCheck};
 use crate::diagnostic::Rule;
-use crate::k8s::manifest::ResourceType;
 
 pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let workload = check.workload;
-    let resource = ResourceType { api_version: &workload.api_version, kind: &workload.id.kind };
+    let resource = workload.resource_type();
 
     for (path, value) in &workload.unread {
         match context.crds.schema(resource) {
