@@ -1,5 +1,6 @@
 //! One thing that topogen has to say about an input, as data.
 
+use super::address::remove_credentials;
 use super::spelling::nearest;
 use super::words::ticked;
 use super::{Rule, Severity, Span, limits};
@@ -29,7 +30,7 @@ impl Rule {
         Finding {
             rule: self,
             severity: self.severity(),
-            message: message.into(),
+            message: remove_credentials(message.into()),
             details: Vec::new(),
             help: None,
             cluster: None,
@@ -78,11 +79,11 @@ impl Finding {
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self { help: Some(remove_credentials(help.into())), ..self }
     }
 
     pub fn details(mut self, details: impl IntoIterator<Item = String>) -> Self {
-        self.details.extend(details);
+        self.details.extend(details.into_iter().map(remove_credentials));
         self
     }
 

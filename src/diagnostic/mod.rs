@@ -1,5 +1,6 @@
 //! What topogen has to say, where in a file it applies, and the limits that it keeps to.
 
+pub mod address;
 mod file;
 mod finding;
 mod findings;

@@ -4,11 +4,14 @@ use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::drift::{self, TEMPORARY_SUFFIX};
+use crate::diagnostic::invalid;
 use crate::diagnostic::{Findings, Result, Rule};
+use crate::source::interrupt::{self, Protection};
 use crate::source::{Edit, Entry, Source};
 
 /// Less the umask.
@@ -21,6 +24,8 @@ pub struct Writer {
     root: PathBuf,
     /// The lock is on the root folder itself, so there is no lock file to commit or to go stale.
     _lock: fs::File,
+    /// Taken at the first change, so that a signal finds the tree wholly old or wholly new.
+    protection: OnceLock<Protection>,
 }
 
 pub struct NewFile<'a> {
@@ -42,7 +47,7 @@ impl Writer {
     /// Locks the repository, waiting for any other writer to finish.
     pub fn lock(root: &Path) -> Result<Self> {
         match lock_folder(root) {
-            Ok(lock) => Ok(Self { root: root.into(), _lock: lock }),
+            Ok(lock) => Ok(Self { root: root.into(), _lock: lock, protection: OnceLock::new() }),
             Err(error) => Err(failed("lock", &root.to_string_lossy(), &error)),
         }
     }
@@ -52,7 +57,7 @@ impl Writer {
         self.replace_all(files, FileOwner::Topogen, || Ok(()))
     }
 
-    /// Saves edits of users' files.
+    /// Saves edits of users' files, all or none. They take their places in this order.
     pub fn save(&self, edits: &[Edit]) -> Result<()> {
         self.check(edits)?;
 
@@ -63,13 +68,14 @@ impl Writer {
 
     /// Deletes one file, and the folders below `keep` that this leaves empty.
     pub fn delete(&self, path: &str, keep: &str) -> Result<()> {
+        self.begin()?;
         remove_with_empty_folders(&self.root.join(path), &self.root.join(keep))
             .map_err(|error| failed("delete", path, &error))
     }
 
     /// Refuses edits that would go through a link, replace something that is no file, or lose what
     /// somebody saved since the file was read.
-    pub fn check(&self, edits: &[Edit]) -> Result<()> {
+    fn check(&self, edits: &[Edit]) -> Result<()> {
         let source = Source::working_tree(&self.root);
         let mut obstacles = Findings::default();
 
@@ -86,6 +92,20 @@ impl Writer {
         obstacles.into_result(())
     }
 
+    /// A signal that has come before the first change stops it. A later one waits for the last.
+    fn begin(&self) -> Result<()> {
+        if self.protection.get().is_some() {
+            return Ok(());
+        }
+
+        let protection = interrupt::protect();
+        if interrupt::is_interrupted() {
+            return Err(invalid("interrupted").help("nothing was written").into());
+        }
+        _ = self.protection.set(protection);
+        Ok(())
+    }
+
     /// Writes every file beside its place before it renames any: Helm accepts a truncated values
     /// file, and a full disk must leave the old set whole.
     fn replace_all(
@@ -94,11 +114,20 @@ impl Writer {
         owner: FileOwner,
         last_check: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.begin()?;
+
+        let commit_all = || match owner {
+            FileOwner::Topogen => files.par_iter().try_for_each(|file| self.commit(file)),
+            FileOwner::User => files.iter().try_for_each(|file| self.commit(file)),
+        };
         let result = files
             .par_iter()
             .try_for_each(|file| self.stage(file, owner))
             .and_then(|()| last_check())
-            .and_then(|()| files.par_iter().try_for_each(|file| self.commit(file)));
+            .and_then(|()| commit_all());
 
         if result.is_err() {
             self.discard_staged(files);

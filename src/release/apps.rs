@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use indexmap::IndexMap;
 
 use super::delivery::GeneratedValues;
+use super::readers::Components;
 use super::readers::{self, helm_block};
 use super::{
     ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, ValuesLayer,
@@ -17,6 +18,8 @@ use crate::workload::Identity;
 
 pub struct ClusterApps<'p> {
     pub apps: Vec<App<'p>>,
+    /// See [`Deployment::elsewhere`](super::Deployment::elsewhere).
+    pub elsewhere: Vec<Deployed>,
     /// The kind and name of each deployer's object that was followed.
     pub followed: BTreeSet<(String, String)>,
     /// Every file that some release of the deployment is made from.
@@ -52,10 +55,21 @@ pub fn of_cluster<'p>(
     renderer: &Renderer,
     plan: &'p Plan,
 ) -> Result<ClusterApps<'p>> {
-    let Some(deployment) = readers::deployment(repository, renderer, plan)? else {
+    with_components(repository, renderer, plan, Components::AsListed)
+}
+
+/// The same, with a say in where Flux finds the cluster's generated Component.
+pub fn with_components<'p>(
+    repository: &Repository,
+    renderer: &Renderer,
+    plan: &'p Plan,
+    components: Components,
+) -> Result<ClusterApps<'p>> {
+    let Some(deployment) = readers::deployment(repository, renderer, plan, components)? else {
         let apps = plan.apps.iter().map(|entry| App::of_entry(repository, plan, entry)).collect();
         return Ok(ClusterApps {
             apps,
+            elsewhere: Vec::new(),
             followed: BTreeSet::new(),
             files_read: BTreeSet::new(),
             has_gaps: false,
@@ -82,7 +96,13 @@ pub fn of_cluster<'p>(
 
     settle_keys(&mut apps);
 
-    Ok(ClusterApps { apps, followed: deployment.followed, files_read, has_gaps })
+    Ok(ClusterApps {
+        apps,
+        elsewhere: deployment.elsewhere,
+        followed: deployment.followed,
+        files_read,
+        has_gaps,
+    })
 }
 
 /// One app for each Application, HelmRelease or Kustomization.

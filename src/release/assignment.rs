@@ -1,5 +1,6 @@
 //! Helm's `--set` and its relatives.
 
+use crate::diagnostic::{Result, invalid};
 use crate::yaml::{self, KeyPath, Node, Step};
 
 /// Helm refuses a higher index.
@@ -8,17 +9,17 @@ const MOST_ITEMS: usize = 65_536;
 /// One `--set` flag: `a.b=1`, or several such with commas between them.
 #[derive(Clone, PartialEq)]
 pub struct Assignment {
-    typing: Typing,
+    pub typing: Typing,
     text: String,
 }
 
-/// How Helm reads the text after `=`.
-#[derive(Clone, Copy, PartialEq)]
-enum Typing {
+/// How Helm reads the text after `=`. It applies the kinds in this order, wherever they stand.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Typing {
+    Json,
     /// `true`, `null` and whole numbers are what they look like.
     Guessed,
     String,
-    Json,
 }
 
 impl Assignment {
@@ -52,7 +53,7 @@ impl Assignment {
         vec![Self { typing, text: format!("{path}={text}") }]
     }
 
-    /// One word, so that no value can be taken for a flag.
+    /// As it would be written for Helm.
     pub fn flag(&self) -> String {
         let option = match self.typing {
             Typing::Guessed => "--set",
@@ -60,6 +61,32 @@ impl Assignment {
             Typing::Json => "--set-json",
         };
         format!("{option}={}", self.text)
+    }
+
+    /// Refuses what Helm would. The text may be a secret, so the error has only a path.
+    pub fn check(&self) -> Result<()> {
+        let (pairs, rest) = self.parse();
+        let has_stray_comma = pairs.iter().any(|(path, _)| split_unescaped(path, ',').is_some());
+        if rest.is_empty() && !has_stray_comma {
+            return Ok(());
+        }
+
+        let path = pairs.first().map_or("", |(path, _)| path).split(',').next().unwrap_or_default();
+        let finding = invalid(format!("Helm can't read the value that is set for `{path}`"));
+        Err(finding
+            .help("a comma starts the next `key=value`: write `\\,` for one in a value")
+            .into())
+    }
+
+    pub fn paths(&self) -> Vec<KeyPath> {
+        self.pairs().into_iter().map(|(path, _)| path).collect()
+    }
+
+    /// What it sets, by itself.
+    pub fn to_values(&self) -> Node {
+        let mut values = Node::empty_map();
+        self.apply_to(&mut values);
+        values
     }
 
     /// Whether it sets the value at `path`, a part of it, or something that holds it.
@@ -100,16 +127,29 @@ impl Assignment {
             return yaml::parse_text(text).unwrap_or_default();
         }
         if let Some(list) = text.strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
-            return list.split(',').map(|item| self.scalar_of(item)).collect();
+            let mut items = Vec::new();
+            let mut rest = list;
+            while let Some((item, after)) = split_unescaped(rest, ',') {
+                items.push(self.scalar_of(item));
+                rest = after;
+            }
+            items.push(self.scalar_of(rest));
+            return Node::from_iter(items);
         }
         self.scalar_of(text)
     }
 
     fn scalar_of(&self, text: &str) -> Node {
-        let is_typed = matches!(text, "true" | "false" | "null")
-            || text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
-        if is_typed && self.typing == Typing::Guessed {
-            return Node::bare(text);
+        if self.typing == Typing::Guessed {
+            let word = text.to_lowercase();
+            if matches!(word.as_str(), "true" | "false" | "null") {
+                return Node::bare(word);
+            }
+            if let Ok(integer) = text.parse::<i64>()
+                && (text == "0" || !text.starts_with('0'))
+            {
+                return Node::bare(integer);
+            }
         }
 
         let mut chars = text.chars();
@@ -122,12 +162,18 @@ impl Assignment {
 
     /// Each path, with the text of its value.
     fn pairs(&self) -> Vec<(KeyPath, &str)> {
+        let (pairs, _) = self.parse();
+        pairs.into_iter().map(|(path, value)| (parse_path(path), value)).collect()
+    }
+
+    /// The text of each path and of its value, and whatever is left that is no pair.
+    fn parse(&self) -> (Vec<(&str, &str)>, &str) {
         let mut pairs = Vec::new();
         let mut rest = self.text.as_str();
 
         while let Some((path, value)) = split_unescaped(rest, '=') {
             if self.typing == Typing::Json {
-                return vec![(parse_path(path), value)];
+                return (vec![(path, value)], "");
             }
 
             // The commas of a list, `{a,b}`, end no assignment.
@@ -136,10 +182,10 @@ impl Assignment {
             let next = split_unescaped(after_list, ',').map(|(_, next)| next);
 
             let length = next.map_or(value.len(), |next| value.len() - next.len() - 1);
-            pairs.push((parse_path(path), &value[..length]));
+            pairs.push((path, &value[..length]));
             rest = next.unwrap_or_default();
         }
-        pairs
+        (pairs, rest)
     }
 }
 

@@ -4,7 +4,9 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -13,6 +15,12 @@ use crate::source;
 
 const ARCHIVES: &str = "charts";
 const ARCHIVE_KEYS: &str = "chart-versions";
+
+/// Raise the number whenever facts come to hold more, or to mean something else.
+pub const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-4");
+
+/// How long an entry is kept after its last use.
+const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub struct Cache {
     /// `None` for a user who has no home.
@@ -40,8 +48,7 @@ impl Cache {
 
     /// The text under `key`, if it is there and whole.
     pub fn read(&self, section: &str, key: &str) -> Option<String> {
-        let entry =
-            source::decode_lossy(&fs::read(self.root.as_ref()?.join(section).join(key)).ok()?);
+        let entry = source::decode_lossy(&use_entry(&self.root.as_ref()?.join(section).join(key))?);
         let (checksum, text) = entry.split_once('\n')?;
 
         (checksum == digest([key, text])).then(|| text.to_owned())
@@ -56,7 +63,7 @@ impl Cache {
         let checksum = self.read(ARCHIVE_KEYS, key)?;
         let path = self.root.as_ref()?.join(ARCHIVES).join(format!("{checksum}.tgz"));
 
-        (digest([fs::read(&path).ok()?]) == checksum).then(|| path.to_string_lossy().into_owned())
+        (digest([use_entry(&path)?]) == checksum).then(|| path.to_string_lossy().into_owned())
     }
 
     /// Archives are named by their content, so several keys share one.
@@ -66,6 +73,29 @@ impl Cache {
 
         self.write(ARCHIVE_KEYS, key, &checksum);
         Some(path.to_string_lossy().into_owned())
+    }
+
+    /// Removes the entries that are past their lifetime, and the facts of other formats. The folder
+    /// may hold other programs' files too, so only what is named like an entry goes.
+    pub fn remove_unused(&self) {
+        let Some(root) = &self.root else { return };
+
+        for section in fs::read_dir(root).into_iter().flatten().flatten() {
+            let name = section.file_name().to_string_lossy().into_owned();
+            let is_current = [ARCHIVES, ARCHIVE_KEYS, FACTS].contains(&name.as_str());
+            if !is_current && !name.starts_with("facts-") {
+                continue;
+            }
+
+            for entry in fs::read_dir(section.path()).into_iter().flatten().flatten() {
+                if is_named_like_an_entry(&entry) && (!is_current || has_expired(&entry)) {
+                    _ = fs::remove_file(entry.path());
+                }
+            }
+            if !is_current {
+                _ = fs::remove_dir(section.path());
+            }
+        }
     }
 
     /// The entry is renamed into its place, so a parallel run sees all of it or none.
@@ -80,6 +110,27 @@ impl Cache {
     }
 }
 
+/// Reads an entry, and starts its lifetime again. CI's archives keep only the time of the last
+/// change, so that is the one which is set.
+fn use_entry(path: &Path) -> Option<Vec<u8>> {
+    let bytes = fs::read(path).ok()?;
+    _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    Some(bytes)
+}
+
+/// A digest, or what a run that was killed has left half written.
+fn is_named_like_an_entry(entry: &fs::DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy().into_owned();
+    let stem = name.trim_end_matches(".tgz");
+    stem.len() == 64 && stem.bytes().all(|byte| byte.is_ascii_hexdigit())
+        || name.starts_with(".tmp")
+}
+
+fn has_expired(entry: &fs::DirEntry) -> bool {
+    let last_use = entry.metadata().and_then(|metadata| metadata.modified());
+    last_use.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LIFETIME))
+}
+
 /// The SHA-256 of some texts, in hex. No two lists of texts run together into the same.
 pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Sha256::new();
@@ -87,5 +138,5 @@ pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
         hasher.update((part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(hasher.finalize())
 }

@@ -9,10 +9,14 @@ use crate::config::topology::Deliver;
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
 use crate::workload::Identity;
+use crate::yaml;
 
 #[derive(Default)]
 pub struct Deployment {
     pub releases: Vec<Deployed>,
+    /// What the same deployer gives to other clusters, or may. It is not judged, but it may read the
+    /// same files.
+    pub elsewhere: Vec<Deployed>,
     /// The kind and name of each object of a deployer that a reader has dealt with, whether that
     /// gave a release here or not. Any other that a render shows is `unchecked`.
     pub followed: BTreeSet<(String, String)>,
@@ -25,6 +29,8 @@ pub struct Deployed {
     pub deployer: Deployer,
     /// The Application, HelmRelease or Kustomization, as it is applied. Its name is the app's.
     pub object: Identity,
+    /// The whole of that object. `None` where no object stands for the release.
+    pub manifest: Option<Manifest>,
     /// Where the user would go to change that object.
     pub span: Option<Span>,
     /// The name that Helm gives the release, where there is a chart.
@@ -136,7 +142,21 @@ impl Deployed {
     /// that names none.
     pub fn blank(deployer: Deployer, object: &Manifest, namespace: &str) -> Self {
         let content = Ok(Release::Manifests(Vec::new()));
-        Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content)
+        let named =
+            Self::named(deployer, Identity::of(object, namespace), object.span.clone(), content);
+        Self { manifest: Some(object.clone()), ..named }
+    }
+
+    /// The same for one object, in whichever cluster's deployment it is met.
+    pub fn id_in_fleet(&self) -> String {
+        let file = self.span.as_ref().map_or("", |span| &span.file.path);
+        let destination = self.manifest.as_ref().and_then(|object| object.dig("spec.destination"));
+        format!("{:?} {file} {:?}", self.object, destination.map(yaml::emit_inline))
+    }
+
+    /// Its object, for a sentence.
+    pub fn title(&self) -> String {
+        format!("the {} `{}`", self.object.kind, self.object.name)
     }
 
     /// The same, where its content can't be had.
@@ -154,6 +174,7 @@ impl Deployed {
             deployer,
             namespace: object.namespace.clone(),
             object,
+            manifest: None,
             span,
             release_name: None,
             chart: None,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::ChartRef;
+use super::{ChartRef, Complaint};
 use crate::diagnostic::{Finding, Findings, Rule, invalid, limits};
 use crate::k8s::duration::GoDuration;
 
@@ -39,7 +39,7 @@ pub enum RenderError {
     /// The program ran, and refused its input in these words.
     Refused {
         job: Job,
-        said: String,
+        said: Complaint,
     },
     /// One of the release's inputs, or its render, could not be read.
     Unreadable(Findings),
@@ -74,14 +74,25 @@ impl RenderError {
         opening.join(" ")
     }
 
-    /// What the program said, a line at a time. Empty where it did not get as far.
+    /// What may be shown of what the program said. Empty where it did not get as far.
     pub fn said(&self) -> Vec<String> {
-        const MOST_LINES: usize = 500;
-        let Self::Refused { said, .. } = self else { return Vec::new() };
+        match self {
+            Self::Refused { said, .. } => said.lines().to_vec(),
+            _ => Vec::new(),
+        }
+    }
 
-        let is_telling = |line: &&str| !line.trim().is_empty() && !line.starts_with("Use --debug");
-        let lines = said.lines().filter(is_telling).take(MOST_LINES);
-        lines.map(|line| format!("{line:.2000}")).collect()
+    /// The same error, with `change` made to what the program said, if it said anything.
+    pub(super) fn map_complaint(self, change: impl FnOnce(Complaint) -> Complaint) -> Self {
+        match self {
+            Self::Refused { job, said } => Self::Refused { job, said: change(said) },
+            other => other,
+        }
+    }
+
+    /// Whether the program refused with these words.
+    pub fn says(&self, words: &str) -> bool {
+        matches!(self, Self::Refused { said, .. } if said.unfiltered().contains(words))
     }
 }
 
@@ -118,7 +129,7 @@ impl From<RenderError> for Findings {
                 failed(job, &format!(" within the limit of {limit}"))
             }
             RenderError::Refused { job: job @ Job::Chart(chart), said } => {
-                failed(job, "").details(error.said()).help(remedy(chart, said))
+                failed(job, "").details(error.said()).help(remedy(chart, said.unfiltered()))
             }
             RenderError::Refused { job: job @ Job::Repository(_), .. } => {
                 failed(job, "").details(error.said()).help(

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::cache::digest;
+use super::cache::{FACTS, digest};
 use super::helm::{Chart, Pass};
 use super::memo::Memo;
 use super::outline::ChartOutline;
@@ -22,9 +22,6 @@ use crate::k8s::manifest::Manifest;
 use crate::source::{self, Source};
 use crate::workload::{self, Reader};
 use crate::yaml::{self, Node};
-
-/// Raise the number whenever facts come to hold more, or to mean something else.
-const SECTION: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-3");
 
 /// One render, and what is asked of it.
 pub struct Question<'a> {
@@ -165,14 +162,14 @@ impl Renderer {
     ) -> Result<Arc<str>, RenderError> {
         let look_up = || {
             if self.options.reuse == Reuse::Cached
-                && let Some(text) = self.cache.read(SECTION, key)
+                && let Some(text) = self.cache.read(FACTS, key)
             {
                 return Ok(text.into());
             }
 
             match work_out()? {
                 Fresh::Storable(text) => {
-                    self.cache.write(SECTION, key, &text);
+                    self.cache.write(FACTS, key, &text);
                     Ok(text.into())
                 }
                 Fresh::Private(text) => Ok(text.into()),
@@ -191,12 +188,16 @@ impl Renderer {
 
         let (mut objects, rest) = self.take_large_crds(&render, kinds);
         let mut secrets = String::new();
+        let mut is_typed = true;
         yaml::parse_stream(&rest, |node| {
             let Some(whole) = workload::object_of(node) else { return };
             if !question.sought.is_empty() {
                 secrets += &probe::text_in_base64(&whole);
             }
-            objects.extend(essentials_line(&whole, kinds));
+            if let Some(kept) = workload::essentials(&whole, kinds) {
+                is_typed &= workload::holds_only_facts(&kept);
+                objects += &as_line(&kept);
+            }
         })?;
 
         let text = if secrets.is_empty() {
@@ -218,7 +219,7 @@ impl Renderer {
         });
 
         let text = serde_json::to_string(&facts).unwrap_or_default();
-        Ok(if is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
+        Ok(if is_typed && is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
     }
 
     /// The essentials of a render's large CRDs, and the render with blank lines in their place.
@@ -231,7 +232,7 @@ impl Renderer {
             let read = || {
                 let manifest =
                     Manifest::from_node(yaml::parse_text(document)?).ok().filter(crd::is_crd)?;
-                Some(essentials_line(&manifest, kinds)?.into())
+                Some(as_line(&workload::essentials(&manifest, kinds)?).into())
             };
 
             let is_large_crd =
@@ -305,9 +306,8 @@ impl Renderer {
     }
 }
 
-fn essentials_line(manifest: &Manifest, kinds: &Kinds) -> Option<String> {
-    let kept = workload::essentials(manifest, kinds)?;
-    Some(format!("--- {}\n", yaml::emit_inline(&kept)))
+fn as_line(manifest: &Manifest) -> String {
+    format!("--- {}\n", yaml::emit_inline(manifest))
 }
 
 /// The same values have the same content, in a file or not.

@@ -3,6 +3,7 @@
 pub mod apps;
 mod assignment;
 mod cache;
+mod complaint;
 pub mod delivery;
 mod deployment;
 mod error;
@@ -23,12 +24,14 @@ pub mod values_file;
 use std::sync::Arc;
 
 pub use assignment::Assignment;
+pub use complaint::Complaint;
 pub use deployment::{Deployed, Deployer, Deployment, Wiring};
 pub use error::{Job, RenderError};
 pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
 pub use store::chart_inputs;
 
 use crate::config::repository::Repository;
+use crate::diagnostic::address::without_credentials;
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
 use crate::source::{self, Source};
@@ -218,7 +221,7 @@ impl std::fmt::Display for ChartRef {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Local(path) => f.write_str(path),
-            Self::Remote { name, .. } => f.write_str(name),
+            Self::Remote { name, .. } => f.write_str(&without_credentials(name)),
         }
     }
 }

@@ -3,9 +3,6 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Once;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,9 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::diagnostic::limits;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
+use crate::source::interrupt::{self, is_interrupted};
 
 /// How long stderr may stay open once a program has ended. After that, a child of it holds the
 /// pipe.
@@ -34,32 +29,10 @@ pub enum Stopped {
     TooMuchOutput,
 }
 
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(SeqCst)
-}
-
-/// Ctrl-C ends the children, and the command then fails. A second one ends topogen itself.
-fn handle_signals() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        _ = ctrlc::set_handler(|| {
-            let is_second = INTERRUPTED.swap(true, SeqCst);
-            if is_second && RUNNING.load(SeqCst) == 0 {
-                std::process::exit(130);
-            }
-        });
-    });
-}
-
+/// Ctrl-C ends the program, and the command then fails.
 pub fn run(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished, Stopped> {
-    handle_signals();
-
-    RUNNING.fetch_add(1, SeqCst);
-    let result =
-        if is_interrupted() { Err(Stopped::Interrupted) } else { supervise(command, input, limit) };
-    RUNNING.fetch_sub(1, SeqCst);
-
-    result
+    let _protection = interrupt::protect();
+    if is_interrupted() { Err(Stopped::Interrupted) } else { supervise(command, input, limit) }
 }
 
 fn supervise(command: &mut Command, input: &[u8], limit: Duration) -> Result<Finished, Stopped> {

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::cache::Cache;
 use super::facts::Known;
+use super::memo::Memo;
 use super::process::{self, Stopped};
 use super::store::ChartStore;
-use super::{Job, RenderError};
+use super::{Complaint, Job, RenderError};
+use crate::diagnostic::File;
 use crate::k8s::duration::GoDuration;
 use crate::source;
 
@@ -18,6 +21,8 @@ pub struct Renderer {
     pub(super) cache: Cache,
     pub(super) known: Known,
     pub(super) store: ChartStore,
+    /// By the digest of all that kustomize was given.
+    pub(super) builds: Memo<String, Result<Arc<File>, RenderError>>,
     pub progress: Box<dyn Progress>,
 }
 
@@ -73,6 +78,7 @@ impl Renderer {
             cache: Cache::locate(),
             known: Known::default(),
             store: ChartStore::default(),
+            builds: Memo::default(),
             progress,
         }
     }
@@ -80,7 +86,7 @@ impl Renderer {
     /// An error once Ctrl-C has cut a render short, so that nothing is concluded from what is
     /// missing.
     pub fn was_not_interrupted(&self) -> Result<(), RenderError> {
-        if process::is_interrupted() { Err(RenderError::Interrupted) } else { Ok(()) }
+        if source::interrupt::is_interrupted() { Err(RenderError::Interrupted) } else { Ok(()) }
     }
 
     /// Runs the job's program, and gives its output.
@@ -97,7 +103,12 @@ impl Renderer {
         match process::run(&mut command, stdin.as_bytes(), Duration::from_secs(limit.seconds())) {
             Ok(finished) if finished.status.success() => Ok(finished.stdout),
             Ok(finished) => {
-                Err(RenderError::Refused { job, said: source::decode_lossy(&finished.stderr) })
+                let mut said = source::decode_lossy(&finished.stderr);
+                if let Job::Repository(_) = job {
+                    // `helm repo update` gives the cause there.
+                    said.insert_str(0, &source::decode_lossy(&finished.stdout));
+                }
+                Err(RenderError::Refused { job, said: Complaint::new(said) })
             }
             Err(Stopped::NotStarted(error)) => Err(RenderError::NotInstalled {
                 job,
@@ -108,5 +119,12 @@ impl Renderer {
             Err(Stopped::TimedOut) => Err(RenderError::TimedOut { job, limit }),
             Err(Stopped::TooMuchOutput) => Err(RenderError::TooMuchOutput { job }),
         }
+    }
+}
+
+impl Drop for Renderer {
+    /// By now the run has used all that it is going to.
+    fn drop(&mut self) {
+        self.cache.remove_unused();
     }
 }

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::RenderError;
 use crate::config::repository::Repository;
+use crate::diagnostic::address::without_credentials;
 use crate::source;
 
 pub struct Sources<'a> {
@@ -83,19 +84,6 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// An address as it may be shown.
-pub fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
-    let (authority, _) = rest.split_once('/').unwrap_or((rest, ""));
-
-    match authority.rfind('@') {
-        Some(at) if authority[..at].contains(':') || scheme.starts_with("http") => {
-            format!("{scheme}://{}", &rest[at + 1..])
-        }
-        _ => url.into(),
-    }
-}
-
 /// The host and the steps of an address, so that its https and ssh forms are the same.
 fn segments_of(address: &str) -> Vec<&str> {
     let (scheme, rest) = address.split_once("://").unwrap_or(("", address));
@@ -131,11 +119,5 @@ mod tests {
         ] {
             assert_eq!(segments_of(address), ["example.org", "team", "fleet"], "{address}");
         }
-    }
-
-    #[test]
-    fn a_password_or_a_token_is_not_shown() {
-        assert_eq!(without_credentials("https://token@example.org/a@b"), "https://example.org/a@b");
-        assert_eq!(without_credentials("ssh://git@example.org/a"), "ssh://git@example.org/a");
     }
 }

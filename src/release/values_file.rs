@@ -116,7 +116,9 @@ pub fn merged(source: &Source, release: &HelmRelease) -> Result<Node> {
             values.merge(&layer);
         }
     }
-    for assignment in release.assignments() {
+    let mut assignments: Vec<_> = release.assignments().collect();
+    assignments.sort_by_key(|assignment| assignment.typing);
+    for assignment in assignments {
         assignment.apply_to(&mut values);
     }
     Ok(values)

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
 use super::Source;
 use crate::diagnostic::{Encoding, File, Origin, Result, invalid};
 
@@ -34,15 +36,29 @@ impl Edit {
 
     /// New text for a file that is there, behind whatever byte order mark it has.
     pub fn of(file: &Arc<File>, text: &str) -> Result<Self> {
-        let text = match file.encoding {
-            Encoding::Utf8 => text.to_owned(),
-            Encoding::Utf8WithMark => format!("\u{feff}{text}"),
-            Encoding::Utf16 => {
-                let message = format!("`{}` is not saved as UTF-8, so it is not edited", file.path);
-                return Err(invalid(message).in_file(&file.path).into());
-            }
-        };
-        Ok(Self { path: file.path.clone(), text, replaces: Replaces::File(Arc::clone(file)) })
+        if let Some(obstacle) = Self::obstacle(file, text) {
+            let message = format!("`{}` is not edited: {obstacle}", file.path);
+            return Err(invalid(message).in_file(&file.path).into());
+        }
+
+        let mark = if file.encoding == Encoding::Utf8WithMark { "\u{feff}" } else { "" };
+        let replaces = Replaces::File(Arc::clone(file));
+        Ok(Self { path: file.path.clone(), text: format!("{mark}{text}"), replaces })
+    }
+
+    /// Why `text` must not take the place of `file`, though it reads as it should.
+    pub fn obstacle(file: &File, text: &str) -> Option<&'static str> {
+        let is_json = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
+
+        if file.encoding == Encoding::Utf16 {
+            Some("it is not saved as UTF-8")
+        } else if is_encrypted(file) {
+            Some("it is encrypted")
+        } else if is_json(&file.text) && !is_json(text) {
+            Some("it would no longer be JSON")
+        } else {
+            None
+        }
     }
 
     /// An error if `source` no longer has what this edit was made from.
@@ -61,4 +77,11 @@ impl Edit {
         let finding = invalid(format!("`{}` was changed while topogen ran", self.path));
         Err(finding.in_file(&self.path).help("it is left as it is: run the command again").into())
     }
+}
+
+/// SOPS signs a file's plain keys too, so after any edit it no longer decrypts.
+pub fn is_encrypted(file: &File) -> bool {
+    let text = &file.text;
+    let has_signature = text.lines().any(|line| line.starts_with("sops:")) && text.contains("mac:");
+    has_signature || text.contains("ENC[AES256_GCM,") || text.starts_with("$ANSIBLE_VAULT")
 }

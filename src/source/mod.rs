@@ -8,6 +8,7 @@ mod edit;
 mod git;
 mod git_tree;
 mod head;
+pub mod interrupt;
 mod path;
 mod remotes;
 mod root;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use compare::{is_same_in_both, may_mention};
-pub use edit::Edit;
+pub use edit::{Edit, is_encrypted};
 pub use head::{Head, head_of};
 pub use path::{
     folder_of, is_within, join, name_of, normalize, path_between, relative_to, resolve, stem,

@@ -1,7 +1,9 @@
 //! A private, temporary copy of parts of a [`Source`], for a program that may write where it reads.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
+use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::temporary::{private_folder, write_below};
@@ -15,13 +17,20 @@ pub struct Scratch<'a> {
     /// The source's root, as an absolute path without links.
     root: String,
     folder: TempDir,
+    /// Of each path and its content, in the order of writing.
+    hasher: RefCell<Sha256>,
 }
 
 impl<'a> Scratch<'a> {
     pub fn new(source: &'a Source) -> Result<Self> {
         let root = source.real_path("").unwrap_or_else(|| source.root().into());
         let folder = private_folder()?;
-        Ok(Self { source, root: root.to_string_lossy().into_owned(), folder })
+        Ok(Self {
+            source,
+            root: root.to_string_lossy().into_owned(),
+            folder,
+            hasher: RefCell::default(),
+        })
     }
 
     /// Where a path of the source is in the copy.
@@ -63,6 +72,15 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        let mut hasher = self.hasher.borrow_mut();
+        hasher.update(format!("{path:?} {}\n", bytes.len()));
+        hasher.update(bytes);
+
         write_below(&self.folder, &self.below_folder(path), bytes)
+    }
+
+    /// The same for two copies that were given the same files.
+    pub fn digest(&self) -> String {
+        hex::encode(self.hasher.borrow().clone().finalize())
     }
 }

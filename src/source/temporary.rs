@@ -7,15 +7,18 @@ use std::os::unix::fs::PermissionsExt;
 
 use tempfile::{NamedTempFile, TempDir};
 
+use super::interrupt;
 use crate::diagnostic::{Findings, Result, invalid};
 
 pub fn private_file(text: &str) -> Result<NamedTempFile> {
+    interrupt::catch();
     let mut file = NamedTempFile::new().map_err(unusable)?;
     file.write_all(text.as_bytes()).map_err(unusable)?;
     Ok(file)
 }
 
 pub fn private_folder() -> Result<TempDir> {
+    interrupt::catch();
     tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir().map_err(unusable)
 }
 

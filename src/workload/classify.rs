@@ -109,7 +109,7 @@ pub(super) fn may_make_pods_by_its_crd(manifest: &Manifest) -> bool {
         && !scheduling_fields(manifest).is_empty()
 }
 
-fn is_deployer_object(resource: ResourceType) -> bool {
+pub fn is_deployer_object(resource: ResourceType) -> bool {
     DEPLOYER_OBJECTS
         .iter()
         .any(|(group, kinds)| *group == resource.group() && kinds.contains(&resource.kind))

@@ -3,7 +3,9 @@
 //! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
 
 use super::reader::Bearing;
+use super::shape::{self, Shape};
 use super::{config_map, repeats};
+use crate::config::library::KindComponent;
 use crate::config::library::{KindSpec, Kinds, SWITCHES};
 use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
@@ -11,37 +13,40 @@ use crate::k8s::scheduling::Field;
 use crate::yaml;
 use crate::yaml::{KeyPath, Map, Node};
 
-/// Keys that are kept whole, by the key of the map that has them. For a list's items that is the
+/// What is kept of a key's value, by the key of the map that has it. For a list's items that is the
 /// list's key.
-type KeptKeys = [(&'static [&'static str], &'static [&'static str])];
+type KeptKeys = [(&'static [&'static str], &'static [&'static str], Shape)];
+
+const CONTAINERS: &[&str] = &["containers", "initContainers"];
 
 /// Of any object, beside the scheduling fields.
 const KEPT: &KeptKeys = &[
-    (&["metadata"], &["name", "generateName", "namespace", "labels"]),
-    (&["annotations"], &["helm.sh/hook", "argocd.argoproj.io/hook"]),
-    (&["containers", "initContainers"], &["name", "ports", "resources", "restartPolicy"]),
-    (&["securityContext"], &["privileged"]),
-    (&["status"], &["phase"]),
+    (&["metadata"], &["name", "generateName", "namespace"], shape::SCALAR),
+    (&["metadata"], &["labels"], shape::LABELS),
+    (&["annotations"], &["helm.sh/hook", "argocd.argoproj.io/hook"], shape::SCALAR),
+    (CONTAINERS, &["name", "restartPolicy"], shape::SCALAR),
+    (CONTAINERS, &["ports"], shape::PORTS),
+    (CONTAINERS, &["resources"], shape::RESOURCES),
+    (&["securityContext"], &["privileged"], shape::SCALAR),
+    (&["status"], &["phase"], shape::SCALAR),
 ];
 
 /// Of an object whose kind is known.
 const KEPT_OF_KNOWN: &KeptKeys = &[
+    (&["spec"], &["restartPolicy", "nodeStartupTimeout"], shape::SCALAR),
+    (&["spec"], &["strategy", "updateStrategy"], shape::STRATEGY),
+    (&["spec"], &["volumeClaimTemplates"], shape::CLAIM),
+    (&["spec"], &["selector", "serverSelector"], shape::LABEL_SELECTOR),
+    (&["spec"], &["checks"], shape::CHECKS),
+    (&["spec"], &["serverRef"], shape::NAMED),
+    (&["volumes", "controlPlane", "machineDeployments"], &["name"], shape::SCALAR),
+    (&["volumes"], &["persistentVolumeClaim", "hostPath"], shape::VOLUME_SOURCE),
+    (&["ephemeral"], &["volumeClaimTemplate"], shape::CLAIM),
     (
-        &["spec"],
-        &[
-            "strategy",
-            "updateStrategy",
-            "volumeClaimTemplates",
-            "restartPolicy",
-            "selector",
-            "checks",
-            "nodeStartupTimeout",
-            "serverSelector",
-            "serverRef",
-        ],
+        &["controlPlane", "machineDeployments"],
+        &["healthCheck", "machineHealthCheck"],
+        shape::HEALTH_CHECK,
     ),
-    (&["volumes"], &["name", "persistentVolumeClaim", "ephemeral", "hostPath"]),
-    (&["controlPlane", "machineDeployments"], &["name", "healthCheck", "machineHealthCheck"]),
 ];
 
 /// Keys of a pod's spec, wherever a kind has that.
@@ -92,8 +97,10 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
     Some(kept)
 }
 
-fn is_among(kept: &KeptKeys, parent: &str, key: &str) -> bool {
-    kept.iter().any(|(parents, keys)| parents.contains(&parent) && keys.contains(&key))
+fn shape_in(kept: &KeptKeys, parent: &str, key: &str) -> Option<Shape> {
+    let row =
+        kept.iter().find(|(parents, keys, _)| parents.contains(&parent) && keys.contains(&key));
+    row.map(|(_, _, shape)| *shape)
 }
 
 /// A custom resource with all its sections, and of its values only what any schema may point at.
@@ -107,12 +114,12 @@ fn outline(node: &Node, parent: &str) -> Node {
         let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some())
             || (key.as_str() == "replicas" && value.as_int().is_some());
 
-        if is_switch_or_count
-            || may_be_scheduling(key)
-            || is_among(KEPT, parent, key)
-            || KEPT_OF_PODS.contains(&key.as_str())
-        {
+        if is_switch_or_count || may_be_scheduling(key, value) {
             kept.insert(key.clone(), value.clone());
+        } else if let Some(shape) = shape_in(KEPT, parent, key) {
+            kept.insert(key.clone(), shape::cut(value, shape));
+        } else if KEPT_OF_PODS.contains(&key.as_str()) {
+            kept.insert(key.clone(), shape::cut(value, shape::NAMED));
         } else if value.is_collection() {
             kept.insert(key.clone(), outline(value, key));
         }
@@ -132,12 +139,11 @@ fn pruned(node: &Node, parent: &str) -> Option<Node> {
 
     let mut kept = Map::new();
     for (key, value) in node.entries() {
-        let is_kept = Field::named_roughly(key).is_some()
-            || is_among(KEPT, parent, key)
-            || is_among(KEPT_OF_KNOWN, parent, key);
-
-        if is_kept {
+        let shape = shape_in(KEPT, parent, key).or_else(|| shape_in(KEPT_OF_KNOWN, parent, key));
+        if Field::named_roughly(key).is_some() {
             kept.insert(key.clone(), value.clone());
+        } else if let Some(shape) = shape {
+            kept.insert(key.clone(), shape::cut(value, shape));
         } else if let Some(inner) = pruned(value, key) {
             kept.insert(key.clone(), inner);
         } else if SIGNS_OF_PODS.contains(&key.as_str()) {
@@ -159,43 +165,50 @@ fn emptied(node: &Node) -> Node {
 fn add_paths_of_kind(manifest: &Manifest, kind: &KindSpec, kept: &mut Node) {
     for component in kind.components.values() {
         let common = &component.common;
-        let mut paths: Vec<_> = common.paths().map(|(_, path)| path).collect();
-        paths.extend(
-            component
-                .replicas
-                .iter()
-                .chain(&component.shards)
-                .chain(&component.resources)
-                .chain(&component.host_network)
-                .cloned(),
-        );
-        if let Some(switch) = &component.anti_affinity {
-            paths.push(switch.required.clone());
-            paths.extend(
-                switch.enabled.iter().chain(&switch.topology_key).chain(&switch.more).cloned(),
-            );
-        }
-        if let Some(spec) = &common.path {
-            paths.extend(KEPT_OF_PODS.map(|key| spec.child(key)));
-            if manifest.resource_type().is_built_in() {
-                paths.push(spec.child("resources"));
-            }
-        }
+        let paths = paths_of(component, manifest.resource_type().is_built_in());
 
         for found in common.instances(manifest) {
             // These say that the pods exist, even where nothing else of them is kept.
-            for path in common.path.iter().chain(&common.when).chain(paths.first()) {
+            let first = paths.first().map(|(path, _)| path);
+            for path in common.path.iter().chain(&common.when).chain(first) {
                 copy_way_to(manifest, &path.with(&found), kept);
             }
 
-            for path in paths.iter().map(|path| path.with(&found)) {
+            for (path, shape) in &paths {
+                let path = path.with(&found);
                 if let Some(value) = manifest.at_path(&path) {
                     copy_way_to(manifest, &path, kept);
-                    kept.set_path(&path, value.clone());
+                    kept.set_path(
+                        &path,
+                        shape.map_or(value.clone(), |shape| shape::cut(value, shape)),
+                    );
                 }
             }
         }
     }
+}
+
+/// Each path that is read of a component's pods. A scheduling field has no shape to be cut to, since
+/// what is wrong with it must be reported.
+fn paths_of(component: &KindComponent, is_built_in: bool) -> Vec<(KeyPath, Option<Shape>)> {
+    let mut paths: Vec<_> = component.common.paths().map(|(_, path)| (path, None)).collect();
+
+    let mut scalars = vec![&component.replicas, &component.shards, &component.host_network];
+    if let Some(switch) = &component.anti_affinity {
+        paths.push((switch.required.clone(), None));
+        paths.extend(switch.more.iter().map(|path| (path.clone(), None)));
+        scalars.extend([&switch.enabled, &switch.topology_key]);
+    }
+    paths.extend(scalars.into_iter().flatten().map(|path| (path.clone(), Some(shape::SCALAR))));
+    paths.extend(component.resources.clone().map(|path| (path, Some(shape::RESOURCES))));
+
+    if let Some(spec) = &component.common.path {
+        paths.extend(KEPT_OF_PODS.map(|key| (spec.child(key), Some(shape::NAMED))));
+        if is_built_in {
+            paths.push((spec.child("resources"), Some(shape::RESOURCES)));
+        }
+    }
+    paths
 }
 
 /// Gives `kept` each map and list that `manifest` has on `path`, empty where it is new.
@@ -294,6 +307,8 @@ fn of_schema(schema: &Node, depth: Depth) -> Option<Node> {
     is_needed.then_some(kept)
 }
 
-fn may_be_scheduling(key: &str) -> bool {
-    Field::named_at_end_of(key).is_some() || key.ends_with("Selector") || key.ends_with("_selector")
+/// A schema may take `postgres_selector` for a node selector, where it holds labels.
+fn may_be_scheduling(key: &str, value: &Node) -> bool {
+    let is_a_selector = key.ends_with("Selector") || key.ends_with("_selector");
+    Field::named_at_end_of(key).is_some() || is_a_selector && shape::holds_labels(value)
 }

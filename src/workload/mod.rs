@@ -15,19 +15,21 @@ mod repeats;
 mod requests;
 mod rollout;
 pub mod runtime;
+mod shape;
 mod shared;
 mod validation;
 mod volumes;
 
 use std::collections::HashSet;
 
-pub use classify::{MakesPods, classify, gets_a_verdict};
+pub use classify::{MakesPods, classify, gets_a_verdict, is_deployer_object};
 pub use contents::Contents;
 pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
 pub use reader::{Reader, object_of};
 pub use requests::{Extent, UNKNOWN_MARK};
+pub use shape::holds_only_facts;
 pub use shared::{Autoscaler, SharedObjects};
 pub use volumes::PodVolume;
 

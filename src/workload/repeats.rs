@@ -27,6 +27,7 @@ pub fn of(manifest: &Manifest) -> Vec<RepeatedKey> {
     let mut repeats = Vec::new();
     manifest.walk(&mut |path, key, _| {
         if let Some(repeat) = key.repeat
+            && repeat != Repeat::ByMergeKey
             && path.iter().any(|step| step.as_key().and_then(Field::named).is_some())
         {
             repeats.push(RepeatedKey { path: KeyPath::new(path), repeat, span: key.span.clone() });

@@ -85,11 +85,13 @@ impl SharedKind {
             Self::RuntimeClass => &["scheduling", "overhead"],
             Self::PriorityClass => &["value"],
             Self::Namespace => &["metadata.labels"],
-            Self::LimitRange | Self::ResourceQuota => &["spec"],
+            Self::LimitRange => &["spec.limits"],
+            Self::ResourceQuota => &["spec.hard", "spec.scopes", "spec.scopeSelector"],
             Self::Claim => &["spec.accessModes", "spec.storageClassName", "spec.volumeName"],
             Self::Volume => &[
                 "spec.nodeAffinity",
-                "spec.claimRef",
+                "spec.claimRef.namespace",
+                "spec.claimRef.name",
                 "spec.storageClassName",
                 "spec.csi.driver",
                 "spec.nfs.path",
@@ -103,10 +105,18 @@ impl SharedKind {
                 "parameters.skuname",
                 "parameters.replication-type",
             ],
-            Self::Autoscaler => &["spec.scaleTargetRef", "spec.minReplicas", "spec.maxReplicas"],
-            Self::ScaledObject => {
-                &["spec.scaleTargetRef", "spec.minReplicaCount", "spec.maxReplicaCount"]
-            }
+            Self::Autoscaler => &[
+                "spec.scaleTargetRef.kind",
+                "spec.scaleTargetRef.name",
+                "spec.minReplicas",
+                "spec.maxReplicas",
+            ],
+            Self::ScaledObject => &[
+                "spec.scaleTargetRef.kind",
+                "spec.scaleTargetRef.name",
+                "spec.minReplicaCount",
+                "spec.maxReplicaCount",
+            ],
             Self::GpuSharing => &[],
         }
     }

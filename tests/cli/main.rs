@@ -37,6 +37,7 @@ mod safety;
 mod scheduler;
 mod schema;
 mod secrets;
+mod signals;
 mod snapshots;
 mod sources;
 mod verify;

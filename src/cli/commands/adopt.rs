@@ -26,9 +26,13 @@ pub struct Adopt {
     /// Write the topologies and profiles
     #[arg(long)]
     write: bool,
-    /// Also remove the adopted keys from the hand-written files
+    /// Also generate, and remove the adopted keys from the hand-written files
     #[arg(long)]
     strip: bool,
+    /// Strip a file even where clusters outside topology/ may read it
+    #[arg(long, requires = "strip")]
+    assume_no_other_readers: bool,
+
     /// Only this app; may be repeated
     #[arg(long = "app", value_name = "NAME")]
     apps: Vec<String>,
@@ -53,22 +57,19 @@ impl Adopt {
             apps: &self.apps,
             chart: self.chart.as_deref(),
             strips: self.strip,
+            assumes_no_other_readers: self.assume_no_other_readers,
         };
         let adoption = adopt::adopt(&repository, &renderer, &request, &mut findings)?;
 
-        // A file that was saved in the meantime may no longer say what was adopted.
-        if let Some(writer) = &writer {
-            writer.check(&adoption.stripped)?;
+        // A diff of a values file could show a secret, so the plan lists only the keys. topogen's
+        // files come first: even after a power cut, each block is in one place or in two.
+        let mut edits = adoption.own_files;
+        if writer.is_some() {
+            edits.extend(adoption.generated);
+            edits.extend(adoption.stripped);
         }
 
-        // topogen's files first: until the strip, each block is in two places, and never in none.
-        let mut sections = vec![super::apply(&repository, adoption.own_files, writer.as_ref())?];
-
-        // A diff of a values file could show a secret, so the plan lists only the keys.
-        if let Some(writer) = &writer {
-            sections.push(super::apply(&repository, adoption.stripped, Some(writer))?);
-        }
-
+        let mut sections = vec![super::apply(&repository, edits, writer.as_ref())?];
         sections.extend(self.describe(&repository, &adoption.adopted));
         Ok(Outcome::new(findings, sections))
     }
@@ -104,17 +105,20 @@ impl Adopt {
             Vec::from_iter(distinct)
         };
         if steps.is_empty() {
-            return "\nRun `topogen generate`.\n".into();
+            return if self.strip { String::new() } else { "\nRun `topogen generate`.\n".into() };
         }
 
-        let warning = if self.strip {
-            "The strip, the generated files and that change must merge together"
+        let (start, warning) = if self.strip {
+            ("Give", "The strip, the generated files and that change must merge together")
         } else {
-            "With `--strip`, that change must merge together with it"
+            (
+                "Run `topogen generate`, and give",
+                "With `--strip`, that change must merge together with it",
+            )
         };
         format!(
-            "\nRun `topogen generate`, and give each of these apps its generated file, after its \
-             own:\n  {}\n{warning}: without the generated file, pods lose their placement.\n",
+            "\n{start} each of these apps its generated file, after its own:\n  {}\n{warning}: \
+             without the generated file, pods lose their placement.\n",
             steps.join("\n  ")
         )
     }

@@ -6,6 +6,7 @@ use annotate_snippets::{
 
 use super::finding::subject;
 use super::terminal::{Colour, printable};
+use crate::diagnostic::address::mask_credentials;
 use crate::diagnostic::{Finding, Severity, Span};
 
 pub fn render(finding: &Finding, colour: Colour) -> String {
@@ -83,7 +84,10 @@ fn quote<'a>(
 
     let within_line = |offset: usize| (offset - line_start).min(line.len());
     let annotation = kind.span(within_line(range.start)..within_line(range.end)).label(caption);
-    Snippet::source(line).line_start(span.line()).path(&file.path).annotation(annotation)
+    Snippet::source(mask_credentials(line))
+        .line_start(span.line())
+        .path(&file.path)
+        .annotation(annotation)
 }
 
 fn printable_lines(text: &str) -> String {

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use super::deployed::DeployedRelease;
 use super::reach::Reach;
 use crate::config::library::ValueFormat;
+use crate::config::topology::Deliver;
 use crate::config::topology::Name;
 use crate::diagnostic::{Finding, Findings, Origin, Rule, Severity, Span};
 use crate::features::proof::AppId;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::unknown;
 use crate::release::values_file::{self, Setting};
-use crate::source::Source;
+use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
 pub struct HandWritten {
@@ -109,6 +110,24 @@ impl HandWritten {
         read
     }
 
+    /// Gives up each block that something works out for the release. Its generated file would keep
+    /// today's result when the input changes.
+    pub fn keep_only_written_out(&mut self, deliver: Deliver, findings: &mut Findings) {
+        for (path, block) in std::mem::take(&mut self.blocks) {
+            let mut settings = block.keys.iter().map(|(setting, _)| setting);
+            let Some(why) =
+                settings.find_map(|setting| why_not_written_out(&setting.value, deliver))
+            else {
+                self.blocks.insert(path, block);
+                continue;
+            };
+
+            for (setting, _) in &block.keys {
+                findings.push(self.stays(setting, Rule::LeftAlone, why));
+            }
+        }
+    }
+
     pub fn id(&self) -> AppId {
         AppId { cluster: self.cluster.to_string(), app: self.app.to_string() }
     }
@@ -152,6 +171,22 @@ impl Block {
     }
 }
 
+fn why_not_written_out(value: &Node, deliver: Deliver) -> Option<&'static str> {
+    if value.is_collection() {
+        return value.children().find_map(|child| why_not_written_out(child, deliver));
+    }
+
+    let span = value.span.as_ref()?;
+    if span.is_in_render() {
+        // On Argo CD such values are inline, and so win over the generated file.
+        (deliver == Deliver::Flux).then_some("a variable or a patch makes part of its block")
+    } else if span.text().contains("{{") {
+        Some("a template makes part of its block")
+    } else {
+        source::is_encrypted(&span.file).then_some("its block is in an encrypted file")
+    }
+}
+
 /// A file's values, or else the warning that it is skipped.
 fn read_values(source: &Source, path: &str) -> Result<Node, Finding> {
     const TEMPLATE_ENDINGS: [&str; 4] = [".gotmpl", ".tpl", ".j2", ".tmpl"];
@@ -168,12 +203,7 @@ fn read_values(source: &Source, path: &str) -> Result<Node, Finding> {
     let file = source.read(path, Origin::Data).map_err(unreadable)?;
     let parsed = yaml::parse_values(&file);
 
-    let is_encrypted = file.text.starts_with("$ANSIBLE_VAULT")
-        || file.text.contains("ENC[AES256_GCM,")
-        || parsed
-            .as_ref()
-            .is_ok_and(|documents| documents.iter().any(|values| values.dig("sops.mac").is_some()));
-    if is_encrypted {
+    if source::is_encrypted(&file) {
         return Err(skipped("it is encrypted"));
     }
 

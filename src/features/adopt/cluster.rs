@@ -8,7 +8,7 @@ use super::block::HandWritten;
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::ChosenProfile;
-use super::{Request, describe, reach, strip};
+use super::{Request, describe, reach, removal};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule};
@@ -243,7 +243,7 @@ fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> 
     };
     let taken: Vec<_> = files.iter().map(all_keys).collect();
 
-    let edits = strip::edits(&repository.source, &taken, &mut Findings::default())?;
+    let edits = removal::edits(&repository.source, &taken, &mut Findings::default())?;
     Ok(edits.into_iter().map(|(_, edit)| edit).collect())
 }
 

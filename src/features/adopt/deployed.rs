@@ -124,6 +124,7 @@ fn of_app(
 
     let mut entry = Node::empty_map();
     let deliver = deployed.wiring.deliver();
+    values.keep_only_written_out(deliver, findings);
     if deliver != app.entry.map(|entry| entry.app.deliver).unwrap_or_default() {
         entry.set(["deliver"], Node::of(&deliver));
     }

@@ -7,8 +7,8 @@
 //! 3. Give each app a [`profile`], with a component for each block.
 //! 4. Give each app an [`entry`] in its cluster. Prove that its final values stay the same, and so
 //!    does what `verify` says ([`cluster`]).
-//! 5. With `--strip`, remove the adopted keys from each file that no other release needs them in
-//!    ([`strip`]).
+//! 5. With `--strip`, work out the [`removal`] of the adopted keys from each file, and keep those
+//!    that every reader of the file is proven to bear ([`strip`]).
 
 mod block;
 mod cluster;
@@ -23,9 +23,11 @@ mod keep;
 mod placement;
 mod profile;
 mod reach;
+mod removal;
 mod strip;
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use block::HandWritten;
 use cluster::{ClusterAdoption, Context, Taken};
@@ -37,6 +39,7 @@ use crate::config::pattern::Pattern;
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Span};
+use crate::generate;
 use crate::platform::OtherClusters;
 use crate::release::{Renderer, Wiring};
 use crate::source;
@@ -49,11 +52,15 @@ pub struct Request<'a> {
     pub apps: &'a [String],
     pub chart: Option<&'a str>,
     pub strips: bool,
+    /// A reader that belongs to no cluster of the topology keeps no file from being stripped.
+    pub assumes_no_other_readers: bool,
 }
 
 pub struct Adoption {
     /// Topologies and profiles.
     pub own_files: Vec<Edit>,
+    /// What `generate` would write next. The stripped files need it, so it is saved with them.
+    pub generated: Vec<Edit>,
     /// Hand-written files, less their adopted keys.
     pub stripped: Vec<Edit>,
     pub adopted: Vec<Adopted>,
@@ -117,7 +124,6 @@ pub fn adopt(
             findings,
         )?;
     }
-    renderer.was_not_interrupted()?;
 
     let own_files = own_files(&clusters, &profiles)?;
     let adopted = repository.with_edits(&own_files)?;
@@ -126,14 +132,17 @@ pub fn adopt(
         taken.extend(cluster.taken(&adopted, findings)?);
     }
 
-    // 5. Strip the files.
-    let mut stripped = Vec::new();
-    if request.strips {
+    // 5. Generate, and strip the files.
+    let (mut generated, mut stripped) = (Vec::new(), Vec::new());
+    if request.strips && !taken.is_empty() {
+        generated = generated_files(&adopted, &taken)?;
         stripped = strip::strip_all(context, &adopted, &taken, findings)?;
     }
 
+    renderer.was_not_interrupted()?;
+
     let adopted = taken.iter().map(|taken| Adopted::of(repository, taken, &stripped)).collect();
-    Ok(Adoption { own_files, stripped, adopted })
+    Ok(Adoption { own_files, generated, stripped, adopted })
 }
 
 fn by_cluster(files: Vec<HandWritten>) -> BTreeMap<Name, Vec<HandWritten>> {
@@ -183,6 +192,14 @@ fn own_files(
         }
     }
     Ok(edits)
+}
+
+fn generated_files(adopted: &Repository, taken: &[Taken]) -> Result<Vec<Edit>> {
+    let clusters: BTreeSet<_> = taken.iter().map(|taken| taken.file.cluster.to_string()).collect();
+    let (drift, _) = generate::drift(adopted, &Vec::from_iter(clusters))?;
+
+    let to_write = drift.changes.into_iter().filter(|change| !change.is_orphan());
+    Ok(to_write.map(|change| Edit::overwrite(change.path, change.new)).collect())
 }
 
 impl Adopted {

@@ -1,181 +1,135 @@
-//! Removes adopted keys from the files that have them: values files, and deployers' objects.
+//! Chooses the files to strip: those for which every reader is proven to deploy the same.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::block::HandWritten;
 use super::cluster::{Context, Taken};
+use super::removal::{self, not_stripped};
 use crate::config::repository::Repository;
-use crate::diagnostic::{File, Finding, Findings, Result, Rule, Severity, Span, invalid};
-use crate::features::proof::{AppId, Proof};
-use crate::generate::drift;
-use crate::source::{Edit, Entry, Source};
-use crate::yaml::edit::Splices;
-use crate::yaml::{self, KeyPath, Node};
+use crate::diagnostic::{Findings, Result, invalid};
+use crate::features::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
+use crate::source::{Edit, Source};
 
-/// The keys to remove from one file.
-struct Removals<'a> {
-    file: &'a Arc<File>,
-    /// The first app that has keys there.
-    owner: &'a HandWritten,
-    /// Each key's place, and its path in the values.
-    keys: Vec<(&'a Span, &'a KeyPath)>,
+/// An edit, and the first app that has keys in its file.
+type Strip<'a> = (&'a HandWritten, Edit);
+
+/// Why a file stays as it is.
+#[derive(Clone)]
+struct Objection {
+    why: String,
+    scope: Scope,
 }
 
-/// An edit of each file that can be stripped, with one of its apps. The others get a warning.
-pub fn edits<'a>(
-    source: &Source,
-    taken: &'a [Taken],
-    findings: &mut Findings,
-) -> Result<Vec<(&'a HandWritten, Edit)>> {
-    let mut by_file = BTreeMap::<&str, Removals>::new();
-
-    for Taken { file: owner, paths } in taken {
-        for key in owner.written_keys.iter().filter(|key| paths.contains(&key.path)) {
-            let Some(span) = key.span.as_ref().filter(|span| !span.is_in_render()) else {
-                findings.push(not_stripped(
-                    owner,
-                    &key.path.to_string(),
-                    "a chart, a variable or a patch makes it",
-                ));
-                continue;
-            };
-
-            let removals = by_file.entry(&span.file.path).or_insert(Removals {
-                file: &span.file,
-                owner,
-                keys: Vec::new(),
-            });
-            removals.keys.push((span, &key.path));
-        }
-    }
-
-    let mut edits = Vec::new();
-    for (path, removals) in by_file {
-        let is_linked = source.entry(path)? == Some(Entry::Link)
-            || drift::obstacle_above(source, path)?.is_some();
-        let edit =
-            if is_linked { Err("it is reached through a symbolic link") } else { removals.edit() };
-
-        match edit {
-            Ok(edit) => edits.push((removals.owner, edit)),
-            Err(why) => findings.push(not_stripped(removals.owner, path, why).in_file(path)),
-        }
-    }
-    Ok(edits)
-}
-
-impl Removals<'_> {
-    fn edit(&self) -> std::result::Result<Edit, &'static str> {
-        if self.file.path.starts_with(['/', '<']) || self.file.path.starts_with("../") {
-            return Err("it lies outside the repository");
-        }
-        let documents = unfolded_documents(self.file).ok_or("it can't be read as Helm reads it")?;
-
-        let mut splices = Splices::new(self.file);
-        let mut remaining = Vec::new();
-        for document in &documents {
-            let mut paths: Vec<_> =
-                self.keys.iter().filter_map(|(span, path)| path_in(document, span, path)).collect();
-            paths.sort();
-            paths.dedup();
-            remaining.push(splices.remove(document, &paths));
-        }
-
-        if remaining == documents {
-            return Err("its keys are not written out there");
-        }
-        let text = splices
-            .prove_by(|edited| unfolded_documents(edited) == Some(remaining))
-            .ok_or("removing the keys would change other values too, as through an anchor")?;
-        Edit::of(self.file, &text).map_err(|_| "it is not saved as UTF-8")
-    }
-}
-
-/// The path from the top of a document to the key at `span`, whose path in the values is
-/// `in_values`.
-fn path_in(document: &Node, span: &Span, in_values: &KeyPath) -> Option<KeyPath> {
-    let mut found = Vec::new();
-    document.walk(&mut |path, key, _| {
-        if key.span.as_ref() == Some(span) && path.ends_with(in_values) {
-            found.push(KeyPath::new(path));
-        }
-        true
-    });
-
-    // An alias leads to the same key by another path.
-    found.into_iter().min_by_key(|path| path.len())
-}
-
-/// A file's documents, with each block of text that is a map of YAML read as that map.
-fn unfolded_documents(file: &Arc<File>) -> Option<Vec<Node>> {
-    let mut documents = yaml::parse_values(file).ok()?;
-
-    for document in &mut documents {
-        let mut unfolded = Vec::new();
-        document.walk(&mut |path, key, value| {
-            let may_hold_values =
-                matches!(key.as_str(), "values" | "patch") || key.ends_with(".yaml");
-            if may_hold_values
-                && value.as_string().is_some()
-                && let Some(inner) = value.span.as_ref().and_then(yaml::parse_in_place)
-                && inner.as_map().is_some()
-            {
-                unfolded.push((KeyPath::new(path), inner));
-            }
-            true
-        });
-
-        for (path, inner) in unfolded {
-            document.set_path(&path, inner);
-        }
-    }
-    Some(documents)
-}
-
-/// Strips the files of `taken`, except where that would change the values of any release in the
-/// fleet. `adopted` is the repository with the new entries.
+/// Strips the files of `taken`, and warns of each that must stay. `adopted` is the repository with
+/// the new entries.
 pub fn strip_all(
     context: Context,
     adopted: &Repository,
     taken: &[Taken],
     findings: &mut Findings,
 ) -> Result<Vec<Edit>> {
-    let Context { assumed_files, renderer, .. } = context;
-    let source = &adopted.source;
-    let mut strips = edits(source, taken, findings)?;
+    let Context { assumed_files, renderer, request, .. } = context;
+    let mut strips = removal::edits(&adopted.source, taken, findings)?;
+    if strips.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let readers = Readers::find(adopted, renderer);
+    let scope = if request.assumes_no_other_readers { Scope::Topology } else { Scope::Outside };
+    let objections = of_unproven_readers(&readers, &strips, taken, scope);
+    keep_back(&mut strips, &objections, findings);
 
     // To keep one file can change what the strip of another does, so the proof is repeated.
     while !strips.is_empty() {
         let after = adopted.with_edits(strips.iter().map(|(_, edit)| edit))?;
-        let changes =
-            Proof { before: adopted, after: &after, assumed_files, renderer: Some(renderer) }
-                .changes();
-        changes.new_faults.into_result(())?;
-        if changes.values.is_empty() {
-            break;
-        }
+        let proof =
+            Proof { before: adopted, after: &after, assumed_files, renderer: Some(renderer) };
+        let mut changes = proof.changes();
+        renderer.was_not_interrupted()?;
 
-        let count_before = strips.len();
-        strips.retain(|(owner, edit)| {
-            let reader =
-                changes.values.iter().find(|(_, (stack, _))| stack.reads(source, &edit.path));
-            if let Some((AppId { cluster, app }, _)) = reader {
-                let why = format!("`{app}` in `{cluster}` reads it, and its values would change");
-                findings.push(not_stripped(owner, &edit.path, &why).in_file(&edit.path));
+        changes.elsewhere.retain(|id, _| scope == Scope::Outside && !readers.is_of_topology(id));
+        let objections = of_changes(&adopted.source, &changes, &strips);
+        if objections.is_empty() {
+            changes.new_faults.into_result(())?;
+            if changes.values.is_empty() && changes.elsewhere.is_empty() {
+                break;
             }
-            reader.is_none()
-        });
-        if strips.len() == count_before {
             return Err(invalid("the strip would change a file that topogen itself reads").into());
         }
+        keep_back(&mut strips, &objections, findings);
     }
+
     Ok(strips.into_iter().map(|(_, edit)| edit).collect())
 }
 
-fn not_stripped(owner: &HandWritten, what: &str, why: &str) -> Finding {
-    owner
-        .finding(Rule::LeftAlone, format!("`{what}` is not stripped: {why}"))
-        .severity(Severity::Warning)
-        .help("its blocks are adopted, and do no harm where they are; remove them by hand")
+/// For each file that has one, a reader in `scope` for which no edit can be proven.
+fn of_unproven_readers(
+    readers: &Readers,
+    strips: &[Strip],
+    taken: &[Taken],
+    scope: Scope,
+) -> BTreeMap<String, Objection> {
+    let mut objections = BTreeMap::new();
+
+    for (owner, edit) in strips {
+        // Without a deployment, the objects that name the file are taken for the adopted apps' own.
+        let unfollowed = if readers.is_deployed(&owner.cluster) {
+            None
+        } else {
+            Some(taken.iter().filter(|taken| taken.file.path == edit.path).count())
+        };
+
+        if let Some((scope, why)) = readers.unproven_of(&edit.path, scope, unfollowed) {
+            objections.insert(edit.path.clone(), Objection { why, scope });
+        }
+    }
+    objections
+}
+
+/// Blames each change on the files that its release takes values from, or else on all that it reads.
+fn of_changes(source: &Source, changes: &Changes, strips: &[Strip]) -> BTreeMap<String, Objection> {
+    let mut changed: Vec<(&ValuesStack, Objection)> = Vec::new();
+    for (AppId { cluster, app }, (stack, _)) in &changes.values {
+        let why = format!("`{app}` in `{cluster}` reads it, and would change");
+        changed.push((stack, Objection { why, scope: Scope::Topology }));
+    }
+    for (name, stack) in changes.elsewhere.values() {
+        let why = format!("{name} reads it for a cluster outside the topology, and would change");
+        changed.push((stack, Objection { why, scope: Scope::Outside }));
+    }
+
+    let mut objections = BTreeMap::new();
+    for (stack, objection) in changed {
+        let paths = strips.iter().map(|(_, edit)| &edit.path);
+        let mut blamed: Vec<_> =
+            paths.clone().filter(|path| stack.has_values_in(source, path)).collect();
+        if blamed.is_empty() {
+            blamed.extend(paths.filter(|path| stack.reads(source, path)));
+        }
+
+        for path in blamed {
+            objections.entry(path.clone()).or_insert_with(|| objection.clone());
+        }
+    }
+    objections
+}
+
+fn keep_back(
+    strips: &mut Vec<Strip>,
+    objections: &BTreeMap<String, Objection>,
+    findings: &mut Findings,
+) {
+    for (owner, edit) in strips.iter() {
+        let Some(Objection { why, scope }) = objections.get(&edit.path) else { continue };
+
+        let mut finding = not_stripped(owner, &edit.path, why).in_file(&edit.path);
+        if *scope == Scope::Outside {
+            finding = finding.help(
+                "adopt the other clusters too; if none reads it, add `--assume-no-other-readers`",
+            );
+        }
+        findings.push(finding);
+    }
+
+    strips.retain(|(_, edit)| !objections.contains_key(&edit.path));
 }

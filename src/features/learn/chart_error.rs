@@ -4,14 +4,17 @@ use crate::k8s::scheduling::Field;
 use crate::release::RenderError;
 use crate::yaml::{KeyPath, Step};
 
-/// What Helm said of a render that failed.
+/// What Helm said of a render that failed. It may quote values, so it is never shown.
 pub struct ChartError {
     message: String,
 }
 
 impl ChartError {
     pub fn of(error: &RenderError) -> Self {
-        Self { message: error.said().join("\n") }
+        match error {
+            RenderError::Refused { said, .. } => Self { message: said.unfiltered().into() },
+            _ => Self { message: String::new() },
+        }
     }
 
     /// Whether a template function, such as `tpl`, was given YAML in place of a string.

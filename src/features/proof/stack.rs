@@ -1,17 +1,22 @@
 //! The layers that one app's final values come from.
 
+use std::collections::BTreeSet;
+
 use crate::config::repository::Repository;
+use crate::config::topology::Deliver;
 use crate::diagnostic::Findings;
 use crate::generate::files;
 use crate::k8s::manifest::Manifest;
 use crate::placement::{PlacedApp, Plan};
+use crate::release::Deployed;
 use crate::release::apps::App;
+use crate::release::apps::ClusterApps;
+use crate::release::delivery::GeneratedValues;
 use crate::release::readers::helm_block;
 use crate::release::{
     Assignment, ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file,
 };
 use crate::source::{self, Source};
-use crate::workload;
 use crate::yaml::{KeyPath, Node};
 
 #[derive(Default)]
@@ -22,12 +27,41 @@ pub struct ValuesStack {
     /// Files that bear on it in ways that are not worked out, such as a subchart's `values.yaml`.
     opaque_files: Vec<String>,
     /// The user's values files.
-    files: Vec<String>,
+    pub(super) files: Vec<String>,
     /// What a deployment has read to make it. `None` for an app that only its entry tells of.
     files_read: Option<Vec<String>>,
-    /// Its workloads that are plain manifests.
-    workloads: Vec<Manifest>,
+    /// The files in which its deployers' objects stand.
+    object_files: Vec<String>,
+    /// All else that it applies, and the object of each release that can't be read.
+    objects: Vec<Manifest>,
     pub generated: Option<Node>,
+}
+
+/// The objects that only carry values to a release, by kind and name. They may change where that
+/// release does not.
+#[derive(Default)]
+pub(super) struct Carriers(BTreeSet<(String, String)>);
+
+impl Carriers {
+    pub fn of(cluster: &ClusterApps) -> Self {
+        let (mut of_readable, mut of_unreadable) = (BTreeSet::new(), BTreeSet::new());
+
+        for deployed in cluster.apps.iter().flat_map(|app| &app.releases) {
+            let named =
+                if deployed.content.is_ok() { &mut of_readable } else { &mut of_unreadable };
+            for reference in
+                deployed.manifest.iter().flat_map(|object| object.items_at("spec.valuesFrom"))
+            {
+                let text = |key| reference.text_at(key).unwrap_or_default().to_owned();
+                named.insert((text("kind"), text("name")));
+            }
+        }
+        Self(&cluster.followed | &(&of_readable - &of_unreadable))
+    }
+
+    fn has(&self, object: &Manifest) -> bool {
+        self.0.contains(&(object.resource_type().kind.into(), object.name().into()))
+    }
 }
 
 /// A run of layers, merged; or a layer that can't be merged with any.
@@ -53,38 +87,60 @@ impl ValuesStack {
         stack
     }
 
-    /// By its deployment, as it will be once `generate` has run and the output is wired in.
-    pub fn of_deployed(repository: &Repository, plan: &Plan, app: &App) -> Self {
+    /// By its deployment, in which Flux has the generated Component already. A generated values
+    /// file is put where the docs say to list it.
+    pub(super) fn of_deployed(
+        repository: &Repository,
+        plan: &Plan,
+        app: &App,
+        carriers: &Carriers,
+    ) -> Self {
         let generated =
             app.entry.and_then(|entry| files::values(repository, plan, entry).ok().flatten());
         let mut stack = Self { generated, ..Self::default() };
 
-        for (deployed, release) in app.helm_releases(repository, &plan.cluster.name) {
-            let delivered = delivery::as_if_delivered(deployed, &release, stack.generated.clone());
-            stack.opaque_files.extend(release.chart_values_files.into_iter().map(|file| file.path));
-            stack.add_release(repository, Some(&release.chart), delivered.values);
-        }
-
-        let mut files_read = Vec::new();
         for deployed in &app.releases {
-            let own_file = deployed.span.as_ref().map(|span| span.file.path.clone());
-            let files = deployed.files_read.iter().cloned().chain(own_file);
-            files_read.extend(files.clone());
-
-            match (&deployed.content, repository.library.kinds()) {
-                (Ok(Release::Helm(_)), _) => {}
-                (Ok(Release::Manifests(objects)), Ok(kinds)) => {
-                    stack.workloads.extend(
-                        objects
-                            .iter()
-                            .filter(|object| workload::gets_a_verdict(object, kinds))
-                            .cloned(),
-                    );
-                }
-                _ => stack.opaque_files.extend(files),
+            let mut deployed = deployed.clone();
+            if let Some(entry) = app.entry.filter(|entry| entry.app.deliver == Deliver::Values)
+                && let Ok(Release::Helm(release)) = &deployed.content
+            {
+                let on_disk = GeneratedValues::read(repository, &plan.cluster.name, entry);
+                let release = on_disk.set_apart(&deployed, release);
+                let release =
+                    delivery::as_if_delivered(&deployed, &release, stack.generated.clone());
+                deployed.content = Ok(Release::Helm(release));
             }
+            stack.add_as_it_is(repository, &deployed, carriers);
         }
-        Self { files_read: Some(files_read), ..stack }
+        stack
+    }
+
+    pub(super) fn of_release(repository: &Repository, deployed: &Deployed) -> Self {
+        let mut stack = Self::default();
+        stack.add_as_it_is(repository, deployed, &Carriers::default());
+        stack
+    }
+
+    pub(super) fn add_as_it_is(
+        &mut self,
+        repository: &Repository,
+        deployed: &Deployed,
+        carriers: &Carriers,
+    ) {
+        self.files_read.get_or_insert_default().extend_from_slice(&deployed.files_read);
+        self.object_files.extend(deployed.span.as_ref().map(|span| span.file.path.clone()));
+
+        match &deployed.content {
+            Ok(Release::Helm(release)) => {
+                self.opaque_files
+                    .extend(release.chart_values_files.iter().map(|file| file.path.clone()));
+                self.add_release(repository, Some(&release.chart), release.values.clone());
+            }
+            Ok(Release::Manifests(objects)) => {
+                self.objects.extend(objects.iter().filter(|object| !carriers.has(object)).cloned());
+            }
+            Err(_) => self.objects.extend(deployed.manifest.clone()),
+        }
     }
 
     fn add_release(
@@ -133,11 +189,29 @@ impl ValuesStack {
         self.files.iter().any(|file| source.real_path(file) == source.real_path(path))
     }
 
-    /// Whether the file at `path` bears on it, by any of its names.
+    /// The files that its values stand in.
+    pub(super) fn value_files(&self) -> BTreeSet<String> {
+        let named = self.layer_files().chain(&self.opaque_files).chain(&self.object_files);
+        let mut files: BTreeSet<_> = named.cloned().collect();
+
+        for layer in self.releases.iter().flatten() {
+            if let ValuesLayer::Inline(values) = layer {
+                let spans = values_file::settings(values).into_iter().filter_map(|key| key.span);
+                files.extend(spans.map(|span| span.file.path.clone()));
+            }
+        }
+        files
+    }
+
+    /// Whether the file at `path` is one of those, by any of its names.
+    pub fn has_values_in(&self, source: &Source, path: &str) -> bool {
+        self.value_files().iter().any(|file| source.real_path(file) == source.real_path(path))
+    }
+
+    /// Whether a deployer has read the file at `path` to make it, by any of its names.
     pub fn reads(&self, source: &Source, path: &str) -> bool {
-        let mut all =
-            self.layer_files().chain(&self.opaque_files).chain(self.files_read.iter().flatten());
-        all.any(|file| source.real_path(file) == source.real_path(path))
+        let mut files = self.files_read.iter().flatten();
+        files.any(|file| source.real_path(file) == source.real_path(path))
     }
 
     /// Whether it would change nothing to say `value` at `path` once more, after all the files.
@@ -165,7 +239,7 @@ impl ValuesStack {
     ) -> bool {
         let is_edited =
             |path: &String| source.unsaved_text(path) != other_source.unsaved_text(path);
-        if self.opaque_files.iter().any(is_edited) || self.workloads != other.workloads {
+        if self.opaque_files.iter().any(is_edited) || self.objects != other.objects {
             return false;
         }
         if self.releases == other.releases && !self.layer_files().any(is_edited) {

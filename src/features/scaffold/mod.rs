@@ -10,8 +10,8 @@ use deploy::Proposal;
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::config::topology::Name;
+use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::release::sources::without_credentials;
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 

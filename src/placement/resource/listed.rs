@@ -2,11 +2,13 @@
 
 use crate::config::library::KindSpec;
 use crate::config::topology::Resource;
+use crate::diagnostic::Findings;
 use crate::diagnostic::{Origin, Result, invalid};
 use crate::k8s::manifest::{self, Manifest, ResourceType};
 use crate::placement::resolver::Resolver;
 use crate::placement::{Form, PlacedApp, PlacedResource, ResourcePlacement, template_context};
 use crate::yaml::Located;
+use crate::yaml::Repeat;
 
 /// A resource that is not placed yet.
 pub struct ListedResource<'a> {
@@ -70,14 +72,35 @@ fn read_file(
     };
 
     // A template may choose to give nothing, but an empty file is an accident.
-    if path.ends_with(".j2") && !file.text.trim().is_empty() {
+    let is_template = path.ends_with(".j2") && !file.text.trim().is_empty();
+    let manifests = if is_template {
         let context = template_context(cluster, inventory, app);
-        return manifest::all(&repository.library.templates.render(&file, &context)?);
-    }
-
-    let manifests = manifest::all(&file)?;
-    if manifests.is_empty() {
+        manifest::all(&repository.library.templates.render(&file, &context)?)?
+    } else {
+        manifest::all(&file)?
+    };
+    if manifests.is_empty() && !is_template {
         return Err(invalid(format!("`{path}` holds no manifest")).at(pattern.span()).into());
     }
+
+    refuse_two_readings(&manifests)?;
     Ok(manifests)
+}
+
+/// The generated copy has one value for each key, and only scheduling may differ from the original.
+fn refuse_two_readings(manifests: &[Manifest]) -> Result<()> {
+    let mut faults = Findings::default();
+    for manifest in manifests {
+        manifest.walk(&mut |_, key, _| {
+            if key.repeat == Some(Repeat::ByMergeKey) {
+                let message = format!(
+                    "kubectl lets the `<<` below `{key}` override it, and kustomize does not"
+                );
+                let help = "move the `<<` above the key to keep it, or else remove the key";
+                faults.push(invalid(message).at(&key.span).help(help));
+            }
+            true
+        });
+    }
+    faults.into_result(())
 }

@@ -1,8 +1,10 @@
-//! Helm's command lines. Each flag is one word, so that no value can be taken for a flag.
+//! Helm's command lines. Any user of the machine can read them, so they hold no values. Each flag
+//! is one word, so that no name can be taken for a flag.
 
 use tempfile::NamedTempFile;
 
 use super::Pass;
+use super::assigned::Assigned;
 use crate::diagnostic::Origin;
 use crate::k8s::built_in;
 use crate::release::{HelmRelease, RenderError, ValuesLayer};
@@ -23,7 +25,7 @@ impl Arguments {
     pub fn to_template(
         source: &Source,
         release: &HelmRelease,
-
+        assigned: &Assigned,
         pass: Pass,
     ) -> Result<Self, RenderError> {
         let mut arguments = Self::default();
@@ -52,8 +54,11 @@ impl Arguments {
                 ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => {
                     arguments.values(&yaml::emit(values))?;
                 }
-                ValuesLayer::Set(assignment) => arguments.words.push(assignment.flag()),
+                ValuesLayer::Set(_) => {}
             }
+        }
+        if !assigned.values.is_empty() {
+            arguments.values(&yaml::emit(&assigned.values))?;
         }
 
         match pass {

@@ -2,6 +2,7 @@
 
 use super::chart_files::{ChartFiles, FileReader};
 use crate::diagnostic::{Result, invalid};
+use crate::release::complaint::Vocabulary;
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
@@ -12,6 +13,7 @@ pub struct Chart {
     pub values: Node,
     /// The text of all templates, with [`END_OF_FILE`] after each.
     pub templates: String,
+    template_paths: Vec<String>,
     /// The text of `values.schema.json`.
     schema: String,
     /// Each under the key that its values have: its alias, or its name.
@@ -44,10 +46,12 @@ impl Chart {
             [description.items_at("dependencies"), requirements.items_at("dependencies")].concat();
 
         let mut templates = String::new();
+        let mut template_paths = Vec::new();
         for (path, bytes) in &files.by_path {
             if path.starts_with("templates/") {
                 templates += &source::decode_lossy(bytes);
                 templates.push(END_OF_FILE);
+                template_paths.push(path.clone());
             }
         }
 
@@ -70,7 +74,7 @@ impl Chart {
                 subcharts.push((key, subchart.clone()));
             }
         }
-        Ok(Some(Self { description, values, templates, schema, subcharts, size }))
+        Ok(Some(Self { description, values, templates, template_paths, schema, subcharts, size }))
     }
 
     /// The keys that this subchart's values have: one for each time that its parent depends on it.
@@ -97,6 +101,27 @@ impl Chart {
     pub fn mentions(&self, word: &str) -> bool {
         self.templates.contains(word)
             || self.subcharts.iter().any(|(_, chart)| chart.mentions(word))
+    }
+
+    /// Adds the words that the chart's own errors are made of. A template's plain text may be a
+    /// Secret's, so only that of helpers and notes counts, where charts word their complaints.
+    pub(super) fn add_words_to(&self, vocabulary: &mut Vocabulary) {
+        vocabulary.add(&yaml::emit(&self.description));
+        vocabulary.add(&self.schema);
+        vocabulary.add_keys(&self.values);
+
+        for (path, text) in self.template_paths.iter().zip(self.templates.split(END_OF_FILE)) {
+            vocabulary.add(path);
+            if source::name_of(path).starts_with('_') || path.ends_with("NOTES.txt") {
+                vocabulary.add(text);
+            } else {
+                vocabulary.add_actions(text);
+            }
+        }
+
+        for (_, subchart) in &self.subcharts {
+            subchart.add_words_to(vocabulary);
+        }
     }
 
     /// Whether Helm may download something to check values against its schema, or a subchart's.

@@ -3,6 +3,7 @@
 use regex_lite::Regex;
 
 use crate::config::repository::Repository;
+use crate::release::complaint::Vocabulary;
 use crate::release::{ChartRef, Job, RenderError, Renderer};
 use crate::source;
 use crate::source::temporary::{private_folder, write_below};
@@ -45,8 +46,9 @@ impl Renderer {
         write_below(&folder, "templates/results.yaml", TEMPLATE.as_bytes())?;
 
         let job = Job::Chart(ChartRef::Local("goTemplate".into()));
-        let output =
-            self.helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])?;
+        let output = self
+            .helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])
+            .map_err(|error| error.map_complaint(|said| said.showing(&vocabulary(expansions))))?;
 
         let results = yaml::parse_text(&source::decode_lossy(&output)).unwrap_or_default();
         Ok(results
@@ -55,6 +57,15 @@ impl Renderer {
             .map(|text| text.text().unwrap_or_default().into())
             .collect())
     }
+}
+
+fn vocabulary(expansions: &[Expansion]) -> Vocabulary {
+    let mut vocabulary = Vocabulary::default();
+    for Expansion { template, data } in expansions {
+        vocabulary.add_actions(template);
+        vocabulary.add_values(data);
+    }
+    vocabulary
 }
 
 /// Turns each `slugify A B` into `list A B | include "slugify"`, which also works in a pipeline.

@@ -1,6 +1,7 @@
 //! The user's own Helm, 3 or 4. Renders stay in memory, since they hold secrets.
 
 mod arguments;
+mod assigned;
 mod chart;
 mod chart_files;
 mod go_template;
@@ -9,11 +10,13 @@ pub mod pod_templates;
 use std::sync::Arc;
 
 use arguments::Arguments;
+use assigned::Assigned;
 pub use chart::Chart;
 pub use go_template::Expansion;
 
+use super::complaint::Vocabulary;
 use super::renderer::Invocation;
-use super::{HelmRelease, Job, RenderError, Renderer};
+use super::{HelmRelease, Job, RenderError, Renderer, ValuesLayer, values_file};
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin};
 use crate::source;
@@ -35,8 +38,20 @@ impl Renderer {
         release: &HelmRelease,
         pass: Pass,
     ) -> Result<Arc<File>, RenderError> {
-        let chart_path = self.prepared(repository, release)?.path(&repository.source)?;
-        let mut arguments = Arguments::to_template(&repository.source, release, pass)?;
+        let source = &repository.source;
+        let chart = self.prepared(repository, release)?;
+        let assigned = Assigned::of(source, release)?;
+
+        let retyping_copy = match assigned.template_for_types() {
+            Some(text) => Some(chart.copy_with(source, &assigned::template_path(), &text)?),
+            None => None,
+        };
+        let chart_path = match &retyping_copy {
+            Some(copy) => copy.path().to_string_lossy().into_owned(),
+            None => chart.path(source)?,
+        };
+
+        let mut arguments = Arguments::to_template(source, release, &assigned, pass)?;
         if self.skips_schema(repository, release)? {
             arguments.words.push("--skip-schema-validation".into());
         }
@@ -50,12 +65,40 @@ impl Renderer {
         });
         self.progress.step(&release.name);
 
+        let output = output.map_err(|error| {
+            error.map_complaint(|said| said.showing(&self.vocabulary(repository, release)))
+        });
         let name = format!("<render of {}>", release.chart);
         let mut render = source::decode(&name, &output?, Origin::Render)?;
         for kustomization in &release.post_renderers {
             render = self.post_render(repository, &render, kustomization)?;
         }
         Ok(render)
+    }
+
+    /// What Helm may say of a release without quoting a value.
+    fn vocabulary(&self, repository: &Repository, release: &HelmRelease) -> Vocabulary {
+        let mut vocabulary = Vocabulary::default();
+        vocabulary.add(&format!("{} {} {}", release.name, release.namespace, release.chart));
+        if let Some(version) = &release.capabilities.kube_version {
+            vocabulary.add(&format!("{version} v{version}.0"));
+        }
+
+        // What can't be read adds no words, and the error then shows less.
+        if let Ok(chart) = self.chart(repository, release) {
+            chart.add_words_to(&mut vocabulary);
+        }
+        for layer in &release.values {
+            match layer {
+                ValuesLayer::File(path) => vocabulary.add(path),
+                ValuesLayer::Set(assignment) => vocabulary.add_values(&assignment.to_values()),
+                ValuesLayer::Inline(_) | ValuesLayer::Generated(_) => {}
+            }
+            if let Ok(Some(values)) = values_file::of_layer(&repository.source, layer) {
+                vocabulary.add_values(&values);
+            }
+        }
+        vocabulary
     }
 
     /// The files of a release's chart, with its dependencies.

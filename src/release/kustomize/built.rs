@@ -26,7 +26,7 @@ pub struct Built {
 
 impl Built {
     pub(super) fn new(source: &Source, text: Arc<File>, folder: String, copied: Copied) -> Self {
-        let Copied { files, patches, left_out } = copied;
+        let Copied { files, patches, left_out, .. } = copied;
         Self {
             text,
             files_read: files.iter().map(|path| source.original(path).to_owned()).collect(),

@@ -3,12 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::words;
 use super::{FILE_NAMES, Kustomization, helm_charts};
 use crate::config::repository::Repository;
 use crate::diagnostic::Origin;
+use crate::diagnostic::address::without_credentials;
 use crate::k8s::manifest;
-use crate::release::sources::{Mapped, Sources, without_credentials};
+use crate::release::complaint::Vocabulary;
+use crate::release::sources::{Mapped, Sources};
 use crate::release::{Capabilities, Network, RenderError, Renderer, values_file};
+use crate::source::Source;
 use crate::source::{self, Scratch};
 use crate::yaml::{self, Node};
 
@@ -37,6 +41,28 @@ pub struct Copied {
     pub patches: Vec<Node>,
     /// Why each thing that is missing from the copy is.
     pub left_out: Vec<String>,
+    kustomizations: Vec<Node>,
+}
+
+impl Copied {
+    /// What an error of the build may show.
+    pub fn vocabulary(&self, source: &Source) -> Vocabulary {
+        let mut vocabulary = Vocabulary::default();
+        for kustomization in &self.kustomizations {
+            words::add_kustomization(&mut vocabulary, kustomization);
+        }
+
+        for path in &self.files {
+            vocabulary.add(path);
+            // A generator's file of another type may look like keys, and be a secret.
+            if source::stem(path, source::MANIFEST_EXTENSIONS).is_some()
+                && let Ok(file) = source.read_stream(path)
+            {
+                words::add_objects(&mut vocabulary, &file);
+            }
+        }
+        vocabulary
+    }
 }
 
 impl<'a> Copier<'a> {
@@ -92,6 +118,7 @@ impl<'a> Copier<'a> {
 
         self.add_named_files(folder, &kustomization.content)?;
         self.add_patches(kustomization);
+        self.copied.kustomizations.push(kustomization.content.clone());
 
         let path = source::join(folder, FILE_NAMES[0]);
         Ok(self.scratch.write(&path, yaml::emit(&copy.content).as_bytes())?)
@@ -109,14 +136,21 @@ impl<'a> Copier<'a> {
             let address = text.split('?').next().unwrap_or_default();
             match self.local_path_of(address) {
                 Some(local) => path = local,
+                None if without_credentials(address) != address => {
+                    self.copied.left_out.push(format!(
+                        "the address of the remote base `{}` has a password, which git would show \
+                         on its command line: give that to a credential helper of git's",
+                        without_credentials(address)
+                    ));
+                    return Ok(None);
+                }
                 None if self.renderer.options.network == Network::Online => {
                     return Ok(Some(entry.clone()));
                 }
                 None => {
                     self.copied.left_out.push(format!(
-                        "the remote base `{}` is not at hand: give its folder under `[sources]` \
-                         in topogen.toml, or leave out `--offline`",
-                        without_credentials(address)
+                        "the remote base `{address}` is not at hand: give its folder under \
+                         `[sources]` in topogen.toml, or leave out `--offline`"
                     ));
                     return Ok(None);
                 }

@@ -4,12 +4,15 @@
 mod built;
 mod copy;
 mod helm_charts;
+mod words;
 
 use std::sync::Arc;
 
 pub use built::Built;
 use copy::Copier;
 
+use super::cache::digest;
+use super::complaint::{Complaint, Vocabulary};
 use super::renderer::Invocation;
 use super::{Capabilities, Job, RenderError, Renderer};
 use crate::config::repository::Repository;
@@ -108,7 +111,9 @@ impl Renderer {
         copier.add_kustomization(&top)?;
         let copied = copier.finish();
 
-        match (self.run_kustomize(&scratch, &top.folder), copied.left_out.first()) {
+        let text =
+            self.run_kustomize(&scratch, &top.folder, || copied.vocabulary(&repository.source));
+        match (text, copied.left_out.first()) {
             (Ok(text), _) => Ok(Built::new(&repository.source, text, top.folder, copied)),
             // A patch may be for what was left out.
             (Err(RenderError::Refused { .. }), Some(reason)) => {
@@ -134,26 +139,44 @@ impl Renderer {
         let scratch = Scratch::new(&repository.source)?;
         scratch.write(&source::join(FOLDER, RENDER), render.text.as_bytes())?;
         scratch.write(&source::join(FOLDER, FILE_NAMES[0]), yaml::emit(&content).as_bytes())?;
-        self.run_kustomize(&scratch, FOLDER)
+        self.run_kustomize(&scratch, FOLDER, || {
+            let mut vocabulary = Vocabulary::default();
+            words::add_kustomization(&mut vocabulary, &content);
+            words::add_objects(&mut vocabulary, render);
+            vocabulary
+        })
     }
 
-    fn run_kustomize(&self, scratch: &Scratch, folder: &str) -> Result<Arc<File>, RenderError> {
+    /// `vocabulary` gives what an error may show.
+    fn run_kustomize(
+        &self,
+        scratch: &Scratch,
+        folder: &str,
+        vocabulary: impl FnOnce() -> Vocabulary,
+    ) -> Result<Arc<File>, RenderError> {
         let shown = if folder.is_empty() { "." } else { folder };
-        let output = self.run(Invocation {
-            job: Job::Kustomization(shown.into()),
-            folder: &scratch.path_of(folder),
-            arguments: &["build", "--load-restrictor=LoadRestrictionsNone", "."].map(String::from),
-            stdin: "",
-        });
+        let build = || {
+            self.run(Invocation {
+                job: Job::Kustomization(shown.into()),
+                folder: &scratch.path_of(folder),
+                arguments: &["build", "--load-restrictor=LoadRestrictionsNone", "."]
+                    .map(String::from),
+                stdin: "",
+            })
+        };
 
-        match output {
-            Ok(bytes) => {
-                Ok(source::decode(&format!("<build of {shown}>"), &bytes, Origin::Render)?)
-            }
-            Err(RenderError::Refused { job, said }) => {
-                Err(RenderError::Refused { job, said: scratch.in_terms_of_source(&said) })
-            }
-            Err(error) => Err(error),
-        }
+        let explain = |error: RenderError| {
+            error.map_complaint(|said| {
+                let mut vocabulary = vocabulary();
+                vocabulary.add(folder);
+                Complaint::new(scratch.in_terms_of_source(said.unfiltered())).showing(&vocabulary)
+            })
+        };
+
+        // A proof builds the same folders again and again, and most of them do not change.
+        self.builds.get(digest([folder, &scratch.digest()]), || {
+            let bytes = build().map_err(explain)?;
+            Ok(source::decode(&format!("<build of {shown}>"), &bytes, Origin::Render)?)
+        })
     }
 }

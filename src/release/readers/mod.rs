@@ -5,6 +5,7 @@ mod flux;
 mod glob;
 pub mod helm_block;
 mod manifests;
+pub mod references;
 
 use std::sync::Arc;
 
@@ -30,6 +31,15 @@ pub struct Context<'a> {
     pub cluster: &'a str,
     pub capabilities: Arc<Capabilities>,
     pub sources: Sources<'a>,
+    pub components: Components,
+}
+
+/// Which Flux Kustomizations apply the cluster's generated Component.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Components {
+    AsListed,
+    /// Each that holds a HelmRelease, as after the edit that `adopt` asks for.
+    WhereNeeded,
 }
 
 /// Plain objects, from files or from builds.
@@ -84,6 +94,7 @@ pub fn deployment(
     repository: &Repository,
     renderer: &Renderer,
     plan: &Plan,
+    components: Components,
 ) -> Result<Option<Deployment>> {
     let entries = repository.deploy_of(&plan.cluster);
     if entries.is_empty() {
@@ -96,6 +107,7 @@ pub fn deployment(
         cluster: &plan.cluster.name,
         capabilities: Capabilities::of(plan),
         sources: Sources::new(repository),
+        components,
     };
     let mut deployment = Deployment::default();
 

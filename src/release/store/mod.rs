@@ -26,6 +26,7 @@ use super::{ChartRef, ChartValuesFile, HelmRelease, RenderError, Renderer, value
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin, invalid};
 use crate::source::Source;
+use crate::source::temporary::{private_folder, write_below};
 use crate::yaml::{self, Node};
 
 /// Charts nest far less deeply than this, unless two depend on each other.
@@ -65,6 +66,19 @@ impl PreparedChart {
             }
             Err(error) => Err(error.clone()),
         }
+    }
+
+    /// A private folder that is the chart, with one more file.
+    pub fn copy_with(
+        &self,
+        source: &Source,
+        path: &str,
+        text: &str,
+    ) -> Result<TempDir, RenderError> {
+        let folder = private_folder()?;
+        self.tree.write_files(source, &folder, "")?;
+        write_below(&folder, path, text.as_bytes())?;
+        Ok(folder)
     }
 }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use super::index::Index;
+use super::tree;
 use crate::config::repository::Repository;
+use crate::diagnostic::Rule;
+use crate::diagnostic::address::without_credentials;
 use crate::release::cache::digest;
 use crate::release::memo::Memo;
-use crate::release::sources::without_credentials;
 use crate::release::{ChartRef, Job, Network, RenderError, Renderer};
 use crate::source::temporary::{private_folder, unusable};
 
@@ -56,6 +58,10 @@ impl Renderer {
                 None => self.download(repository, chart)?,
             };
             let bytes = fs::read(&archive.path).map_err(unusable)?;
+            if !tree::is_whole_archive(&bytes) {
+                let message = format!("the download of `{chart}` is damaged, or is no chart");
+                return Err(Rule::RenderFailed.finding(message).help("try again").into());
+            }
             Ok(match self.cache.add_archive(&key_of(chart), &bytes) {
                 Some(path) => Archive { path, _folder: None },
                 None => archive,
@@ -90,18 +96,29 @@ impl Renderer {
         let folder = private_folder()?;
         let mut options = vec![format!("--destination={}", folder.path().to_string_lossy())];
         let mut name = chart.to_string();
+        let mut address = "";
+        let mut index = None;
 
-        if let ChartRef::Remote { repo, version, .. } = chart {
-            options.extend(version.as_ref().map(|version| format!("--version={version}")));
-            if let Some(url) = repo {
-                let index = self.index(repository, url)?;
-                options.extend_from_slice(&index.options);
-                name = format!("{}/{name}", index.alias);
+        if let ChartRef::Remote { name: written, repo, version } = chart {
+            address = repo.as_ref().unwrap_or(written);
+            if repo.is_none() && written.starts_with("http") && *written != name {
+                // The archive's own address has credentials, which no command line may show.
+                name = "chart".into();
+                index = Some(Arc::new(Index::of_archive(written, &name)?));
+            } else {
+                options.extend(version.as_ref().map(|version| format!("--version={version}")));
+                index = repo.as_ref().map(|url| self.index(repository, url)).transpose()?;
             }
+        }
+        if let Some(index) = &index {
+            options.extend_from_slice(&index.options);
+            name = format!("{}/{name}", index.alias);
         }
 
         let pull = |options: &[String]| {
-            self.helm(repository, Job::Chart(chart.clone()), &["pull"], options, &[&name])
+            self.helm(repository, Job::Chart(chart.clone()), &["pull"], options, &[&name]).map_err(
+                |error| error.map_complaint(|said| said.showing_all_but_credentials(address)),
+            )
         };
         let mut result = pull(&options);
         if is_plain_http_on_loopback(&name, &result) {
@@ -122,7 +139,9 @@ impl Renderer {
     /// Makes one error of all the failures to connect to one registry.
     fn blame_registry(&self, name: &str, error: RenderError) -> RenderError {
         match (registry_of(name), error) {
-            (Some(host), RenderError::Refused { said, .. }) if said.contains("dial tcp") => {
+            (Some(host), RenderError::Refused { said, .. })
+                if said.unfiltered().contains("dial tcp") =>
+            {
                 let job = Job::Repository(format!("oci://{host}"));
                 self.store.pulls.unreachable.get(host.into(), || RenderError::Refused { job, said })
             }
@@ -140,7 +159,7 @@ fn is_plain_http_on_loopback(name: &str, result: &Result<Vec<u8>, RenderError>) 
     let host = registry_of(name).and_then(|registry| registry.split(':').next());
 
     matches!(host, Some("localhost" | "127.0.0.1"))
-        && matches!(result, Err(RenderError::Refused { said, .. }) if said.contains("HTTP response to HTTPS client"))
+        && result.as_ref().is_err_and(|error| error.says("HTTP response to HTTPS client"))
 }
 
 fn key_of(chart: &ChartRef) -> String {
@@ -154,7 +173,7 @@ fn not_at_hand(chart: &ChartRef) -> RenderError {
         ChartRef::Remote { name, repo: Some(url), .. } => {
             format!("`{name}` of `{}`", without_credentials(url))
         }
-        _ => format!("`{}`", without_credentials(&chart.to_string())),
+        _ => format!("`{chart}`"),
     };
     RenderError::Unchecked(format!(
         "the chart {address} is not at hand: give its folder under `[sources]` in topogen.toml, \

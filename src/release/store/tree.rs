@@ -124,17 +124,22 @@ impl ChartTree {
             Self::Archive(path) => {
                 write_below(&folder, self.name_of_copy(), &bytes_at(source, path)?)?
             }
-            Self::Folder(files) => {
-                for (path, content) in &files.by_path {
-                    write_below(
-                        &folder,
-                        &source::join(self.name_of_copy(), path),
-                        &content.bytes(source)?,
-                    )?;
-                }
-            }
+            Self::Folder(_) => self.write_files(source, &folder, self.name_of_copy())?,
         }
         Ok(folder)
+    }
+
+    /// Writes it, unpacked, to `place` in `folder`.
+    pub fn write_files(&self, source: &Source, folder: &TempDir, place: &str) -> Result<()> {
+        let files = match self {
+            Self::Folder(files) => files,
+            Self::Archive(path) => &Self::Archive(path.clone()).into_files(source)?,
+        };
+
+        for (path, content) in &files.by_path {
+            write_below(folder, &source::join(place, path), &content.bytes(source)?)?;
+        }
+        Ok(())
     }
 }
 
@@ -184,4 +189,12 @@ fn unpack(archive: &[u8]) -> io::Result<Files> {
         }
     }
     Ok(files)
+}
+
+/// Whether a download is a chart's archive, to its last byte. gzip ends in a checksum.
+pub fn is_whole_archive(archive: &[u8]) -> bool {
+    let mut unzipped = flate2::read::GzDecoder::new(archive).take(limits::CHART_BYTES);
+
+    io::copy(&mut unzipped, &mut io::sink()).is_ok()
+        && unpack(archive).is_ok_and(|files| files.by_path.contains_key("Chart.yaml"))
 }

@@ -17,7 +17,13 @@ impl Splices<'_> {
         for path in paths {
             let Some(entry) = entry_at(root, path) else { continue };
             let has_braces = self.is_in_flow_map(&entry);
-            self.remove_entry(entry);
+            match comma_before(&self.file.text, &entry) {
+                // The last entry that stays must end in no comma, or JSON would not be JSON.
+                Some(comma) if has_braces && is_among_last(root, path, paths) => {
+                    self.delete(comma..entry.end);
+                }
+                _ => self.remove_entry(entry),
+            }
 
             let map_path = path.parent();
             if !has_braces && intended.at_path(&map_path).is_some_and(Node::is_empty) {
@@ -45,8 +51,8 @@ impl Splices<'_> {
 
         if let Some(after) = text[entry.end..].trim_start().strip_prefix(',') {
             entry.end = text.len() - after.trim_start().len();
-        } else if let Some(before) = text[..entry.start].trim_end().strip_suffix(',') {
-            entry.start = before.len();
+        } else if let Some(comma) = comma_before(text, &entry) {
+            entry.start = comma;
         }
         self.delete(entry);
     }
@@ -88,6 +94,19 @@ impl Splices<'_> {
         let before_comment = rest_of_line.split(" #").next().unwrap_or_default();
         self.insert(key_end + before_comment.trim_end().len(), " {}");
     }
+}
+
+fn comma_before(text: &str, entry: &Range<usize>) -> Option<usize> {
+    text[..entry.start].trim_end().strip_suffix(',').map(str::len)
+}
+
+/// Whether each entry that follows the one at `path` in its map is `removed` too.
+fn is_among_last(root: &Node, path: &KeyPath, removed: &[KeyPath]) -> bool {
+    let map_path = path.parent();
+    let keys = root.at_path(&map_path).map(Node::entries).unwrap_or_default().map(|(key, _)| key);
+
+    keys.skip_while(|key| key.as_str() != path.last_key())
+        .all(|key| removed.contains(&map_path.child(key.as_str())))
 }
 
 fn entry_at(root: &Node, path: &KeyPath) -> Option<Range<usize>> {
@@ -136,7 +155,8 @@ mod tests {
                 &["p.s", "q.s"],
                 "p: &p {} # why\n    # inner\n    # side\nq: *p\n",
             ),
-            ("p: {a: 1, s: {k: v}, t: [x]}\n", &["p.s", "p.t"], "p: {a: 1, }\n"),
+            ("p: {a: 1, s: {k: v}, t: [x]}\n", &["p.s", "p.t"], "p: {a: 1}\n"),
+            ("{\n  \"a\": 1,\n  \"s\": 2,\n  \"t\": 3\n}\n", &["s", "t"], "{\n  \"a\": 1\n}\n"),
             ("p: {s: {k: v}}\n", &["p.s"], "p: {}\n"),
             ("# head\ns: |\n  k: v\n", &["s"], "# head\n{}\n"),
             (

@@ -23,6 +23,8 @@ pub struct Key {
 pub enum Repeat {
     SameValue,
     OtherValue,
+    /// A `<<` below it gives it another value. kubectl and Helm take that one, and kustomize does not.
+    ByMergeKey,
 }
 
 impl Key {

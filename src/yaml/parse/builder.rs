@@ -24,7 +24,9 @@ pub struct Builder<'a> {
 /// What happens where a map has a key twice.
 pub enum RepeatedKeys<'a> {
     LastWins,
-    /// As in a values file: `on` and `true` are one key, and `<<` overrides the keys above it.
+    /// The same, and `<<` overrides the keys above it.
+    AsKubectl,
+    /// The same again, and as in a values file, `on` and `true` are one key.
     AsHelm,
     /// The first value stays, and each later one is a finding.
     ReportTo(&'a mut Findings),
@@ -217,10 +219,8 @@ impl<'a> Builder<'a> {
 
             if !key.bare || key.as_str() != "<<" {
                 self.insert(&mut entries, key, value);
-            } else if self.is_for_helm() {
-                let mut overriding = Map::new();
-                merge_into(&mut overriding, &value)?;
-                entries.extend(overriding);
+            } else if matches!(self.repeated_keys, RepeatedKeys::AsHelm | RepeatedKeys::AsKubectl) {
+                override_with(&mut entries, &value)?;
             } else {
                 merged.push(value);
             }
@@ -314,6 +314,22 @@ fn merge_into(entries: &mut Map, sources: &Node) -> Result<()> {
         for (key, value) in map {
             entries.entry(key.clone()).or_insert_with(|| value.clone());
         }
+    }
+    Ok(())
+}
+
+/// Applies `<<: sources` as Go's older parser does, over the keys that `entries` has so far.
+fn override_with(entries: &mut Map, sources: &Node) -> Result<()> {
+    let mut overriding = Map::new();
+    merge_into(&mut overriding, sources)?;
+
+    for (key, value) in overriding {
+        if let Some((_, first, earlier)) = entries.get_full_mut2(&key)
+            && *earlier != value
+        {
+            first.repeat = Some(Repeat::ByMergeKey);
+        }
+        entries.insert(key, value);
     }
     Ok(())
 }

@@ -45,7 +45,7 @@ fn parse_documents(
     range: Range<usize>,
     take: &mut impl FnMut(Node),
 ) -> Result<()> {
-    let mut builder = Builder::new(file, range, RepeatedKeys::LastWins);
+    let mut builder = Builder::new(file, range, RepeatedKeys::AsKubectl);
 
     while let Some(start) = builder.next_document()? {
         let mut had_items = false;

@@ -87,7 +87,13 @@ fn keys_are_taken_from_files_and_from_a_block_of_text_but_not_from_under_a_param
     assert_eq!(repo.read("argocd/web.yaml"), web.replace("        nodeSelector: {pool: c}\n", ""));
     assert_eq!(
         repo.changed_since(".", &before),
-        ["argocd/web.yaml", "templates/profiles/web.yaml", "topology/c/adopted.yaml", "web.yaml"]
+        [
+            "argocd/web.yaml",
+            "generated/c/web/values.yaml",
+            "templates/profiles/web.yaml",
+            "topology/c/adopted.yaml",
+            "web.yaml"
+        ]
     );
 }
 

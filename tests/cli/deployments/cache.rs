@@ -63,3 +63,44 @@ fn parallel_runs_share_the_cache_and_a_run_needs_none() {
 
     repo.sh("TOPOGEN_CACHE=/dev/null/cache topogen verify").ok().stdout_has("2 ok");
 }
+
+#[test]
+fn what_was_not_used_for_30_days_is_removed() {
+    needs!("helm");
+    let repo = argo_cd(&[application("used", json!({})), application("old", json!({}))]);
+    let verify = "TOPOGEN_CACHE=$PWD/cache topogen verify";
+    repo.sh(verify).ok();
+    let with_both = repo.files("cache").len();
+
+    repo.write("argocd/all.yaml", stream(&[application("used", json!({}))]));
+    repo.sh(&format!("find cache -type f -exec touch -d '29 days ago' {{}} + && {verify}")).ok();
+    assert_eq!(repo.files("cache").len(), with_both);
+
+    repo.write("cache/charts/notes.txt", "not topogen's");
+    repo.write(&format!("cache/facts-0.0.1-1/{}", "0".repeat(64)), "of another format");
+    repo.sh("find cache/c* cache/facts-0.[1-9]* -type f -exec touch -d '31 days ago' {} +").ok();
+    repo.sh(&format!("{verify} && TOPOGEN_CACHE=$PWD/fresh topogen verify")).ok();
+
+    let mut expected = repo.files("fresh");
+    expected.insert("charts/notes.txt".into(), b"not topogen's".into());
+    assert_eq!(repo.files("cache"), expected);
+}
+
+#[test]
+fn a_damaged_download_is_not_kept() {
+    needs!("helm");
+    let site = fleet("");
+    site.sh("helm package charts/app -d served && helm repo index served").ok();
+    let server = crate::support::file_server::FileServer::serve(site.path("served"));
+    let source = json!({"repoURL": server.url(), "chart": "app", "targetRevision": "1.0.0"});
+    let repo = argo_cd(&[application("web", source)]);
+    let whole = site.files("served")["app-1.0.0.tgz"].clone();
+
+    for length in [150, whole.len() - 4] {
+        site.write("served/app-1.0.0.tgz", &whole[..length]);
+        repo.run("verify").exits(2);
+    }
+
+    site.write("served/app-1.0.0.tgz", &whole);
+    repo.run("verify").ok().stdout_has("1 ok");
+}

@@ -52,8 +52,9 @@ fn layered_fleet() -> Repo {
         .with("charts/app/values.yaml", "")
         .with(
             "charts/app/templates/all.yaml",
-            "{{ fail (printf \"VALUES %s END\" (toJson .Values)) }}",
+            "apiVersion: v1\nkind: ConfigMap\nvalues: {{ toJson .Values }}",
         )
+        .with_script("recording-helm", "helm \"$@\" | tee -a rendered.yaml")
 }
 
 #[test]
@@ -61,9 +62,9 @@ fn patches_components_and_variables_give_what_flux_build_gives() {
     needs!("helm", "kustomize", "flux");
     let repo = layered_fleet();
 
-    let said = repo.json("verify").exits(2).column("findings", "message");
-    let (_, rest) = text(&said[0]).split_once("VALUES ").unwrap();
-    let ours: Value = serde_json::from_str(rest.split_once(" END").unwrap().0).unwrap();
+    repo.run("verify --helm ./recording-helm").ok();
+    let rendered = repo.read("rendered.yaml");
+    let ours = yaml(rendered.lines().find_map(|line| line.strip_prefix("values: ")).unwrap());
 
     let built = repo.sh("flux build kustomization apps --dry-run --path apps --kustomization-file clusters/c/apps.yaml").ok();
     assert_eq!(ours, documents(&built.stdout)[0]["spec"]["values"]);

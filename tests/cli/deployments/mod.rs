@@ -6,12 +6,16 @@
 mod adopt;
 mod application_sets;
 mod argocd;
+mod assignments;
 mod cache;
 mod charts;
 mod delivery;
 mod flux;
 mod flux_oracle;
+mod secrets;
 mod start;
+mod strip;
+mod strip_random;
 
 use crate::support::*;
 

@@ -183,3 +183,22 @@ fn kustomize_applies_the_patches_and_loses_nothing_of_the_base() {
     assert_eq!(server["metadata"]["labels"], json!({"own": "label", "rack": "gpu"}));
     assert_eq!(server["spec"], json!({"systemUUID": "srv-02", "taints": taints}));
 }
+
+#[test]
+fn a_key_that_kubectl_and_kustomize_read_differently_is_refused() {
+    let pod = |labels: &str| {
+        format!(
+            "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n  annotations: &a {{tier: shared}}\n  \
+             labels: {labels}\nspec: {{containers: [{{name: main}}]}}\n"
+        )
+    };
+    let repo =
+        Repo::of(&format!("{POOLS}apps: {{web: {{pool: a, resources: [{{file: pod.yaml}}]}}}}"));
+
+    repo.write("pod.yaml", pod("{tier: own, <<: *a}"));
+    repo.run_read_only("generate").exits(2).stderr_has("pod.yaml:6").stderr_has("move the `<<`");
+
+    repo.write("pod.yaml", pod("{<<: *a, tier: own}"));
+    repo.run("generate").ok();
+    assert_eq!(repo.yaml("generated/c/web/resources.yaml")["metadata"]["labels"]["tier"], "own");
+}

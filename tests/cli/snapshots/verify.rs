@@ -280,7 +280,7 @@ fn unused_waiver() {
 fn render_failed() {
     // A stand-in, since each version of Helm may word its errors in another way.
     let repo = shop("", "Deployment", "")
-        .with_script("failing-helm", "echo 'Error: the chart needs a token' >&2; exit 1");
+        .with_script("failing-helm", "echo 'Error: the chart needs a value' >&2; exit 1");
     assert_snapshot!(repo.run("verify --helm ./failing-helm").transcript(), @r"
     exit 2
     --- stdout
@@ -292,7 +292,7 @@ fn render_failed() {
     6 |     helm: {chart: charts/shop, values: [shop.yaml]}
       |     ^^^^
       |
-      = Error: the chart needs a token
+      = Error: the chart needs a value
       = help: if the chart needs values, give them in its deployment, in the app's `helm.values`, or with `-f` for `learn`
     ");
 }

@@ -88,5 +88,5 @@ pub fn output_value(reader: &JsonReader, outputs: &RawObject) -> Result<Option<N
 /// Users' files hold these, so the method must not change.
 fn state_id(lineage: &str) -> String {
     let digest = Sha1::digest(format!("blob {}\0{lineage}", lineage.len()));
-    digest[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest[..6])
 }

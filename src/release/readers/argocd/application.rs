@@ -1,6 +1,7 @@
 //! An Application's sources, each as a release.
 
 use super::{directory, helm};
+use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Origin, invalid};
 use crate::k8s::manifest::Manifest;
 use crate::release::kustomize::Kustomization;
@@ -41,7 +42,7 @@ pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> 
             .and_then(|source| source.releases(&blank));
         releases.extend(read.unwrap_or_else(|error| {
             vec![Deployed {
-                chart: spec.text_at("chart").map(str::to_owned),
+                chart: spec.text_at("chart").map(without_credentials),
                 ..blank.failed(error)
             }]
         }));

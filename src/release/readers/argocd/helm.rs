@@ -6,9 +6,9 @@ use std::sync::Arc;
 use regex_lite::{Captures, Regex};
 
 use super::application::{AppSource, sources_of};
+use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Origin, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
-use crate::release::sources::without_credentials;
 use crate::release::{
     Assignment, Capabilities, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer,
     Wiring, values_file,

@@ -27,6 +27,7 @@ use crate::diagnostic::{Result, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::release::{ChartRef, Deployed, Deployer, Deployment, Release, RenderError};
 use crate::workload::Identity;
+use crate::yaml;
 use crate::yaml::Located;
 
 const GROUP: &str = "argoproj.io";
@@ -43,6 +44,7 @@ struct Pending {
 #[derive(Default)]
 struct Followed {
     releases: Vec<Deployed>,
+    elsewhere: Vec<Deployed>,
     children: Vec<Pending>,
 }
 
@@ -69,7 +71,10 @@ pub fn read(
     let mut seen = HashSet::new();
     for depth in 0.. {
         // An Application is one object however often it is reached, as one is that manages itself.
-        pending.retain(|next| seen.insert((Identity::of(&next.object, NAMESPACE), next.site)));
+        pending.retain(|Pending { object, site }| {
+            let destination = object.dig("spec.destination").map(yaml::emit_inline);
+            seen.insert((Identity::of(object, NAMESPACE), *site, destination))
+        });
         if pending.is_empty() {
             break;
         }
@@ -84,6 +89,7 @@ pub fn read(
         }
         for one in followed {
             releases.extend(one.releases);
+            deployment.elsewhere.extend(one.elsewhere);
             pending.extend(one.children);
         }
     }
@@ -106,20 +112,25 @@ fn deployer_objects(objects: &[Manifest], site: Site) -> Vec<Pending> {
 
 fn follow(context: &Context, cluster: &Cluster, Pending { object, site }: &Pending) -> Followed {
     let blank = Deployed::blank(Deployer::ArgoCd, object, NAMESPACE);
-    let failed = |error| Followed { releases: vec![blank.failed(error)], children: Vec::new() };
+    let failed = |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
 
     if object.resource_type().kind == "ApplicationSet" {
         let (applications, errors) =
             set::applications(context, &cluster.as_seen_from(*site), object);
         let releases = errors.into_iter().map(|error| blank.failed(error)).collect();
-        return Followed { releases, children: deployer_objects(&applications, *site) };
+        let mut elsewhere = Vec::new();
+        if set::has_clusters_generator(object) {
+            let reason = "its `clusters` generator may serve more clusters";
+            elsewhere.push(blank.failed(RenderError::Unchecked(reason.into())));
+        }
+        return Followed { releases, elsewhere, children: deployer_objects(&applications, *site) };
     }
 
     match cluster.target_of(object, *site) {
         Target::Unknown(reason) => failed(RenderError::Unchecked(reason)),
         Target::This => follow_own(context, application::releases(context, object, &blank)),
         Target::Hub => follow_for_hub(context, application::releases(context, object, &blank)),
-        Target::Other => follow_for_other(context, &application::releases(context, object, &blank)),
+        Target::Other => follow_for_other(context, application::releases(context, object, &blank)),
     }
 }
 
@@ -131,13 +142,13 @@ fn follow_own(context: &Context, releases: Vec<Deployed>) -> Followed {
         let objects = context.objects_in_group(release, GROUP).unwrap_or_default();
         children.extend(deployer_objects(&objects, Site::Here));
     }
-    Followed { releases, children }
+    Followed { releases, children, elsewhere: Vec::new() }
 }
 
 /// The hub's own releases are not judged. One that can't be read is a gap in this cluster's
 /// deployment, unless it is an ordinary chart from a chart repository.
 fn follow_for_hub(context: &Context, releases: Vec<Deployed>) -> Followed {
-    let mut followed = Followed::default();
+    let mut followed = Followed { elsewhere: releases.clone(), ..Followed::default() };
 
     for deployed in releases {
         let objects = deployed
@@ -169,7 +180,7 @@ fn follow_for_hub(context: &Context, releases: Vec<Deployed>) -> Followed {
 
 /// The hub may be known by a name of its own, so an app of apps for any cluster is followed as far
 /// as that needs no download.
-fn follow_for_other(context: &Context, releases: &[Deployed]) -> Followed {
+fn follow_for_other(context: &Context, releases: Vec<Deployed>) -> Followed {
     let mut followed = Followed::default();
 
     for deployed in releases.iter().filter(|deployed| !is_ordinary_remote_chart(context, deployed))
@@ -179,7 +190,7 @@ fn follow_for_other(context: &Context, releases: &[Deployed]) -> Followed {
             followed.children.extend(deployer_objects(&objects, Site::Elsewhere));
         }
     }
-    followed
+    Followed { elsewhere: releases, ..followed }
 }
 
 /// A public chart can make Applications only from values that name their sources.

@@ -28,6 +28,16 @@ pub fn applications(
     (applications, errors)
 }
 
+pub fn has_clusters_generator(set: &Manifest) -> bool {
+    let mut has_one = false;
+    set.walk(&mut |path, key, _| {
+        let is_in_list = path.iter().rev().nth(2).is_some_and(|step| step.is("generators"));
+        has_one |= is_in_list && key.as_str() == "clusters";
+        true
+    });
+    has_one
+}
+
 fn of_generator(
     generators: &Generators,
     set: &Manifest,

@@ -38,7 +38,8 @@ pub fn read(
     } else if source.is_folder(&path) {
         in_folder(context, &path)
     } else {
-        Ok(Objects { objects: manifest::all(&source.read_stream(&path)?)?, ..Objects::default() })
+        let objects = manifest::all(&source.read_stream(&path)?)?;
+        Ok(Objects { objects, files_read: vec![path.clone()], ..Objects::default() })
     };
 
     let objects = match objects {

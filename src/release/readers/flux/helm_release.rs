@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use super::applied::{Datum, Entry, is_encrypted, referent};
 use super::kustomization::Holder;
 use super::{Flux, chart, namespace_of};
+use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
 use crate::release::kustomize::patches_in;
@@ -29,7 +30,7 @@ pub fn read(flux: &Flux, object: &Manifest, holder: Option<&Holder>, blank: Depl
     Deployed {
         release_name: Some(name),
         namespace: namespace.into(),
-        chart: Some(chart::name(object).into()),
+        chart: Some(without_credentials(chart::name(object))),
         content: content.map(Release::Helm),
         files_read,
         wiring: holder.map_or(Wiring::Unknown, |holder| holder.wiring.clone()),
@@ -54,8 +55,7 @@ fn release_name(object: &Manifest) -> String {
         return name;
     }
 
-    let hash: String =
-        Sha256::digest(&name)[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex::encode(&Sha256::digest(&name)[..6]);
     format!("{name:.40}-{hash}")
 }
 

@@ -13,6 +13,7 @@ use crate::k8s::manifest::Manifest;
 use crate::release::kustomize::Built;
 use crate::release::memo::Memo;
 use crate::release::readers::Objects;
+use crate::release::readers::{Components, Context};
 use crate::release::{RenderError, Wiring, unknown, values_file};
 use crate::source::{self, Source, Unsaved};
 use crate::yaml::{self, Node};
@@ -110,12 +111,28 @@ fn build(flux: &Flux, object: &Manifest, artifact: &Artifact) -> Result<Arc<Buil
     if let Some(namespace) = spec.get("targetNamespace").filter(|name| !name.is_empty()) {
         kustomization.content.set(["namespace"], namespace.clone());
     }
-    let built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
+    let mut built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
+    if let Some(entry) = missing_component(context, &folder, &built) {
+        kustomization.append("components", &[entry.as_str().into()]);
+        built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
+    }
 
     let wiring = wiring(flux, object, artifact, &path);
     let holder =
         Arc::new(Holder { files_read: built.files_read.clone(), wiring, by_text: OnceLock::new() });
     Ok(Arc::new(Build { built, source: source.clone(), holder }))
+}
+
+/// The entry of `components` that a build of `folder` is to be tried with, and does not have yet.
+fn missing_component(context: &Context, folder: &str, built: &Built) -> Option<String> {
+    let output = source::join(&context.repository.settings.output, context.cluster);
+    let component = source::join(&output, "kustomization.yaml");
+
+    let is_missing = context.components == Components::WhereNeeded
+        && context.repository.source.has_file(&component)
+        && built.text.text.contains("\nkind: HelmRelease\n")
+        && !built.files_read.contains(&component);
+    is_missing.then(|| source::path_between(folder, &output))
 }
 
 /// A view of the repository that has the artifact's files in [`ARTIFACT_FOLDER`].

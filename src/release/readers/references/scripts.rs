@@ -1,0 +1,59 @@
+//! The values files that a helmfile, a script or Terraform gives to Helm by name. Such a file is often
+//! shared with a HelmRelease, to install the network before Flux can run.
+
+use super::pattern::as_pattern;
+use super::{Named, References};
+use crate::diagnostic::Origin;
+use crate::source::{self, MANIFEST_EXTENSIONS};
+
+/// What the name of a file that may run Helm has in it, in lower case.
+const SCRIPT_NAMES: [&str; 7] =
+    ["makefile", "justfile", "taskfile", ".sh", ".mk", ".just", ".github/workflows/"];
+
+impl References<'_> {
+    /// Empty for a file of any other kind.
+    pub fn in_script(&self, path: &str) -> Named {
+        let mut named = Named::default();
+        let lower = path.to_lowercase();
+        let lists_values = lower.contains("helmfile") || lower.ends_with(".tf");
+        if lower.ends_with(".md")
+            || !lists_values && !SCRIPT_NAMES.iter().any(|name| lower.contains(name))
+        {
+            return named;
+        }
+        let Ok(file) = self.source.read(path, Origin::Data) else { return named };
+        if !lower.contains("helmfile") && !file.text.contains("helm") {
+            return named;
+        }
+
+        let text = as_pattern(&file.text);
+        let mut previous = "";
+        for word in text.split(|c: char| c.is_whitespace() || "\"',=[]()".contains(c)) {
+            let is_given = lists_values || matches!(previous, "-f" | "--values");
+            if is_given && source::stem(word, MANIFEST_EXTENSIONS).is_some() {
+                named.files.extend(self.meant_by(word, source::folder_of(path)));
+            }
+            if !word.is_empty() {
+                previous = word;
+            }
+        }
+
+        // `kubectl apply -f` is how a deployer's own objects get to their cluster.
+        named.files.retain(|file| self.objects_in(file).is_empty());
+        named
+    }
+
+    /// A leading variable is taken for the script's own folder, or for the top.
+    fn meant_by(&self, word: &str, folder: &str) -> Vec<String> {
+        let path = match word.split_once('/') {
+            Some((first, rest)) if first.starts_with(['*', '$']) => rest,
+            _ => word,
+        };
+        if path.starts_with('*') {
+            return Vec::new();
+        }
+
+        let from = |start| self.matching(&source::resolve(start, path), &self.files);
+        [from(folder), from(&self.top)].concat()
+    }
+}
