@@ -7,6 +7,11 @@ const ASSUME: &str = "adopt --offline --write --strip --assume-no-other-readers"
 
 const SHARED: &str = "replicas: 2\nnodeSelector: {pool: b}\n";
 
+const FROM_HELM_RELEASE: &str = r#"releases:
+  - name: base
+    values: [{{ (readFile (printf "./%s/web.yaml" "base") | fromYaml).spec.values | toJson }}]
+"#;
+
 fn reading(name: &str, files: Value) -> Value {
     application(name, json!({"helm": {"valueFiles": files}}))
 }
@@ -260,6 +265,7 @@ fn a_base_stays_while_another_overlay_or_object_needs_it() {
             "`clusters/staging/apps.yaml:2`",
         ),
         ("clusters/c/remote.yaml", stream(&[for_another]), "`kubeConfig`"),
+        ("helmfile.yaml.gotmpl", FROM_HELM_RELEASE.into(), "`helmfile.yaml.gotmpl` may read it"),
         ("clusters/c/set.yaml", stream(&[set]), "`set` in `c` may read it"),
         ("apps/kustomization.yaml", copied.to_string(), "`apps` in `c` reads it"),
     ] {

@@ -1,6 +1,8 @@
 //! The values files that a helmfile, a script or Terraform gives to Helm by name. Such a file is often
 //! shared with a HelmRelease, to install the network before Flux can run.
 
+use std::collections::HashSet;
+
 use super::pattern::as_pattern;
 use super::{Named, References};
 use crate::diagnostic::Origin;
@@ -26,6 +28,11 @@ impl References<'_> {
             return named;
         }
 
+        let mut by_template = Vec::new();
+        if file.text.contains("readFile") {
+            by_template = self.read_for_each_release(&file.text, source::folder_of(path));
+        }
+
         let text = as_pattern(&file.text);
         let mut previous = "";
         for word in text.split(|c: char| c.is_whitespace() || "\"',=[]()".contains(c)) {
@@ -40,7 +47,32 @@ impl References<'_> {
 
         // `kubectl apply -f` is how a deployer's own objects get to their cluster.
         named.files.retain(|file| self.objects_in(file).is_empty());
+        named.files.extend(by_template);
         named
+    }
+
+    /// A helmfile's template can take each release's values out of a file with the release's name in
+    /// its path, as `readFile (printf "../apps/%s/helmrelease.yaml" .Release.Name)` does.
+    fn read_for_each_release(&self, template: &str, folder: &str) -> Vec<String> {
+        let mut names = HashSet::new();
+        for path in self.files.iter().filter(|path| path.contains("helmfile")) {
+            let Ok(file) = self.source.read(path, Origin::Data) else { continue };
+            let values = file.text.lines().filter_map(|line| line.split_once("name: "));
+            names.extend(values.map(|(_, name)| name.trim().trim_matches(['"', '\'']).to_owned()));
+        }
+
+        let mut files = Vec::new();
+        for word in
+            template.split('"').filter(|word| source::stem(word, MANIFEST_EXTENSIONS).is_some())
+        {
+            let pattern = word.replace("%s", "*");
+            let mut found = self.meant_by(&pattern, folder);
+            found.extend(self.meant_by(pattern.trim_start_matches("../"), folder));
+            found
+                .retain(|path| pattern == word || path.split('/').any(|step| names.contains(step)));
+            files.extend(found);
+        }
+        files
     }
 
     /// A leading variable is taken for the script's own folder, or for the top.
