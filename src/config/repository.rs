@@ -1,6 +1,7 @@
 //! A user's repository, opened: its settings, its library and the names of its clusters.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::topology::Deploy;
 use crate::config::crds;
@@ -8,16 +9,18 @@ use crate::config::library::Library;
 use crate::config::settings::Settings;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Finding, Findings, Result, invalid};
+use crate::source::Inputs;
 use crate::source::{self, Edit, Source};
 use crate::yaml::Located;
 
+#[derive(Clone)]
 pub struct Repository {
     pub source: Source,
-    pub settings: Settings,
-    pub library: Library,
-    pub crds: crds::Cache,
+    pub settings: Arc<Settings>,
+    pub library: Arc<Library>,
+    pub crds: Arc<crds::Cache>,
     /// Each cluster's files.
-    pub clusters: BTreeMap<String, Vec<String>>,
+    pub clusters: Arc<BTreeMap<String, Vec<String>>>,
 }
 
 impl Repository {
@@ -26,7 +29,18 @@ impl Repository {
         let clusters = topology::discover(&source, &settings.topology)?;
         let library = Library::new(&source, &settings.templates);
 
-        Ok(Self { source, settings, library, crds: crds::Cache::default(), clusters })
+        Ok(Self {
+            source,
+            settings: settings.into(),
+            library: library.into(),
+            crds: Arc::default(),
+            clusters: clusters.into(),
+        })
+    }
+
+    /// The same, where `inputs` are told of each file that is read, but for the library's and the CRDs.
+    pub fn recording(&self, inputs: &Inputs) -> Self {
+        Self { source: self.source.recording(inputs), ..self.clone() }
     }
 
     /// The repository as it would be with these files saved.

@@ -61,12 +61,4 @@ impl Namespace {
     pub fn restricting_level(&self) -> Option<&str> {
         self.labels.value(POD_SECURITY).filter(|level| matches!(*level, "baseline" | "restricted"))
     }
-
-    pub fn has_rules(&self) -> bool {
-        self.restricting_level().is_some()
-            || self.labels.keys().any(|key| key.contains("/default-compute-class"))
-            || !self.node_selector.is_empty()
-            || !self.default_tolerations.is_empty()
-            || !self.allowed_tolerations.is_empty()
-    }
 }

@@ -41,7 +41,7 @@ pub struct Nodes {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fit<'a> {
     No(Refusal<'a>),
-    Maybe(Doubt<'a>),
+    Maybe(Uncertainty<'a>),
     Yes,
 }
 
@@ -56,7 +56,7 @@ pub enum Refusal<'a> {
 
 /// The unknown that the answer depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt<'a> {
+pub enum Uncertainty<'a> {
     Taints,
     Label(&'a str),
 }
@@ -117,7 +117,7 @@ impl Nodes {
         }
 
         if blocking.next().is_some() || (self.more_taints && !tolerates_every_taint(pod)) {
-            return Fit::Maybe(Doubt::Taints);
+            return Fit::Maybe(Uncertainty::Taints);
         }
         Fit::Yes
     }
@@ -148,7 +148,7 @@ impl Nodes {
         for key in pod.topology_spread_constraints.required_keys() {
             fit = fit.and(|| match self.label(key) {
                 Label::Absent => Fit::No(Refusal::Spread(key)),
-                Label::Unknown => Fit::Maybe(Doubt::Label(key)),
+                Label::Unknown => Fit::Maybe(Uncertainty::Label(key)),
                 Label::OneOf(_) | Label::OnDemand(_) | Label::Present => Fit::Yes,
             });
         }
@@ -261,7 +261,7 @@ impl Label {
                 }
 
                 if outcomes.contains(&true) && outcomes.contains(&false) {
-                    return Fit::Maybe(Doubt::Label(requirement.key));
+                    return Fit::Maybe(Uncertainty::Label(requirement.key));
                 }
                 outcomes.contains(&true)
             }
@@ -338,7 +338,7 @@ impl Refusal<'_> {
     }
 }
 
-impl std::fmt::Display for Doubt<'_> {
+impl std::fmt::Display for Uncertainty<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Taints => f.write_str("its taints are not known"),

@@ -101,10 +101,12 @@ impl NodeGroup {
         self.lasting_taints().chain(&self.device_taints).chain(&self.startup_taints)
     }
 
-    /// Whether some of its nodes may run this operating system.
+    /// Whether an agent for this operating system is meant to cover it. Where that is not known, only
+    /// those for Linux are.
     pub fn runs(&self, os: &str) -> bool {
         match self.nodes.label(label::OS) {
             Label::OneOf(systems) => systems.iter().any(|system| system == os),
+            Label::Unknown => os == label::LINUX,
             _ => true,
         }
     }

@@ -1,6 +1,8 @@
 //! The apps that a cluster runs: its releases, each with the entry under `apps` that is for it.
 
+use std::collections::HashSet;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -19,9 +21,9 @@ use crate::workload::Identity;
 pub struct ClusterApps<'p> {
     pub apps: Vec<App<'p>>,
     /// See [`Deployment::elsewhere`](super::Deployment::elsewhere).
-    pub elsewhere: Vec<Deployed>,
+    pub elsewhere: Vec<Arc<Deployed>>,
     /// The kind and name of each deployer's object that was followed.
-    pub followed: BTreeSet<(String, String)>,
+    pub followed: HashSet<Arc<(String, String)>>,
     /// Every file that some release of the deployment is made from.
     pub files_read: BTreeSet<String>,
     /// Part of the deployment could not be followed, and may hold any release.
@@ -70,7 +72,7 @@ pub fn with_components<'p>(
         return Ok(ClusterApps {
             apps,
             elsewhere: Vec::new(),
-            followed: BTreeSet::new(),
+            followed: HashSet::new(),
             files_read: BTreeSet::new(),
             has_gaps: false,
         });

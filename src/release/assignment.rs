@@ -1,5 +1,6 @@
 //! Helm's `--set` and its relatives.
 
+use crate::diagnostic::Span;
 use crate::diagnostic::{Result, invalid};
 use crate::yaml::{self, KeyPath, Node, Step};
 
@@ -7,10 +8,18 @@ use crate::yaml::{self, KeyPath, Node, Step};
 const MOST_ITEMS: usize = 65_536;
 
 /// One `--set` flag: `a.b=1`, or several such with commas between them.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Assignment {
     pub typing: Typing,
     text: String,
+    /// Where it is written.
+    span: Option<Span>,
+}
+
+impl PartialEq for Assignment {
+    fn eq(&self, other: &Self) -> bool {
+        self.typing == other.typing && self.text == other.text
+    }
 }
 
 /// How Helm reads the text after `=`. It applies the kinds in this order, wherever they stand.
@@ -25,12 +34,12 @@ pub enum Typing {
 impl Assignment {
     /// Text in Helm's own syntax.
     pub fn as_typed(text: &str) -> Self {
-        Self { typing: Typing::Guessed, text: text.into() }
+        Self { typing: Typing::Guessed, text: text.into(), span: None }
     }
 
     /// The same, with each value taken for a string.
     pub fn of_strings(text: &str) -> Self {
-        Self { typing: Typing::String, text: text.into() }
+        Self { typing: Typing::String, text: text.into(), span: None }
     }
 
     /// The assignments that put `value` at `path`, which is in Helm's syntax. The value keeps its
@@ -50,7 +59,16 @@ impl Assignment {
         } else {
             (Typing::Json, value.to_json().to_string())
         };
-        vec![Self { typing, text: format!("{path}={text}") }]
+        vec![Self { typing, text: format!("{path}={text}"), span: value.span.clone() }]
+    }
+
+    /// `--set-literal`: `value` is a string, whatever it looks like.
+    pub fn of_literal(path: &str, value: &str) -> Self {
+        Self::of_strings(&format!("{path}={}", escape(value)))
+    }
+
+    pub fn at(self, span: Option<&Span>) -> Self {
+        Self { span: span.cloned(), ..self }
     }
 
     /// As it would be written for Helm.
@@ -86,24 +104,13 @@ impl Assignment {
     pub fn to_values(&self) -> Node {
         let mut values = Node::empty_map();
         self.apply_to(&mut values);
-        values
-    }
-
-    /// Whether it sets the value at `path`, a part of it, or something that holds it.
-    pub fn touches(&self, path: &KeyPath) -> bool {
-        self.pairs().iter().any(|(set, _)| set.starts_with(path) || path.starts_with(set))
+        values.all_at(self.span.as_ref())
     }
 
     /// Whether it sets again all that `earlier` sets.
     pub fn replaces(&self, earlier: &Self) -> bool {
         let own = self.pairs();
         earlier.pairs().iter().all(|(path, _)| own.iter().any(|(set, _)| path.starts_with(set)))
-    }
-
-    /// Whether it sets one value, and that is the string `value`.
-    pub fn gives(&self, value: &Node) -> bool {
-        let text = split_unescaped(&self.text, '=').map(|(_, text)| text);
-        value.as_string().is_some_and(|value| text == Some(value) || text == Some(&escape(value)))
     }
 
     /// Puts its values into `values`.
@@ -118,7 +125,7 @@ impl Assignment {
                     *list = Node::from_iter(items);
                 }
             }
-            values.set_path(&path, self.value_of(text));
+            values.set_path(&path, self.value_of(text).all_at(self.span.as_ref()));
         }
     }
 
@@ -258,7 +265,8 @@ mod tests {
             ("a key with a dot in it", r"controller\.nodeSelector=c", false),
             ("an item of a list", "controller[0].nodeSelector=c", false),
         ] {
-            assert_eq!(Assignment::as_typed(text).touches(&path), touches, "{case}");
+            let is_on_way = |set: &KeyPath| set.starts_with(&path) || path.starts_with(set);
+            assert_eq!(Assignment::as_typed(text).paths().iter().any(is_on_way), touches, "{case}");
         }
     }
 }

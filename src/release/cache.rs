@@ -1,5 +1,9 @@
-//! The cache folder, which holds charts and the facts of renders. It only ever saves time: what
-//! can't be read from it or written to it is made again.
+//! The cache folder. It only ever saves time: what can't be read from it or written to it is made
+//! again.
+//!
+//! Charts and scheduling facts are kept as they are. A build's whole text has values in it, so it is
+//! *sealed*: encrypted with a digest of all that it was made from. That digest is stored nowhere, so only
+//! someone who has those very files, and so the values, can read the entry.
 
 use std::fs;
 use std::io::Write;
@@ -8,6 +12,8 @@ use std::path::Path;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -17,7 +23,7 @@ const ARCHIVES: &str = "charts";
 const ARCHIVE_KEYS: &str = "chart-versions";
 
 /// Raise the number whenever facts come to hold more, or to mean something else.
-pub const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-4");
+const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-5");
 
 /// How long an entry is kept after its last use.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -25,6 +31,30 @@ const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub struct Cache {
     /// `None` for a user who has no home.
     root: Option<PathBuf>,
+}
+
+/// A digest of all that an answer depends on. It must reach no file and no output.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key(String);
+
+impl Key {
+    pub fn of<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Self {
+        Self(digest(parts))
+    }
+
+    /// The key of another answer from the same inputs.
+    pub fn and(&self, question: &str) -> Self {
+        Self::of([&self.0, question])
+    }
+
+    fn name_of(&self, form: &str) -> String {
+        digest([form, &self.0])
+    }
+
+    fn cipher(&self) -> ChaCha20Poly1305 {
+        let secret: [u8; 32] = Sha256::digest(&self.0).into();
+        ChaCha20Poly1305::new(&secret.into())
+    }
 }
 
 impl Cache {
@@ -46,15 +76,39 @@ impl Cache {
         Some(folder)
     }
 
+    pub fn read_facts(&self, key: &Key) -> Option<String> {
+        self.read(FACTS, &key.name_of("facts"))
+    }
+
+    pub fn write_facts(&self, key: &Key, facts: &str) {
+        self.write(FACTS, &key.name_of("facts"), facts);
+    }
+
+    pub fn read_sealed(&self, key: &Key) -> Option<String> {
+        let entry = use_entry(&self.root.as_ref()?.join(FACTS).join(key.name_of("sealed")))?;
+        let (nonce, sealed) = entry.split_first_chunk::<12>()?;
+        String::from_utf8(key.cipher().decrypt(&(*nonce).into(), sealed).ok()?).ok()
+    }
+
+    pub fn write_sealed(&self, key: &Key, text: &str) {
+        // A chart may render otherwise each time, and one nonce must never seal two texts.
+        let hash = Sha256::digest(digest([&key.0, text]));
+        let Some(nonce) = hash.first_chunk::<12>() else { return };
+
+        if let Ok(sealed) = key.cipher().encrypt(&(*nonce).into(), text.as_bytes()) {
+            self.put(FACTS, &key.name_of("sealed"), &[nonce, sealed.as_slice()].concat());
+        }
+    }
+
     /// The text under `key`, if it is there and whole.
-    pub fn read(&self, section: &str, key: &str) -> Option<String> {
+    fn read(&self, section: &str, key: &str) -> Option<String> {
         let entry = source::decode_lossy(&use_entry(&self.root.as_ref()?.join(section).join(key))?);
         let (checksum, text) = entry.split_once('\n')?;
 
         (checksum == digest([key, text])).then(|| text.to_owned())
     }
 
-    pub fn write(&self, section: &str, key: &str, text: &str) {
+    fn write(&self, section: &str, key: &str, text: &str) {
         self.put(section, key, format!("{}\n{text}", digest([key, text])).as_bytes());
     }
 

@@ -1,5 +1,6 @@
 //! How an app's generated values get to a deployed Helm release, if they do.
 
+use super::LayerOrigin;
 use super::{Deployed, Deployer, HelmRelease, ValuesLayer, values_file};
 use crate::config::repository::Repository;
 use crate::config::topology::Deliver;
@@ -23,8 +24,10 @@ pub struct GeneratedValues<'a> {
 /// A generated value that the release does not end up with.
 pub struct Overridden {
     pub path: KeyPath,
-    /// What overrides it; `None` for a parameter, which has no line.
+    /// What overrides it.
     pub span: Option<Span>,
+    /// That is a parameter or a `targetPath`.
+    pub is_assigned: bool,
 }
 
 impl<'a> GeneratedValues<'a> {
@@ -54,22 +57,17 @@ impl<'a> GeneratedValues<'a> {
         })
     }
 
-    /// The first generated value that does not last, where they come in the layer `first`.
-    pub fn first_overridden(&self, release: &HelmRelease, first: usize) -> Option<Overridden> {
-        let layers: Vec<_> = release.values[first..]
-            .iter()
-            .filter_map(|layer| values_file::of_layer(self.source, layer).ok()?)
-            .collect();
+    /// The first generated value that does not last.
+    pub fn first_overridden(&self, release: &HelmRelease) -> Option<Overridden> {
+        let values = release.resolve(self.source).ok()?;
 
         for (path, value) in leaves(&self.values) {
-            if release.assignments().any(|set| set.touches(&path) && !set.gives(&value)) {
-                return Some(Overridden { path, span: None });
-            }
-
-            match layers.iter().rev().find_map(|layer| last_word_on(layer, &path)) {
-                Some((_, said)) if *said == value => {}
-                Some((span, _)) => return Some(Overridden { path, span: span.cloned() }),
-                None => return Some(Overridden { path, span: None }),
+            let winner = values.winner(&path);
+            if winner.as_ref().is_none_or(|winner| *winner.value != value) {
+                let is_assigned =
+                    winner.as_ref().is_some_and(|winner| winner.origin == LayerOrigin::Assigned);
+                let span = winner.and_then(|winner| winner.span.cloned());
+                return Some(Overridden { path, span, is_assigned });
             }
         }
         None
@@ -167,16 +165,4 @@ fn leaves(values: &Node) -> Vec<(KeyPath, Node)> {
         value.as_map().is_some()
     });
     leaves
-}
-
-/// What `layer` has at `path`, or what it has in place of a map on the way there, with its key's
-/// span.
-fn last_word_on<'n>(layer: &'n Node, path: &KeyPath) -> Option<(Option<&'n Span>, &'n Node)> {
-    let mut word = (None, layer);
-    for step in path {
-        let Some(map) = word.1.as_map() else { break };
-        let (key, value) = map.get_key_value(step.as_key()?)?;
-        word = (key.span.as_ref(), value);
-    }
-    Some(word)
 }

@@ -1,6 +1,7 @@
 //! All that one cluster runs, as its deployers see it.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -16,10 +17,10 @@ pub struct Deployment {
     pub releases: Vec<Deployed>,
     /// What the same deployer gives to other clusters, or may. It is not judged, but it may read the
     /// same files.
-    pub elsewhere: Vec<Deployed>,
+    pub elsewhere: Vec<Arc<Deployed>>,
     /// The kind and name of each object of a deployer that a reader has dealt with, whether that
     /// gave a release here or not. Any other that a render shows is `unchecked`.
-    pub followed: BTreeSet<(String, String)>,
+    pub followed: HashSet<Arc<(String, String)>>,
 }
 
 /// One release, or one thing that stands where releases would be. An Application with several
@@ -45,6 +46,8 @@ pub struct Deployed {
     /// of that. They tell whether a generated file gets there. From the repository's root.
     pub files_read: Vec<String>,
     pub wiring: Wiring,
+    /// The actions whose Helm hooks the deployer does not run, such as `install`.
+    pub disabled_hooks: Vec<&'static str>,
     /// It is a Flux Kustomization without a workload, which is read only for what others need of
     /// it.
     pub is_only_context: bool,
@@ -181,6 +184,7 @@ impl Deployed {
             content,
             files_read: Vec::new(),
             wiring: Wiring::Unknown,
+            disabled_hooks: Vec::new(),
             is_only_context: false,
         }
     }
@@ -188,6 +192,12 @@ impl Deployed {
 
 impl Deployment {
     pub fn mark_followed(&mut self, object: &Manifest) {
-        self.followed.insert((object.resource_type().kind.into(), object.name().into()));
+        self.followed.insert(Arc::new((object.resource_type().kind.into(), object.name().into())));
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        self.releases.extend(more.releases);
+        self.elsewhere.extend(more.elsewhere);
+        self.followed.extend(more.followed);
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{ChartRef, Complaint};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Findings, Rule, invalid, limits};
 use crate::k8s::duration::GoDuration;
 
@@ -20,7 +21,7 @@ pub enum Job {
 pub enum RenderError {
     /// Something that the release needs is not at hand, or can't be followed. That is no fault: the
     /// release is `unchecked`, for this reason, which names the key that would supply it.
-    Unchecked(String),
+    Unchecked(Doubt),
     /// The program could not be started, so no render can work.
     NotInstalled {
         job: Job,
@@ -46,6 +47,10 @@ pub enum RenderError {
 }
 
 impl RenderError {
+    pub fn unchecked(doubt: impl Into<Doubt>) -> Self {
+        Self::Unchecked(doubt.into())
+    }
+
     /// Whether this is a fault of the whole run, and of no release in particular.
     pub fn stops_every_render(&self) -> bool {
         matches!(self, Self::NotInstalled { .. } | Self::Interrupted)
@@ -96,6 +101,12 @@ impl RenderError {
     }
 }
 
+impl From<Doubt> for RenderError {
+    fn from(doubt: Doubt) -> Self {
+        Self::Unchecked(doubt)
+    }
+}
+
 impl From<Findings> for RenderError {
     fn from(findings: Findings) -> Self {
         Self::Unreadable(findings)
@@ -111,7 +122,7 @@ impl From<Finding> for RenderError {
 impl From<RenderError> for Findings {
     fn from(error: RenderError) -> Self {
         let finding = match &error {
-            RenderError::Unchecked(reason) => invalid(reason),
+            RenderError::Unchecked(doubt) => invalid(&doubt.cause).at(&doubt.at),
             RenderError::NotInstalled { job, program, cause } => {
                 let (title, name) = match job {
                     Job::Chart(_) | Job::Repository(_) => ("Helm", "helm"),

@@ -1,25 +1,24 @@
-//! What verdicts need to know of a render. Equal inputs are rendered once in a run, and their facts
-//! are cached for the next. A render's own text and a user's values are never stored.
+//! What verdicts need to know of a render, and of a chart.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::cache::{FACTS, digest};
+use super::answers::{Fresh, Lifetime};
+use super::cache::{Key, digest};
 use super::helm::{Chart, Pass};
-use super::memo::Memo;
 use super::outline::ChartOutline;
-use super::renderer::Invocation;
-use super::{HelmRelease, Job, Network, RenderError, Renderer, Reuse, ValuesLayer, probe, unknown};
+use super::{HelmRelease, Job, Network, RenderError, Renderer, ValuesLayer, probe, unknown};
 use crate::config::library::Kinds;
 use crate::config::repository::Repository;
+use crate::diagnostic::invalid;
 use crate::diagnostic::{File, Origin, limits};
 use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
-use crate::source::{self, Source};
+use crate::source::Source;
 use crate::workload::{self, Reader};
 use crate::yaml::{self, Node};
 
@@ -39,22 +38,6 @@ pub struct Facts {
     pub sentinels: BTreeSet<usize>,
     /// For each sought value, whether it shows anywhere.
     pub shown: Vec<bool>,
-}
-
-/// What a run has found out so far.
-#[derive(Default)]
-pub(super) struct Known {
-    helm_version: OnceLock<Result<String, RenderError>>,
-    answers: Memo<String, Result<Arc<str>, RenderError>>,
-    /// The essentials of each large CRD, by the digest of its text.
-    crds: Memo<String, Option<Arc<str>>>,
-}
-
-/// An answer that was just worked out.
-enum Fresh {
-    Storable(String),
-    /// It may hold what a user did not mean for a scheduling field.
-    Private(String),
 }
 
 impl Facts {
@@ -87,9 +70,23 @@ impl Renderer {
         if let Err(RenderError::Refused { .. }) = answer
             && let Some(variable) = unknown_variable_in(question.release)
         {
-            return Err(RenderError::Unchecked(unknown::reason(&variable)));
+            return Err(RenderError::unchecked(unknown::reason(&variable)));
         }
-        Ok(serde_json::from_str(&answer?).unwrap_or_default())
+        decoded(&answer?)
+    }
+
+    /// A whole render, for what is built on it: further releases, or a kustomization.
+    pub fn cached_template(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        pass: Pass,
+    ) -> Result<Arc<File>, RenderError> {
+        let key = self.key(repository, &Question { release, pass, sought: &[] })?.and("<text>");
+        let render = || Ok(self.template(repository, release, pass)?.text.clone());
+
+        let text = self.sealed(&key, Lifetime::Cached, render)?;
+        Ok(File::new(format!("<render of {}>", release.chart), text.to_string(), Origin::Render))
     }
 
     /// Whether a render of `release` may have `word` in it, or depend on what that names. It is
@@ -138,44 +135,20 @@ impl Renderer {
     }
 
     /// What `test` says of a release's chart. `question` tells one test from another.
-    fn ask_chart<T: Serialize + DeserializeOwned + Default>(
+    fn ask_chart<T: Serialize + DeserializeOwned>(
         &self,
         repository: &Repository,
         release: &HelmRelease,
         question: &str,
         test: impl FnOnce(&Chart) -> T,
     ) -> Result<T, RenderError> {
-        let key = digest([&self.prepared(repository, release)?.digest, question]);
+        let key = Key::of([&self.prepared(repository, release)?.digest, question]);
         let work_out = || {
             let answer = test(&self.chart(repository, release)?);
-            Ok(Fresh::Storable(serde_json::to_string(&answer).unwrap_or_default()))
+            Ok(Fresh::Facts(serde_json::to_string(&answer).unwrap_or_default()))
         };
 
-        Ok(serde_json::from_str(&self.answer(&key, work_out)?).unwrap_or_default())
-    }
-
-    /// The answer under `key`: this run's, else the cache's, else a new one.
-    fn answer(
-        &self,
-        key: &str,
-        work_out: impl FnOnce() -> Result<Fresh, RenderError>,
-    ) -> Result<Arc<str>, RenderError> {
-        let look_up = || {
-            if self.options.reuse == Reuse::Cached
-                && let Some(text) = self.cache.read(FACTS, key)
-            {
-                return Ok(text.into());
-            }
-
-            match work_out()? {
-                Fresh::Storable(text) => {
-                    self.cache.write(FACTS, key, &text);
-                    Ok(text.into())
-                }
-                Fresh::Private(text) => Ok(text.into()),
-            }
-        };
-        self.known.answers.get(key.into(), look_up)
+        decoded(&self.answer(&key, work_out)?)
     }
 
     fn render_facts(
@@ -219,7 +192,7 @@ impl Renderer {
         });
 
         let text = serde_json::to_string(&facts).unwrap_or_default();
-        Ok(if is_typed && is_well_formed { Fresh::Storable(text) } else { Fresh::Private(text) })
+        Ok(if is_typed && is_well_formed { Fresh::Facts(text) } else { Fresh::Private(text) })
     }
 
     /// The essentials of a render's large CRDs, and the render with blank lines in their place.
@@ -237,7 +210,7 @@ impl Renderer {
 
             let is_large_crd =
                 document.len() > LARGE && document.contains("\nkind: CustomResourceDefinition");
-            if is_large_crd && let Some(line) = self.known.crds.get(digest([document]), read) {
+            if is_large_crd && let Some(line) = self.crds.get(digest([document]), read) {
                 objects += &line;
                 rest.push(Cow::Owned("\n".repeat(document.matches('\n').count())));
             } else {
@@ -247,12 +220,19 @@ impl Renderer {
         (objects, File::new(&render.path, rest.join("\n---\n"), render.origin))
     }
 
+    fn post_renderers_version(&self, release: &HelmRelease) -> Result<String, RenderError> {
+        if release.post_renderers.is_empty() {
+            return Ok(String::new());
+        }
+        self.version_of(&Job::Kustomization("postRenderers".into()))
+    }
+
     /// A digest of the content of everything that the answer depends on.
     fn key(
         &self,
         repository: &Repository,
         Question { release, pass, sought }: &Question,
-    ) -> Result<String, RenderError> {
+    ) -> Result<Key, RenderError> {
         let HelmRelease {
             name,
             namespace,
@@ -262,11 +242,12 @@ impl Renderer {
             chart_values_files: _,
             skips_schema: _,
             post_renderers,
+            hooks,
         } = release;
 
         let mut parts = vec![
             self.prepared(repository, release)?.digest.clone(),
-            self.helm_version(repository, release)?,
+            self.version_of(&Job::Chart(release.chart.clone()))?,
             digest(repository.library.kinds()?.texts()),
             format!(
                 "{name} {namespace} {} {}",
@@ -275,35 +256,23 @@ impl Renderer {
             ),
             format!("{:?} {:?}", capabilities.kube_version, capabilities.api_versions),
             digest(post_renderers.iter().map(yaml::emit)),
+            self.post_renderers_version(release)?,
+            format!("{hooks:?}"),
             digest(sought.iter().map(yaml::emit)),
         ];
         for layer in values {
             parts.push(layer_content(&repository.source, layer)?);
         }
-        Ok(digest(parts))
+        Ok(Key::of(parts))
     }
+}
 
-    fn helm_version(
-        &self,
-        repository: &Repository,
-        release: &HelmRelease,
-    ) -> Result<String, RenderError> {
-        let ask = || {
-            let output = self.run(Invocation {
-                job: Job::Chart(release.chart.clone()),
-                folder: repository.source.root(),
-                arguments: &["version".into()],
-                stdin: "",
-            });
-            match output {
-                Ok(version) => Ok(source::decode_lossy(&version)),
-                Err(error) if error.stops_every_render() => Err(error),
-                // The render will fail in the same way, and say so for its own chart.
-                Err(_) => Ok(self.options.helm.to_string_lossy().into_owned()),
-            }
-        };
-        self.known.helm_version.get_or_init(ask).clone()
-    }
+fn decoded<T: DeserializeOwned>(answer: &str) -> Result<T, RenderError> {
+    serde_json::from_str(answer).map_err(|_| {
+        invalid("the cache has an entry that can't be read")
+            .help("run with `--no-cache` once")
+            .into()
+    })
 }
 
 fn as_line(manifest: &Manifest) -> String {

@@ -1,5 +1,6 @@
 //! What is deployed, as a value; where topogen reads that from; and the programs that render it.
 
+mod answers;
 pub mod apps;
 mod assignment;
 mod cache;
@@ -8,6 +9,7 @@ pub mod delivery;
 mod deployment;
 mod error;
 pub mod facts;
+mod fields;
 pub mod helm;
 pub mod kustomize;
 mod memo;
@@ -19,6 +21,7 @@ mod renderer;
 pub mod sources;
 mod store;
 pub mod unknown;
+mod values;
 pub mod values_file;
 
 use std::sync::Arc;
@@ -29,11 +32,14 @@ pub use deployment::{Deployed, Deployer, Deployment, Wiring};
 pub use error::{Job, RenderError};
 pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
 pub use store::chart_inputs;
+pub use values::{LayerOrigin, Values};
 
 use crate::config::repository::Repository;
+use crate::diagnostic::Result;
 use crate::diagnostic::address::without_credentials;
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
+use crate::source::Input;
 use crate::source::{self, Source};
 use crate::yaml::{self, Node};
 
@@ -60,6 +66,18 @@ pub struct HelmRelease {
     pub skips_schema: bool,
     /// Kustomizations without `resources`, which are applied to the render in turn.
     pub post_renderers: Vec<Node>,
+    pub hooks: Hooks,
+}
+
+/// What becomes of a chart's hooks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hooks {
+    PostRendered,
+    /// The post-renderers never see them.
+    AsRendered,
+    /// One of those two, by a version that git does not hold.
+    MayBePostRendered,
+    LeftOut,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -89,41 +107,28 @@ pub struct ChartValuesFile {
 }
 
 /// What a chart can ask about the cluster.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Capabilities {
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,
-}
-
-impl Release {
-    /// Whether `word` is the kind of one of its objects, or is in values that are no file's.
-    pub fn holds_text(&self, word: &str) -> bool {
-        match self {
-            Self::Manifests(objects) => {
-                objects.iter().any(|object| object.resource_type().kind == word)
-            }
-            Self::Helm(release) => release.inline_values_hold(word),
-        }
-    }
-
-    /// The files and folders that its render reads, less what `generate` makes. `None` where the
-    /// render may change though they don't.
-    pub fn inputs(&self, repository: &Repository) -> Option<Vec<String>> {
-        let Self::Helm(release) = self else { return Some(Vec::new()) };
-
-        let mut paths = chart_inputs(repository, &release.chart)?;
-        if let ChartRef::Local(_) = release.chart {
-            paths.extend(release.chart_values_files.iter().map(|file| file.path.clone()));
-        }
-        paths.extend(release.values_files().map(str::to_owned));
-        Some(paths)
-    }
 }
 
 impl Capabilities {
     pub fn of(plan: &Plan) -> Arc<Self> {
         let kube_version = plan.cluster.kube_version.as_ref().map(|version| version.text.clone());
         Arc::new(Self { kube_version, api_versions: plan.crds.api_versions() })
+    }
+
+    /// With the `kubeVersion` and the `apiVersions` that Argo CD and kustomize both take.
+    pub fn with_options(&self, options: &Node) -> Arc<Self> {
+        let listed =
+            options.items_at("apiVersions").iter().filter_map(Node::text).map(str::to_owned);
+        let kube_version = options.text_at("kubeVersion").filter(|text| !text.is_empty());
+
+        Arc::new(Self {
+            kube_version: kube_version.map(str::to_owned).or(self.kube_version.clone()),
+            api_versions: self.api_versions.iter().cloned().chain(listed).collect(),
+        })
     }
 }
 
@@ -160,6 +165,7 @@ impl HelmRelease {
             chart_values_files: Vec::new(),
             skips_schema: false,
             post_renderers: Vec::new(),
+            hooks: Hooks::PostRendered,
         }
     }
 
@@ -177,8 +183,32 @@ impl HelmRelease {
         release
     }
 
+    /// Tells a recording source of all that a render would read, without one.
+    pub fn note_inputs(&self, repository: &Repository) {
+        let source = &repository.source;
+        if !source.is_recording() {
+            return;
+        }
+
+        let Some(mut paths) = chart_inputs(repository, &self.chart) else {
+            return source.add_input(Input::Unpinned);
+        };
+        if let ChartRef::Local(_) = self.chart {
+            paths.extend(self.chart_values_files.iter().map(|file| file.path.clone()));
+        }
+        paths.extend(self.values_files().map(str::to_owned));
+
+        for path in paths {
+            source.add_input(Input::Content(path));
+        }
+    }
+
     pub fn has_generated(&self) -> bool {
         self.values.iter().any(|layer| matches!(layer, ValuesLayer::Generated(_)))
+    }
+
+    pub fn resolve(&self, source: &Source) -> Result<Values> {
+        Values::of(source, &self.values)
     }
 
     /// Whether `word` may be in any of its values.
@@ -205,13 +235,6 @@ impl HelmRelease {
     pub fn values_files(&self) -> impl Iterator<Item = &str> {
         self.values.iter().filter_map(|layer| match layer {
             ValuesLayer::File(path) => Some(path.as_str()),
-            _ => None,
-        })
-    }
-
-    pub fn assignments(&self) -> impl Iterator<Item = &Assignment> {
-        self.values.iter().filter_map(|layer| match layer {
-            ValuesLayer::Set(assignment) => Some(assignment),
             _ => None,
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::helm::{Chart, pod_templates};
+use super::helm::Chart;
 use crate::config::library::SWITCHES;
 use crate::k8s::built_in;
 use crate::k8s::scheduling::Field;
@@ -17,8 +17,6 @@ pub struct ChartOutline {
     pub asks_about_upgrade: bool,
     /// The API groups that it may ask the cluster about.
     pub asked_groups: BTreeSet<String>,
-    /// Those of them whose answer may bear on its pods.
-    pub groups_asked_for_pods: BTreeSet<String>,
     /// Its default scheduling keys and switches.
     defaults: String,
     /// Whether Helm may download something to check values against its schema.
@@ -29,17 +27,16 @@ impl ChartOutline {
     pub(super) fn of(chart: &Chart) -> Self {
         let values = chart.declared_values();
         let values_text = yaml::emit_inline(&values);
-        let for_pods = pod_templates::of(chart, &values_text);
-        let asks_about_apis = chart.mentions("APIVersions") || values_text.contains("APIVersions");
-        let groups_in =
-            |texts: &[&str]| if asks_about_apis { named_groups(texts) } else { BTreeSet::new() };
+        let mentions = |word: &str| chart.mentions(word) || values_text.contains(word);
+
+        let mut asked_groups = BTreeSet::new();
+        if mentions("APIVersions") {
+            asked_groups = named_groups(&[chart.template_files(), vec![&values_text]].concat());
+        }
 
         Self {
-            asks_about_upgrade: for_pods
-                .iter()
-                .any(|text| UPGRADE_WORDS.iter().any(|word| text.contains(word))),
-            asked_groups: groups_in(&[chart.template_files(), vec![&values_text]].concat()),
-            groups_asked_for_pods: groups_in(&for_pods),
+            asks_about_upgrade: UPGRADE_WORDS.into_iter().any(mentions),
+            asked_groups,
             defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),
         }

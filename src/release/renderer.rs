@@ -5,13 +5,13 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::answers::Answers;
 use super::cache::Cache;
-use super::facts::Known;
 use super::memo::Memo;
 use super::process::{self, Stopped};
+use super::readers::Starts;
 use super::store::ChartStore;
 use super::{Complaint, Job, RenderError};
-use crate::diagnostic::File;
 use crate::k8s::duration::GoDuration;
 use crate::source;
 
@@ -19,10 +19,11 @@ use crate::source;
 pub struct Renderer {
     pub(super) options: RendererOptions,
     pub(super) cache: Cache,
-    pub(super) known: Known,
+    pub(super) answers: Answers,
+    /// The essentials of each large CRD, by the digest of its text.
+    pub(super) crds: Memo<String, Option<Arc<str>>>,
+    pub(super) argo_cd_starts: Starts,
     pub(super) store: ChartStore,
-    /// By the digest of all that kustomize was given.
-    pub(super) builds: Memo<String, Result<Arc<File>, RenderError>>,
     pub progress: Box<dyn Progress>,
 }
 
@@ -76,9 +77,11 @@ impl Renderer {
         Self {
             options,
             cache: Cache::locate(),
-            known: Known::default(),
+            answers: Answers::default(),
+            crds: Memo::default(),
+            argo_cd_starts: Starts::default(),
             store: ChartStore::default(),
-            builds: Memo::default(),
+
             progress,
         }
     }
@@ -89,13 +92,17 @@ impl Renderer {
         if source::interrupt::is_interrupted() { Err(RenderError::Interrupted) } else { Ok(()) }
     }
 
+    pub(super) fn program_for(&self, job: &Job) -> &PathBuf {
+        match job {
+            Job::Chart(_) | Job::Repository(_) => &self.options.helm,
+            Job::Kustomization(_) => &self.options.kustomize,
+        }
+    }
+
     /// Runs the job's program, and gives its output.
     pub(super) fn run(&self, invocation: Invocation) -> Result<Vec<u8>, RenderError> {
         let Invocation { job, folder, arguments, stdin } = invocation;
-        let program = match job {
-            Job::Chart(_) | Job::Repository(_) => &self.options.helm,
-            Job::Kustomization(_) => &self.options.kustomize,
-        };
+        let program = self.program_for(&job);
         let mut command = Command::new(program);
         command.current_dir(folder).args(arguments);
 

@@ -61,7 +61,7 @@ impl<'a> Sources<'a> {
             return Ok(self.top_of_checkout());
         }
 
-        Err(RenderError::Unchecked(format!(
+        Err(RenderError::unchecked(format!(
             "`{}` is another git repository: give its folder under `[sources]` in topogen.toml, \
              or \".\" if it is this one",
             without_credentials(url)

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::{HelmRelease, ValuesLayer};
 use crate::diagnostic::{File, Origin, Result, Span, invalid};
 use crate::k8s::scheduling::Field;
 use crate::source;
@@ -39,24 +38,6 @@ pub fn parse(file: &Arc<File>) -> Result<Node> {
         values.merge(&document);
     }
     Ok(values)
-}
-
-/// What one layer says. `None` for an assignment, which is no document.
-pub fn of_layer(source: &Source, layer: &ValuesLayer) -> Result<Option<Node>> {
-    match layer {
-        ValuesLayer::File(path) => read(source, path).map(Some),
-        ValuesLayer::Inline(values) | ValuesLayer::Generated(values) => Ok(Some(values.clone())),
-        ValuesLayer::Set(_) => Ok(None),
-    }
-}
-
-/// What each of the user's own layers says, in Helm's order.
-pub fn of_user(source: &Source, release: &HelmRelease) -> Result<Vec<Node>> {
-    let mut layers = Vec::new();
-    for layer in &release.without_generated().values {
-        layers.extend(of_layer(source, layer)?);
-    }
-    Ok(layers)
 }
 
 /// One scheduling key, with something in it.
@@ -104,24 +85,6 @@ fn holds_a_field(field: Field, value: &Node) -> bool {
             || value.get(Field::Tolerations.name()).is_some());
 
     !value.is_empty() && !is_a_switch && !is_a_section
-}
-
-/// All of a release's layers in one tree, without the chart's own. A null stays, to remove a
-/// default.
-pub fn merged(source: &Source, release: &HelmRelease) -> Result<Node> {
-    let mut values = Node::empty_map();
-
-    for layer in &release.values {
-        if let Some(layer) = of_layer(source, layer)? {
-            values.merge(&layer);
-        }
-    }
-    let mut assignments: Vec<_> = release.assignments().collect();
-    assignments.sort_by_key(|assignment| assignment.typing);
-    for assignment in assignments {
-        assignment.apply_to(&mut values);
-    }
-    Ok(values)
 }
 
 /// The text that one entry of a Secret's `data` stands for.

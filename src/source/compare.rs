@@ -58,7 +58,7 @@ fn mentions(source: &Source, path: &str, word: &str, depth: usize) -> Result<boo
 }
 
 /// The names in a folder, less git's own and what no program reads as a file.
-fn names_in(source: &Source, folder: &str) -> Result<BTreeSet<String>> {
+pub(super) fn names_in(source: &Source, folder: &str) -> Result<BTreeSet<String>> {
     let mut entries = source.list(folder)?;
     entries.retain(|(name, entry)| {
         name != ".git" && (*entry != Entry::Special || source.is_folder(&join(folder, name)))

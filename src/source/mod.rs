@@ -8,6 +8,7 @@ mod edit;
 mod git;
 mod git_tree;
 mod head;
+mod inputs;
 pub mod interrupt;
 mod path;
 mod remotes;
@@ -23,9 +24,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use compare::{is_same_in_both, may_mention};
+pub use compare::may_mention;
 pub use edit::{Edit, is_encrypted};
 pub use head::{Head, head_of};
+pub use inputs::{Difference, Input, Inputs};
 pub use path::{
     folder_of, is_within, join, name_of, normalize, path_between, relative_to, resolve, stem,
 };
@@ -58,9 +60,11 @@ pub struct Source {
     /// Folders that are read from disk though there is a commit.
     on_disk: Vec<String>,
     /// Files as they would be after a change that is not saved.
-    overlay: BTreeMap<String, Unsaved>,
+    overlay: Arc<BTreeMap<String, Unsaved>>,
     /// The same by their real paths, so that an edit shows through every link to its file.
-    overlay_by_real_path: BTreeMap<PathBuf, Arc<str>>,
+    overlay_by_real_path: Arc<BTreeMap<PathBuf, Arc<str>>>,
+    /// Told of each path that is read.
+    inputs: Option<Inputs>,
 }
 
 /// A file that is not on disk, or not with this content.
@@ -85,8 +89,9 @@ impl Source {
             root: root.into(),
             commit: None,
             on_disk: Vec::new(),
-            overlay: BTreeMap::new(),
-            overlay_by_real_path: BTreeMap::new(),
+            overlay: Arc::default(),
+            overlay_by_real_path: Arc::default(),
+            inputs: None,
         }
     }
 
@@ -100,9 +105,10 @@ impl Source {
         for edit in edits {
             let text = Arc::<str>::from(edit.text.as_str());
             if let Some(real_path) = self.real_path(&edit.path) {
-                source.overlay_by_real_path.insert(real_path, Arc::clone(&text));
+                Arc::make_mut(&mut source.overlay_by_real_path)
+                    .insert(real_path, Arc::clone(&text));
             }
-            source.overlay.insert(edit.path.clone(), Unsaved::Text(text));
+            Arc::make_mut(&mut source.overlay).insert(edit.path.clone(), Unsaved::Text(text));
         }
         source
     }
@@ -120,8 +126,38 @@ impl Source {
     /// The same source, with more files that only topogen sees.
     pub fn with_files(&self, files: impl IntoIterator<Item = (String, Unsaved)>) -> Self {
         let mut source = Self { id: new_id(), ..self.clone() };
-        source.overlay.extend(files);
+        Arc::make_mut(&mut source.overlay).extend(files);
         source
+    }
+
+    /// The same source, which tells `inputs` of all that is read from it.
+    pub fn recording(&self, inputs: &Inputs) -> Self {
+        Self { inputs: Some(inputs.clone()), ..self.clone() }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.inputs.is_some()
+    }
+
+    /// Notes something that counts as read from this source, though another program reads it.
+    pub fn add_input(&self, input: Input) {
+        if let Some(inputs) = &self.inputs {
+            inputs.add(input);
+        }
+    }
+
+    /// The same for all that some shared work has read.
+    pub fn add_inputs(&self, shared: &Inputs) {
+        if let Some(inputs) = &self.inputs {
+            inputs.include(shared);
+        }
+    }
+
+    /// An absolute path leads to a cache or a private copy, whose origin is noted by itself.
+    fn note(&self, input: fn(String) -> Input, path: &str) {
+        if self.is_recording() && !path.starts_with('/') {
+            self.add_input(input(path.into()));
+        }
     }
 
     /// The text that an unsaved edit gives the file which `path` leads to.
@@ -160,6 +196,7 @@ impl Source {
 
     /// A folder's entries, sorted; none where there is no such folder.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, Entry)>> {
+        self.note(Input::Listing, folder);
         let listed = match self.commit_for(folder) {
             Some(commit) => commit.list(folder),
             None => disk::list(&self.root.join(folder)),
@@ -270,6 +307,7 @@ impl Source {
 
     fn open(&self, path: &str) -> io::Result<Opened<'_>> {
         let path = self.original(path);
+        self.note(Input::Content, path);
         if let Some(text) = self.unsaved_text(path) {
             return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
@@ -295,6 +333,7 @@ impl Source {
             return Ok(Some(Entry::Folder));
         }
 
+        self.note(Input::Presence, path);
         let target = match self.commit_for(path) {
             Some(commit) => commit.target(path),
             None => disk::target(&self.root.join(path)),

@@ -1,6 +1,7 @@
 //! A private, temporary copy of parts of a [`Source`], for a program that may write where it reads.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
@@ -16,26 +17,19 @@ pub struct Scratch<'a> {
     source: &'a Source,
     /// The source's root, as an absolute path without links.
     root: String,
-    folder: TempDir,
-    /// Of each path and its content, in the order of writing.
-    hasher: RefCell<Sha256>,
+    /// By their paths in the source. They are saved only when the program has to run.
+    files: RefCell<BTreeMap<String, Vec<u8>>>,
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(source: &'a Source) -> Result<Self> {
+    pub fn new(source: &'a Source) -> Self {
         let root = source.real_path("").unwrap_or_else(|| source.root().into());
-        let folder = private_folder()?;
-        Ok(Self {
-            source,
-            root: root.to_string_lossy().into_owned(),
-            folder,
-            hasher: RefCell::default(),
-        })
+        Self { source, root: root.to_string_lossy().into_owned(), files: RefCell::default() }
     }
 
-    /// Where a path of the source is in the copy.
-    pub fn path_of(&self, path: &str) -> PathBuf {
-        self.folder.path().join(self.below_folder(path))
+    /// Where a path of the source is in a saved `copy`.
+    pub fn path_in(&self, copy: &TempDir, path: &str) -> PathBuf {
+        copy.path().join(self.below_folder(path))
     }
 
     fn below_folder(&self, path: &str) -> String {
@@ -56,31 +50,39 @@ impl<'a> Scratch<'a> {
     }
 
     /// A program's message, with the source's paths in place of the copy's.
-    pub fn in_terms_of_source(&self, message: &str) -> String {
-        let root_of_copy = format!("{}/", self.path_of("").to_string_lossy().trim_end_matches('/'));
-        message
-            .replace(&root_of_copy, "")
-            .replace(self.folder.path().to_string_lossy().as_ref(), "")
+    pub fn in_terms_of_source(&self, copy: &TempDir, message: &str) -> String {
+        let root_of_copy =
+            format!("{}/", self.path_in(copy, "").to_string_lossy().trim_end_matches('/'));
+        message.replace(&root_of_copy, "").replace(copy.path().to_string_lossy().as_ref(), "")
     }
 
     /// Copies one file, if it is there.
     pub fn copy(&self, path: &str) -> Result<()> {
-        match self.source.bytes(path, limits::STREAM_BYTES)? {
-            Some(bytes) => self.write(path, &bytes),
-            None => Ok(()),
+        if let Some(bytes) = self.source.bytes(path, limits::STREAM_BYTES)? {
+            self.write(path, &bytes);
         }
+        Ok(())
     }
 
-    pub fn write(&self, path: &str, bytes: &[u8]) -> Result<()> {
-        let mut hasher = self.hasher.borrow_mut();
-        hasher.update(format!("{path:?} {}\n", bytes.len()));
-        hasher.update(bytes);
-
-        write_below(&self.folder, &self.below_folder(path), bytes)
+    pub fn write(&self, path: &str, bytes: &[u8]) {
+        self.files.borrow_mut().insert(path.into(), bytes.into());
     }
 
-    /// The same for two copies that were given the same files.
+    /// The same for two copies that have the same files, in any checkout.
     pub fn digest(&self) -> String {
-        hex::encode(self.hasher.borrow().clone().finalize())
+        let mut hasher = Sha256::new();
+        for (path, bytes) in self.files.borrow().iter() {
+            hasher.update(format!("{path:?} {}\n", bytes.len()));
+            hasher.update(bytes);
+        }
+        hex::encode(hasher.finalize())
+    }
+
+    pub fn save(&self) -> Result<TempDir> {
+        let copy = private_folder()?;
+        for (path, bytes) in self.files.borrow().iter() {
+            write_below(&copy, &self.below_folder(path), bytes)?;
+        }
+        Ok(copy)
     }
 }

@@ -67,6 +67,13 @@ impl Contents {
         self.custom.retain(|resource| !is_skipped_by_argo_cd(&resource.manifest));
     }
 
+    /// Leaves out the hooks that run only on one of these `actions`.
+    pub fn skip_hooks_of(&mut self, actions: &[&str]) {
+        let is_skipped = |event: &String| actions.iter().any(|action| event.ends_with(action));
+        self.workloads
+            .retain(|workload| !workload.is_hook() || !workload.hook_events.iter().all(is_skipped));
+    }
+
     /// Adds what only the upgrade has, or has differently. Gives the index of the first such
     /// workload.
     pub fn add_upgrade(&mut self, upgrade: Self) -> usize {

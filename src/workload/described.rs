@@ -27,7 +27,7 @@ pub fn workloads(manifest: &Manifest, kind: &KindSpec, reader: Reader) -> Vec<Wo
 
         let mut workload = Workload::new(manifest, reader.namespace, Ok(pods));
         workload.id.part = kind.part_name(name, &found);
-        workload.is_lasting = !workload.is_hook && is_lasting(manifest, component);
+        workload.is_lasting = !workload.is_hook() && is_lasting(manifest, component);
         workload.parent = parent(manifest, component, &found, &workload.id);
         add_further_maps(&mut workload, manifest, component, &found);
 

@@ -45,7 +45,8 @@ pub struct Workload {
     pub api_version: String,
     /// A Helm hook that only `helm test` runs.
     pub is_test: bool,
-    pub is_hook: bool,
+    /// The events of a Helm hook, such as `pre-install`.
+    pub hook_events: Vec<String>,
     /// A hook for a test or a rollback, or an object that is marked to be skipped.
     pub is_skipped_by_argo_cd: bool,
     pub span: Option<Span>,
@@ -106,7 +107,11 @@ impl Workload {
             id: Identity::of(manifest, namespace),
             api_version: manifest.resource_type().api_version.into(),
             is_test: hooks.is_some_and(|hooks| hooks.split(',').all(is_test_hook)),
-            is_hook: hooks.is_some(),
+            hook_events: hooks
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(|event| event.trim().into())
+                .collect(),
             is_skipped_by_argo_cd: is_skipped_by_argo_cd(manifest),
             span: manifest.span.clone(),
             carried: Vec::new(),
@@ -144,6 +149,10 @@ impl Workload {
         self.pods.as_ref().ok()?.scheduling.as_ref()
     }
 
+    pub fn is_hook(&self) -> bool {
+        !self.hook_events.is_empty()
+    }
+
     /// Whether it was read from a release's values, and from no object.
     pub fn is_made_at_run_time(&self) -> bool {
         self.api_version.is_empty() && self.id.kind == runtime::KIND
@@ -158,12 +167,8 @@ impl Workload {
         !self.resource_type().is_built_in()
     }
 
-    pub fn runtime_class(&self) -> Option<&str> {
-        self.pods.as_ref().ok()?.runtime_class.as_deref()
-    }
-
     /// Whether the same verdict holds for both.
-    fn is_like(&self, other: &Self) -> bool {
+    pub fn is_like(&self, other: &Self) -> bool {
         let pods_are_alike = match (&self.pods, &other.pods) {
             (Ok(pods), Ok(other_pods)) => pods.is_like(other_pods),
             (Err(reason), Err(other_reason)) => reason == other_reason,

@@ -32,6 +32,8 @@ pub struct SharedObjects {
     pub autoscalers: BTreeMap<Identity, Autoscaler>,
     /// NVIDIA's device plugin is set to make several GPUs of one.
     pub shares_gpus: bool,
+    /// A release that can't be rendered may hold more of them.
+    pub may_lack_some: bool,
     /// Their malformed quantities.
     pub faults: Findings,
 }
@@ -243,26 +245,6 @@ impl SharedObjects {
         self.autoscalers.extend(later.autoscalers.clone());
         self.shares_gpus |= later.shares_gpus;
         self.faults.extend(later.faults.clone());
-    }
-
-    pub fn bear_on_other_apps(&self) -> bool {
-        !self.runtime_classes.is_empty()
-            || !self.limit_ranges.is_empty()
-            || !self.quotas.is_empty()
-            || self.has_storage()
-            || self.namespaces.values().any(Namespace::has_rules)
-            || self.shares_gpus
-    }
-
-    /// Whether some of these can refuse a pod of this namespace, or change it.
-    pub fn has_rules_for(&self, namespace: &str) -> bool {
-        self.limit_ranges.contains_key(namespace)
-            || self.quotas.contains_key(namespace)
-            || self.namespaces.get(namespace).is_some_and(Namespace::has_rules)
-    }
-
-    pub fn has_storage(&self) -> bool {
-        !self.claims.is_empty() || !self.volumes.is_empty() || !self.storage_classes.is_empty()
     }
 }
 

@@ -10,13 +10,14 @@ use crate::cli::render_options::RenderOptions;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::features::verify::{
-    self, Delivery, Input, Since, Status, Strictness, Verdict, Verification, Verifier,
+    self, Delivery, Input, Since, Status, Verdict, Verification, Verifier,
 };
+use crate::release::Renderer;
 
 /// Prove offline that every pod lands where it belongs
 ///
 /// Renders what each cluster's `deploy` entries or `helm` blocks lead to, or reads the given
-/// manifests, and schedules the result against the topology. The repository is not written to.
+/// manifests, and schedules the result against the topology. Only --accept writes a file.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -26,7 +27,7 @@ pub struct Verify {
     /// Only this app; may be repeated. With --manifests, the app whose placement they must follow
     #[arg(long = "app", value_name = "NAME")]
     apps: Vec<String>,
-    /// Only the apps whose topology, profile, chart or values differ from this revision
+    /// Only the clusters that a change since this revision can touch
     #[arg(long, value_name = "REV", conflicts_with = "manifests")]
     since: Option<String>,
     /// Read manifests from a file, a folder or stdin, and render nothing; may be repeated
@@ -35,6 +36,10 @@ pub struct Verify {
     /// Also fail on a warning or an unchecked workload
     #[arg(long)]
     strict: bool,
+    /// Waive today's warnings and unchecked workloads, in topology/<cluster>/accepted.yaml
+    #[arg(long, conflicts_with_all = ["apps", "since", "manifests"])]
+    accept: bool,
+
     #[command(flatten)]
     render: RenderOptions,
 }
@@ -42,14 +47,12 @@ pub struct Verify {
 impl Verify {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let renderer = self.render.start();
+        let written = self.accept.then(|| accept(context, &renderer)).transpose()?;
+
         let repository = context.open()?;
         let clusters = repository.select(context.clusters)?;
-        let strictness =
-            if self.strict { Strictness::WarningsFail } else { Strictness::ErrorsFail };
-        let since = match &self.since {
-            Some(revision) => Some(Since::new(&repository, revision, strictness)?),
-            None => None,
-        };
+        let since =
+            self.since.as_ref().map(|revision| Since::new(&repository, revision)).transpose()?;
 
         let mut unread = Findings::default();
         let input = if self.manifests.is_empty() {
@@ -79,7 +82,12 @@ impl Verify {
         ];
         let home =
             clusters.first().and_then(|name| repository.clusters.get(*name)?.first()).cloned();
-        Ok(Outcome { home, ..Outcome::new(findings, sections).for_a_comment().failing_if(fails) })
+        Ok(Outcome {
+            home,
+            ..Outcome::new(findings, written.into_iter().chain(sections))
+                .for_a_comment()
+                .failing_if(fails)
+        })
     }
 
     /// Manifests don't say which cluster or app they are for, so the arguments have to.
@@ -108,35 +116,52 @@ impl Verify {
     }
 }
 
+fn accept(context: &Context, renderer: &Renderer) -> Result<Section> {
+    let (repository, writer) = context.open_to_write()?;
+    let edits = verify::accept(&repository, renderer, &repository.select(context.clusters)?)?;
+
+    renderer.was_not_interrupted()?;
+    super::apply(&repository, edits, Some(&writer))
+}
+
 /// A line for each reason why workloads are unchecked, and then the counts.
 fn summary(verdicts: &[Verdict], findings: &Findings, verbosity: Verbosity) -> String {
     let (tests, workloads): (Vec<_>, Vec<_>) = verdicts.iter().partition(|verdict| verdict.test);
 
     let mut by_cause = IndexMap::<_, Vec<&Verdict>>::new();
     for (index, verdict) in verdicts.iter().enumerate() {
-        let Some(reason) = &verdict.reason else { continue };
+        let Some(doubt) = verdict.doubt() else { continue };
         let own_line = (verbosity == Verbosity::All).then_some(index);
         if own_line.is_some() || !verdict.test {
-            by_cause.entry((own_line, reason)).or_default().push(verdict);
+            by_cause
+                .entry((own_line, &doubt.cause, verdict.is_doubt_waived()))
+                .or_default()
+                .push(verdict);
         }
     }
 
     let mut lines = Vec::new();
-    for ((_, reason), alike) in by_cause {
+    for ((_, reason, is_waived), alike) in by_cause {
         let first @ Verdict { cluster, app, .. } = alike[0];
         let place = app.as_ref().map_or(cluster.clone(), |app| format!("{cluster}/{app}"));
         let more =
             if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
-        lines.push(format!("unchecked: {place}: {}{more}: {reason}", first.id()));
+        let word = if is_waived { "waived" } else { "unchecked" };
+        lines.push(format!("{word}: {place}: {}{more}: {reason}", first.id()));
     }
 
-    let with = |status| workloads.iter().filter(|verdict| verdict.status == status).count();
+    let with = |status| workloads.iter().filter(|verdict| verdict.status() == status).count();
     let mut counts = format!(
         "{} ok, {} failed, {} unchecked",
         with(Status::Ok),
         with(Status::Failed),
         with(Status::Unchecked)
     );
+    let waived =
+        workloads.iter().filter(|verdict| verdict.doubt().is_some() && verdict.is_doubt_waived());
+    if let count @ 1.. = waived.count() {
+        counts += &format!(" ({count} waived)");
+    }
     if !tests.is_empty() {
         counts += &format!("; {}", count(tests.len(), "Helm test pod"));
     }

@@ -4,26 +4,34 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
+use crate::diagnostic::Severity;
 use crate::diagnostic::{Finding, Rule};
 
 /// Silences the findings of one rule that match every key given.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Waiver {
     pub rule: Rule,
     pub app: Option<String>,
     /// `Kind/name`; `*` and `?` are wildcards.
     pub workload: Option<String>,
     pub pool: Option<String>,
+    /// Where the same rule gives an error, that still counts.
+    #[serde(default)]
+    only_warnings: bool,
     /// Why the finding is acceptable.
     #[serde(rename = "reason")]
     _reason: String,
 }
 
 impl Waiver {
-    /// Whether this silences `finding`. A fatal finding can't be waived.
+    /// Whether this silences `finding`. Of the fatal findings, only a failed render can be waived.
     pub fn matches(&self, finding: &Finding) -> bool {
-        if self.rule != finding.rule || self.rule.is_fatal() {
+        let is_waivable = !self.rule.is_fatal() || self.rule == Rule::RenderFailed;
+        if self.rule != finding.rule
+            || !is_waivable
+            || self.only_warnings && finding.severity == Severity::Error
+        {
             return false;
         }
 

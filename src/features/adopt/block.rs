@@ -180,6 +180,8 @@ fn why_not_written_out(value: &Node, deliver: Deliver) -> Option<&'static str> {
     if span.is_in_render() {
         // On Argo CD such values are inline, and so win over the generated file.
         (deliver == Deliver::Flux).then_some("a variable or a patch makes part of its block")
+    } else if span.text().contains("${") {
+        Some("a variable makes part of its block")
     } else if span.text().contains("{{") {
         Some("a template makes part of its block")
     } else {

@@ -7,8 +7,9 @@ use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate;
 use crate::placement::Plan;
+use crate::release::LayerOrigin;
 use crate::release::apps::{self, App, KnownFrom};
-use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer, Wiring, values_file};
+use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer, Wiring};
 use crate::source;
 use crate::yaml::Node;
 
@@ -111,14 +112,15 @@ fn of_app(
         );
     }
 
-    let layers = values_file::of_user(&repository.source, &without_chart_defaults(release))
+    let resolved = without_chart_defaults(release)
+        .resolve(&repository.source)
         .map_err(|faults| faults.first().map(|fault| fault.message.clone()).unwrap_or_default())?;
     let path = deployed.span.as_ref().map_or("", |span| &span.file.path);
     let mut values = HandWritten::of_layers(
         plan.cluster.name.parse::<Name>()?,
         app.key.parse()?,
         path,
-        &layers,
+        &Vec::from_iter(resolved.layers_of(LayerOrigin::Written).cloned()),
         findings,
     );
 

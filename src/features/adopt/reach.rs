@@ -9,6 +9,7 @@ use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
 use crate::features::proof::ValuesStack;
 use crate::placement::{PlacedApp, Plan};
+use crate::release::LayerOrigin;
 use crate::release::helm::Pass;
 use crate::release::readers::helm_block;
 use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer, probe};
@@ -46,7 +47,11 @@ pub fn drop_overridden(
     for (path, block) in std::mem::take(&mut file.blocks) {
         let is_in_effect = block.keys.iter().all(|(setting, _)| match &file.deployed {
             // Its blocks are those of all its layers, merged.
-            Some(deployed) => !deployed.release.assignments().any(|set| set.touches(&setting.path)),
+            Some(deployed) => deployed.release.resolve(source).is_ok_and(|values| {
+                values
+                    .winner(&setting.path)
+                    .is_some_and(|winner| winner.origin != LayerOrigin::Assigned)
+            }),
             None => stack.ends_with(source, &setting.path, &setting.value),
         });
 

@@ -32,7 +32,7 @@ impl<'a> Comparer<'a> {
     }
 
     pub fn effects(&self, old: &Verdict, new: &Verdict) -> BTreeSet<ChangeEffect> {
-        let mut effects = BTreeSet::from_iter(effect_on_status(old.status, new.status));
+        let mut effects = BTreeSet::from_iter(effect_on_status(old.status(), new.status()));
         if self.restarts(old, new) {
             effects.insert(ChangeEffect::Restarts);
         }

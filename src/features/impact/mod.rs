@@ -5,7 +5,6 @@
 //!    ([`rendered`]).
 //! 3. Of an app that can't be rendered, what the topology places is compared ([`compare`]).
 
-mod causes;
 mod change;
 mod compare;
 mod effects;
@@ -19,7 +18,7 @@ use serde::Serialize;
 
 use crate::config::repository::{Repository, is_selected};
 use crate::diagnostic::{Finding, Findings, Result, Rule};
-use crate::features::verify::{Delivery, Detail, Input, Verification, Verifier};
+use crate::features::verify::{Delivery, Input, Verification, Verifier};
 use crate::generate;
 use crate::placement::Plan;
 use crate::release::Renderer;
@@ -194,7 +193,7 @@ fn add_recreation(changes: &mut Vec<Change>, planned: Change) {
 
 fn verify(repository: &Repository, cluster: &str, renderer: &Renderer) -> Verification {
     let input = Input::Apps { renderer, since: None, delivery: Delivery::AsDeployed };
-    Verifier::new(repository, input, &[]).with_detail(Detail::Pods).clusters(&[cluster])
+    Verifier::new(repository, input, &[]).despite_unknown_pools().clusters(&[cluster])
 }
 
 /// Where not even the cluster's apps were found, its deployment as a whole counts as one.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::causes::Causes;
 use super::change::{Change, ChangeEffect, WorkloadName};
 use super::compare::Side;
 use super::effects::{Comparer, lost_volume};
 use crate::diagnostic::Findings;
+use crate::diagnostic::{Finding, Rule};
 use crate::features::verify::{Status, Verdict, Verification};
 
 /// One cluster on one side of the change, with what `verify` says of it there.
@@ -35,7 +35,7 @@ pub fn changes(
     }
 
     let comparer = before.zip(after).map(|(before, after)| Comparer::new(before, after));
-    let causes = Causes::of(after);
+
     let mut changes = Vec::new();
     for [old, new] in pairs.into_values() {
         let effects = match (old, new, &comparer) {
@@ -43,7 +43,7 @@ pub fn changes(
                 findings.extend(lost_volume(old, new));
                 comparer.effects(old, new)
             }
-            (_, Some(new), _) if new.status == Status::Failed => {
+            (_, Some(new), _) if new.status() == Status::Failed => {
                 [ChangeEffect::Added, ChangeEffect::Fails].into()
             }
             (_, Some(_), _) => [ChangeEffect::Added].into(),
@@ -51,11 +51,23 @@ pub fn changes(
         };
 
         let Some(change) = change_of(old, new, effects) else { continue };
-        let cause = new.and_then(|new| causes.finding(&change, new));
+        let cause = new.and_then(|new| cause_of(&change, new));
         findings.extend(cause.or_else(|| change.stranding()));
         changes.push(change);
     }
     changes
+}
+
+/// The error for a workload that the change makes fail.
+fn cause_of(change: &Change, new: &Verdict) -> Option<Finding> {
+    let cause = new.faults.first()?;
+    let finding = Finding { app: new.app.clone(), ..cause.clone().workload(new.id()) };
+
+    if change.has(ChangeEffect::Stranded) {
+        let message = format!("the change makes it `{}`: {}", cause.rule.id(), cause.message);
+        return Some(Finding { rule: Rule::Stranded, message, ..finding });
+    }
+    change.has(ChangeEffect::Fails).then_some(finding)
 }
 
 /// `None` where nothing happens to the workload.

@@ -52,7 +52,7 @@ impl RenderedPods {
             id: WorkloadId::of(&workload.id),
             is_daemon_set: pods.is_daemon_set,
             is_test: workload.is_test,
-            is_hook: workload.is_hook,
+            is_hook: workload.is_hook(),
             is_of_custom_resource: workload.is_custom(),
             is_node_agent: pods.is_daemon_set && shows_node_agent(manifest, &scheduling),
             is_unproven: false,

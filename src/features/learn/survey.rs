@@ -12,8 +12,8 @@ use crate::config::library::ValueFormat;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::k8s::affinity::append_new;
 use crate::k8s::scheduling::Field;
+use crate::release::HelmRelease;
 use crate::release::helm::{Chart, Pass};
-use crate::release::{HelmRelease, values_file};
 use crate::yaml::KeyPath;
 
 #[derive(Default)]
@@ -129,7 +129,8 @@ impl Survey {
         chart: &Chart,
         findings: &mut Findings,
     ) -> Result<()> {
-        let user_values = values_file::of_user(&context.repository.source, release)?;
+        let resolved = release.without_generated().resolve(&context.repository.source)?;
+        let user_values: Vec<_> = resolved.layers().cloned().collect();
 
         let prober = context.prober(release, Pass::Install)?;
         let install = ProbeBaseline::render(&prober, chart, &user_values)?;

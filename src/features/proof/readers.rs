@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::ValuesStack;
 use crate::config::placeholders::Placeholders;
@@ -62,7 +63,7 @@ struct Unfollowed {
 #[derive(Default)]
 struct Gathered {
     own: Vec<(String, Deployed)>,
-    elsewhere: Vec<Deployed>,
+    elsewhere: Vec<Arc<Deployed>>,
     /// For each `deploy` entry, its folder and its values files.
     starts: Vec<(PathBuf, Vec<String>)>,
 }
@@ -308,7 +309,10 @@ impl<'a> Readers<'a> {
 }
 
 /// The deployers' objects that a release applies and that are not followed, such as a ResourceSet.
-fn unfollowed_objects(deployed: &Deployed, followed: &BTreeSet<(String, String)>) -> Vec<Deployed> {
+fn unfollowed_objects(
+    deployed: &Deployed,
+    followed: &HashSet<Arc<(String, String)>>,
+) -> Vec<Deployed> {
     let Ok(Release::Manifests(objects)) = &deployed.content else { return Vec::new() };
 
     let mut unfollowed = Vec::new();
@@ -316,7 +320,7 @@ fn unfollowed_objects(deployed: &Deployed, followed: &BTreeSet<(String, String)>
         objects.iter().filter(|object| workload::is_deployer_object(object.resource_type()))
     {
         if !followed.contains(&(object.resource_type().kind.into(), object.name().into())) {
-            let error = RenderError::Unchecked("no `deploy` entry leads through it".into());
+            let error = RenderError::unchecked("no `deploy` entry leads through it");
             unfollowed.push(Deployed::blank(deployed.deployer, object, "").failed(error));
         }
     }
@@ -353,7 +357,9 @@ fn unfollowed_files(
     let source = &repository.source;
 
     let mut read = BTreeSet::new();
-    for deployed in gathered.own.iter().map(|(_, own)| own).chain(&gathered.elsewhere) {
+    for deployed in
+        gathered.own.iter().map(|(_, own)| own).chain(gathered.elsewhere.iter().map(Arc::as_ref))
+    {
         read.extend(&deployed.files_read);
         read.extend(deployed.span.as_ref().map(|span| &span.file.path));
     }

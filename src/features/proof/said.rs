@@ -68,7 +68,10 @@ impl Said {
     /// Names don't count, since a chart may make some up at random.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_same = |(a, b): (&Verdict, &Verdict)| {
-            a.kind == b.kind && a.status == b.status && a.pools == b.pools && a.fields == b.fields
+            a.kind == b.kind
+                && a.status() == b.status()
+                && a.pools == b.pools
+                && a.fields == b.fields
         };
 
         self.rules == other.rules
@@ -85,7 +88,7 @@ impl Said {
             };
             self.verdicts.iter().find(is_it).is_some_and(|old| {
                 let strays = new.pools.iter().any(|pool| !old.pools.contains(pool));
-                old.status != Status::Failed && (strays || new.status == Status::Failed)
+                old.status() != Status::Failed && (strays || new.status() == Status::Failed)
             })
         })
     }

@@ -13,9 +13,8 @@ use crate::release::apps::App;
 use crate::release::apps::ClusterApps;
 use crate::release::delivery::GeneratedValues;
 use crate::release::readers::helm_block;
-use crate::release::{
-    Assignment, ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file,
-};
+use crate::release::{ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file};
+use crate::release::{LayerOrigin, Values};
 use crate::source::{self, Source};
 use crate::yaml::{KeyPath, Node};
 
@@ -56,20 +55,14 @@ impl Carriers {
                 named.insert((text("kind"), text("name")));
             }
         }
-        Self(&cluster.followed | &(&of_readable - &of_unreadable))
+        let mut carriers = &of_readable - &of_unreadable;
+        carriers.extend(cluster.followed.iter().map(|id| id.as_ref().clone()));
+        Self(carriers)
     }
 
     fn has(&self, object: &Manifest) -> bool {
         self.0.contains(&(object.resource_type().kind.into(), object.name().into()))
     }
-}
-
-/// A run of layers, merged; or a layer that can't be merged with any.
-#[derive(PartialEq)]
-enum Merged<'a> {
-    Values(Node),
-    Unreadable(&'a str),
-    Set(&'a Assignment),
 }
 
 impl ValuesStack {
@@ -222,11 +215,14 @@ impl ValuesStack {
         self.releases.iter().all(|layers| {
             let mut own = layers.clone();
             own.retain(|layer| !matches!(layer, ValuesLayer::Generated(_)));
-            let repeated = [own.as_slice(), &[ValuesLayer::Inline(again.clone())]].concat();
-
-            let is_set =
-                own.iter().any(|layer| matches!(layer, ValuesLayer::Set(set) if set.touches(path)));
-            !is_set && merge(source, &own) == merge(source, &repeated)
+            Values::of(source, &own).is_ok_and(|values| {
+                let is_assigned = values
+                    .winner(path)
+                    .is_some_and(|winner| winner.origin == LayerOrigin::Assigned);
+                let mut repeated = values.merged();
+                repeated.merge(&again);
+                !is_assigned && repeated == values.merged()
+            })
         })
     }
 
@@ -246,10 +242,19 @@ impl ValuesStack {
             return true;
         }
 
-        let merged = self.releases.iter().map(|layers| merge(source, layers));
-        let other_merged = other.releases.iter().map(|layers| merge(other_source, layers));
-        let has_values = |runs: &Vec<Merged>| *runs != [Merged::Values(Node::empty_map())];
-        merged.filter(has_values).eq(other_merged.filter(has_values))
+        let merged = self.merged(source);
+        merged.is_some() && merged == other.merged(other_source)
+    }
+
+    /// The values of each release that has any. `None` where a layer can't be read.
+    fn merged(&self, source: &Source) -> Option<Vec<Node>> {
+        let mut all = Vec::new();
+        for layers in &self.releases {
+            all.push(Values::of(source, layers).ok()?.merged());
+        }
+
+        all.retain(|values| !values.is_empty());
+        Some(all)
     }
 
     fn layer_files(&self) -> impl Iterator<Item = &String> {
@@ -258,27 +263,4 @@ impl ValuesStack {
             _ => None,
         })
     }
-}
-
-/// Merges layers as Helm does, which puts the assignments last.
-fn merge<'a>(source: &Source, layers: &'a [ValuesLayer]) -> Vec<Merged<'a>> {
-    let mut runs = Vec::new();
-    let mut assignments = Vec::new();
-    let mut values = Node::empty_map();
-
-    for layer in layers {
-        match (layer, values_file::of_layer(source, layer)) {
-            (_, Ok(Some(more))) => values.merge(&more),
-            (ValuesLayer::File(path), _) => {
-                runs.push(Merged::Values(std::mem::replace(&mut values, Node::empty_map())));
-                runs.push(Merged::Unreadable(path));
-            }
-            (ValuesLayer::Set(assignment), _) => assignments.push(Merged::Set(assignment)),
-            (ValuesLayer::Inline(_) | ValuesLayer::Generated(_), _) => {}
-        }
-    }
-
-    runs.push(Merged::Values(values));
-    runs.extend(assignments);
-    runs
 }

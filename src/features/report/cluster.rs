@@ -126,9 +126,9 @@ impl WorkloadReport {
                 .component
                 .as_ref()
                 .map_or(verdict.name.clone(), |part| format!("{} {part}", verdict.name)),
-            status: verdict.status,
+            status: verdict.status(),
             pools: verdict.pools.clone(),
-            reason: verdict.reason.clone(),
+            reason: verdict.doubt().map(|doubt| doubt.cause.clone()),
             selects: query::describe_selection(&fields),
             tolerates: join(&fields.tolerations),
         }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::selection::{self, Selection};
 use super::volumes::VolumeLimit;
 use crate::k8s::label;
-use crate::k8s::nodes::{Doubt, Fit, Refusal};
+use crate::k8s::nodes::{Fit, Refusal, Uncertainty};
 use crate::k8s::resources::{PodResources, Resources};
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::machines::TypeSet;
@@ -97,7 +97,7 @@ impl<'a> AdmittedPod<'a> {
     fn filter<'g>(
         &'g self,
         group: &'g NodeGroup,
-    ) -> Result<(TypeSet, Option<Doubt<'g>>), Obstacle<'g>> {
+    ) -> Result<(TypeSet, Option<Uncertainty<'g>>), Obstacle<'g>> {
         if let Access::Closed(reason) = group.access {
             return Err(Obstacle::Closed(reason));
         }
@@ -142,7 +142,7 @@ impl<'a> AdmittedPod<'a> {
             .as_ref()
             .and_then(|machines| machines.later_type_named_by(selection.pod.requirements()));
         match (later_type, selection.unmet_by_types()) {
-            (Some(key), _) => Ok((types, Some(Doubt::Label(key)))),
+            (Some(key), _) => Ok((types, Some(Uncertainty::Label(key)))),
             (None, Some(unmet)) => Err(Obstacle::Filter(Refusal::Label(unmet))),
             (None, None) => Err(Obstacle::NoNodes),
         }

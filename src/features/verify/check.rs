@@ -70,17 +70,15 @@ impl<'a> WorkloadCheck<'a> {
         })
     }
 
-    /// The settings of `fields` in the user's values files that the chart reads, the strongest
-    /// first.
+    /// The settings of `fields` that its release ends up with and that the chart reads, the last first.
     pub fn live_settings(&self, fields: &[Field]) -> Vec<&'a Setting> {
         let Some(chart) = &self.rendered.chart else { return Vec::new() };
+        let is_dead = |setting: &Setting| {
+            chart.dead.iter().any(|&index| chart.settings[index].path == setting.path)
+        };
 
-        let mut settings = Vec::new();
-        for (index, setting) in chart.settings.iter().enumerate().rev() {
-            if fields.contains(&setting.field) && !chart.dead.contains(&index) {
-                settings.push(setting);
-            }
-        }
+        let mut settings: Vec<_> = chart.winning.iter().rev().collect();
+        settings.retain(|setting| fields.contains(&setting.field) && !is_dead(setting));
         settings
     }
 }

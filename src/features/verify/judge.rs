@@ -4,22 +4,21 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::Detail;
 use super::check::WorkloadCheck;
 use super::context::ClusterContext;
 use super::rendered_app::RenderedApp;
 use super::rules::{self, Notes, SharedFault};
 use super::spans;
-use super::verdict::{PodFacts, Status, Verdict};
+use super::verdict::{PodFacts, Verdict};
 use crate::config::waiver;
 use crate::diagnostic::{Finding, Findings, Rule, Severity};
 use crate::workload::{Identity, Workload};
 
-/// Gives a verdict on each workload of each judged app. The rules' findings are added to
+/// Gives a verdict on each workload of each app. The rules' findings are added to
 /// `findings`, or to `waived` where a waiver matches.
 pub fn judge(
     context: &ClusterContext,
-    detail: Detail,
+
     findings: &mut Findings,
     waived: &mut Vec<Finding>,
 ) -> Vec<Verdict> {
@@ -29,11 +28,14 @@ pub fn judge(
     let mut verdicts = Vec::with_capacity(context.checks.len());
 
     for (app_index, rendered) in context.apps.iter().enumerate() {
-        if rendered.is_judged() {
-            let mut judge =
-                AppJudge { context, rendered, detail, shared: &shared, findings, waived };
-            judge.judge_app(context.checks_of_app(app_index), &mut verdicts);
-        }
+        let mut judge = AppJudge { context, rendered, shared: &shared, findings, waived };
+        judge.judge_app(context.checks_of_app(app_index), &mut verdicts);
+    }
+    for verdict in &mut verdicts {
+        let mut notes = Findings::from_iter(verdict.note());
+        let silenced = waiver::apply(&context.plan.cluster, &mut notes);
+        verdict.waived.extend(silenced.iter().map(|note| note.rule));
+        waived.extend(silenced);
     }
 
     findings.extend(shared_findings);
@@ -54,7 +56,7 @@ fn judge_together(
         let silenced = waiver::apply(cluster, &mut left);
         for index in members {
             let reported = by_check.entry(index).or_default();
-            reported.has_errors |= left.has_errors();
+            reported.errors.extend(errors_of(&left));
             reported.waived.extend(silenced.iter().map(|finding| finding.rule));
         }
 
@@ -67,7 +69,7 @@ fn judge_together(
 struct AppJudge<'a> {
     context: &'a ClusterContext<'a>,
     rendered: &'a RenderedApp<'a>,
-    detail: Detail,
+
     shared: &'a HashMap<usize, Reported>,
     findings: &'a mut Findings,
     waived: &'a mut Vec<Finding>,
@@ -76,7 +78,7 @@ struct AppJudge<'a> {
 /// What became of some findings once the waivers were applied.
 #[derive(Default)]
 struct Reported {
-    has_errors: bool,
+    errors: Vec<Finding>,
     waived: Vec<Rule>,
 }
 
@@ -90,9 +92,11 @@ impl AppJudge<'_> {
             verdicts.push(self.verdict(id, rules::for_claim(claim, rendered, context)));
         }
 
-        for (id, reason) in &rendered.unseen {
-            let notes = Notes { doubts: vec![reason.clone()], ..Notes::default() };
-            verdicts.push(self.verdict(id, notes));
+        for (id, doubt) in &rendered.unseen {
+            let notes = Notes { doubts: vec![doubt.clone()], ..Notes::default() };
+            let mut verdict = self.verdict(id, notes);
+            verdict.waived.extend(rendered.is_failure_waived.then_some(Rule::RenderFailed));
+            verdicts.push(verdict);
         }
 
         self.report(rules::for_app(rendered, checks, context));
@@ -106,14 +110,10 @@ impl AppJudge<'_> {
         let mut index_of = HashMap::<&Identity, usize>::new();
         for (check, notes) in checks.iter().zip(all_notes) {
             let mut verdict = self.workload_verdict(check.workload, notes);
-            if self.detail == Detail::Pods {
-                verdict.pod = PodFacts::of(check, context);
-            }
+            verdict.pod = PodFacts::of(check, context);
             if let Some(shared) = self.shared.get(&check.index) {
                 verdict.waived.extend(&shared.waived);
-                if shared.has_errors {
-                    (verdict.status, verdict.reason) = (Status::Failed, None);
-                }
+                verdict.faults.extend_from_slice(&shared.errors);
             }
 
             // A chart's upgrade may render a workload otherwise than its install. Both must hold.
@@ -149,12 +149,6 @@ impl AppJudge<'_> {
     fn verdict(&mut self, id: &Identity, notes: Notes) -> Verdict {
         let reported = self.report(notes.findings.map(|finding| about(id, finding)));
 
-        let (status, reason) = match notes.doubts.into_iter().next() {
-            _ if reported.has_errors => (Status::Failed, None),
-            Some(doubt) => (Status::Unchecked, Some(doubt)),
-            None => (Status::Ok, None),
-        };
-
         Verdict {
             cluster: self.context.plan.cluster.name.clone(),
             app: self.app_name(),
@@ -162,10 +156,10 @@ impl AppJudge<'_> {
             namespace: id.namespace.clone(),
             name: id.name.clone(),
             component: id.part.clone(),
-            status,
+            faults: reported.errors,
+            doubts: notes.doubts,
             pools: notes.pools,
             room: notes.room,
-            reason,
             test: false,
             waived: reported.waived,
             fields: Vec::new(),
@@ -182,7 +176,7 @@ impl AppJudge<'_> {
         let waived = waiver::apply(cluster, &mut findings);
 
         let reported = Reported {
-            has_errors: findings.has_errors(),
+            errors: errors_of(&findings).collect(),
             waived: waived.iter().map(|finding| finding.rule).collect(),
         };
         self.findings.extend(findings);
@@ -193,6 +187,10 @@ impl AppJudge<'_> {
     fn app_name(&self) -> Option<String> {
         self.rendered.name.clone()
     }
+}
+
+fn errors_of(findings: &Findings) -> impl Iterator<Item = Finding> {
+    findings.iter().filter(|finding| finding.severity == Severity::Error).cloned()
 }
 
 /// Names the workload in a finding, and its group of pods where it has several.

@@ -3,14 +3,15 @@
 //! For each cluster, [`Verifier::cluster`] takes these steps:
 //!
 //! 1. Generate the cluster's files in memory, and stop if its input can't be used.
-//! 2. Find its apps, by its deployment or else by its entries, and [`render`] them ([`apps`]). Or
-//!    take the given [`manifests`].
+//! 2. Find its apps, by its deployment or else by its entries, and stop if no change [`since`] a
+//!    revision can touch them. [`render`] them all ([`apps`]). Or take the given [`manifests`].
 //! 3. Keep what the topology alone has to say about those apps, less what is waived.
 //! 4. [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is
 //!    meant to follow ([`intent`]), and the node groups that take its pods ([`admit`]).
 //! 5. Run the [`rules`], and give each workload a verdict ([`judge`]).
-//! 6. Report the waivers that matched nothing.
+//! 6. Report the waivers that matched nothing, and keep what is about the apps that were asked for.
 
+mod accept;
 mod admit;
 mod admitted_pod;
 mod apps;
@@ -18,9 +19,10 @@ mod check;
 mod complete;
 mod context;
 mod default_files;
+mod filter;
 mod intent;
 mod judge;
-mod links;
+
 mod machines;
 mod manifests;
 mod namespace_rules;
@@ -41,17 +43,20 @@ mod volumes;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub use accept::accept;
 use apps::AppRenderer;
 use context::ClusterContext;
 use default_files::PatternUse;
 pub use manifests::read_manifests;
+use rayon::prelude::*;
 pub use releases::ReleaseRow;
+pub use render::Delivery;
 use rendered_app::RenderedApp;
 pub use room::PoolLoad;
-pub use since::{Since, Strictness};
+pub use since::Since;
 pub use verdict::{PodFacts, Status, Verdict};
 
-use crate::config::repository::{Repository, is_selected};
+use crate::config::repository::Repository;
 use crate::config::topology::Waiver;
 use crate::config::waiver;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
@@ -63,32 +68,15 @@ use crate::platform::OtherClusters;
 use crate::release::Renderer;
 use crate::release::apps::{self as cluster_apps, ClusterApps, KnownFrom};
 use crate::source;
+use crate::source::Inputs;
 use crate::workload::Contents;
 
 /// What to verify.
 pub enum Input<'a> {
-    /// The clusters' apps; with `since`, only those that changed.
+    /// The clusters' apps; with `since`, only in the clusters that a change can touch.
     Apps { renderer: &'a Renderer, since: Option<&'a Since<'a>>, delivery: Delivery },
     /// Manifests that the user has rendered.
     Manifests(Arc<Contents>),
-}
-
-/// Which generated values a deployed release is judged with.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Delivery {
-    /// The files that it reads, as they are.
-    AsDeployed,
-    /// Fresh ones, as if `generate` had run and the release read them. This is for trying an edit.
-    Assumed,
-}
-
-/// How much a verdict keeps.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    Verdicts,
-    /// Its pod's facts too, to compare with another run. A name that refers to no pool then stops
-    /// nothing.
-    Pods,
 }
 
 /// An app that was judged, and whether all its releases could be rendered.
@@ -115,12 +103,10 @@ pub struct Verification {
 }
 
 impl Verification {
-    /// Whether there is a warning or an unchecked workload.
+    /// Whether there is a warning or an unchecked workload that no waiver excuses.
     pub fn fails_when_strict(&self) -> bool {
-        let is_unchecked = |verdict: &Verdict| verdict.status == Status::Unchecked && !verdict.test;
-
         self.findings.iter().any(|finding| finding.severity == Severity::Warning)
-            || self.verdicts.iter().any(is_unchecked)
+            || self.verdicts.iter().any(|verdict| verdict.note().is_some())
     }
 }
 
@@ -130,7 +116,8 @@ pub struct Verifier<'a> {
     /// The `--app` filter.
     wanted_apps: &'a [String],
     other_clusters: OtherClusters<'a>,
-    detail: Detail,
+    /// A name that refers to no pool stops nothing, since that may be what a change is asked about.
+    bears_unknown_pools: bool,
 }
 
 impl<'a> Verifier<'a> {
@@ -140,12 +127,12 @@ impl<'a> Verifier<'a> {
             input,
             wanted_apps,
             other_clusters: OtherClusters::new(repository),
-            detail: Detail::Verdicts,
+            bears_unknown_pools: false,
         }
     }
 
-    pub fn with_detail(self, detail: Detail) -> Self {
-        Self { detail, ..self }
+    pub fn despite_unknown_pools(self) -> Self {
+        Self { bears_unknown_pools: true, ..self }
     }
 
     /// Verifies the named clusters, in parallel.
@@ -153,13 +140,10 @@ impl<'a> Verifier<'a> {
         let mut all = Verification::default();
         let mut pattern_use = PatternUse::default();
 
-        let verify = |plan: Plan, findings: &mut Findings| {
-            (PatternUse::of(self.repository, &plan), self.cluster(&plan, findings))
-        };
-        for (patterns, one) in
-            generate::each_cluster(self.repository, names, &mut all.findings, verify)
-        {
+        let verified: Vec<_> = names.par_iter().map(|name| self.load_and_verify(name)).collect();
+        for (patterns, one) in verified {
             pattern_use.add(patterns);
+            all.findings.extend(one.findings);
             all.verdicts.extend(one.verdicts);
             all.releases.extend(one.releases);
             all.loads.extend(one.loads);
@@ -173,17 +157,40 @@ impl<'a> Verifier<'a> {
         all
     }
 
+    fn load_and_verify(&self, name: &str) -> (PatternUse, Verification) {
+        let inputs = &Inputs::default();
+        let repository = &match self.input {
+            Input::Apps { since: Some(_), .. } => self.repository.recording(inputs),
+            _ => self.repository.clone(),
+        };
+
+        let mut findings = Findings::default();
+        let verify = |plan: Plan, findings: &mut Findings| {
+            (PatternUse::of(repository, &plan), self.cluster(repository, inputs, &plan, findings))
+        };
+        let (patterns, result) = generate::each_cluster(repository, &[name], &mut findings, verify)
+            .pop()
+            .unwrap_or_default();
+        (patterns, Verification { findings, ..result })
+    }
+
     /// Verifies one cluster. `findings` come in as those of resolving it, and get all the others.
-    fn cluster(&self, plan: &Plan, findings: &mut Findings) -> Verification {
+    fn cluster(
+        &self,
+        repository: &Repository,
+        inputs: &Inputs,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Verification {
         let mut result = Verification::default();
         result.apps.extend(plan.apps.iter().map(|app| app.name.clone()));
 
         // 1. Generate the files, for what they show to be wrong.
         let mut generated = Vec::new();
         if let Input::Apps { .. } = self.input {
-            generated = files::render(self.repository, plan, findings);
+            generated = files::render(repository, plan, findings);
         }
-        if self.detail == Detail::Pods {
+        if self.bears_unknown_pools {
             findings.retain(|finding| finding.rule != Rule::UnknownPool);
         }
         if findings.has_fatal() {
@@ -191,113 +198,122 @@ impl<'a> Verifier<'a> {
             return result;
         }
 
-        // 2. Get the workloads, and 3. keep what the topology has to say of them.
-        let mut without_entry = Vec::new();
-        let mut apps = match &self.input {
-            &Input::Apps { renderer, since, delivery } => {
-                let Some(cluster) = findings.record(find_apps(self.repository, renderer, plan))
-                else {
-                    return result;
-                };
-                without_entry = self.list_apps(plan, &cluster, &mut result);
-
-                let Self { repository, wanted_apps, .. } = *self;
-                let renderer = AppRenderer {
-                    repository,
-                    renderer,
-                    plan,
-                    cluster: &cluster,
-                    wanted_apps,
-                    since,
-                    delivery,
-                };
-                let apps = self.render_apps(&renderer, &generated, findings);
-                result.coverage = coverage(plan, &cluster, &apps);
-                apps
-            }
+        match &self.input {
             Input::Manifests(contents) => {
                 // Given manifests answer only for themselves.
                 *findings = Findings::default();
                 let app = plan.apps.iter().find(|app| self.wanted_apps.contains(&app.name));
-                vec![RenderedApp::of_manifests(Arc::clone(contents), app)]
+                let apps = vec![RenderedApp::of_manifests(Arc::clone(contents), app)];
+                self.judge(plan, apps, Others::default(), &mut result, findings);
             }
-        };
-        let mut waived = waiver::apply(&plan.cluster, findings);
+            &Input::Apps { renderer, since, delivery } => {
+                let Some(cluster) = findings.record(find_apps(repository, renderer, plan)) else {
+                    return result;
+                };
+                result.apps.extend(cluster.apps.iter().map(|app| app.name.clone()));
+                if since.is_some_and(|since| !since.touches(repository, inputs, plan, &cluster)) {
+                    *findings = Findings::default();
+                    return result;
+                }
 
-        // 4. Find where each workload is meant to run, and where it can.
-        let Some(kinds) = findings.record(self.repository.library.kinds()) else { return result };
-        let crds = complete::crds(plan, &apps);
-        complete::workloads(&mut apps, plan, kinds, &crds);
-        let objects = context::shared_objects(&apps);
-        let context =
-            ClusterContext::new(plan, &self.other_clusters, &apps, &without_entry, crds, &objects);
-
-        // 5. Run the rules.
-        result.verdicts = judge::judge(&context, self.detail, findings, &mut waived);
-
-        result.loads = room::loads(&context);
-
-        // 6. Report unused waivers.
-        if let Input::Apps { .. } = self.input {
-            findings.extend(unused_waivers(plan, &result.apps, &apps, &waived));
+                let repository = self.repository;
+                let renderer =
+                    AppRenderer { repository, renderer, plan, cluster: &cluster, delivery };
+                self.judge_apps(&renderer, &generated, &mut result, findings);
+                filter::keep_wanted(self.wanted_apps, &cluster, &mut result, findings);
+            }
         }
         result
     }
 
-    fn render_apps<'p>(
+    fn judge_apps(
         &self,
-        renderer: &AppRenderer<'_, 'p>,
+        renderer: &AppRenderer,
         generated: &[GeneratedFile],
+        result: &mut Verification,
         findings: &mut Findings,
-    ) -> Vec<RenderedApp<'p>> {
-        let mut apps = renderer.render_cluster(findings);
-        keep_topology_findings(renderer.plan, &apps, findings);
+    ) {
+        let AppRenderer { plan, cluster, .. } = *renderer;
+        result
+            .releases
+            .extend(cluster.apps.iter().flat_map(|app| releases::rows(&plan.cluster.name, app)));
 
+        // 2. Get the workloads, and 3. keep what the topology has to say of them.
+        let mut waived = Vec::new();
+        let mut apps = renderer.render_cluster(findings, &mut waived);
+        keep_topology_findings(plan, &apps, findings);
         if renderer.delivery == Delivery::AsDeployed
-            && !self.repository.deploy_of(&renderer.plan.cluster).is_empty()
+            && !self.repository.deploy_of(&plan.cluster).is_empty()
         {
-            self.report_drift(generated, renderer.cluster, &mut apps, findings);
+            self.report_drift(generated, &mut apps, findings);
         }
-        apps
+        result.coverage = coverage(plan, cluster, &apps);
+
+        let judged: HashSet<_> = apps
+            .iter()
+            .flat_map(|app| {
+                app.name.clone().into_iter().chain(app.app.map(|entry| entry.name.clone()))
+            })
+            .collect();
+        let without_entry = cluster.apps.iter().filter(|app| app.entry.is_none());
+        let others = Others {
+            apps_without_entry: without_entry.map(|app| app.name.clone()).collect(),
+            has_gaps: result.coverage.iter().any(|app| !app.is_whole),
+        };
+        waived.extend(self.judge(plan, apps, others, result, findings));
+
+        // 6. A waiver counts as unused only where each app that it is about was judged.
+        let was_covered = |waiver: &Waiver| {
+            let mut about = result
+                .apps
+                .iter()
+                .filter(|name| waiver.app.as_ref().is_none_or(|app| app == *name));
+            about.all(|name| judged.contains(name))
+        };
+        findings.extend(waiver::unused(&plan.cluster, &waived, was_covered));
     }
 
-    /// Notes the cluster's apps and releases in `result`, and gives the apps that have no entry.
-    fn list_apps(
+    /// Adds the verdicts to `result`, and gives the findings that were waived.
+    fn judge<'p>(
         &self,
-        plan: &Plan,
-        cluster: &ClusterApps,
+        plan: &'p Plan,
+        mut apps: Vec<RenderedApp<'p>>,
+        others: Others,
         result: &mut Verification,
-    ) -> Vec<String> {
-        let mut without_entry = Vec::new();
+        findings: &mut Findings,
+    ) -> Vec<Finding> {
+        let mut waived = waiver::apply(&plan.cluster, findings);
 
-        for app in &cluster.apps {
-            result.apps.push(app.name.clone());
-            if app.is_among(self.wanted_apps) {
-                result.releases.extend(releases::rows(&plan.cluster.name, app));
-            }
-            if app.entry.is_none() {
-                without_entry.push(app.name.clone());
-            }
-        }
-        without_entry
+        // 4. Find where each workload is meant to run, and where it can.
+        let Some(kinds) = findings.record(self.repository.library.kinds()) else { return waived };
+        let crds = complete::crds(plan, &apps);
+        complete::workloads(&mut apps, plan, kinds, &crds);
+
+        let mut objects = context::shared_objects(&apps);
+        objects.may_lack_some = others.has_gaps;
+        let context = ClusterContext::new(
+            plan,
+            &self.other_clusters,
+            &apps,
+            &others.apps_without_entry,
+            crds,
+            &objects,
+        );
+
+        // 5. Run the rules.
+        result.verdicts = judge::judge(&context, findings, &mut waived);
+        result.loads = room::loads(&context);
+        waived
     }
 
     /// A deployment has the generated files as they are, so a stale one is a fault of its own.
     fn report_drift(
         &self,
         generated: &[GeneratedFile],
-        cluster: &ClusterApps,
         apps: &mut [RenderedApp],
         findings: &mut Findings,
     ) {
-        let is_wanted = |entry: &str| {
-            is_selected(self.wanted_apps, entry)
-                || cluster.apps.iter().any(|app| {
-                    app.is_among(self.wanted_apps) && app.entry.is_some_and(|own| own.name == entry)
-                })
-        };
-
-        for file in generated.iter().filter(|file| file.app.as_deref().is_none_or(is_wanted)) {
+        for file in generated {
             let path = source::join(&self.repository.settings.output, &file.path);
             let Some(Some(change)) =
                 findings.record(FileChange::to(&self.repository.source, &path, &file.text))
@@ -313,6 +329,14 @@ impl<'a> Verifier<'a> {
             }
         }
     }
+}
+
+/// What a cluster runs beside the apps that are judged.
+#[derive(Default)]
+struct Others {
+    apps_without_entry: Vec<String>,
+    /// Some release can't be rendered, and may hold any object.
+    has_gaps: bool,
 }
 
 fn coverage(plan: &Plan, cluster: &ClusterApps, rendered: &[RenderedApp]) -> Vec<Coverage> {
@@ -345,8 +369,7 @@ fn keep_topology_findings(plan: &Plan, apps: &[RenderedApp], findings: &mut Find
 
     // Where there are pods to look at, the rules prove what the topology can only predict.
     for rendered in apps {
-        if rendered.is_judged()
-            && rendered.chart.is_none()
+        if rendered.chart.is_none()
             && rendered.known_from != KnownFrom::Deployment
             && let Some(app) = rendered.app
         {
@@ -355,21 +378,6 @@ fn keep_topology_findings(plan: &Plan, apps: &[RenderedApp], findings: &mut Find
     }
 }
 
-/// A waiver counts as unused only where each app that it is about was judged.
-fn unused_waivers(
-    plan: &Plan,
-    names: &[String],
-    apps: &[RenderedApp],
-    waived: &[Finding],
-) -> Vec<Finding> {
-    let was_covered = |waiver: &Waiver| {
-        let mut about =
-            names.iter().filter(|name| waiver.app.as_ref().is_none_or(|app| app == *name));
-        about.all(|name| is_judged(apps, name))
-    };
-    waiver::unused(&plan.cluster, waived, was_covered)
-}
-
 fn is_judged(apps: &[RenderedApp], name: &str) -> bool {
-    apps.iter().any(|rendered| rendered.is_judged() && rendered.is_named(name))
+    apps.iter().any(|rendered| rendered.is_named(name))
 }

@@ -171,6 +171,14 @@ impl NamespaceRules<'_> {
             if quota.covers(&scoped(pods, resources))
                 && let Some(reason) = quota.refusal(resources)
             {
+                if self.objects.may_lack_some && !self.objects.limit_ranges.contains_key(self.name)
+                {
+                    return Err(NotAdmitted::Unknown(format!(
+                        "the ResourceQuota `{name}` refuses it, unless a release that is not checked \
+                         has a LimitRange: {reason}"
+                    )));
+                }
+
                 let remedy = "set that under the container's `resources`, or give it a default \
                     in a LimitRange";
                 return Err(self.refusal(&format!("the ResourceQuota `{name}`"), &reason, remedy));

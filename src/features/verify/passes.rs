@@ -5,6 +5,7 @@
 //! values displace.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
@@ -14,7 +15,9 @@ use crate::release::facts::{Facts, Question};
 use crate::release::helm::Pass;
 use crate::release::outline::{ChartOutline, UPGRADE_WORDS};
 use crate::release::values_file::{self, Setting};
+use crate::release::{ChartRef, Hooks};
 use crate::release::{Deployed, Deployer, HelmRelease, RenderError, Renderer, ValuesLayer, probe};
+use crate::source::{self, Source};
 use crate::workload::{Contents, Reader, Workload};
 use crate::yaml::{Node, Step};
 
@@ -32,6 +35,14 @@ pub struct Passes<'a> {
 pub struct ChartFacts {
     /// The scheduling keys of the app's own values files, in Helm's order.
     pub settings: Vec<Setting>,
+    /// Indices of those that no later layer overrides.
+    in_effect: Vec<usize>,
+    /// The same keys as they end up, each value with the line that won.
+    pub winning: Vec<Setting>,
+    /// The files that hold the defaults of each chart, where the repository has them.
+    pub default_files: Vec<(Source, String)>,
+    /// Their scheduling keys, read only when one may be to blame.
+    pub default_settings: OnceLock<Vec<Setting>>,
     /// Indices of the settings that show nowhere in the render.
     pub dead: Vec<usize>,
     /// All of the user's layers in one tree.
@@ -66,6 +77,8 @@ impl ChartFacts {
     pub fn extend(&mut self, other: Self) {
         self.dead.extend(other.dead.iter().map(|index| index + self.settings.len()));
         self.settings.extend(other.settings);
+        self.winning.extend(other.winning);
+        self.default_files.extend(other.default_files);
         self.user_values.merge(&other.user_values);
         self.chart_defaults.merge(&other.chart_defaults);
         self.baseline.extend(other.baseline);
@@ -75,9 +88,34 @@ impl ChartFacts {
 }
 
 impl Passes<'_> {
-    pub fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
-        let facts = self.facts(self.release, pass, &[])?;
-        Ok(self.reader.render(&facts.objects(self.release), self.patches)?)
+    fn render(&self, pass: Pass) -> Result<Contents, RenderError> {
+        let mut contents = self.contents(self.release, pass)?;
+        if self.release.hooks == Hooks::MayBePostRendered
+            && !self.release.post_renderers.is_empty()
+            && contents.workloads.iter().any(Workload::is_hook)
+        {
+            self.doubt_patched_hooks(&mut contents, pass)?;
+        }
+        Ok(contents)
+    }
+
+    fn contents(&self, release: &HelmRelease, pass: Pass) -> Result<Contents, RenderError> {
+        let facts = self.facts(release, pass, &[])?;
+        Ok(self.reader.render(&facts.objects(release), self.patches)?)
+    }
+
+    fn doubt_patched_hooks(&self, contents: &mut Contents, pass: Pass) -> Result<(), RenderError> {
+        let unpatched = HelmRelease { post_renderers: Vec::new(), ..self.release.clone() };
+        let unpatched = self.contents(&unpatched, pass)?.workloads;
+
+        for hook in contents.workloads.iter_mut().filter(|workload| workload.is_hook()) {
+            if !unpatched.iter().any(|workload| workload.is_like(hook)) {
+                hook.pods = Err("a post-renderer changes this hook, and only some versions of \
+                                 helm-controller let it: set `postRenderStrategy`"
+                    .into());
+            }
+        }
+        Ok(())
     }
 
     fn facts(
@@ -111,7 +149,13 @@ impl Passes<'_> {
                     },
                 )
             },
-            || if needs_baseline { self.baseline(settings) } else { Ok(Baseline::default()) },
+            || {
+                if needs_baseline {
+                    self.baseline(settings, &facts.in_effect)
+                } else {
+                    Ok(Baseline::default())
+                }
+            },
         );
         let mut contents = install?;
 
@@ -148,24 +192,31 @@ impl Passes<'_> {
 
     /// What the values say by themselves.
     fn facts_before_render(&self, outline: &ChartOutline) -> ChartFacts {
-        let user_values =
-            values_file::merged(&self.repository.source, &self.release.without_generated());
         let mut facts = ChartFacts {
-            user_values: user_values.unwrap_or_else(|_| Node::empty_map()),
+            user_values: Node::empty_map(),
             chart_defaults: outline.defaults(),
+            default_files: self.default_files(),
             ..ChartFacts::default()
         };
 
-        match self.settings() {
-            Ok(settings) => facts.settings = settings,
-            Err(faults) => {
-                facts.lacks_baseline = faults.first().map(|fault| {
-                    let file = fault.file.as_deref().unwrap_or_default();
-                    format!("`{file}` can't be read: {}", fault.message)
-                });
-            }
+        if let Err(faults) = self.add_settings(&mut facts) {
+            facts.lacks_baseline = faults.first().map(|fault| {
+                let file = fault.file.as_deref().unwrap_or_default();
+                format!("`{file}` can't be read: {}", fault.message)
+            });
         }
         facts
+    }
+
+    fn default_files(&self) -> Vec<(Source, String)> {
+        let ChartRef::Local(chart) = &self.release.chart else { return Vec::new() };
+
+        let mut paths: Vec<_> =
+            self.release.chart_values_files.iter().map(|file| file.path.clone()).collect();
+        if paths.is_empty() {
+            paths.push(source::join(chart, "values.yaml"));
+        }
+        paths.into_iter().map(|path| (self.repository.source.clone(), path)).collect()
     }
 
     /// Whether an upgrade can differ from an install. Argo CD renders every sync as an install.
@@ -182,23 +233,33 @@ impl Passes<'_> {
         self.renderer.chart_mentions(self.repository, self.release, "lookup ").unwrap_or(false)
     }
 
-    fn settings(&self) -> Result<Vec<Setting>, Findings> {
-        let layers = values_file::of_user(&self.repository.source, self.release)?;
-        let mut settings: Vec<_> = layers.iter().flat_map(values_file::settings).collect();
+    fn add_settings(&self, facts: &mut ChartFacts) -> Result<(), Findings> {
+        let source = &self.repository.source;
+        let own = self.release.without_generated().resolve(source)?;
+
+        facts.user_values = own.merged();
+        for (index, (setting, wins)) in own.written_settings().into_iter().enumerate() {
+            facts.settings.push(setting);
+            facts.in_effect.extend(wins.then_some(index));
+        }
+        facts.winning = if self.release.has_generated() {
+            values_file::settings(&self.release.resolve(source)?.merged())
+        } else {
+            values_file::settings(&facts.user_values)
+        };
 
         // A chart may have made the Application, and then no line has the value.
-        for setting in &mut settings {
-            if setting.span.as_ref().is_none_or(|span| span.is_in_render()) {
+        for setting in facts.settings.iter_mut().chain(&mut facts.winning) {
+            if setting.span.as_ref().is_some_and(|span| span.is_in_render()) {
                 setting.span.clone_from(&self.deployed.span);
                 setting.value = setting.value.all_at(self.deployed.span.as_ref());
             }
         }
-        Ok(settings)
+        Ok(())
     }
 
-    fn baseline(&self, settings: &[Setting]) -> Result<Baseline, RenderError> {
-        let in_effect = self.in_effect(settings);
-        let (sentinels, mut probed) = sentinels(settings, &in_effect);
+    fn baseline(&self, settings: &[Setting], in_effect: &[usize]) -> Result<Baseline, RenderError> {
+        let (sentinels, mut probed) = sentinels(settings, in_effect);
         let release = self.release.without_generated();
 
         // A chart's schema may refuse the sentinels.
@@ -213,7 +274,7 @@ impl Passes<'_> {
         };
 
         let mut dead = Vec::new();
-        for index in in_effect {
+        for &index in in_effect {
             // Some charts read only parts of an affinity, so its sentinel alone proves nothing.
             let is_decisive =
                 probed.contains(&index) && settings[index].field.is_selector_or_tolerations();
@@ -229,20 +290,6 @@ impl Passes<'_> {
             workloads: self.reader.render(&facts.objects(&release), &[])?.workloads,
             dead,
         })
-    }
-
-    /// Indices of the settings that no later file and no `set` overrides.
-    fn in_effect(&self, settings: &[Setting]) -> Vec<usize> {
-        let mut in_effect = Vec::new();
-        for (index, setting) in settings.iter().enumerate() {
-            let is_repeated = settings[index + 1..].iter().any(|later| later.path == setting.path);
-            let is_set = self.release.assignments().any(|set| set.touches(&setting.path));
-
-            if !is_repeated && !is_set {
-                in_effect.push(index);
-            }
-        }
-        in_effect
     }
 }
 

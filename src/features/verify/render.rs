@@ -3,21 +3,29 @@
 use std::sync::Arc;
 
 use super::passes::{ChartFacts, Passes};
-use super::rendered_app::{RenderedApp, Role};
-use super::{Delivery, undelivered};
+use super::rendered_app::RenderedApp;
+use super::undelivered;
 use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
+use crate::diagnostic::Doubt;
+use crate::diagnostic::Finding;
 use crate::diagnostic::Findings;
 use crate::generate::files;
 use crate::k8s::manifest::Manifest;
 use crate::placement::{Form, HelmUse, PlacedApp, Plan};
 use crate::release::apps::{App, ClusterApps, KnownFrom};
 use crate::release::delivery::{self, GeneratedValues};
-use crate::release::helm::Pass;
-use crate::release::{
-    Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, values_file,
-};
+use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer};
 use crate::workload::{Contents, Identity, Reader, Workload, runtime};
+
+/// Which generated values a deployed release is judged with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Delivery {
+    /// The files that it reads, as they are.
+    AsDeployed,
+    /// Fresh ones, as if `generate` had run and the release read them. This is for trying an edit.
+    Assumed,
+}
 
 pub struct AppRender<'a, 'p> {
     pub repository: &'a Repository,
@@ -25,7 +33,7 @@ pub struct AppRender<'a, 'p> {
     pub plan: &'p Plan,
     pub cluster: &'a ClusterApps<'p>,
     pub app: &'a App<'p>,
-    pub role: Role,
+
     pub delivery: Delivery,
     /// The API versions that other releases add to the cluster, of those that it asks about.
     pub more_api_versions: &'a [String],
@@ -47,8 +55,8 @@ impl<'p> AppRender<'_, 'p> {
                         chart.get_or_insert_default().extend(facts);
                     }
                 }
-                Err(RenderError::Unchecked(reason)) => {
-                    unseen.push((deployed.object.clone(), reason))
+                Err(RenderError::Unchecked(doubt)) => {
+                    unseen.push((deployed.object.clone(), doubt.or_at(&deployed.span)))
                 }
                 Err(error) => return Err(self.describe_failure(error, deployed)),
             }
@@ -67,23 +75,44 @@ impl<'p> AppRender<'_, 'p> {
             undelivered = undelivered::of_app(self.repository, self.plan, self.cluster, self.app);
         }
 
-        let span = match (self.app.known_from, self.app.releases.first()) {
-            (KnownFrom::Deployment, Some(first)) => first.span.clone(),
-            _ => None,
-        };
         Ok(RenderedApp {
-            name: Some(self.app.name.clone()),
-            app: self.app.entry,
-            known_from: self.app.known_from,
-            span,
             contents: Arc::new(contents),
-            role: self.role,
             chart,
             unseen,
             is_whole,
             undelivered,
-            is_stale: false,
+            ..self.blank()
         })
+    }
+
+    /// What stands for an app whose `failure` is waived.
+    pub fn waived(&self, failure: &Finding) -> RenderedApp<'p> {
+        let id = self.app.releases.first().map(|release| release.object.clone());
+        let doubt = Doubt::new(&failure.message).or_at(&failure.span);
+        let unseen = vec![(id.unwrap_or_else(|| self.id("App", &self.app.name)), doubt)];
+
+        RenderedApp { unseen, is_failure_waived: true, ..self.blank() }
+    }
+
+    fn blank(&self) -> RenderedApp<'p> {
+        let span = match (self.app.known_from, self.app.releases.first()) {
+            (KnownFrom::Deployment, Some(first)) => first.span.clone(),
+            _ => None,
+        };
+
+        RenderedApp {
+            name: Some(self.app.name.clone()),
+            app: self.app.entry,
+            known_from: self.app.known_from,
+            span,
+            contents: Arc::default(),
+            chart: None,
+            unseen: Vec::new(),
+            is_failure_waived: false,
+            is_whole: false,
+            undelivered: Vec::new(),
+            is_stale: false,
+        }
     }
 
     fn release(
@@ -108,10 +137,7 @@ impl<'p> AppRender<'_, 'p> {
                     &self.with_more_api_versions(self.with_generated_layer(deployed, release)?);
                 let passes = Passes { repository, renderer, reader, release, patches, deployed };
 
-                let (rendered, of_chart) = match self.role {
-                    Role::Judged => passes.render_all()?,
-                    Role::Context => (passes.render(Pass::Install)?, ChartFacts::default()),
-                };
+                let (rendered, of_chart) = passes.render_all()?;
                 contents = rendered;
                 contents.workloads.extend(self.runtime_workloads(release)?);
                 facts = Some(of_chart);
@@ -121,6 +147,7 @@ impl<'p> AppRender<'_, 'p> {
         if deployed.deployer == Deployer::ArgoCd {
             contents.skip_as_argo_cd();
         }
+        contents.skip_hooks_of(&deployed.disabled_hooks);
         Ok((contents, facts))
     }
 
@@ -145,7 +172,7 @@ impl<'p> AppRender<'_, 'p> {
         // The chart's own lines are none that a user could change.
         let mut values =
             self.renderer.chart(self.repository, release)?.declared_values().all_at(None);
-        values.apply_merge_patch(&values_file::merged(&self.repository.source, release)?);
+        values.apply_merge_patch(&release.resolve(&self.repository.source)?.merged());
 
         let prefix = &entry.app.values_prefix;
         if is_switched_off(&values, prefix) {
@@ -211,7 +238,7 @@ impl<'p> AppRender<'_, 'p> {
         Ok(())
     }
 
-    fn checks_not_run(&self, chart: &ChartFacts) -> Vec<(Identity, String)> {
+    fn checks_not_run(&self, chart: &ChartFacts) -> Vec<(Identity, Doubt)> {
         let release = self.app.releases.iter().find_map(|release| release.release_name.as_deref());
         let release = release.unwrap_or(&self.app.name);
 
@@ -220,11 +247,11 @@ impl<'p> AppRender<'_, 'p> {
             let reason = format!(
                 "the chart reads the cluster to upgrade, so only its install is checked: {said}"
             );
-            checks.push((self.id("Upgrade", release), reason));
+            checks.push((self.id("Upgrade", release), reason.into()));
         }
         if let Some(why) = &chart.lacks_baseline {
             let reason = format!("`dead-value` and `lost-default` could not run, since {why}");
-            checks.push((self.id("Values", release), reason));
+            checks.push((self.id("Values", release), reason.into()));
         }
         checks
     }
@@ -233,7 +260,7 @@ impl<'p> AppRender<'_, 'p> {
         &self,
         contents: &Contents,
         chart: Option<&ChartFacts>,
-    ) -> Vec<(Identity, String)> {
+    ) -> Vec<(Identity, Doubt)> {
         let mut unseen = Vec::new();
         for id in &contents.deployer_objects {
             if !self.cluster.followed.contains(&(id.kind.clone(), id.name.clone())) {

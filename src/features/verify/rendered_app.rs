@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::passes::ChartFacts;
 use super::undelivered::Undelivered;
+use crate::diagnostic::Doubt;
 use crate::diagnostic::Span;
 use crate::placement::PlacedApp;
 use crate::release::apps::KnownFrom;
@@ -18,25 +19,19 @@ pub struct RenderedApp<'a> {
     /// Its Application or HelmRelease, where it has one.
     pub span: Option<Span>,
     pub contents: Arc<Contents>,
-    pub role: Role,
+
     /// What the further renders of its chart showed. `None` where Helm had no part in it.
     pub chart: Option<ChartFacts>,
     /// What can't be looked at, and why.
-    pub unseen: Vec<(Identity, String)>,
+    pub unseen: Vec<(Identity, Doubt)>,
+    /// It can't be rendered, which a waiver excuses.
+    pub is_failure_waived: bool,
     /// The pods of all its releases are at hand, though some check of them may not have run.
     pub is_whole: bool,
     /// The generated files that don't get to where they are meant for.
     pub undelivered: Vec<Undelivered>,
     /// It is deployed with generated files that are not what the topology gives now.
     pub is_stale: bool,
-}
-
-/// Why an app is rendered.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Judged,
-    /// It was not asked for, but the verdicts of others depend on it.
-    Context,
 }
 
 impl<'a> RenderedApp<'a> {
@@ -52,17 +47,14 @@ impl<'a> RenderedApp<'a> {
             known_from: KnownFrom::Entry,
             span: None,
             contents,
-            role: Role::Judged,
+
             chart: None,
             is_whole: unseen.is_empty(),
             unseen,
             undelivered: Vec::new(),
             is_stale: false,
+            is_failure_waived: false,
         }
-    }
-
-    pub fn is_judged(&self) -> bool {
-        self.role == Role::Judged
     }
 
     /// Whether a waiver or a finding that names `app` is about this one.

@@ -6,6 +6,7 @@ use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
 use crate::release::apps::KnownFrom;
+use crate::release::values_file;
 use crate::release::values_file::Setting;
 use crate::yaml::Node;
 
@@ -45,7 +46,7 @@ pub fn of_workload<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Span> {
 }
 
 /// The line that gives the pod `key` in one of `fields`: in a values file, else in the topology,
-/// else in its manifest.
+/// else in its manifest, else among its chart's defaults.
 pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Option<&'a Span> {
     // Such a pod is read from the very lines that set it.
     let label = pod_field(check, Field::NodeSelector).and_then(|selector| selector.get(key));
@@ -57,6 +58,7 @@ pub fn of_key<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Opt
         .or_else(|| in_values(check, key, fields))
         .or_else(|| in_topology(check, key))
         .or_else(|| in_manifest(check, key, fields))
+        .or_else(|| in_chart_defaults(check, key, fields))
 }
 
 /// The line of a values file with a request or a limit that passes `test`, by its name and amount.
@@ -86,6 +88,27 @@ fn in_values<'a>(check: &WorkloadCheck<'a>, key: &str, fields: &[Field]) -> Opti
     settings.sort_by_key(|setting| !is_in_pod(setting));
 
     settings.into_iter().find_map(|setting| mention(&setting.value, key))
+}
+
+fn in_chart_defaults<'a>(
+    check: &WorkloadCheck<'a>,
+    key: &str,
+    fields: &[Field],
+) -> Option<&'a Span> {
+    let chart = check.rendered.chart.as_ref()?;
+    let settings = chart.default_settings.get_or_init(|| {
+        let files = chart
+            .default_files
+            .iter()
+            .filter_map(|(source, path)| values_file::read(source, path).ok());
+        files.flat_map(|values| values_file::settings(&values)).collect()
+    });
+
+    let is_in_pod = |setting: &&Setting| {
+        fields.contains(&setting.field)
+            && pod_field(check, setting.field).is_some_and(|field| contains(field, &setting.value))
+    };
+    settings.iter().rev().filter(is_in_pod).find_map(|setting| mention(&setting.value, key))
 }
 
 fn in_topology<'a>(check: &WorkloadCheck<'a>, key: &str) -> Option<&'a Span> {
@@ -118,7 +141,8 @@ fn mention<'n>(field: &'n Node, key: &str) -> Option<&'n Span> {
     field.walk(&mut |_, name, value| {
         let names_it = matches!(name.as_str(), "key" | "topologyKey") && value.text() == Some(key);
         if span.is_none() && (name.as_str() == key || names_it) {
-            span = name.span.as_ref();
+            // A later layer or a patch may have changed the value of a key that stands elsewhere.
+            span = if value.is_collection() { name.span.as_ref() } else { value.span.as_ref() };
         }
         span.is_none()
     });

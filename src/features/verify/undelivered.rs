@@ -61,8 +61,8 @@ fn values(
 
     for deployed in releases {
         let Ok(Release::Helm(release)) = &deployed.content else { continue };
-        if let Some(layer) = generated.layer_in(deployed, release) {
-            return undelivered(Problem::Overridden(generated.first_overridden(release, layer)?));
+        if generated.layer_in(deployed, release).is_some() {
+            return undelivered(Problem::Overridden(generated.first_overridden(release)?));
         }
         first_chart = first_chart.or(Some(deployed));
     }

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use serde::Serializer;
+use serde::ser::SerializeMap;
 
 use super::check::WorkloadCheck;
 use super::context::ClusterContext;
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Rule, Span};
 use crate::k8s::resources::PodResources;
 use crate::k8s::taint::Toleration;
@@ -29,37 +32,64 @@ pub enum RoomStatus {
     Unknown,
 }
 
-#[derive(Clone, Serialize)]
+/// It is refuted by any fault, else in doubt by any doubt, and else proven.
+#[derive(Clone)]
 pub struct Verdict {
     pub cluster: String,
     pub app: Option<String>,
     pub kind: String,
     pub namespace: String,
     pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub component: Option<String>,
-    pub status: Status,
+    /// Its errors that are not waived, those that it shares with other workloads included.
+    pub faults: Vec<Finding>,
+    pub doubts: Vec<Doubt>,
     /// Every pool, class or server pool that is known to take it.
     pub pools: Vec<String>,
     pub room: RoomStatus,
-    /// Why it is unchecked.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
     /// A Helm test pod, which fails nothing.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub test: bool,
-    /// The rule of each finding about it that a waiver silenced.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The rule of each finding or doubt about it that a waiver silenced.
     pub waived: Vec<Rule>,
     /// The scheduling fields that were judged.
-    #[serde(skip)]
     pub fields: Vec<Node>,
     /// The line to show for it.
-    #[serde(skip)]
     pub span: Option<Span>,
     /// For a workload whose pod reaches the scheduler.
-    #[serde(skip)]
     pub pod: Option<PodFacts>,
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("cluster", &self.cluster)?;
+        object.serialize_entry("app", &self.app)?;
+        object.serialize_entry("kind", &self.kind)?;
+        object.serialize_entry("namespace", &self.namespace)?;
+        object.serialize_entry("name", &self.name)?;
+        if let Some(component) = &self.component {
+            object.serialize_entry("component", component)?;
+        }
+
+        object.serialize_entry("status", &self.status())?;
+        object.serialize_entry("pools", &self.pools)?;
+        object.serialize_entry("room", &self.room)?;
+        if let Some(doubt) = self.doubt() {
+            object.serialize_entry("reason", &doubt.cause)?;
+            if let Some(span) = self.place_of(doubt) {
+                object.serialize_entry("file", &span.file.path)?;
+                object.serialize_entry("line", &span.line())?;
+            }
+        }
+
+        if self.test {
+            object.serialize_entry("test", &true)?;
+        }
+        if !self.waived.is_empty() {
+            object.serialize_entry("waived", &self.waived)?;
+        }
+        object.end()
+    }
 }
 
 /// What it takes to tell what a change does to a workload's pods.
@@ -93,7 +123,7 @@ impl PodFacts {
         Some(Self {
             component: check.intent.component.map(|part| part.name.to_string()),
             is_daemon_set: pod.declared.is_daemon_set,
-            is_short_lived: check.workload.is_hook
+            is_short_lived: check.workload.is_hook()
                 || ["Job", "CronJob"].contains(&check.workload.id.kind.as_str()),
             tolerations: pod.scheduling.tolerations.clone(),
             resources: pod.declared.requests.resources.clone(),
@@ -109,15 +139,36 @@ impl Verdict {
         format!("{}/{}", self.kind, self.name)
     }
 
-    /// The note for an unchecked workload, for formats that have only findings.
+    pub fn status(&self) -> Status {
+        if !self.faults.is_empty() {
+            Status::Failed
+        } else if !self.doubts.is_empty() {
+            Status::Unchecked
+        } else {
+            Status::Ok
+        }
+    }
+
+    /// The first doubt, where it is unchecked.
+    pub fn doubt(&self) -> Option<&Doubt> {
+        self.doubts.first().filter(|_| self.faults.is_empty())
+    }
+
+    fn place_of<'a>(&'a self, doubt: &'a Doubt) -> Option<&'a Span> {
+        doubt.at.as_ref().or(self.span.as_ref()).filter(|span| !span.is_in_render())
+    }
+
+    /// Whether a waiver says that it may stay unchecked.
+    pub fn is_doubt_waived(&self) -> bool {
+        self.waived.iter().any(|rule| matches!(rule, Rule::Unchecked | Rule::RenderFailed))
+    }
+
+    /// The note for an unchecked workload that no waiver excuses. `--strict` fails on it.
     pub fn note(&self) -> Option<Finding> {
-        let reason = self.reason.as_ref().filter(|_| !self.test)?;
-        let note = Rule::Unchecked
-            .finding(reason)
-            .cluster(&self.cluster)
-            .workload(self.id())
-            .at(&self.span);
-        Some(Finding { app: self.app.clone(), ..note })
+        let doubt = self.doubt().filter(|_| !self.test && !self.is_doubt_waived())?;
+        let note = Rule::Unchecked.finding(&doubt.cause).cluster(&self.cluster).workload(self.id());
+
+        Some(Finding { app: self.app.clone(), ..note.at(doubt.at.as_ref().or(self.span.as_ref())) })
     }
 
     /// What tells that two verdicts are on the same workload.
@@ -139,9 +190,7 @@ impl Verdict {
         self.room = self.room.max(other.room);
         self.pools.retain(|pool| other.pools.contains(pool));
 
-        if other.status > self.status {
-            self.status = other.status;
-            self.reason = other.reason;
-        }
+        self.faults.extend(other.faults);
+        self.doubts.extend(other.doubts);
     }
 }

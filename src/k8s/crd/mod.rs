@@ -42,10 +42,6 @@ impl Crds {
         }
     }
 
-    pub fn has(&self, kind: &str) -> bool {
-        self.by_kind.contains_key(kind)
-    }
-
     pub fn is_empty(&self) -> bool {
         self.by_kind.is_empty()
     }

@@ -2,6 +2,12 @@
 nameLabels: [node.cluster.x-k8s.io/pool, kops.k8s.io/instancegroup, hcloud/node-group]
 
 nodes:
+  - source: A default never stands in for what is not known
+    unless: [labels-known]
+    labels:
+      kubernetes.io/os: <unknown>
+      kubernetes.io/arch: <unknown>
+
   - source: kubernetes/website, "Well-Known Labels, Annotations and Taints"
     labels:
       kubernetes.io/os: linux

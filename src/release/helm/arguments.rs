@@ -7,6 +7,7 @@ use super::Pass;
 use super::assigned::Assigned;
 use crate::diagnostic::Origin;
 use crate::k8s::built_in;
+use crate::release::Hooks;
 use crate::release::{HelmRelease, RenderError, ValuesLayer};
 use crate::source::Source;
 use crate::source::temporary::private_file;
@@ -61,6 +62,9 @@ impl Arguments {
             arguments.values(&yaml::emit(&assigned.values))?;
         }
 
+        if release.hooks == Hooks::LeftOut {
+            arguments.words.push("--no-hooks".into());
+        }
         match pass {
             Pass::Install => arguments.words.push("--include-crds".into()),
             Pass::Upgrade => arguments.words.push("--is-upgrade".into()),

@@ -5,7 +5,7 @@
 //! gets one more template, which makes them integers again before any other template runs.
 
 use crate::diagnostic::Result;
-use crate::release::{HelmRelease, values_file};
+use crate::release::{HelmRelease, LayerOrigin, ValuesLayer};
 use crate::source::Source;
 use crate::yaml::{KeyPath, Node, Step};
 
@@ -19,31 +19,22 @@ pub struct Assigned {
 
 impl Assigned {
     pub fn of(source: &Source, release: &HelmRelease) -> Result<Self> {
-        let mut assigned = Self { values: Node::empty_map(), integers: Vec::new() };
-        if release.assignments().next().is_none() {
-            return Ok(assigned);
+        if !release.values.iter().any(|layer| matches!(layer, ValuesLayer::Set(_))) {
+            return Ok(Self { values: Node::empty_map(), integers: Vec::new() });
         }
+        let values = release.resolve(source)?.merged_of(LayerOrigin::Assigned);
 
-        let merged = values_file::merged(source, release)?;
-        for assignment in release.assignments() {
-            assignment.check()?;
-
+        let mut integers = Vec::new();
+        for layer in &release.values {
+            let ValuesLayer::Set(assignment) = layer else { continue };
             for path in assignment.paths() {
-                // A file replaces a list whole, so it must restate the items that are not assigned.
-                let depth = path.iter().take_while(|step| step.as_key().is_some()).count();
-                let value = merged.at_path(&path[..depth]).cloned().unwrap_or_default();
-                if merged.at_path(&path[..depth.saturating_sub(1)]).is_some_and(Node::is_collection)
-                {
-                    assigned.values.set_path(&path[..depth], value);
-                }
-
-                let integer = merged.at_path(&path).and_then(Node::as_int);
+                let integer = values.at_path(&path).and_then(Node::as_int);
                 if let (Some(integer), Some(Step::Key(_))) = (integer, path.last()) {
-                    assigned.integers.push((path, integer));
+                    integers.push((path, integer));
                 }
             }
         }
-        Ok(assigned)
+        Ok(Self { values, integers })
     }
 
     /// The template that restores the integers, if there are any.

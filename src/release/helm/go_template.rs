@@ -3,6 +3,8 @@
 use regex_lite::Regex;
 
 use crate::config::repository::Repository;
+use crate::release::answers::Lifetime;
+use crate::release::cache::Key;
 use crate::release::complaint::Vocabulary;
 use crate::release::{ChartRef, Job, RenderError, Renderer};
 use crate::source;
@@ -40,22 +42,33 @@ impl Renderer {
         };
         let values = Node::map([("expansions", expansions.iter().map(entry).collect())]);
 
-        let folder = private_folder()?;
-        write_below(&folder, "Chart.yaml", CHART.as_bytes())?;
-        write_below(&folder, "values.yaml", values.to_json().to_string().as_bytes())?;
-        write_below(&folder, "templates/results.yaml", TEMPLATE.as_bytes())?;
-
+        let values = values.to_json().to_string();
         let job = Job::Chart(ChartRef::Local("goTemplate".into()));
-        let output = self
-            .helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])
-            .map_err(|error| error.map_complaint(|said| said.showing(&vocabulary(expansions))))?;
 
-        let results = yaml::parse_text(&source::decode_lossy(&output)).unwrap_or_default();
-        Ok(results
-            .items_at("results")
-            .iter()
-            .map(|text| text.text().unwrap_or_default().into())
-            .collect())
+        let key = Key::of([TEMPLATE, &values, &self.version_of(&job)?]);
+        let output = self.sealed(&key, Lifetime::Cached, || {
+            let folder = private_folder()?;
+            write_below(&folder, "Chart.yaml", CHART.as_bytes())?;
+            write_below(&folder, "values.yaml", values.as_bytes())?;
+            write_below(&folder, "templates/results.yaml", TEMPLATE.as_bytes())?;
+
+            let output = self
+                .helm(repository, job, &["template"], &[], &[&folder.path().to_string_lossy()])
+                .map_err(|error| {
+                    error.map_complaint(|said| said.showing(&vocabulary(expansions)))
+                })?;
+            Ok(source::decode_lossy(&output))
+        })?;
+
+        let results = yaml::parse_text(&output).unwrap_or_default();
+        let texts: Vec<_> =
+            results.items_at("results").iter().filter_map(Node::text).map(String::from).collect();
+        if texts.len() != expansions.len() {
+            return Err(RenderError::unchecked(
+                "Helm's expansion of its Go template can't be read",
+            ));
+        }
+        Ok(texts)
     }
 }
 

@@ -17,7 +17,8 @@
   {{- end -}}
 {{- end -}}
 
+{{- /* `tpl` takes out the `<no value>` of a missing key, unless that is in JSON by then. */}}
 results:
 {{- range .Values.expansions }}
-  - {{ tpl .template .data | toJson }}
+  - {{ tpl (print `{{ define "one" }}{{ "" }}` .template `{{ end }}{{ include "one" . | toJson }}`) .data }}
 {{- end }}

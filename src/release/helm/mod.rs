@@ -5,7 +5,6 @@ mod assigned;
 mod chart;
 mod chart_files;
 mod go_template;
-pub mod pod_templates;
 
 use std::sync::Arc;
 
@@ -14,12 +13,17 @@ use assigned::Assigned;
 pub use chart::Chart;
 pub use go_template::Expansion;
 
+use super::Hooks;
+use super::Values;
 use super::complaint::Vocabulary;
 use super::renderer::Invocation;
-use super::{HelmRelease, Job, RenderError, Renderer, ValuesLayer, values_file};
+use super::{HelmRelease, Job, RenderError, Renderer};
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin};
 use crate::source;
+use crate::yaml;
+
+const SEPARATOR: &str = "\n---\n";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pass {
@@ -69,11 +73,35 @@ impl Renderer {
             error.map_complaint(|said| said.showing(&self.vocabulary(repository, release)))
         });
         let name = format!("<render of {}>", release.chart);
-        let mut render = source::decode(&name, &output?, Origin::Render)?;
-        for kustomization in &release.post_renderers {
-            render = self.post_render(repository, &render, kustomization)?;
+        let render = source::decode(&name, &output?, Origin::Render)?;
+        if release.post_renderers.is_empty() {
+            Ok(render)
+        } else {
+            self.post_render_all(repository, release, &render)
         }
-        Ok(render)
+    }
+
+    fn post_render_all(
+        &self,
+        repository: &Repository,
+        release: &HelmRelease,
+        render: &File,
+    ) -> Result<Arc<File>, RenderError> {
+        let is_kept_out = |document: &&str| {
+            release.hooks == Hooks::AsRendered
+                && yaml::parse_text(document).is_some_and(|object| {
+                    object.at(["metadata", "annotations", "helm.sh/hook"]).is_some()
+                })
+        };
+        let (hooks, others): (Vec<_>, Vec<_>) = render.text.split(SEPARATOR).partition(is_kept_out);
+
+        let mut patched = File::new(&render.path, others.join(SEPARATOR), Origin::Render);
+        for kustomization in &release.post_renderers {
+            patched = self.post_render(repository, &patched, kustomization)?;
+        }
+
+        let text = [&[patched.text.as_str()], hooks.as_slice()].concat().join(SEPARATOR);
+        Ok(File::new(&patched.path, text, Origin::Render))
     }
 
     /// What Helm may say of a release without quoting a value.
@@ -88,14 +116,12 @@ impl Renderer {
         if let Ok(chart) = self.chart(repository, release) {
             chart.add_words_to(&mut vocabulary);
         }
+        for path in release.values_files() {
+            vocabulary.add(path);
+        }
         for layer in &release.values {
-            match layer {
-                ValuesLayer::File(path) => vocabulary.add(path),
-                ValuesLayer::Set(assignment) => vocabulary.add_values(&assignment.to_values()),
-                ValuesLayer::Inline(_) | ValuesLayer::Generated(_) => {}
-            }
-            if let Ok(Some(values)) = values_file::of_layer(&repository.source, layer) {
-                vocabulary.add_values(&values);
+            if let Ok(values) = Values::of(&repository.source, std::slice::from_ref(layer)) {
+                vocabulary.add_values(&values.merged());
             }
         }
         vocabulary

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::copy::Copied;
+use crate::diagnostic::Doubt;
+use crate::diagnostic::Span;
 use crate::diagnostic::{File, Result};
 use crate::k8s::manifest::{self, Manifest};
 use crate::source::{self, Source};
@@ -19,7 +21,7 @@ pub struct Built {
     /// Every file that the build read, from the repository's root.
     pub files_read: Vec<String>,
     /// Why each thing that is missing from the build is. Each is `unchecked`.
-    pub left_out: Vec<String>,
+    pub left_out: Vec<Doubt>,
     folder: String,
     patches: Vec<Node>,
 }
@@ -64,6 +66,11 @@ impl Built {
                     object.0.adopt_spans(patch);
                 }
             }
+
+            // A patch with a `target` may be for any object, so it explains only what nothing else does.
+            for patch in self.patches.iter().rev() {
+                trace_to_patch(object, patch);
+            }
             object.0.span = span;
         }
         objects
@@ -91,4 +98,47 @@ fn definition_of<'a>(built: &Manifest, written: &'a [Manifest]) -> Option<&'a Ma
         let is_in_name = built.name().contains(object.name());
         (object.name() == built.name(), is_in_name, object.namespace() == built.namespace())
     })
+}
+
+fn trace_to_patch(object: &mut Manifest, patch: &Node) {
+    if let Some(spec) = patch.get("spec").filter(|_| object.get("spec").is_some()) {
+        return adopt_where_untraced(object.0.child_mut("spec"), spec);
+    }
+
+    for operation in patch.one_or_many() {
+        if let (Some(pointer), Some(value)) = (operation.text_at("path"), operation.get("value"))
+            && let Some(steps) = steps_of(object, pointer)
+        {
+            let target = steps.iter().fold(&mut object.0, |node, step| node.child_mut(step));
+            adopt_where_untraced(target, value);
+        }
+    }
+}
+
+/// The steps of a JSON pointer, if it leads to something in `object`. `-` is a list's last item.
+fn steps_of(object: &Node, pointer: &str) -> Option<Vec<String>> {
+    let mut node = object;
+    let mut steps = Vec::new();
+
+    for step in pointer.split('/').skip(1) {
+        let step = match step {
+            "-" => node.items().len().checked_sub(1)?.to_string(),
+            _ => step.replace("~1", "/").replace("~0", "~"),
+        };
+        node = node.get(&step)?;
+        steps.push(step);
+    }
+    Some(steps)
+}
+
+fn adopt_where_untraced(built: &mut Node, written: &Node) {
+    if built.span.as_ref().is_none_or(Span::is_in_render) {
+        return built.adopt_spans(written);
+    }
+
+    for (key, inner) in written.entries() {
+        if built.as_map().is_some() && built.get(key).is_some() {
+            adopt_where_untraced(built.child_mut(key), inner);
+        }
+    }
 }

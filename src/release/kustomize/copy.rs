@@ -6,12 +6,14 @@ use std::sync::Arc;
 use super::words;
 use super::{FILE_NAMES, Kustomization, helm_charts};
 use crate::config::repository::Repository;
+use crate::diagnostic::Doubt;
 use crate::diagnostic::Origin;
 use crate::diagnostic::address::without_credentials;
 use crate::k8s::manifest;
 use crate::release::complaint::Vocabulary;
 use crate::release::sources::{Mapped, Sources};
-use crate::release::{Capabilities, Network, RenderError, Renderer, values_file};
+use crate::release::{Capabilities, Network, RenderError, Renderer};
+use crate::source::Input;
 use crate::source::Source;
 use crate::source::{self, Scratch};
 use crate::yaml::{self, Node};
@@ -40,7 +42,9 @@ pub struct Copied {
     /// stronger.
     pub patches: Vec<Node>,
     /// Why each thing that is missing from the copy is.
-    pub left_out: Vec<String>,
+    pub left_out: Vec<Doubt>,
+    /// A remote base may give something else tomorrow.
+    pub has_moving_base: bool,
     kustomizations: Vec<Node>,
 }
 
@@ -97,9 +101,12 @@ impl<'a> Copier<'a> {
         self.copied.files.extend(copy.content.span.as_ref().map(|span| span.file.path.clone()));
 
         for key in RESOURCE_LISTS.into_iter().chain(PLUGIN_LISTS) {
-            let Some(entries) = kustomization.content.get(key) else { continue };
+            // What is no list stays as it is, for kustomize to refuse.
+            let Some(entries) = kustomization.content.get(key).and_then(Node::as_list) else {
+                continue;
+            };
             let mut kept = Vec::new();
-            for entry in entries.items() {
+            for entry in entries {
                 if !PLUGIN_LISTS.contains(&key) || !self.is_plugin(folder, entry)? {
                     kept.extend(self.add_entry(folder, entry)?);
                 }
@@ -111,7 +118,7 @@ impl<'a> Copier<'a> {
             helm_charts::render(self.renderer, self.repository, &mut copy, self.capabilities)?;
         for (number, chart) in rendered.into_iter().enumerate() {
             let name = format!("topogen-chart-{number}.yaml");
-            self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes())?;
+            self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes());
             self.copied.files.extend(chart.values_files);
             copy.append("resources", &[name.as_str().into()]);
         }
@@ -121,7 +128,8 @@ impl<'a> Copier<'a> {
         self.copied.kustomizations.push(kustomization.content.clone());
 
         let path = source::join(folder, FILE_NAMES[0]);
-        Ok(self.scratch.write(&path, yaml::emit(&copy.content).as_bytes())?)
+        self.scratch.write(&path, yaml::emit(&copy.content).as_bytes());
+        Ok(())
     }
 
     /// Copies what one entry of a list names, and gives the entry to write in the copy, if any.
@@ -137,7 +145,7 @@ impl<'a> Copier<'a> {
             match self.local_path_of(address) {
                 Some(local) => path = local,
                 None if without_credentials(address) != address => {
-                    self.copied.left_out.push(format!(
+                    self.leave_out(entry, format!(
                         "the address of the remote base `{}` has a password, which git would show \
                          on its command line: give that to a credential helper of git's",
                         without_credentials(address)
@@ -145,13 +153,20 @@ impl<'a> Copier<'a> {
                     return Ok(None);
                 }
                 None if self.renderer.options.network == Network::Online => {
+                    if !is_pinned(text) {
+                        self.copied.has_moving_base = true;
+                        source.add_input(Input::Unpinned);
+                    }
                     return Ok(Some(entry.clone()));
                 }
                 None => {
-                    self.copied.left_out.push(format!(
-                        "the remote base `{address}` is not at hand: give its folder under \
+                    self.leave_out(
+                        entry,
+                        format!(
+                            "the remote base `{address}` is not at hand: give its folder under \
                          `[sources]` in topogen.toml, or leave out `--offline`"
-                    ));
+                        ),
+                    );
                     return Ok(None);
                 }
             }
@@ -167,6 +182,10 @@ impl<'a> Copier<'a> {
             self.add_file(&path)?;
         }
         Ok(Some(self.scratch.path_between(folder, &path).as_str().into()))
+    }
+
+    fn leave_out(&mut self, entry: &Node, cause: String) {
+        self.copied.left_out.push(Doubt::new(cause).or_at(&entry.span));
     }
 
     /// The folder or file that `[sources]` or the repository's own remotes give for a remote base.
@@ -204,10 +223,13 @@ impl<'a> Copier<'a> {
             // KSOPS only decrypts Secrets.
             let kind = configuration.text_at("kind").unwrap_or_default();
             if kind != "ksops" {
-                self.copied.left_out.push(format!(
-                    "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: \
+                self.leave_out(
+                    entry,
+                    format!(
+                        "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: \
                      give what it makes under `manifests` in `deploy`"
-                ));
+                    ),
+                );
             }
             return Ok(true);
         }
@@ -247,6 +269,7 @@ impl<'a> Copier<'a> {
         let new_style = content
             .items_at("patches")
             .iter()
+            .chain(content.items_at("patchesJson6902"))
             .filter_map(|patch| patch.get("path").or(patch.get("patch")));
 
         for entry in old_style.chain(new_style) {
@@ -254,10 +277,17 @@ impl<'a> Copier<'a> {
             if let Ok(file) =
                 self.repository.source.read(&source::resolve(folder, text), Origin::Data)
             {
-                // A file that is no stream of objects is a JSON patch, or kustomize's to refuse.
+                // A file that is no YAML is kustomize's to refuse.
                 _ = yaml::parse_stream(&file, |patch| self.copied.patches.push(patch));
-            } else if let Ok(patch) = values_file::in_string(entry) {
-                self.copied.patches.push(patch);
+            } else if let Some(patch) = yaml::parse_text(text) {
+                let in_place = entry
+                    .span
+                    .as_ref()
+                    .and_then(yaml::parse_in_place)
+                    .filter(|same| *same == patch);
+                self.copied
+                    .patches
+                    .push(in_place.unwrap_or_else(|| patch.all_at(entry.span.as_ref())));
             }
         }
     }
@@ -266,4 +296,12 @@ impl<'a> Copier<'a> {
 fn is_remote(entry: &str) -> bool {
     let host = entry.split('/').next().unwrap_or_default();
     entry.contains("://") || host.contains('@') || host.eq_ignore_ascii_case("github.com")
+}
+
+/// Whether an address has a commit or a whole version in it.
+fn is_pinned(address: &str) -> bool {
+    address.split(['/', '=', '?', '&']).any(|part| {
+        let is_commit = part.len() == 40 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_commit || semver::Version::parse(part.trim_start_matches('v')).is_ok()
+    })
 }

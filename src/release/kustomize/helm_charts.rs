@@ -8,6 +8,7 @@ use crate::config::repository::Repository;
 use crate::diagnostic::File;
 use crate::release::helm::Pass;
 use crate::release::{Capabilities, ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer};
+use crate::release::{Hooks, fields};
 use crate::source::{self, Source};
 use crate::yaml::Node;
 
@@ -23,14 +24,18 @@ pub fn render(
     kustomization: &mut Kustomization,
     capabilities: &Arc<Capabilities>,
 ) -> Result<Vec<RenderedChart>, RenderError> {
+    for key in ["helmCharts", "helmGlobals"] {
+        fields::check_part(key, kustomization.content.get(key).unwrap_or(&Node::null()))?;
+    }
+
     let mut rendered = Vec::new();
 
     for entry in kustomization.content.items_at("helmCharts") {
         let mut release = release(&repository.source, kustomization, entry);
-        release.capabilities = Arc::clone(capabilities);
+        release.capabilities = capabilities.with_options(entry);
 
         let pass = if entry.is_true_at("includeCRDs") { Pass::Install } else { Pass::Probe };
-        let render = renderer.template(repository, &release, pass)?;
+        let render = renderer.cached_template(repository, &release, pass)?;
         rendered.push(RenderedChart {
             render,
             values_files: release.values_files().map(str::to_owned).collect(),
@@ -77,6 +82,7 @@ fn release(
     HelmRelease {
         namespace: namespace.into(),
         values,
+        hooks: if entry.is_true_at("skipHooks") { Hooks::LeftOut } else { Hooks::PostRendered },
         ..HelmRelease::new(entry.text_at("releaseName").unwrap_or("release-name"), chart)
     }
 }

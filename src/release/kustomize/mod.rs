@@ -11,7 +11,8 @@ use std::sync::Arc;
 pub use built::Built;
 use copy::Copier;
 
-use super::cache::digest;
+use super::answers::Lifetime;
+use super::cache::Key;
 use super::complaint::{Complaint, Vocabulary};
 use super::renderer::Invocation;
 use super::{Capabilities, Job, RenderError, Renderer};
@@ -69,7 +70,8 @@ impl Kustomization {
 
     /// Adds `items` to the end of one of its lists, such as `patches`.
     pub fn append(&mut self, key: &str, items: &[Node]) {
-        if !items.is_empty() {
+        // What is no list stays as it is, for kustomize to refuse.
+        if !items.is_empty() && self.content.get(key).is_none_or(|list| list.as_list().is_some()) {
             let all = self.content.items_at(key).iter().chain(items).cloned().collect();
             self.content.set([key], all);
         }
@@ -105,20 +107,19 @@ impl Renderer {
             top.append("buildMetadata", &[built::ORIGIN_OPTION.into()]);
         }
 
-        let scratch = Scratch::new(&repository.source)?;
+        let scratch = Scratch::new(&repository.source);
         top.folder = scratch.without_links(&top.folder);
         let mut copier = Copier::new(self, repository, &scratch, capabilities);
         copier.add_kustomization(&top)?;
         let copied = copier.finish();
 
-        let text =
-            self.run_kustomize(&scratch, &top.folder, || copied.vocabulary(&repository.source));
+        let lifetime = if copied.has_moving_base { Lifetime::ThisRun } else { Lifetime::Cached };
+        let vocabulary = || copied.vocabulary(&repository.source);
+        let text = self.run_kustomize(&scratch, &top.folder, lifetime, vocabulary);
         match (text, copied.left_out.first()) {
             (Ok(text), _) => Ok(Built::new(&repository.source, text, top.folder, copied)),
             // A patch may be for what was left out.
-            (Err(RenderError::Refused { .. }), Some(reason)) => {
-                Err(RenderError::Unchecked(reason.clone()))
-            }
+            (Err(RenderError::Refused { .. }), Some(reason)) => Err(reason.clone().into()),
             (Err(error), _) => Err(error),
         }
     }
@@ -136,10 +137,11 @@ impl Renderer {
         let mut content = kustomization.clone();
         content.set(["resources"], Node::from_iter([RENDER.into()]));
 
-        let scratch = Scratch::new(&repository.source)?;
-        scratch.write(&source::join(FOLDER, RENDER), render.text.as_bytes())?;
-        scratch.write(&source::join(FOLDER, FILE_NAMES[0]), yaml::emit(&content).as_bytes())?;
-        self.run_kustomize(&scratch, FOLDER, || {
+        let scratch = Scratch::new(&repository.source);
+        scratch.write(&source::join(FOLDER, RENDER), render.text.as_bytes());
+        scratch.write(&source::join(FOLDER, FILE_NAMES[0]), yaml::emit(&content).as_bytes());
+        // The facts of the render are cached, so this need not be.
+        self.run_kustomize(&scratch, FOLDER, Lifetime::ThisRun, || {
             let mut vocabulary = Vocabulary::default();
             words::add_kustomization(&mut vocabulary, &content);
             words::add_objects(&mut vocabulary, render);
@@ -152,31 +154,31 @@ impl Renderer {
         &self,
         scratch: &Scratch,
         folder: &str,
+        lifetime: Lifetime,
         vocabulary: impl FnOnce() -> Vocabulary,
     ) -> Result<Arc<File>, RenderError> {
         let shown = if folder.is_empty() { "." } else { folder };
-        let build = || {
-            self.run(Invocation {
-                job: Job::Kustomization(shown.into()),
-                folder: &scratch.path_of(folder),
+        let job = Job::Kustomization(shown.into());
+        let key = Key::of([folder, &scratch.digest(), &self.version_of(&job)?]);
+
+        let text = self.sealed(&key, lifetime, || {
+            let copy = scratch.save()?;
+            let output = self.run(Invocation {
+                job,
+                folder: &scratch.path_in(&copy, folder),
                 arguments: &["build", "--load-restrictor=LoadRestrictionsNone", "."]
                     .map(String::from),
                 stdin: "",
-            })
-        };
+            });
 
-        let explain = |error: RenderError| {
-            error.map_complaint(|said| {
+            let explain = |said: Complaint| {
                 let mut vocabulary = vocabulary();
                 vocabulary.add(folder);
-                Complaint::new(scratch.in_terms_of_source(said.unfiltered())).showing(&vocabulary)
-            })
-        };
-
-        // A proof builds the same folders again and again, and most of them do not change.
-        self.builds.get(digest([folder, &scratch.digest()]), || {
-            let bytes = build().map_err(explain)?;
-            Ok(source::decode(&format!("<build of {shown}>"), &bytes, Origin::Render)?)
-        })
+                Complaint::new(scratch.in_terms_of_source(&copy, said.unfiltered()))
+                    .showing(&vocabulary)
+            };
+            Ok(source::decode_lossy(&output.map_err(|error| error.map_complaint(explain))?))
+        })?;
+        Ok(File::new(format!("<build of {shown}>"), text.to_string(), Origin::Render))
     }
 }

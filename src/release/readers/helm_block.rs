@@ -90,7 +90,9 @@ fn assignments(set: &Node, faults: &mut Findings) -> Vec<Assignment> {
     let mut assignments = Vec::new();
     for item in set.one_or_many() {
         let later = match item.text() {
-            Some(text) if text.contains('=') => vec![Assignment::as_typed(text)],
+            Some(text) if text.contains('=') => {
+                vec![Assignment::as_typed(text).at(item.span.as_ref())]
+            }
             // `appDefaults` puts its map before the entry's.
             None if item.as_map().is_some() => self::assignments(item, faults),
             _ => {

@@ -1,12 +1,15 @@
 //! Where releases are written down. Each file reads one deployer's format.
 
 mod argocd;
+
 mod flux;
 mod glob;
 pub mod helm_block;
 mod manifests;
+mod namesakes;
 pub mod references;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::facts::Question;
@@ -17,12 +20,18 @@ use super::{Capabilities, Deployed, Deployment, HelmRelease, Release, RenderErro
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Deploy;
+use crate::diagnostic::Doubt;
+use crate::diagnostic::words;
 use crate::diagnostic::{File, Findings, Origin, Result, Span, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
+use crate::release::Deployer;
 use crate::source;
 use crate::workload;
+use crate::workload::Identity;
 use crate::yaml::{self, Located};
+
+pub use argocd::Starts;
 
 /// What every reader of one cluster's deployment needs.
 pub struct Context<'a> {
@@ -48,7 +57,7 @@ struct Objects {
     objects: Vec<Manifest>,
     files_read: Vec<String>,
     /// Why each thing that is missing among them is.
-    left_out: Vec<String>,
+    left_out: Vec<Doubt>,
 }
 
 impl Objects {
@@ -60,17 +69,21 @@ impl Objects {
 
     /// The release of these objects, and an unchecked one for all that is left out. `blank`
     /// has what all of them have in common.
-    fn into_releases(self, blank: &Deployed) -> Vec<Deployed> {
+    fn into_releases(mut self, blank: &Deployed) -> Vec<Deployed> {
+        if self.objects.is_empty() && self.left_out.is_empty() && !blank.is_only_context {
+            let seen = words::count(self.files_read.len(), "file");
+            self.left_out.push(format!("it gives no object, from {seen}: check its path").into());
+        }
+
         let content = Ok(Release::Manifests(self.objects));
         let mut releases = vec![Deployed { content, files_read: self.files_read, ..blank.clone() }];
 
         if let Some((first, others)) = self.left_out.split_first() {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" (and {} more)", others.len())
-            };
-            releases.push(blank.failed(RenderError::Unchecked(format!("{first}{more}"))));
+            let mut doubt = first.clone();
+            if !others.is_empty() {
+                doubt.cause += &format!(" (and {} more)", others.len());
+            }
+            releases.push(blank.failed(doubt.into()));
         }
         releases
     }
@@ -112,6 +125,7 @@ pub fn deployment(
     let mut deployment = Deployment::default();
 
     for entry in entries {
+        let first = deployment.releases.len();
         let read = match &**entry {
             Deploy::ArgoCd { path, values, destination } => {
                 argocd::read(&context, path, values, destination, &mut deployment)
@@ -122,11 +136,42 @@ pub fn deployment(
             Deploy::Manifests { path } => manifests::read(&context, path, &mut deployment),
         };
         read.map_err(|faults| faults.or_at(entry.span()))?;
+
+        if deployment.releases[first..].iter().all(|release| release.is_only_context) {
+            let nothing = gives_nothing(&context, entry, &deployment.releases[first..]);
+            deployment.releases.push(nothing);
+        }
     }
     Ok(Some(deployment))
 }
 
+/// What stands for an entry that leads to no release, so that it can't pass for a clean one.
+fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) -> Deployed {
+    let (deployer, pattern) = match &**entry {
+        Deploy::ArgoCd { path, .. } => (Deployer::ArgoCd, path),
+        Deploy::Flux { path, .. } => (Deployer::Flux, path),
+        Deploy::Manifests { path } => (Deployer::Manifests, path),
+    };
+    let path = Placeholders::of_cluster(context.cluster).fill(pattern);
+
+    let files: BTreeSet<_> = seen.iter().flat_map(|release| &release.files_read).collect();
+    let cause = format!(
+        "`{path}` leads to no release and no workload, in {}: say where the deployment starts",
+        words::count(files.len(), "file")
+    );
+
+    let name = source::name_of(&source::normalize(&path)).into();
+    let object = Identity { kind: "Deploy".into(), namespace: String::new(), name, part: None };
+    Deployed::named(deployer, object, entry.span().cloned(), Err(RenderError::unchecked(cause)))
+}
+
 impl Context<'_> {
+    /// The same, through another view of the repository.
+    fn reading<'r>(&'r self, repository: &'r Repository) -> Context<'r> {
+        let (capabilities, sources) = (Arc::clone(&self.capabilities), Sources::new(repository));
+        Context { repository, capabilities, sources, ..*self }
+    }
+
     /// A path of a `deploy` entry, with `{cluster}` filled in. It must exist.
     pub fn existing_path(&self, pattern: &Located<String>) -> Result<String> {
         let path = source::normalize(&Placeholders::of_cluster(self.cluster).fill(pattern));
@@ -140,7 +185,16 @@ impl Context<'_> {
 
     /// Builds a kustomization, and traces its objects to their files.
     fn build(&self, kustomization: &Kustomization) -> std::result::Result<Objects, RenderError> {
-        let built = self.renderer.build(self.repository, kustomization, &self.capabilities)?;
+        self.build_for(kustomization, &self.capabilities)
+    }
+
+    /// The same, where its charts are told something else of the cluster.
+    fn build_for(
+        &self,
+        kustomization: &Kustomization,
+        capabilities: &Arc<Capabilities>,
+    ) -> std::result::Result<Objects, RenderError> {
+        let built = self.renderer.build(self.repository, kustomization, capabilities)?;
         let objects = built.objects(&self.repository.source)?;
         Ok(Objects { objects, files_read: built.files_read, left_out: built.left_out })
     }
@@ -171,7 +225,7 @@ impl Context<'_> {
         let may_have_any = renderer.may_render(repository, release, &format!("{group}/v"))?
             || renderer.chart_mentions(repository, release, ".Files.")?;
 
-        // The objects hold values, so they are never cached. The facts tell whether there are any.
+        // The facts tell whether there are any, and so whether the whole render is worth keeping.
         let install = Question { release, pass: Pass::Install, sought: &[] };
         if may_have_any && renderer.facts(repository, &install)?.has_object_in(group) {
             objects = self.rendered_objects(release, Pass::Probe)?;
@@ -185,7 +239,7 @@ impl Context<'_> {
         release: &HelmRelease,
         pass: Pass,
     ) -> std::result::Result<Vec<Manifest>, RenderError> {
-        let render = self.renderer.template(self.repository, release, pass)?;
+        let render = self.renderer.cached_template(self.repository, release, pass)?;
 
         let mut objects = Vec::new();
         yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;

@@ -89,6 +89,8 @@ impl Renderer {
         release: &HelmRelease,
     ) -> Result<Arc<PreparedChart>, RenderError> {
         let source = &repository.source;
+        release.note_inputs(repository);
+
         let request = Request {
             source: source.id(),
             chart: release.chart.clone(),
@@ -115,6 +117,7 @@ impl Renderer {
         release: &HelmRelease,
         path: &str,
     ) -> Result<Option<Arc<File>>, RenderError> {
+        release.note_inputs(repository);
         let files =
             self.complete_tree(repository, &release.chart, 0)?.into_files(&repository.source)?;
         Ok(files.text(&repository.source, path)?)

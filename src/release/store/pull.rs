@@ -175,7 +175,7 @@ fn not_at_hand(chart: &ChartRef) -> RenderError {
         }
         _ => format!("`{chart}`"),
     };
-    RenderError::Unchecked(format!(
+    RenderError::unchecked(format!(
         "the chart {address} is not at hand: give its folder under `[sources]` in topogen.toml, \
          or leave out `--offline`"
     ))

@@ -62,7 +62,7 @@ fn in_folder(source: &Source, path: &str, version: Option<&str>) -> Result<Locat
     if source.exists(&path) {
         return Ok(Location::AtHand { path, chosen_from: None });
     }
-    Err(RenderError::Unchecked(format!(
+    Err(RenderError::unchecked(format!(
         "`[sources]` leads to `{folder}`, which has neither `{name}/` nor an archive of `{name}` \
          {}",
         version.unwrap_or("in any version")

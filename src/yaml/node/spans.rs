@@ -23,11 +23,16 @@ impl Node {
         Node { value, span: span.cloned() }
     }
 
-    /// Takes the spans of `written` wherever that has the same key, or the same value.
+    /// Takes the spans of `written` wherever that has the same key, or the same value, or
+    /// a variable in its place.
     pub fn adopt_spans(&mut self, written: &Node) {
         if self.as_map().is_none() || written.as_map().is_none() {
             if self == written {
                 *self = written.clone();
+            } else if written.text().is_some_and(|text| text.contains("${"))
+                && !self.is_collection()
+            {
+                self.span.clone_from(&written.span);
             } else if self.items().len() == written.items().len()
                 && let Value::List(items) = &mut self.value
             {

@@ -30,7 +30,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
         && context.plan.inventory.needs_quota_for(class, namespace.name)
         && !namespace.has_quota_for(class)
     {
-        notes.doubts.push(format!(
+        notes.doubt(format!(
             "GKE admits `{class}` in `{}` only under a ResourceQuota that is scoped to it, and \
              the input has none",
             namespace.name

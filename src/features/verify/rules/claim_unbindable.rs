@@ -29,7 +29,7 @@ pub fn run(claim: &Manifest, rendered: &RenderedApp, context: &ClusterContext, n
     let cluster = &context.plan.cluster;
     if !knows_its_servers(cluster, &spec) {
         let doubt = "the topology's `serverPools` don't list the servers that it could bind";
-        notes.doubts.push(doubt.into());
+        notes.doubt(doubt);
         return;
     }
 

@@ -49,7 +49,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
         } else if let Some(doubt) =
             pod.doubt(group).filter(|_| !group.is_inferred && group.access == Access::Open)
         {
-            notes.doubts.push(doubt);
+            notes.doubt(doubt);
         } else if let Some(reason) =
             taint_gap(group, check, pod).or_else(|| partial_gap(group, pod, &literals))
         {

@@ -42,7 +42,7 @@ fn spread_over_no_pod(check: &WorkloadCheck) -> Option<Finding> {
     let part = check.intent.component?;
     let spread = part.placed.placement.spread.as_ref()?;
     let pods = check.workload.pods.as_ref().ok().filter(|pods| {
-        !pods.labels.is_empty() && !check.workload.is_custom() && !check.workload.is_hook
+        !pods.labels.is_empty() && !check.workload.is_custom() && !check.workload.is_hook()
     })?;
 
     let constraints = &part.placed.written.topology_spread_constraints.0;

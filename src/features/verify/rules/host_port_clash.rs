@@ -46,12 +46,7 @@ fn on_every_node<'a>(
     rivals: impl Iterator<Item = PortUser<'a>>,
 ) -> Option<Finding> {
     for rival in rivals {
-        let is_reported_here = if rival.is_daemon_set() {
-            daemon_set.reports_clash_with(rival)
-        } else {
-            !rival.check.rendered.is_judged() && rival.check.replicas() > 0
-        };
-        if !is_reported_here {
+        if !rival.is_daemon_set() || !daemon_set.reports_clash_with(rival) {
             continue;
         }
 
@@ -97,7 +92,7 @@ fn crowded_out<'a>(
     // Each pod that has nowhere else to go takes it on one more node. A hook does not stay.
     others.retain(|rival| {
         user.reports_clash_with(*rival)
-            && !rival.check.workload.is_hook
+            && !rival.check.workload.is_hook()
             && rival.is_confined_to(&pools)
     });
     let needed = others
@@ -146,9 +141,9 @@ impl<'a> PortUser<'a> {
         self.pod.declared.host_ports.iter().any(|wanted| wanted.clashes_with(port))
     }
 
-    /// A pair is reported once: on the later one, unless the other is not being judged.
+    /// A pair is reported once: on the later one.
     fn reports_clash_with(self, other: PortUser) -> bool {
-        !other.check.rendered.is_judged() || other.check.index < self.check.index
+        other.check.index < self.check.index
     }
 
     fn is_confined_to(self, pools: &[&str]) -> bool {

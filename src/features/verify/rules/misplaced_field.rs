@@ -12,9 +12,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     for (path, value) in &workload.unread {
         match context.crds.schema(resource) {
             Ok(Some(schema)) if schema.describes(path) => {
-                notes
-                    .doubts
-                    .push(format!("its CRD has `{path}`, which its kind file does not read"));
+                notes.doubt(format!("its CRD has `{path}`, which its kind file does not read"));
                 continue;
             }
             // That is a `crd-field-missing`.

@@ -35,6 +35,7 @@ use super::spans::{self, SELECTING};
 use super::undelivered::{Problem, Undelivered};
 use super::verdict::RoomStatus;
 use super::{intent, machines};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Findings, Rule, Severity, Span};
 use crate::k8s::manifest::Manifest;
 
@@ -74,7 +75,7 @@ fn unreached_help(check: &WorkloadCheck) -> &'static str {
 pub struct Notes {
     pub findings: Findings,
     /// Why it can't be called ok. A verdict shows the first.
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Doubt>,
     /// The pools that are known to take it.
     pub pools: Vec<String>,
     pub room: RoomStatus,
@@ -109,10 +110,6 @@ impl SharedFault {
 pub fn for_cluster(context: &ClusterContext) -> Vec<SharedFault> {
     let mut faults = overcommitted::run(context);
     faults.extend(admission_rejects::together(context));
-    faults.retain(|fault| {
-        fault.members.iter().any(|&index| context.checks[index].rendered.is_judged())
-    });
-
     faults.extend(
         room_unknown::run(context).map(|finding| SharedFault { finding, members: Vec::new() }),
     );
@@ -138,7 +135,7 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
     if check.workload.may_be_only_defaults
         && let Some(rule) = notes.take_errors()
     {
-        notes.doubts.push(format!(
+        notes.doubt(format!(
             "it is `{}` as it stands, but each choice that inherits from it overrides that",
             rule.id()
         ));
@@ -155,6 +152,9 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
 }
 
 impl Notes {
+    pub fn doubt(&mut self, cause: impl Into<Doubt>) {
+        self.doubts.push(cause.into());
+    }
     /// Takes in the notes on another reading of the same pods. An error stands only if both have
     /// one.
     fn keep_what_holds_for(&mut self, mut other: Self) {
@@ -164,7 +164,7 @@ impl Notes {
         if self.findings.has_errors() != other.findings.has_errors()
             && let Some(rule) = self.take_errors().or(other.take_errors())
         {
-            self.doubts.push(format!(
+            self.doubt(format!(
                 "it is `{}` or not, by what one section inherits from another: a kind file can say",
                 rule.id()
             ));
@@ -186,7 +186,7 @@ fn for_reading(check: &WorkloadCheck, context: &ClusterContext) -> Notes {
             notes.pools = pod.sure_groups().map(|group| group.name.clone()).collect();
             notes.room = room_status(check, pod, context);
         }
-        Err(NotAdmitted::Unknown(reason)) => notes.doubts.push(reason.clone()),
+        Err(NotAdmitted::Unknown(reason)) => notes.doubt(reason.clone()),
         // Each refusal has its rule.
         Err(_) => {}
     }

@@ -41,10 +41,13 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Find
     }
 }
 
-fn overrides(file: &str, Overridden { path, span }: &Overridden) -> Finding {
+fn overrides(file: &str, Overridden { path, span, is_assigned }: &Overridden) -> Finding {
     let finding = Rule::NotApplied.finding(format!("`{path}` of `{file}` is overridden"));
 
     match span {
+        Some(span) if *is_assigned && !span.is_in_render() => finding
+            .at(span)
+            .help(format!("remove the parameter or the `targetPath` that sets `{path}`")),
         Some(span) if !span.is_in_render() => {
             finding.at(span).help(format!("remove `{path}` from {span}"))
         }

@@ -19,6 +19,6 @@ pub fn run(check: &WorkloadCheck, _: &ClusterContext, notes: &mut Notes) {
         .findings
         .push(Rule::PlatformRejects.finding(reason).severity(severity).at(span).help(remedy));
     if severity == Severity::Warning {
-        notes.doubts.push(reason.clone());
+        notes.doubt(reason.clone());
     }
 }

@@ -12,7 +12,7 @@ use crate::k8s::resources::Resource;
 
 pub fn run(context: &ClusterContext) -> Option<Finding> {
     let mut unsized_groups = BTreeSet::new();
-    for check in context.checks.iter().filter(|check| check.rendered.is_judged()) {
+    for check in &context.checks {
         let Some(pod) = check.admitted() else { continue };
         let asks_for_any = pod.requests.keys().any(|resource| *resource != Resource::Pods);
 

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use super::daemonset_gap;
 use super::obstacle::RefusingGroup;
 use super::{AdmittedPod, ClusterContext, Notes, SELECTING, WorkloadCheck, spans, unreached_help};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule, Span};
 use crate::features::verify::admitted_pod::Obstacle;
@@ -35,16 +36,16 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
             .or_else(|| pending_daemon_pods(pod))
             .or_else(|| crowded_daemon_pods(check, context));
         notes.findings.extend(finding);
-        notes.doubts.extend(neighbours::doubt(check, pod, context));
+        notes.doubts.extend(neighbours::doubt(check, pod, context).map(Doubt::new));
     } else if let Some(group) = pod.unsure_groups().next() {
-        notes.doubts.extend(pod.doubt(group));
+        notes.doubts.extend(pod.doubt(group).map(Doubt::new));
     } else if is_idle_windows_agent(pod) {
         let message =
             "the DaemonSet is for Windows, and stays idle while the cluster has no such nodes";
         notes.findings.push(Rule::LeftAlone.finding(message));
     } else if pod.groups.is_empty() || pod.groups.iter().any(|group| group.is_inferred) {
         let doubt = "no pool fits, but the cluster's real pools are not known: import them";
-        notes.doubts.push(doubt.into());
+        notes.doubt(doubt);
     } else {
         notes.findings.push(nothing_fits(check, pod, context));
     }
@@ -94,7 +95,8 @@ fn nothing_fits(check: &WorkloadCheck, pod: &AdmittedPod, context: &ClusterConte
     };
     let help = if check.is_unreached() || check.is_unsteerable(context) {
         unreached_help(check).into()
-    } else if check.workload.is_hook && !is_target(meant.group) && check.rendered.chart.is_some() {
+    } else if check.workload.is_hook() && !is_target(meant.group) && check.rendered.chart.is_some()
+    {
         HOOK_HELP.into()
     } else if targets.is_empty() && !check.intent.covers() && is_kept_off_several(&refusing) {
         SEVERAL_TAINTS_HELP.into()

@@ -5,6 +5,7 @@
 use std::iter;
 
 use super::{AdmittedPod, ClusterContext, Notes, SELECTING, WorkloadCheck, spans, unreached_help};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule, Severity, Span};
 use crate::k8s::label;
@@ -48,7 +49,7 @@ fn outside_placement(
                 .help(help(first_target, check, pod, pod.sure_groups().filter(is_outside))),
         );
     } else if let Some(group) = pod.unsure_groups().find(is_outside) {
-        notes.doubts.extend(pod.doubt(group));
+        notes.doubts.extend(pod.doubt(group).map(Doubt::new));
     }
 }
 

@@ -1,24 +1,18 @@
 //! An Application's sources, each as a release.
 
+use super::source::{AppSource, sources_of};
 use super::{directory, helm};
 use crate::diagnostic::address::without_credentials;
-use crate::diagnostic::{Origin, invalid};
+use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
+use crate::k8s::manifest::ResourceType;
+use crate::release::Release;
+use crate::release::fields;
 use crate::release::kustomize::Kustomization;
 use crate::release::readers::{Context, Objects};
 use crate::release::{ChartRef, Deployed, RenderError};
 use crate::source;
-use crate::yaml::{self, Node};
-
-/// One source, with the Application that has it.
-pub struct AppSource<'a> {
-    pub context: &'a Context<'a>,
-    pub application: &'a Manifest,
-    pub spec: Node,
-    /// For a git source, its repository's top and its own `path`, from this repository's root.
-    pub top: Option<String>,
-    pub folder: String,
-}
+use crate::yaml::Node;
 
 /// `blank` stands for the Application.
 pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> Vec<Deployed> {
@@ -26,6 +20,9 @@ pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> 
         application.text_at("spec.destination.namespace").filter(|name| !name.is_empty());
     let blank = Deployed { namespace: namespace.unwrap_or("default").into(), ..blank.clone() };
 
+    if let Err(doubt) = fields::check_object(application) {
+        return vec![blank.failed(doubt.into())];
+    }
     if sources_of(application).is_empty() {
         return vec![blank.failed(invalid("the Application has no source").into())];
     }
@@ -47,95 +44,35 @@ pub fn releases(context: &Context, application: &Manifest, blank: &Deployed) -> 
             }]
         }));
     }
+
+    releases.extend(managed_namespace(application, &blank));
     releases
 }
 
-/// `sources` hides `source`.
-pub fn sources_of(application: &Manifest) -> &[Node] {
-    let several = application.items_at("spec.sources");
-    if !several.is_empty() {
-        return several;
+/// The namespace that Argo CD makes and labels, since admission reads those labels.
+fn managed_namespace(application: &Manifest, blank: &Deployed) -> Option<Deployed> {
+    let metadata = application.dig("spec.syncPolicy.managedNamespaceMetadata")?;
+    if !application.items_at("spec.syncPolicy.syncOptions").contains(&"CreateNamespace=true".into())
+    {
+        return None;
     }
 
-    let one = application.dig("spec.source").or(application.dig("spec.sourceHydrator.drySource"));
-    one.map(std::slice::from_ref).unwrap_or_default()
+    let resource = ResourceType { api_version: "v1", kind: "Namespace" };
+    let mut namespace = Manifest::new(resource, &blank.namespace, None);
+    namespace.0.child_mut("metadata").merge(metadata);
+
+    let content = Ok(Release::Manifests(vec![namespace]));
+    Some(Deployed { content, is_only_context: true, ..blank.clone() })
 }
 
-impl<'a> AppSource<'a> {
-    fn locate(
-        context: &'a Context<'a>,
-        application: &'a Manifest,
-        spec: &Node,
-    ) -> Result<Self, RenderError> {
-        let mut located =
-            Self { context, application, spec: spec.clone(), top: None, folder: String::new() };
-        if located.remote_chart().is_some() {
-            return Ok(located);
-        }
-
-        let top = context.sources.git_folder(spec.text_at("repoURL").unwrap_or_default())?;
-        let path = spec.text_at("path").unwrap_or_default();
-        located.folder = source::resolve(&top, path.trim_start_matches('/'));
-        located.top = Some(top);
-
-        if !context.repository.source.is_folder(&located.folder) {
-            let finding = invalid(format!("there is no folder `{}`", located.folder));
-            return Err(finding.at(spec.get("path").and_then(|path| path.span.as_ref())).into());
-        }
-        located.apply_overrides()?;
-        Ok(located)
-    }
-
-    /// A folder can change the options of every source that names it, or of one Application's.
-    fn apply_overrides(&mut self) -> Result<(), RenderError> {
-        for name in [
-            ".argocd-source.yaml".into(),
-            format!(".argocd-source-{}.yaml", self.application.name()),
-        ] {
-            let path = source::join(&self.folder, &name);
-            if let Some(file) =
-                self.context.repository.source.read_if_present(&path, Origin::Data)?
-            {
-                let patch = yaml::parse(&file)?;
-                if patch.as_map().is_some() {
-                    self.spec.apply_merge_patch(&patch);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn remote_chart(&self) -> Option<ChartRef> {
-        let url = self.spec.text_at("repoURL").unwrap_or_default();
-        let version = self
-            .spec
-            .text_at("targetRevision")
-            .filter(|text| !matches!(*text, "" | "HEAD"))
-            .map(str::to_owned);
-
-        match self.spec.text_at("chart").filter(|name| !name.is_empty()) {
-            // An OCI registry is written without its scheme.
-            Some(name) if !url.contains("://") => {
-                Some(ChartRef::in_repository(&format!("oci://{url}"), name, version))
-            }
-            Some(name) if !url.starts_with("oci://") || !url.ends_with(&format!("/{name}")) => {
-                Some(ChartRef::in_repository(url, name, version))
-            }
-            _ if url.starts_with("oci://") => {
-                Some(ChartRef::Remote { name: url.into(), repo: None, version })
-            }
-            _ => None,
-        }
-    }
-
+impl AppSource<'_> {
     /// The source's own options say which tool it is for, and otherwise the files in its folder do.
     fn releases(&self, blank: &Deployed) -> Result<Vec<Deployed>, RenderError> {
         let source = &self.context.repository.source;
         if self.spec.key("plugin").is_some() {
-            return Err(RenderError::Unchecked(
+            return Err(RenderError::unchecked(
                 "it uses a plugin, which topogen never runs: give what that makes under \
-                 `manifests` in `deploy`"
-                    .into(),
+                 `manifests` in `deploy`",
             ));
         }
         if let Some(chart) = self.remote_chart() {
@@ -177,10 +114,18 @@ impl<'a> AppSource<'a> {
             kustomization.append("replicas", &[replicas]);
         }
         if let Some(pairs) = options.get("commonLabels") {
-            let labels =
-                Node::map([("pairs", pairs.clone()), ("includeTemplates", Node::bare(true))]);
+            let reaches_pods = !options.is_true_at("labelWithoutSelector")
+                || options.is_true_at("labelIncludeTemplates");
+            let labels = Node::map([
+                ("pairs", pairs.clone()),
+                ("includeTemplates", Node::bare(reaches_pods)),
+            ]);
             kustomization.append("labels", &[labels]);
         }
-        self.context.build(&kustomization)
+        if let Some(annotations) = options.get("commonAnnotations") {
+            kustomization.content.child_mut("commonAnnotations").merge(annotations);
+        }
+
+        self.context.build_for(&kustomization, &self.capabilities("kustomize"))
     }
 }

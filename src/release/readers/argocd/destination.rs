@@ -122,6 +122,13 @@ impl Cluster {
     }
 }
 
+/// Whether an Application is for the cluster that its Argo CD runs in, by the name that each knows.
+pub fn is_for_own_cluster(application: &Manifest) -> bool {
+    let server = application.text_at("spec.destination.server");
+    server.map(|server| server.trim_end_matches('/')) == Some(LOCAL_SERVER)
+        || application.text_at("spec.destination.name") == Some(LOCAL_NAME)
+}
+
 impl fmt::Display for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}`", self.name.as_deref().unwrap_or(self.server()))

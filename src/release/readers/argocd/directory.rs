@@ -1,5 +1,6 @@
 //! A source that is a folder of plain manifests.
 
+use crate::diagnostic::Doubt;
 use crate::diagnostic::Result;
 use crate::k8s::manifest;
 use crate::release::readers::Objects;
@@ -32,9 +33,9 @@ pub fn read(source: &Source, folder: &str, options: Option<&Node>) -> Result<Obj
         match path.rsplit_once('.') {
             _ if source.is_folder(&path) => {}
             Some((_, "yaml" | "yml" | "json")) => add_file(source, &path, &mut objects)?,
-            Some((_, "jsonnet")) => objects.left_out.push(format!(
+            Some((_, "jsonnet")) => objects.left_out.push(Doubt::new(format!(
                 "`{path}` is Jsonnet: give what it makes under `manifests` in `deploy`"
-            )),
+            ))),
             _ => {}
         }
     }

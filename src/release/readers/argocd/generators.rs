@@ -3,9 +3,11 @@
 use super::destination::Cluster;
 use super::git_generator;
 use super::template::{Style, flattened, normalized};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{invalid, limits};
 use crate::k8s::selector::Requirement;
 use crate::release::RenderError;
+use crate::release::fields;
 use crate::release::readers::{Context, endless};
 use crate::yaml::{self, Dialect, Node};
 
@@ -28,7 +30,12 @@ pub fn kind_of(generator: &Node) -> Option<(&str, &Node)> {
 
 impl Generators<'_> {
     pub fn parameters(&self, generator: &Node) -> Sets {
-        let Some((kind, options)) = kind_of(generator) else { return Ok(Vec::new()) };
+        fields::check_part("generator", generator)?;
+        let kinds = generator.entries().filter(|(key, _)| key.as_str() != "selector").count();
+        let (Some((kind, options)), 1) = (kind_of(generator), kinds) else {
+            let doubt = Doubt::new("an entry of its `generators` must be just one generator");
+            return Err(doubt.or_at(&generator.span).into());
+        };
 
         let sets = match kind {
             "list" => self.list(options)?,
@@ -40,7 +47,7 @@ impl Generators<'_> {
             "matrix" => self.matrix(options)?,
             "merge" => self.merge(options)?,
             other => {
-                return Err(RenderError::Unchecked(format!(
+                return Err(RenderError::unchecked(format!(
                     "its `{other}` generator asks a service: give the Applications that it makes \
                      under `argocd` in `deploy`"
                 )));
@@ -72,8 +79,8 @@ impl Generators<'_> {
     fn clusters(&self, options: &Node) -> Sets {
         let cluster = self.cluster;
         if options.is_true_at("flatList") {
-            return Err(RenderError::Unchecked(
-                "its `flatList` needs every cluster that Argo CD knows".into(),
+            return Err(RenderError::unchecked(
+                "its `flatList` needs every cluster that Argo CD knows",
             ));
         }
 

@@ -110,7 +110,7 @@ fn path_parameters(
 
     let steps: Vec<_> = prefix.into_iter().chain(["path"]).collect();
     let mut set = Node::empty_map();
-    if style == Style::Go {
+    if style != Style::Plain {
         path.set(["path"], folder.into());
         path.set(["segments"], folder.split('/').map(Node::from).collect());
         set.set(steps, path);

@@ -1,17 +1,15 @@
 //! A source that is a chart, with its values in Argo CD's order: `valueFiles`, then the inline
 //! values, then the parameters.
 
-use std::sync::Arc;
-
 use regex_lite::{Captures, Regex};
 
-use super::application::{AppSource, sources_of};
+use super::source::{AppSource, sources_of};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Origin, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
 use crate::release::{
-    Assignment, Capabilities, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer,
-    Wiring, values_file,
+    Assignment, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring,
+    values_file,
 };
 use crate::source;
 use crate::yaml::Node;
@@ -22,7 +20,7 @@ pub fn release(app: &AppSource, chart: ChartRef, blank: &Deployed) -> Deployed {
         |key| app.spec.at(["helm", key]).and_then(Node::text).filter(|text| !text.is_empty());
     let mut release = HelmRelease {
         namespace: option("namespace").unwrap_or(&blank.namespace).into(),
-        capabilities: capabilities(app),
+        capabilities: app.capabilities("helm"),
         skips_schema: app.spec.is_true_at("helm.skipSchemaValidation"),
         ..HelmRelease::new(option("releaseName").unwrap_or(app.application.name()), chart)
     };
@@ -37,18 +35,6 @@ pub fn release(app: &AppSource, chart: ChartRef, blank: &Deployed) -> Deployed {
     let added = add_values(app, &mut release);
     let files_read = release.values_files().map(str::to_owned).collect();
     Deployed { content: added.map(|()| Release::Helm(release)), files_read, ..deployed }
-}
-
-fn capabilities(app: &AppSource) -> Arc<Capabilities> {
-    let of_cluster = &app.context.capabilities;
-    let listed =
-        app.spec.items_at("helm.apiVersions").iter().filter_map(Node::text).map(str::to_owned);
-    let kube_version = app.spec.text_at("helm.kubeVersion").filter(|text| !text.is_empty());
-
-    Arc::new(Capabilities {
-        kube_version: kube_version.map(str::to_owned).or(of_cluster.kube_version.clone()),
-        api_versions: of_cluster.api_versions.iter().cloned().chain(listed).collect(),
-    })
 }
 
 fn add_values(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderError> {
@@ -70,14 +56,15 @@ fn add_values(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderEr
         } else {
             Assignment::as_typed(&text)
         };
-        release.values.push(ValuesLayer::Set(assignment));
+        let span = parameter.get("value").unwrap_or(parameter).span.as_ref();
+        release.values.push(ValuesLayer::Set(assignment.at(span)));
     }
 
     for parameter in app.spec.items_at("helm.fileParameters") {
         let Some((folder, path)) = resolve(app, parameter.text_at("path").unwrap_or_default())?
         else {
-            return Err(RenderError::Unchecked(
-                "it has `fileParameters` from inside a packaged chart".into(),
+            return Err(RenderError::unchecked(
+                "it has `fileParameters` from inside a packaged chart",
             ));
         };
         let file =
@@ -86,7 +73,9 @@ fn add_values(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderEr
             parameter.text_at("name").unwrap_or_default(),
             &file.text.as_str().into(),
         );
-        release.values.extend(assignments.into_iter().map(ValuesLayer::Set));
+        let in_file =
+            |assignment: Assignment| ValuesLayer::Set(assignment.at(Some(&file.span(0..0))));
+        release.values.extend(assignments.into_iter().map(in_file));
     }
     Ok(())
 }
@@ -153,7 +142,7 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
 /// chart.
 fn resolve(app: &AppSource, entry: &str) -> Result<Option<(String, String)>, RenderError> {
     if entry.contains("://") {
-        return Err(RenderError::Unchecked(format!(
+        return Err(RenderError::unchecked(format!(
             "its values file `{}` is not in git as plain text",
             without_credentials(entry)
         )));

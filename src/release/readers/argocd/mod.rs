@@ -5,197 +5,185 @@
 //! 3. Turn each [`application`] into releases, one for each of its sources. They are this cluster's
 //!    if its [`destination`] is.
 //! 4. Go on with the Applications and ApplicationSets that those releases hold.
+//!
+//! Clusters that one Argo CD serves share the objects at its start, and all that follows from those
+//! without regard to the cluster. So a hub is read once, and not once for each of its clusters.
 
 mod application;
 mod destination;
 mod directory;
+mod elsewhere;
 mod generators;
 mod git_generator;
 mod helm;
+mod object;
 mod set;
+mod source;
 mod start;
 mod template;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
 
 use destination::{Cluster, Site, Target};
+use object::{Followed, GROUP, Object};
 use rayon::prelude::*;
+use start::Start;
 
+use super::namesakes::Namesakes;
 use super::{Context, endless};
 use crate::config::topology::Destination;
-use crate::diagnostic::{Result, invalid, limits};
-use crate::k8s::manifest::Manifest;
-use crate::release::{ChartRef, Deployed, Deployer, Deployment, Release, RenderError};
-use crate::workload::Identity;
-use crate::yaml;
+use crate::diagnostic::{Result, limits};
+use crate::release::memo::Memo;
+use crate::release::{Deployment, RenderError};
+use crate::source::Inputs;
 use crate::yaml::Located;
 
-const GROUP: &str = "argoproj.io";
-const NAMESPACE: &str = "argocd";
+/// What a run has read of each start, by the start and by what its charts are told of the cluster.
+#[derive(Default)]
+pub struct Starts(Memo<String, Arc<SharedStart>>);
 
-/// An Application or an ApplicationSet.
-struct Pending {
-    object: Manifest,
-    /// Where the Argo CD runs that it is given to.
-    site: Site,
+struct SharedStart {
+    read: Result<(Start, Vec<Arc<Object>>)>,
+    /// All that was read for the clusters together.
+    inputs: Inputs,
 }
 
-/// What one object comes to.
-#[derive(Default)]
-struct Followed {
-    releases: Vec<Deployed>,
-    elsewhere: Vec<Deployed>,
-    children: Vec<Pending>,
+/// One cluster's way through the objects.
+struct Walk<'a> {
+    context: &'a Context<'a>,
+    /// For the work that other clusters reuse.
+    shared: &'a Context<'a>,
+    cluster: Cluster,
 }
 
 pub fn read(
     context: &Context,
-    path: &Located<String>,
+    pattern: &Located<String>,
     values: &[Located<String>],
     destination: &Destination,
     deployment: &mut Deployment,
 ) -> Result<()> {
+    let shared_start = shared_start(context, pattern, values)?;
+    context.repository.source.add_inputs(&shared_start.inputs);
+    let (start, objects) = shared_start.read.as_ref().map_err(Clone::clone)?;
+
+    let repository = &context.repository.recording(&shared_start.inputs);
     let cluster = Cluster::new(destination, context.cluster);
-    let start = start::read(context, path, values)?;
-    let mut releases = Vec::new();
+    let walk = Walk { context, shared: &context.reading(repository), cluster };
 
-    let mut pending = deployer_objects(&start.objects.objects, cluster.site_of_argo_cd());
-    if pending.is_empty() && start.objects.left_out.is_empty() {
-        return Err(invalid(format!(
-            "`{}` gives no Application and no ApplicationSet",
-            start.path
-        ))
-        .into());
-    }
+    let mut walked = walk.from(objects)?;
+    let own =
+        start.own_releases(context, pattern, &walk.cluster, &walked.releases, objects.is_empty());
+    walked.releases.extend(own);
 
-    let mut seen = HashSet::new();
-    for depth in 0.. {
-        // An Application is one object however often it is reached, as one is that manages itself.
-        pending.retain(|Pending { object, site }| {
-            let destination = object.dig("spec.destination").map(yaml::emit_inline);
-            seen.insert((Identity::of(object, NAMESPACE), *site, destination))
-        });
-        if pending.is_empty() {
-            break;
-        }
-        if depth > limits::DEPLOYER_DEPTH || seen.len() > limits::DEPLOYER_OBJECTS {
-            return Err(endless());
-        }
-
-        let followed: Vec<_> =
-            pending.par_iter().map(|next| follow(context, &cluster, next)).collect();
-        for done in pending.drain(..) {
-            deployment.mark_followed(&done.object);
-        }
-        for one in followed {
-            releases.extend(one.releases);
-            deployment.elsewhere.extend(one.elsewhere);
-            pending.extend(one.children);
-        }
-    }
-
-    releases.extend(start.own_releases(context, &cluster, &releases));
-    deployment.releases.extend(releases);
+    deployment.extend(walked);
     Ok(())
 }
 
-fn deployer_objects(objects: &[Manifest], site: Site) -> Vec<Pending> {
-    let is_followed = |object: &&Manifest| {
-        ["Application", "ApplicationSet"].iter().any(|kind| object.resource_type().is(GROUP, kind))
-    };
-    objects
-        .iter()
-        .filter(is_followed)
-        .map(|object| Pending { object: object.clone(), site })
-        .collect()
+fn shared_start(
+    context: &Context,
+    pattern: &Located<String>,
+    values: &[Located<String>],
+) -> Result<Arc<SharedStart>> {
+    let path = context.existing_path(pattern)?;
+    let files =
+        values.iter().map(|file| context.existing_path(file)).collect::<Result<Vec<_>>>()?;
+    let key =
+        format!("{} {path} {files:?} {:?}", context.repository.source.id(), context.capabilities);
+
+    Ok(context.renderer.argo_cd_starts.0.get(key, || {
+        let inputs = Inputs::default();
+        let repository = &context.repository.recording(&inputs);
+
+        let read = start::read(&context.reading(repository), path, files).map(|start| {
+            let objects = Object::all_in(&start.objects.objects);
+            (start, objects)
+        });
+        Arc::new(SharedStart { read, inputs })
+    }))
 }
 
-fn follow(context: &Context, cluster: &Cluster, Pending { object, site }: &Pending) -> Followed {
-    let blank = Deployed::blank(Deployer::ArgoCd, object, NAMESPACE);
-    let failed = |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
+impl Walk<'_> {
+    fn from(&self, start: &[Arc<Object>]) -> Result<Deployment> {
+        let mut deployment = Deployment::default();
+        let mut namesakes = Namesakes::default();
+        let mut seen = HashMap::new();
 
-    if object.resource_type().kind == "ApplicationSet" {
-        let (applications, errors) =
-            set::applications(context, &cluster.as_seen_from(*site), object);
-        let releases = errors.into_iter().map(|error| blank.failed(error)).collect();
-        let mut elsewhere = Vec::new();
-        if set::has_clusters_generator(object) {
-            let reason = "its `clusters` generator may serve more clusters";
-            elsewhere.push(blank.failed(RenderError::Unchecked(reason.into())));
-        }
-        return Followed { releases, elsewhere, children: deployer_objects(&applications, *site) };
-    }
+        let site = self.cluster.site_of_argo_cd();
+        let mut pending: Vec<_> = start.iter().map(|object| (Arc::clone(object), site)).collect();
 
-    match cluster.target_of(object, *site) {
-        Target::Unknown(reason) => failed(RenderError::Unchecked(reason)),
-        Target::This => follow_own(context, application::releases(context, object, &blank)),
-        Target::Hub => follow_for_hub(context, application::releases(context, object, &blank)),
-        Target::Other => follow_for_other(context, application::releases(context, object, &blank)),
-    }
-}
-
-fn follow_own(context: &Context, releases: Vec<Deployed>) -> Followed {
-    let mut children = Vec::new();
-
-    // What keeps a release from being rendered is reported when it is judged.
-    for release in releases.iter().filter_map(|deployed| deployed.content.as_ref().ok()) {
-        let objects = context.objects_in_group(release, GROUP).unwrap_or_default();
-        children.extend(deployer_objects(&objects, Site::Here));
-    }
-    Followed { releases, children, elsewhere: Vec::new() }
-}
-
-/// The hub's own releases are not judged. One that can't be read is a gap in this cluster's
-/// deployment, unless it is an ordinary chart from a chart repository.
-fn follow_for_hub(context: &Context, releases: Vec<Deployed>) -> Followed {
-    let mut followed = Followed { elsewhere: releases.clone(), ..Followed::default() };
-
-    for deployed in releases {
-        let objects = deployed
-            .content
-            .as_ref()
-            .map_err(RenderError::clone)
-            .and_then(|release| context.objects_in_group(release, GROUP));
-
-        match objects {
-            Ok(objects) => followed.children.extend(deployer_objects(&objects, Site::Elsewhere)),
-            Err(error) if error.stops_every_render() => {
-                followed.releases.push(deployed.failed(error))
+        for depth in 0.. {
+            pending.retain(|(object, site)| match seen.entry((Arc::clone(&object.key), *site)) {
+                Entry::Vacant(entry) => {
+                    entry.insert((Arc::clone(object), depth));
+                    true
+                }
+                Entry::Occupied(entry) => {
+                    // An Application that manages itself is met at the start, and then as it is applied.
+                    let (first, first_depth) = entry.get();
+                    if *first_depth > 0 || depth == 0 || first.manifest.span != object.manifest.span
+                    {
+                        namesakes.compare(&object.id(), &first.manifest, &object.manifest);
+                    }
+                    false
+                }
+            });
+            if pending.is_empty() {
+                break;
             }
-            Err(_) if is_ordinary_remote_chart(context, &deployed) => {}
-            Err(error) => {
-                let reason = format!(
-                    "it is the hub's, and may hold Applications for this cluster: {}",
-                    error.reason()
-                );
-                followed.releases.push(Deployed {
-                    chart: None,
-                    ..deployed.failed(RenderError::Unchecked(reason))
-                });
+            if depth > limits::DEPLOYER_DEPTH || seen.len() > limits::DEPLOYER_OBJECTS {
+                return Err(endless());
+            }
+
+            let followed: Vec<_> =
+                pending.par_iter().map(|(object, site)| self.follow(object, *site)).collect();
+            for ((object, site), one) in std::mem::take(&mut pending).into_iter().zip(followed) {
+                deployment.followed.insert(Arc::clone(&object.kind_and_name));
+                deployment.releases.extend_from_slice(&one.releases);
+                deployment.elsewhere.extend_from_slice(&one.elsewhere);
+
+                let site = one.site.unwrap_or(site);
+                pending.extend(one.children.iter().map(|child| (Arc::clone(child), site)));
             }
         }
+
+        namesakes.apply_to(&mut deployment.releases);
+        Ok(deployment)
     }
-    followed
-}
 
-/// The hub may be known by a name of its own, so an app of apps for any cluster is followed as far
-/// as that needs no download.
-fn follow_for_other(context: &Context, releases: Vec<Deployed>) -> Followed {
-    let mut followed = Followed::default();
+    fn follow(&self, object: &Object, site: Site) -> Arc<Followed> {
+        let once = |work: &dyn Fn() -> Followed| {
+            Arc::clone(object.shared.get_or_init(|| Arc::new(work())))
+        };
+        let cluster = &self.cluster;
 
-    for deployed in releases.iter().filter(|deployed| !is_ordinary_remote_chart(context, deployed))
-    {
-        if let Ok(release) = &deployed.content {
-            let objects = context.objects_in_group(release, GROUP).unwrap_or_default();
-            followed.children.extend(deployer_objects(&objects, Site::Elsewhere));
+        if object.is_set() {
+            return if set::has_clusters_generator(&object.manifest) {
+                Arc::new(set::follow(self.context, &cluster.as_seen_from(site), object))
+            } else {
+                once(&|| set::follow(self.shared, cluster, object))
+            };
+        }
+
+        match cluster.target_of(&object.manifest, site) {
+            Target::This => Arc::new(self.follow_own(object)),
+            Target::Hub | Target::Other => once(&|| elsewhere::follow(self.shared, object)),
+            Target::Unknown(reason) => Arc::new(object.failed(RenderError::unchecked(reason))),
         }
     }
-    Followed { elsewhere: releases, ..followed }
-}
 
-/// A public chart can make Applications only from values that name their sources.
-fn is_ordinary_remote_chart(context: &Context, deployed: &Deployed) -> bool {
-    let Ok(Release::Helm(release)) = &deployed.content else { return false };
-    matches!(release.chart, ChartRef::Remote { .. })
-        && !release.values_mention(&context.repository.source, "repoURL")
+    fn follow_own(&self, object: &Object) -> Followed {
+        let releases = application::releases(self.context, &object.manifest, &object.blank());
+
+        // What keeps a release from being rendered is reported when it is judged.
+        let mut children = Vec::new();
+        for release in releases.iter().filter_map(|deployed| deployed.content.as_ref().ok()) {
+            if let Ok(objects) = self.context.objects_in_group(release, GROUP) {
+                children.extend(Object::all_in(&objects));
+            }
+        }
+        Followed { releases, children, site: Some(Site::Here), elsewhere: Vec::new() }
+    }
 }

@@ -1,31 +1,42 @@
 //! An ApplicationSet: one Application from its template for each set of parameters.
 
+use std::sync::Arc;
+
 use super::destination::Cluster;
 use super::generators::{self, Generators};
+use super::object::{Followed, NAMESPACE, Object};
 use super::template::Style;
 use crate::k8s::manifest::Manifest;
+use crate::release::fields;
 use crate::release::readers::Context;
 use crate::release::{RenderError, values_file};
 use crate::yaml::Node;
 
-/// The Applications of each generator that can be followed, and the errors of the others.
-pub fn applications(
-    context: &Context,
-    cluster: &Cluster,
-    set: &Manifest,
-) -> (Vec<Manifest>, Vec<RenderError>) {
-    let style = if set.is_true_at("spec.goTemplate") { Style::Go } else { Style::Plain };
-    let generators = Generators { context, cluster, style };
+/// The Applications of each generator that can be followed, and an unchecked release for each other.
+pub fn follow(context: &Context, cluster: &Cluster, object: &Object) -> Followed {
+    let set = &object.manifest;
+    if let Err(doubt) = fields::check_object(set) {
+        return object.failed(doubt.into());
+    }
+    if set.items_at("spec.generators").is_empty() {
+        return object.failed(RenderError::unchecked("it has no generator, and so makes nothing"));
+    }
 
-    let mut applications = Vec::new();
-    let mut errors = Vec::new();
+    let style = Style::of(set);
+    let generators = Generators { context, cluster, style };
+    let mut followed = Followed::default();
     for generator in set.items_at("spec.generators") {
         match of_generator(&generators, set, generator) {
-            Ok(more) => applications.extend(more),
-            Err(error) => errors.push(error),
+            Ok(applications) => followed.children.extend(Object::all_in(&applications)),
+            Err(error) => followed.releases.push(object.blank().failed(error)),
         }
     }
-    (applications, errors)
+
+    if has_clusters_generator(set) {
+        let doubt = RenderError::unchecked("its `clusters` generator may serve more clusters");
+        followed.elsewhere.push(Arc::new(object.blank().failed(doubt)));
+    }
+    followed
 }
 
 pub fn has_clusters_generator(set: &Manifest) -> bool {
@@ -66,8 +77,7 @@ fn of_generator(
         application.set(["metadata", "ownerReferences"], Node::from_iter([owner.clone()]));
         application.set(["apiVersion"], set.resource_type().api_version.into());
         application.set(["kind"], "Application".into());
-        application
-            .set(["metadata", "namespace"], set.namespace().unwrap_or(super::NAMESPACE).into());
+        application.set(["metadata", "namespace"], set.namespace().unwrap_or(NAMESPACE).into());
 
         if application.span.as_ref().is_none_or(|span| span.is_in_render()) {
             application.span.clone_from(&set.span);

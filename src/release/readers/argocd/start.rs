@@ -1,9 +1,14 @@
 //! What `argocd` in a `deploy` entry names: a file, a folder, a kustomization or a chart.
 
+use std::collections::HashSet;
+
 use super::destination::{Cluster, Site};
-use super::{NAMESPACE, directory};
-use crate::diagnostic::{Result, Span, invalid};
+use super::directory;
+use super::object::NAMESPACE;
+use crate::diagnostic::Doubt;
+use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest;
+use crate::k8s::manifest::Manifest;
 use crate::release::helm::Pass;
 use crate::release::kustomize::Kustomization;
 use crate::release::readers::{Context, Objects};
@@ -15,26 +20,18 @@ use crate::workload::Identity;
 use crate::yaml::Located;
 
 pub struct Start {
-    pub path: String,
-    span: Option<Span>,
+    path: String,
     pub objects: Objects,
 }
 
-pub fn read(
-    context: &Context,
-    pattern: &Located<String>,
-    values: &[Located<String>],
-) -> Result<Start> {
+/// `values` are the files for a chart at `path`.
+pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Start> {
     let source = &context.repository.source;
-    let path = context.existing_path(pattern)?;
 
     let objects = if path.ends_with(".tgz") || source.has_file(&source::join(&path, "Chart.yaml")) {
-        let files: Result<Vec<_>> = values.iter().map(|file| context.existing_path(file)).collect();
-        render(context, &path, files?)
-    } else if let Some(file) = values.first() {
-        return Err(invalid(format!("`values` are for a chart, and `{path}` is none"))
-            .at(file.span())
-            .into());
+        render(context, &path, values)
+    } else if !values.is_empty() {
+        return Err(invalid(format!("`values` are for a chart, and `{path}` is none")).into());
     } else if source.is_folder(&path) {
         in_folder(context, &path)
     } else {
@@ -48,7 +45,7 @@ pub fn read(
         }
         objects => objects?,
     };
-    Ok(Start { path, span: pattern.span().cloned(), objects })
+    Ok(Start { path, objects })
 }
 
 fn render(
@@ -96,10 +93,12 @@ impl Start {
     /// that none of them reads, what could not be read, and a deployment with nothing for
     /// `cluster`.
     pub fn own_releases(
-        mut self,
+        &self,
         context: &Context,
+        pattern: &Located<String>,
         cluster: &Cluster,
         others: &[Deployed],
+        has_no_application: bool,
     ) -> Vec<Deployed> {
         let name = source::name_of(&self.path);
         let name = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name);
@@ -112,25 +111,38 @@ impl Start {
         let blank = Deployed::named(
             Deployer::ArgoCd,
             object,
-            self.span,
+            pattern.span().cloned(),
             Ok(Release::Manifests(Vec::new())),
         );
 
-        let is_read = |path: &String| others.iter().any(|other| other.files_read.contains(path));
         let manages_itself = others.iter().any(|other| other.chart.as_ref() == Some(&self.path));
-        self.objects.objects.retain(|object| {
-            let is_applied_here = cluster.site_of_argo_cd() == Site::Here && !manages_itself;
-            is_applied_here && !object.span.as_ref().is_some_and(|span| is_read(&span.file.path))
-        });
+        let read: HashSet<_> = others.iter().flat_map(|other| &other.files_read).collect();
+        let is_unread = |object: &&Manifest| {
+            object.span.as_ref().is_none_or(|span| !read.contains(&span.file.path))
+        };
 
-        if others.is_empty() && self.objects.left_out.is_empty() {
-            self.objects.left_out.push(format!(
-                "no Application has this cluster, {cluster}, as its destination: say under \
-                 `destination` how Argo CD knows it"
-            ));
+        let Objects { objects, files_read, left_out } = &self.objects;
+        let mut own = Objects {
+            objects: Vec::new(),
+            files_read: files_read.clone(),
+            left_out: left_out.clone(),
+        };
+        if cluster.site_of_argo_cd() == Site::Here && !manages_itself {
+            own.objects.extend(objects.iter().filter(is_unread).cloned());
         }
 
-        let is_only_context = !context.has_workload(&self.objects.objects);
-        self.objects.into_releases(&Deployed { is_only_context, ..blank })
+        if others.is_empty() && own.left_out.is_empty() {
+            own.left_out.push(Doubt::new(if has_no_application {
+                format!("`{}` gives no Application and no ApplicationSet", self.path)
+            } else {
+                format!(
+                    "no Application has this cluster, {cluster}, as its destination: say under \
+                     `destination` how Argo CD knows it"
+                )
+            }));
+        }
+
+        let is_only_context = !context.has_workload(&own.objects);
+        own.into_releases(&Deployed { is_only_context, ..blank })
     }
 }

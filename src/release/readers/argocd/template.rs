@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::diagnostic::Doubt;
+use crate::k8s::manifest::Manifest;
 use crate::release::RenderError;
 use crate::release::helm::Expansion;
 use crate::release::readers::Context;
@@ -10,12 +12,20 @@ use crate::yaml::{Key, Map, Node, Value};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     /// `goTemplate: true`. Parameters are a tree.
-    Go,
+    Go { refuses_missing_keys: bool },
     /// `{{a.b}}` is looked up among parameters that are flat, and all strings.
     Plain,
 }
 
 impl Style {
+    pub fn of(set: &Manifest) -> Self {
+        if !set.is_true_at("spec.goTemplate") {
+            return Self::Plain;
+        }
+
+        let last_option = set.items_at("spec.goTemplateOptions").last().and_then(Node::text);
+        Self::Go { refuses_missing_keys: last_option == Some("missingkey=error") }
+    }
     /// `template` as each set of parameters makes it.
     pub fn expand(
         self,
@@ -38,8 +48,13 @@ impl Style {
         }
         let results = match self {
             Self::Plain => expansions.iter().map(look_up).collect(),
-            Self::Go => {
-                context.renderer.expand(context.repository, &expansions).map_err(not_proven)?
+            Self::Go { refuses_missing_keys } => {
+                let results =
+                    context.renderer.expand(context.repository, &expansions).map_err(not_proven)?;
+                if refuses_missing_keys {
+                    check_keys(&expansions, &results)?;
+                }
+                results
             }
         };
 
@@ -52,7 +67,7 @@ impl Style {
     /// Parameters in the form that this style has them.
     pub fn parameters(self, tree: Node) -> Node {
         match self {
-            Self::Go => tree,
+            Self::Go { .. } => tree,
             Self::Plain => flattened(&tree),
         }
     }
@@ -65,10 +80,60 @@ fn not_proven(error: RenderError) -> RenderError {
             let said = error.said().join(" ");
             let cause =
                 said.rsplit("gotpl").next().unwrap_or_default().trim_start_matches([':', '"', ' ']);
-            RenderError::Unchecked(format!("Helm can't expand its Go template: {cause:.300}"))
+            RenderError::unchecked(format!("Helm can't expand its Go template: {cause:.300}"))
         }
         other => other,
     }
+}
+
+/// Helm can't be told `missingkey=error`. A missing key shows where it is printed, and in the actions
+/// that are sure to run with the parameters as their dot.
+fn check_keys(expansions: &[Expansion], results: &[String]) -> Result<(), Doubt> {
+    for (Expansion { template, data }, result) in expansions.iter().zip(results) {
+        let missing = keys_always_read(template).into_iter().find(|path| {
+            let (parent, key) = path.rsplit_once('.').unwrap_or_default();
+            let holder = data.at(parent.split('.').skip(1));
+            holder.is_none_or(|holder| holder.key(key).is_none())
+        });
+
+        if missing.is_some() || result.contains("<no value>") {
+            let key = missing.map_or("a key".into(), |path| format!("`{path}`"));
+            let cause = format!(
+                "its template reads {key}, which a set of parameters lacks, and under \
+                 `missingkey=error` Argo CD then makes no Application"
+            );
+            return Err(cause.into());
+        }
+    }
+    Ok(())
+}
+
+/// Each `.a.b` up to the first action that may skip what follows, or change the dot.
+fn keys_always_read(template: &str) -> Vec<&str> {
+    const BRANCHING: [&str; 3] = ["if", "with", "range"];
+    let mut paths = Vec::new();
+    let mut has_branched = false;
+
+    for action in template.split("{{").skip(1).filter_map(|opened| opened.split("}}").next()) {
+        let outside_strings = action.split(['"', '`']).step_by(2);
+        for word in outside_strings.flat_map(|text| text.split([' ', '\n', '(', '|'])) {
+            let word = word.trim_end_matches([')', '-']);
+            if matches!(word, "and" | "or" | "/*") {
+                return paths;
+            }
+
+            has_branched |= BRANCHING.contains(&word);
+            let is_path = word.chars().all(|c| c.is_alphanumeric() || c == '.' || c == '_');
+            if word.len() > 1 && word.starts_with('.') && is_path {
+                paths.push(word);
+            }
+        }
+
+        if has_branched {
+            break;
+        }
+    }
+    paths
 }
 
 /// A tag that names no parameter stays as it is.

@@ -10,7 +10,7 @@ use crate::release::values_file::from_base64;
 use crate::workload::Identity;
 use crate::yaml::Node;
 
-/// Flux's sources, ConfigMaps and Secrets.
+/// Flux's sources, ConfigMaps and Secrets, and helm-controller.
 #[derive(Clone, Default, PartialEq)]
 pub struct Applied(BTreeMap<(String, String, String), Entry>);
 
@@ -52,6 +52,7 @@ impl Applied {
         if resource.group().ends_with(GROUP)
             || resource.is("", "ConfigMap")
             || resource.is("", "Secret")
+            || resource.kind == "Deployment" && object.name() == "helm-controller"
         {
             let key = (resource.kind.into(), namespace_of(&object).into(), object.name().into());
             self.0.insert(key, Entry { object, holder: holder.cloned() });

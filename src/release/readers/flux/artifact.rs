@@ -7,6 +7,7 @@ use super::{Flux, NAMESPACE};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
+use crate::release::fields;
 use crate::release::readers::glob::{Glob, has_wildcard};
 use crate::release::sources::Mapped;
 use crate::release::{RenderError, unknown};
@@ -32,7 +33,7 @@ pub fn find(flux: &Flux, id: &Identity) -> Result<Artifact, RenderError> {
 }
 
 pub fn not_in_git(id: &Identity) -> RenderError {
-    RenderError::Unchecked(match unknown::first_in(&id.name) {
+    RenderError::unchecked(match unknown::first_in(&id.name) {
         Some(variable) => unknown::reason(variable),
         None => format!(
             "no Kustomization applies its {} `{}/{}`: commit that object to a folder that one \
@@ -61,15 +62,29 @@ impl Finder<'_> {
         }
 
         let object = self.flux.applied.get(id).map(|entry| &entry.object);
-        let top = self.top_of(id, object)?;
-        let ignore = object.and_then(|object| object.text_at("spec.ignore")).map(str::to_owned);
+        object.map(fields::check_object).transpose()?;
+        let spec = object.and_then(|object| object.get("spec")).cloned().unwrap_or_default();
 
-        match object.map(|object| object.items_at("spec.include")) {
-            None | Some([]) => Ok(Artifact::Folder { top, ignore }),
-            Some(includes) => {
-                inner.with_includes(&Artifact::Folder { top, ignore }, includes, &id.namespace)
+        let ignore = spec.text_at("ignore").map(str::to_owned);
+        let mut artifact = Artifact::Folder { top: self.top_of(id, object)?, ignore };
+        if let folders @ [_, ..] = spec.items_at("sparseCheckout") {
+            artifact = self.only(&artifact, folders)?;
+        }
+
+        match spec.items_at("include") {
+            [] => Ok(artifact),
+            includes => inner.with_includes(&artifact, includes, &id.namespace),
+        }
+    }
+
+    fn only(self, whole: &Artifact, folders: &[Node]) -> Result<Artifact, RenderError> {
+        let mut copies = Copies::new();
+        for folder in folders.iter().filter_map(Node::text).map(source::normalize) {
+            for (path, originals) in self.files_in(whole, &folder)? {
+                copies.insert(source::resolve(&folder, &path), originals);
             }
         }
+        Ok(Artifact::Assembled(copies))
     }
 
     fn top_of(self, id: &Identity, object: Option<&Manifest>) -> Result<String, RenderError> {
@@ -83,7 +98,7 @@ impl Finder<'_> {
         let url =
             object.text_at("spec.url").or(object.text_at("spec.bucketName")).unwrap_or_default();
         if let Some(variable) = unknown::first_in(url) {
-            return Err(RenderError::Unchecked(unknown::reason(variable)));
+            return Err(RenderError::unchecked(unknown::reason(variable)));
         }
 
         let bootstrap_url = self
@@ -95,7 +110,7 @@ impl Finder<'_> {
             Some(Mapped::Folder(folder)) => Ok(folder),
             _ if bootstrap_url == Some(url) => Ok(bootstrap.top.clone()),
             _ if id.kind == "GitRepository" => context.sources.git_folder(url),
-            _ => Err(RenderError::Unchecked(format!(
+            _ => Err(RenderError::unchecked(format!(
                 "`{}` is not at hand: give its folder under `[sources]` in topogen.toml",
                 without_credentials(url)
             ))),
@@ -139,13 +154,15 @@ impl Finder<'_> {
                 continue;
             };
 
+            fields::check_object(generator)?;
+
             let mut copies = Copies::new();
             for operation in artifact.items_at("copy") {
                 self.copy(generator, operation, &mut copies)?;
             }
             return Ok(Artifact::Assembled(copies));
         }
-        Err(RenderError::Unchecked(format!(
+        Err(RenderError::unchecked(format!(
             "no ArtifactGenerator in git makes its ExternalArtifact `{}`",
             id.name
         )))
@@ -177,7 +194,7 @@ impl Finder<'_> {
         };
         let strategy = operation.text_at("strategy").unwrap_or("Overwrite");
         if !matches!(strategy, "Overwrite" | "Merge") {
-            return Err(RenderError::Unchecked(format!(
+            return Err(RenderError::unchecked(format!(
                 "its ArtifactGenerator has the strategy `{strategy}`"
             )));
         }

@@ -5,6 +5,7 @@ use super::artifact::{self, Artifact, Copies, not_in_git};
 use super::{Flux, namespace_of};
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
+use crate::release::fields;
 use crate::release::{ChartRef, ChartValuesFile, RenderError};
 use crate::source;
 use crate::workload::Identity;
@@ -40,6 +41,7 @@ pub fn find(flux: &Flux, release: &Manifest) -> Found {
 
 fn spec_of(flux: &Flux, id: &Identity) -> Result<Node, RenderError> {
     let entry = flux.applied.get(id).ok_or_else(|| not_in_git(id))?;
+    fields::check_object(&entry.object)?;
     Ok(entry.object.get("spec").cloned().unwrap_or_default())
 }
 
@@ -104,8 +106,7 @@ fn in_artifact(artifact: Artifact, path: &str, mut files: Vec<ChartValuesFile>) 
 
 /// An assembled chart is followed where it is one folder's, with only its values changed.
 fn in_copies(copies: &Copies, path: &str, listed: &[ChartValuesFile]) -> Found {
-    let unknown =
-        || RenderError::Unchecked("its chart is put together from several folders".into());
+    let unknown = || RenderError::unchecked("its chart is put together from several folders");
 
     // An ExternalArtifact may hold its chart in one folder, as an archive does.
     let descriptions = copies.iter().filter(|(file, _)| {

@@ -61,7 +61,9 @@ fn evaluate(depth: usize, expression: &str, lookup: Lookup) -> Option<String> {
     let operation = expression.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
     let name =
         Some(&expression[..expression.len() - operation.len()]).filter(|name| !name.is_empty())?;
-    let value = lookup(name).unwrap_or_default();
+    // Flux makes it empty, or from kustomize-controller 1.9 refuses it.
+    let undefined = || if operation.is_empty() { unknown::marker(name) } else { String::new() };
+    let value = lookup(name).unwrap_or_else(undefined);
     let operation = expand_at(depth + 1, operation, lookup);
 
     // Nothing is known of any part of what is unknown.

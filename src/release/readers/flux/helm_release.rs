@@ -4,8 +4,10 @@
 use sha2::{Digest, Sha256};
 
 use super::applied::{Datum, Entry, is_encrypted, referent};
+use super::hooks;
 use super::kustomization::Holder;
 use super::{Flux, chart, namespace_of};
+use crate::diagnostic::Doubt;
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
@@ -33,6 +35,7 @@ pub fn read(flux: &Flux, object: &Manifest, holder: Option<&Holder>, blank: Depl
         chart: Some(without_credentials(chart::name(object))),
         content: content.map(Release::Helm),
         files_read,
+        disabled_hooks: hooks::disabled(object),
         wiring: holder.map_or(Wiring::Unknown, |holder| holder.wiring.clone()),
         ..blank
     }
@@ -72,10 +75,16 @@ fn release(
         ChartRef::Remote { name, repo, version } => format!("{name} {repo:?} {version:?}"),
     };
     if let Some(variable) = [name, namespace, &address].into_iter().find_map(unknown::first_in) {
-        return Err(RenderError::Unchecked(unknown::reason(variable)));
+        return Err(RenderError::unchecked(unknown::reason(variable)));
     }
 
     let mut post_renderers = Vec::new();
+    if let Some(labels) = object.dig("spec.commonMetadata.labels")
+        && labels.entries().any(|(key, _)| key.contains("pod-security"))
+    {
+        let cause = "its `commonMetadata` sets Pod Security for any namespace that its chart makes";
+        return Err(Doubt::new(cause).or_at(&labels.span).into());
+    }
     for options in
         object.items_at("spec.postRenderers").iter().filter_map(|entry| entry.get("kustomize"))
     {
@@ -92,6 +101,7 @@ fn release(
         chart_values_files,
         skips_schema: object.is_true_at("spec.install.disableSchemaValidation"),
         post_renderers,
+        hooks: hooks::under_post_renderers(flux, object),
         ..HelmRelease::new(name, chart)
     })
 }
@@ -135,15 +145,24 @@ fn referenced_values(
 
     match (datum, reference.text_at("targetPath").filter(|path| !path.is_empty())) {
         (Some(Datum::Clear(text)), Some(path)) => {
-            Ok(Some(assignment(path, text.text().unwrap_or_default())))
+            let value = text.text().unwrap_or_default();
+            let assignment = if reference.is_true_at("literal") {
+                Assignment::of_literal(path, value)
+            } else {
+                assignment(path, value)
+            };
+
+            let line = text.span.as_ref().filter(|span| !span.is_in_render());
+            Ok(Some(ValuesLayer::Set(assignment.at(line.or(reference.span.as_ref())))))
         }
-        (_, Some(path)) => {
-            Ok(Some(assignment(path, &unknown::marker_of_encrypted(&id.to_string()))))
-        }
+        (_, Some(path)) => Ok(Some(ValuesLayer::Set(assignment(
+            path,
+            &unknown::marker_of_encrypted(&id.to_string()),
+        )))),
         (Some(Datum::Clear(text)), None) => whole_values(flux, entry, &text).map(Some),
         (datum, None) => {
             let why = if datum.is_some() { "is encrypted" } else { "is not in git" };
-            Err(RenderError::Unchecked(format!(
+            Err(RenderError::unchecked(format!(
                 "its values in the {} `{}` may set anything, and that {why}: take each secret by \
                  itself, with `targetPath`",
                 id.kind, id.name
@@ -153,14 +172,14 @@ fn referenced_values(
 }
 
 /// Flux reads the value as `--set` would, or in quotes as `--set-string` would.
-fn assignment(path: &str, value: &str) -> ValuesLayer {
+fn assignment(path: &str, value: &str) -> Assignment {
     let unquoted =
         ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
 
-    ValuesLayer::Set(match unquoted {
+    match unquoted {
         Some(text) => Assignment::of_strings(&format!("{path}={text}")),
         None => Assignment::as_typed(&format!("{path}={value}")),
-    })
+    }
 }
 
 /// Values that a generator took from a file count as that file, so that findings have its lines.

@@ -59,7 +59,7 @@ impl Holder {
 /// The objects that a Kustomization applies.
 pub fn apply(flux: &Flux, object: &Manifest) -> Result<(Objects, Arc<Holder>), RenderError> {
     if let Some(variable) = unknown::first_in(object.text_at("spec.path").unwrap_or_default()) {
-        return Err(RenderError::Unchecked(unknown::reason(variable)));
+        return Err(RenderError::unchecked(unknown::reason(variable)));
     }
 
     let reference = object.dig("spec.sourceRef").cloned().unwrap_or_default();
@@ -73,10 +73,15 @@ pub fn apply(flux: &Flux, object: &Manifest) -> Result<(Objects, Arc<Holder>), R
     let variables = Variables::of(flux, object);
     let objects = flux.builds.substituted.get((key, variables.clone()), || {
         let Build { built, source, .. } = &*build;
-        let objects = match &variables {
+        let mut objects = match &variables {
             Some(variables) => built.traced(source, variables.substitute(&built.text)?),
             None => built.objects(source)?,
         };
+        if let Some(metadata) = object.dig("spec.commonMetadata") {
+            for applied in &mut objects {
+                applied.0.child_mut("metadata").merge(metadata);
+            }
+        }
         Ok(Objects {
             objects,
             files_read: built.files_read.clone(),

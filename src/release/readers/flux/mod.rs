@@ -14,11 +14,12 @@ mod bootstrap;
 mod chart;
 mod envsubst;
 mod helm_release;
+mod hooks;
 mod kustomization;
 mod scan;
 mod variables;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use applied::Applied;
@@ -26,9 +27,11 @@ use bootstrap::Bootstrap;
 use kustomization::{Builds, Holder};
 use rayon::prelude::*;
 
+use super::namesakes::Namesakes;
 use super::{Context, endless};
 use crate::diagnostic::{Result, limits};
 use crate::k8s::manifest::Manifest;
+use crate::release::fields;
 use crate::release::{Deployed, Deployer, Deployment, RenderError};
 use crate::workload::Identity;
 use crate::yaml::Located;
@@ -83,8 +86,7 @@ pub fn read(
         }
     }
 
-    deployment.releases.extend(walked.releases);
-    deployment.followed.extend(walked.followed);
+    deployment.extend(walked);
     Ok(())
 }
 
@@ -93,11 +95,23 @@ impl Flux<'_> {
         let mut deployment = Deployment::default();
         let mut pending =
             vec![Pending { object: self.bootstrap.kustomization.clone(), holder: None }];
-        let mut seen = HashSet::new();
+        let mut seen = HashMap::<Identity, Manifest>::new();
+        let mut namesakes = Namesakes::default();
 
         for depth in 0.. {
-            // The first Kustomization applies itself, and others may too.
-            pending.retain(|next| seen.insert(Identity::of(&next.object, NAMESPACE)));
+            pending.retain(|Pending { object, .. }| {
+                let id = Identity::of(object, NAMESPACE);
+                let Some(first) = seen.get(&id) else {
+                    seen.insert(id, object.clone());
+                    return true;
+                };
+
+                // The first Kustomization applies itself.
+                if *first != self.bootstrap.kustomization {
+                    namesakes.compare(&id, first, object);
+                }
+                false
+            });
             if pending.is_empty() {
                 break;
             }
@@ -123,6 +137,7 @@ impl Flux<'_> {
                 }
             }
         }
+        namesakes.apply_to(&mut deployment.releases);
         Ok(deployment)
     }
 
@@ -131,17 +146,21 @@ impl Flux<'_> {
         let failed =
             |error| Followed { releases: vec![blank.failed(error)], ..Followed::default() };
 
+        if let Err(doubt) = fields::check_object(object) {
+            return failed(doubt.into());
+        }
         if object.dig("spec.kubeConfig").is_some() {
             let reason = "its `kubeConfig` is for another cluster: give that cluster a `deploy` \
                           entry of its own";
-            return failed(RenderError::Unchecked(reason.into()));
+            return failed(RenderError::unchecked(reason));
         }
 
         if is_kustomization(object) {
             return match kustomization::apply(self, object) {
                 Ok((objects, holder)) => {
                     let blank = Deployed {
-                        is_only_context: !self.context.has_workload(&objects.objects),
+                        is_only_context: !objects.objects.is_empty()
+                            && !self.context.has_workload(&objects.objects),
                         namespace: "default".into(),
                         ..blank.clone()
                     };
