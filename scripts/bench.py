@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|flux|manifests|import|regenerate|revision]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|manifests|import|regenerate|revision]...
 
 `verify` and `flux` need TOPOGEN_CHARTS, a folder of real charts with their dependencies.
 """
@@ -154,7 +154,7 @@ def bench_verify(topogen: str, scratch: Path) -> None:
     ]
 
     def cold() -> float:
-        shutil.rmtree(os.environ["TOPOGEN_CACHE"], ignore_errors=True)
+        forget()
         return run(verify).seconds
 
     write_real_fleet(topogen, scratch, "", lambda name: f"helm: {{chart: charts/{name}}}")
@@ -172,20 +172,15 @@ def bench_flux(topogen: str, scratch: Path) -> None:
     if not copy_real_charts(scratch):
         return
 
-    def write(path: str, api: str, kind: str, name: str, spec: dict[str, object]) -> None:
-        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
-        metadata = {"name": name, "namespace": "flux-system"}
-        (scratch / path).write_text(json.dumps({"apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec}, indent=2))
-
     source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
     # `flux build` writes into the folder that it builds, so two at a time can't share one.
     for cluster in CLUSTERS:
         for name in REAL_CHARTS:
             chart = {"spec": {"chart": f"./charts/{name}", "sourceRef": source}}
-            write(f"apps/{cluster}/{name}.yaml", "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, {"interval": "1h", "chart": chart})
+            write_object(scratch / f"apps/{cluster}/{name}.yaml", "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, "flux-system", {"interval": "1h", "chart": chart})
 
         spec: dict[str, object] = {"interval": "1h", "prune": True, "sourceRef": source, "path": f"./apps/{cluster}", "components": [f"../../generated/{cluster}"]}
-        write(f"clusters/{cluster}/apps.yaml", "kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", spec)
+        write_object(scratch / f"clusters/{cluster}/apps.yaml", "kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", "flux-system", spec)
     write_real_fleet(topogen, scratch, "deploy: [{flux: 'clusters/{cluster}'}]\n", lambda _: "deliver: flux")
     run(["git", "init", "-q", scratch])
 
@@ -195,6 +190,94 @@ def bench_flux(topogen: str, scratch: Path) -> None:
     compare("verify, cold / flux-local build", lambda: run([*verify, "--no-cache"]).seconds, lambda: two_at_a_time(builds), None, pairs=3)
     compare("verify, nothing changed / flux-local build", lambda: run(verify).seconds, lambda: two_at_a_time(builds), None, pairs=3)
     os.chdir("/")
+
+
+SMALL_CHART = Path(__file__).parent.parent / "examples/charts/web"
+GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+
+
+def write_object(path: Path, api: str, kind: str, name: str, namespace: str, spec: dict[str, object]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = {"name": name, "namespace": namespace}
+    path.write_text(json.dumps({"apiVersion": api, "kind": kind, "metadata": metadata, "spec": spec}, indent=2))
+
+
+def forget() -> None:
+    shutil.rmtree(os.environ["TOPOGEN_CACHE"], ignore_errors=True)
+
+
+def bench_cache(topogen: str, scratch: Path) -> None:
+    """One Flux cluster of 150 Kustomizations, each with a HelmRelease of a small chart."""
+    root = scratch / "fleet"
+    shutil.copytree(SMALL_CHART, root / "charts/web")
+    (root / "topology").mkdir()
+    (root / "topology/c.yaml").write_text("pools: {general: {}}\ndeploy: [{flux: clusters/c}]\n")
+
+    source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+    for name in (f"app-{n}" for n in range(150)):
+        spec: dict[str, object] = {"interval": "1h", "prune": True, "sourceRef": source, "path": f"./apps/{name}"}
+        write_object(root / f"clusters/c/{name}.yaml", "kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, "flux-system", spec)
+        spec = {"interval": "1h", "chart": {"spec": {"chart": "./charts/web", "sourceRef": source}}, "values": {"site": name}}
+        write_object(root / f"apps/{name}/release.yaml", "helm.toolkit.fluxcd.io/v2", "HelmRelease", name, name, spec)
+    for arguments in ["init -q", "add -A", "commit -qm fleet"]:
+        run([*GIT, "-C", root, *arguments.split()])
+
+    verify: Words = [topogen, "-C", root, "verify", "--offline", "--jobs=2"]
+
+    def cold() -> float:
+        forget()
+        return run(verify).seconds
+
+    def warm() -> float:
+        return run(verify).seconds
+
+    def since() -> float:
+        return run([*verify, "--since", "HEAD"]).seconds
+
+    cold()
+    compare("verify of 150 Kustomizations, unchanged / cold", warm, cold, 0.1, pairs=3)
+
+    calls, logging = scratch / "calls", scratch / "logging"
+    logging.mkdir()
+    for program in ["helm", "kustomize"]:
+        (logging / program).write_text(f'#!/bin/sh\necho "$1" >> "{calls}"\nexec {program} "$@"\n')
+        (logging / program).chmod(0o755)
+    run([*verify, "--helm", logging / "helm", "--kustomize", logging / "kustomize"])
+    report("renders and builds with nothing changed", sum(call != "version" for call in calls.read_text().split()), 0, "")
+
+    compare("verify --since, unchanged / a warm full run", since, warm, 1.2)
+    with open(root / "apps/app-75/release.yaml", "a") as release:
+        release.write("\n")
+    compare("verify --since, one file changed / the same", since, warm, 1.2)
+
+
+def bench_hub(topogen: str, scratch: Path) -> None:
+    """One Argo CD with ten Applications for each of its clusters."""
+
+    def hub(clusters: int) -> Words:
+        root = scratch / f"hub-{clusters}"
+        shutil.copytree(SMALL_CHART, root / "charts/web")
+        (root / "topology").mkdir()
+        (root / "topogen.toml").write_text('[sources]\n"https://git.example.org/fleet" = "."\n')
+
+        for cluster in (f"cluster-{n}" for n in range(clusters)):
+            deploy = f"deploy: [{{argocd: argocd, destination: {{name: {cluster}}}}}]"
+            (root / f"topology/{cluster}.yaml").write_text(f"pools: {{general: {{}}}}\n{deploy}\n")
+            for app in (f"app-{n}" for n in range(10)):
+                source = {"repoURL": "https://git.example.org/fleet", "path": "charts/web", "helm": {"releaseName": app, "valuesObject": {"site": cluster}}}
+                spec: dict[str, object] = {"destination": {"name": cluster, "namespace": app}, "source": source}
+                write_object(root / f"argocd/{cluster}-{app}.yaml", "argoproj.io/v1alpha1", "Application", f"{cluster}-{app}", "argocd", spec)
+        return [topogen, "-C", root, "verify", "--offline", "--jobs=2"]
+
+    small, large = hub(10), hub(100)
+    for how, options, pairs in [("cold", ["--no-cache"], 1), ("unchanged", [], PAIRS)]:
+        compare(
+            f"verify, {how}: a hub of 100 clusters / of 10 (CPU)",
+            lambda: run([*large, *options]).cpu_seconds,
+            lambda: run([*small, *options]).cpu_seconds,
+            12,
+            pairs,
+        )
 
 
 WORKLOAD = """---
@@ -288,10 +371,9 @@ def bench_regenerate(topogen: str, scratch: Path) -> None:
 def bench_revision(topogen: str, scratch: Path) -> None:
     root = write_fleet(scratch / "fleet", 1, lambda _: "profile: plain", apps=3000)
     check: Words = [topogen, "-C", root, "check"]
-    git: Words = ["git", "-C", root, "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
     run([topogen, "-C", root, "generate"])
     for arguments in ["init -q", "add -A", "commit -qm fleet", "gc -q"]:
-        run([*git, *arguments.split()])
+        run([*GIT, "-C", root, *arguments.split()])
 
     compare("check --rev / check, 3,000 apps", lambda: run([*check, "--rev", "HEAD"]).seconds, lambda: run(check).seconds, 4)
 
@@ -301,6 +383,8 @@ def main() -> None:
     benches: dict[str, Callable[[str, Path], None]] = {
         "verify": bench_verify,
         "flux": bench_flux,
+        "cache": bench_cache,
+        "hub": bench_hub,
         "manifests": bench_manifests,
         "import": bench_import,
         "regenerate": bench_regenerate,

@@ -7,6 +7,7 @@
     reason = "a finding is the rare path, and boxing it would only add noise"
 )]
 
+mod change;
 mod cli;
 mod config;
 mod diagnostic;
@@ -16,7 +17,9 @@ mod k8s;
 mod placement;
 mod platform;
 mod release;
+mod scheduler;
 mod source;
+mod verify;
 mod workload;
 mod yaml;
 

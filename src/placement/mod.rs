@@ -8,6 +8,7 @@ mod app;
 mod checks;
 mod context;
 mod derive;
+mod landing;
 mod layers;
 mod placed;
 mod placed_app;

@@ -1,6 +1,6 @@
 //! What one placement comes to, for one component.
 
-use crate::config::topology::{Mode, Placement};
+use crate::config::topology::Placement;
 use crate::k8s::scheduling::Scheduling;
 use crate::platform::{Inventory, NodeGroup};
 use crate::yaml::Located;
@@ -14,8 +14,7 @@ pub struct Placed {
     pub written: Scheduling,
     /// What the pods get: the written fields, the defaults, and what the platform injects.
     pub effective: Scheduling,
-    /// The groups that can take pods with the effective fields, as indices into the inventory.
-    pub admitted: Vec<usize>,
+    pub is_daemon_set: bool,
     /// What the pods have without topogen.
     pub defaults: Option<Located<Scheduling>>,
     /// The written fields hold the target's selector.
@@ -40,20 +39,6 @@ impl Placed {
         inventory: &'a Inventory,
     ) -> impl Iterator<Item = &'a NodeGroup> + Clone {
         groups_at(inventory, &self.groups)
-    }
-
-    /// Where the pods can run, as far as the topology tells. Hand-written values are taken to lead
-    /// to their target.
-    pub fn landing<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a NodeGroup> {
-        let is_by_hand = self.placement.mode() == Mode::Verify && self.placement.target().is_some();
-        let indices = if is_by_hand { &self.groups } else { &self.admitted };
-        groups_at(inventory, indices).collect()
-    }
-
-    /// The pools that the target names; without one, those that the pods can run on.
-    pub fn pools<'a>(&'a self, inventory: &'a Inventory) -> Vec<&'a str> {
-        let indices = if self.placement.target().is_some() { &self.groups } else { &self.admitted };
-        groups_at(inventory, indices).map(|group| group.name.as_str()).collect()
     }
 }
 

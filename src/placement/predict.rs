@@ -59,8 +59,7 @@ fn for_placement(plan: &Plan, app: &PlacedApp, placed: &Placed) -> Findings {
 
 fn admits_other_pools(inventory: &Inventory, placed: &Placed) -> Option<Finding> {
     let mut outside = Vec::new();
-    for &index in &placed.admitted {
-        let group = &inventory.groups[index];
+    for group in &inventory.groups {
         let is_meant = placed.targets(inventory).any(|target| group.belongs_to(target));
 
         if !is_meant && group.nodes.fit(&placed.effective) == Fit::Yes {
@@ -78,7 +77,7 @@ fn admits_other_pools(inventory: &Inventory, placed: &Placed) -> Option<Finding>
 }
 
 fn rules_out_target(inventory: &Inventory, placed: &Placed) -> Option<Finding> {
-    if placed.groups.iter().any(|index| placed.admitted.contains(index)) {
+    if placed.targets(inventory).any(|group| group.nodes.fit(&placed.effective).is_possible()) {
         return None;
     }
 

@@ -1,7 +1,7 @@
 //! What a running node's labels and taints tell of its platform, and which of them are its doing.
 
 use super::description::{self, Description};
-use super::karpenter;
+use super::provisioner::NODE_POOL_LABEL;
 use crate::config::topology::{Platform, Provisioner};
 use crate::k8s::label::{self, Labels};
 
@@ -31,7 +31,7 @@ pub fn name_label(labels: &Labels) -> Option<&'static str> {
 pub fn provisioner(labels: &Labels, platform: Platform) -> Provisioner {
     let is_managed = super::name_label(platform).is_none_or(|key| labels.contains_key(key));
 
-    match (labels.contains_key(karpenter::NAME_LABEL), labels.value(COMPUTE_TYPE)) {
+    match (labels.contains_key(NODE_POOL_LABEL), labels.value(COMPUTE_TYPE)) {
         (true, Some("auto")) => Provisioner::AutoMode,
         (true, _) => Provisioner::Karpenter,
         (false, Some("fargate")) => Provisioner::Fargate,

@@ -1,11 +1,7 @@
 //! The GKE labels that topogen reasons about, and what GKE does beyond its description.
 
-use super::group::NodeGroup;
 use crate::config::topology::RuntimeClass;
-use crate::k8s::nodes::Label;
-use crate::k8s::resources::NVIDIA_GPU;
 use crate::k8s::taint::Taint;
-use crate::yaml::Located;
 
 pub const NAME_LABEL: &str = "cloud.google.com/gke-nodepool";
 pub const CLASS_LABEL: &str = "cloud.google.com/compute-class";
@@ -26,23 +22,6 @@ pub fn is_arm_machine(machine_type: &str) -> bool {
 /// `n2` for `n2-standard-8`.
 pub(super) fn family_of(machine_type: &str) -> &str {
     machine_type.split_once('-').map_or(machine_type, |(family, _)| family)
-}
-
-/// GKE taints a new GPU pool only where the cluster has a pool without GPUs, as it may once have
-/// had.
-pub(super) fn doubt_gpu_taints<'a>(
-    pools: &mut [NodeGroup],
-    declared: impl Iterator<Item = &'a [Located<Taint>]>,
-) {
-    if pools.iter().any(|pool| *pool.nodes.label(ACCELERATOR) == Label::Absent) {
-        return;
-    }
-
-    for (pool, declared) in pools.iter_mut().zip(declared) {
-        if !declared.iter().any(|taint| taint.key == NVIDIA_GPU) {
-            pool.nodes.unsure_taints.push(device_taint(NVIDIA_GPU));
-        }
-    }
 }
 
 /// The RuntimeClass of this name that every GKE cluster has.

@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use super::detect::COMPUTE_TYPE;
+use super::gke::ACCELERATOR;
 use super::gke::CLASS_LABEL;
+use super::gke::device_taint;
 use super::machines::Machines;
 use super::node_count::NodeCount;
 use crate::diagnostic::{Result, Span};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::{Label, Nodes};
+use crate::k8s::resources::NVIDIA_GPU;
 use crate::k8s::taint::Taint;
+use crate::yaml::Located;
 
 /// Nodes that a placement can name.
 #[derive(Clone)]
@@ -117,5 +121,22 @@ impl NodeGroup {
         self.is(target.kind, &target.name)
             || matches!(self.access, Access::Fallback(_))
             || (target.kind == GroupKind::Class && self.nodes.has(CLASS_LABEL, &target.name))
+    }
+}
+
+/// GKE taints a new GPU pool only where the cluster has a pool without GPUs, as it may once have
+/// had.
+pub(super) fn doubt_gpu_taints<'a>(
+    pools: &mut [NodeGroup],
+    declared: impl Iterator<Item = &'a [Located<Taint>]>,
+) {
+    if pools.iter().any(|pool| *pool.nodes.label(ACCELERATOR) == Label::Absent) {
+        return;
+    }
+
+    for (pool, declared) in pools.iter_mut().zip(declared) {
+        if !declared.iter().any(|taint| taint.key == NVIDIA_GPU) {
+            pool.nodes.unsure_taints.push(device_taint(NVIDIA_GPU));
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::admission::{Admission, NewPod};
+use super::group::doubt_gpu_taints;
 use super::group::{GroupKind, NodeGroup};
 use super::{agent_labels, autopilot, compute_class, description, fargate, gke, on_demand, pool};
 use crate::config::topology::{
@@ -68,7 +69,7 @@ impl Inventory {
         }
 
         if self.platform == Platform::Gke {
-            gke::doubt_gpu_taints(
+            doubt_gpu_taints(
                 &mut self.groups,
                 cluster.pools.values().map(|pool| pool.taints.as_slice()),
             );

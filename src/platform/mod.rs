@@ -18,6 +18,7 @@ mod node_count;
 mod on_demand;
 mod other_clusters;
 mod pool;
+mod provisioner;
 mod selector;
 
 pub use admission::{NewPod, Refusal, Rejection};
@@ -26,7 +27,7 @@ pub use compute_class::spec_as_manifest;
 pub use gke::CLASS_LABEL;
 pub use group::{Access, GroupKind, NodeGroup};
 pub use inventory::Inventory;
-pub use karpenter::NAME_LABEL as KARPENTER_LABEL;
 pub use other_clusters::OtherClusters;
 pub use pool::{name_label, nodes_of};
+pub use provisioner::NODE_POOL_LABEL as KARPENTER_LABEL;
 pub use selector::server_selector;

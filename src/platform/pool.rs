@@ -6,6 +6,7 @@ use super::description::{self, PoolFacts};
 use super::group::{Access, GroupKind, NodeGroup};
 use super::machines::Machines;
 use super::node_count::NodeCount;
+use super::provisioner;
 use super::{detect, karpenter, node_count, on_demand, selector};
 use crate::config::topology::{Platform, Pool, Provisioner, Unknown};
 use crate::diagnostic::{Finding, Findings, invalid};
@@ -32,7 +33,7 @@ pub fn group(
     pool: &Located<Pool>,
     findings: &mut Findings,
 ) -> NodeGroup {
-    let provisioner = karpenter::provisioner_of(pool);
+    let provisioner = provisioner::provisioner_of(pool);
     findings.extend(misplaced_provisioner(provisioner, platform, pool));
     node_count::check(pool, findings);
 
@@ -111,7 +112,9 @@ fn label_for_name<'a>(
     match (&pool.name_label, provisioner) {
         (Some(key), _) => Some(&key.0),
         (None, Provisioner::Managed) => name_label(platform),
-        (None, Provisioner::Karpenter | Provisioner::AutoMode) => Some(karpenter::NAME_LABEL),
+        (None, Provisioner::Karpenter | Provisioner::AutoMode) => {
+            Some(provisioner::NODE_POOL_LABEL)
+        }
         (None, Provisioner::SelfManaged | Provisioner::Fargate | Provisioner::AutoProvisioning) => {
             None
         }

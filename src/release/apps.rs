@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::delivery::GeneratedValues;
 use super::readers::Components;
+use super::readers::Starts;
 use super::readers::{self, helm_block};
 use super::{
     ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, Renderer, ValuesLayer,
@@ -57,17 +58,20 @@ pub fn of_cluster<'p>(
     renderer: &Renderer,
     plan: &'p Plan,
 ) -> Result<ClusterApps<'p>> {
-    with_components(repository, renderer, plan, Components::AsListed)
+    read(repository, renderer, plan, Components::AsListed, &Starts::default())
 }
 
-/// The same, with a say in where Flux finds the cluster's generated Component.
-pub fn with_components<'p>(
+/// The same, with a say in where Flux finds the cluster's generated Component. `starts` lets
+/// several clusters share what they read of one hub.
+pub fn read<'p>(
     repository: &Repository,
     renderer: &Renderer,
     plan: &'p Plan,
     components: Components,
+    starts: &Starts,
 ) -> Result<ClusterApps<'p>> {
-    let Some(deployment) = readers::deployment(repository, renderer, plan, components)? else {
+    let Some(deployment) = readers::deployment(repository, renderer, plan, components, starts)?
+    else {
         let apps = plan.apps.iter().map(|entry| App::of_entry(repository, plan, entry)).collect();
         return Ok(ClusterApps {
             apps,

@@ -1,25 +1,17 @@
 //! What is deployed, as a value; where topogen reads that from; and the programs that render it.
 
-mod answers;
 pub mod apps;
 mod assignment;
-mod cache;
 mod complaint;
 pub mod delivery;
 mod deployment;
 mod error;
-pub mod facts;
 mod fields;
-pub mod helm;
-pub mod kustomize;
 mod memo;
-pub mod outline;
 pub mod probe;
-mod process;
 pub mod readers;
-mod renderer;
+pub mod render;
 pub mod sources;
-mod store;
 pub mod unknown;
 mod values;
 pub mod values_file;
@@ -30,8 +22,8 @@ pub use assignment::Assignment;
 pub use complaint::Complaint;
 pub use deployment::{Deployed, Deployer, Deployment, Wiring};
 pub use error::{Job, RenderError};
-pub use renderer::{Network, Progress, Renderer, RendererOptions, Reuse};
-pub use store::chart_inputs;
+pub use render::chart_inputs;
+pub use render::{Network, Progress, Renderer, RendererOptions, Reuse};
 pub use values::{LayerOrigin, Values};
 
 use crate::config::repository::Repository;

@@ -1,6 +1,5 @@
 //! The one place that says whether an object makes pods.
 
-use super::reader::Bearing;
 use crate::config::library::inferred::object;
 use crate::config::library::{KindSpec, Kinds};
 use crate::k8s::crd::Schema;
@@ -129,18 +128,4 @@ fn has_containers(manifest: &Manifest) -> bool {
         path[0].is("spec") && !has_some
     });
     has_some
-}
-
-/// Whether an object would get a verdict of its own, as a workload or a claim does.
-pub fn gets_a_verdict(manifest: &Manifest, kinds: &Kinds) -> bool {
-    matches!(
-        Bearing::of(manifest, kinds),
-        Some(
-            Bearing::Pods(_)
-                | Bearing::Custom
-                | Bearing::PodTemplates
-                | Bearing::Incomplete
-                | Bearing::Claim
-        )
-    )
 }

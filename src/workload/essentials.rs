@@ -2,7 +2,7 @@
 //!
 //! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
 
-use super::reader::Bearing;
+use super::bearing::Bearing;
 use super::shape::{self, Shape};
 use super::{config_map, repeats};
 use crate::config::library::KindComponent;

@@ -1,5 +1,6 @@
 //! From manifests to workloads. A workload is one group of identical pods.
 
+mod bearing;
 mod classify;
 mod cluster_api;
 mod config_map;
@@ -22,22 +23,32 @@ mod volumes;
 
 use std::collections::HashSet;
 
-pub use classify::{MakesPods, classify, gets_a_verdict, is_deployer_object};
+pub use bearing::gets_a_verdict;
+pub use classify::{MakesPods, classify, is_deployer_object};
 pub use contents::Contents;
 pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
-pub use reader::{Reader, object_of};
+pub use reader::object_of;
 pub use requests::{Extent, UNKNOWN_MARK};
 pub use shape::holds_only_facts;
 pub use shared::{Autoscaler, SharedObjects};
 pub use volumes::PodVolume;
 
+use crate::config::library::Kinds;
 use crate::diagnostic::Span;
 use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Scheduling;
 use crate::yaml;
 use crate::yaml::{KeyPath, Node};
+
+/// How to read one stream.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub kinds: &'a Kinds,
+    /// For manifests that name none.
+    pub namespace: &'a str,
+}
 
 #[derive(Clone)]
 pub struct Workload {
@@ -123,6 +134,16 @@ impl Workload {
             may_be_only_defaults: false,
             is_lasting: false,
         }
+    }
+
+    /// Pods that have this scheduling, and nothing else.
+    pub fn stand_in(namespace: &str, scheduling: Scheduling, is_daemon_set: bool) -> Self {
+        let mut pods = Pods::of(&Node::null(), Node::empty_map());
+        pods.scheduling = Some(scheduling);
+        pods.is_daemon_set = is_daemon_set;
+
+        let pod = Manifest::new(ResourceType { api_version: "v1", kind: "Pod" }, "", None);
+        Self::new(&pod, namespace, Ok(pods))
     }
 
     /// Adds a reading for each set of `fields` that is not yet one.

@@ -1,72 +1,14 @@
 //! Sorts manifests into [`Contents`]. The rest, Secrets included, is dropped as it is read.
 
-use super::classify::may_make_pods_by_its_crd;
-use super::shared::SharedKind;
+use super::Reader;
+use super::bearing::Bearing;
 use std::sync::Arc;
 
-use super::classify::{MakesPods, classify};
 use super::contents::CustomResource;
 use super::{Contents, Identity, Workload, cluster_api, config_map, described, inferred};
-use crate::config::library::{KindOrigin, KindSpec, Kinds};
 use crate::diagnostic::{File, Result};
 use crate::k8s::manifest::Manifest;
-use crate::k8s::{crd, metal};
-use crate::yaml::{self, Located, Node};
-
-/// How to read one stream.
-#[derive(Clone, Copy)]
-pub struct Reader<'a> {
-    pub kinds: &'a Kinds,
-    /// For manifests that name none.
-    pub namespace: &'a str,
-}
-
-/// How an object bears on verdicts.
-pub(super) enum Bearing {
-    /// A kind file describes its pods.
-    Pods(Located<KindSpec>),
-    /// It has no kind file, and may make pods. The cluster's CRDs have the last word.
-    Custom,
-    /// It selects nodes, and makes no pods unless the cluster's CRD says more than the table does.
-    SelectsNodes,
-    /// A ConfigMap that holds the manifest of a pod.
-    PodTemplates,
-    /// It lacks its `apiVersion` or its `kind`.
-    Incomplete,
-    Deploys,
-    Crd,
-    Claim,
-    Machines,
-    Shared(SharedKind),
-}
-
-impl Bearing {
-    /// `None` for an object that does not.
-    pub fn of(manifest: &Manifest, kinds: &Kinds) -> Option<Self> {
-        let resource = manifest.resource_type();
-        if resource.api_version.is_empty() || resource.kind.is_empty() {
-            return Some(Self::Incomplete);
-        }
-
-        if let Some(kind) = SharedKind::of(manifest) {
-            return Some(Self::Shared(kind));
-        }
-
-        let is_of_machines =
-            resource.kind.starts_with("Machine") || manifest.dig("spec.topology").is_some();
-        Some(match classify(manifest, kinds, None).makes_pods {
-            MakesPods::Yes(kind) if kind.origin == KindOrigin::File => Self::Pods(kind),
-            MakesPods::Yes(_) | MakesPods::Unknown => Self::Custom,
-            MakesPods::Indirectly => Self::Deploys,
-            _ if crd::is_crd(manifest) => Self::Crd,
-            _ if resource.is(metal::GROUP, "ServerClaim") => Self::Claim,
-            _ if resource.group() == "cluster.x-k8s.io" && is_of_machines => Self::Machines,
-            _ if !config_map::pod_templates(manifest).is_empty() => Self::PodTemplates,
-            _ if may_make_pods_by_its_crd(manifest) => Self::SelectsNodes,
-            MakesPods::No => return None,
-        })
-    }
-}
+use crate::yaml::{self, Node};
 
 /// A document of a render as an object, with `""` for an `apiVersion` or a `kind` that it lacks.
 /// One with neither, such as Helm's line about a pulled chart, is no object.

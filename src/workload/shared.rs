@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Identity;
 use super::requests::is_left_to_fill_in;
 use crate::config::topology::RuntimeClass;
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{Findings, Span, invalid};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::namespace::{self, Namespace};
@@ -34,6 +35,8 @@ pub struct SharedObjects {
     pub shares_gpus: bool,
     /// A release that can't be rendered may hold more of them.
     pub may_lack_some: bool,
+    /// The namespaces for which such a release seems to have rules.
+    pub unread_rules: BTreeMap<String, Doubt>,
     /// Their malformed quantities.
     pub faults: Findings,
 }

@@ -9,7 +9,7 @@ use super::load::{LoadOptions, Loads};
 use crate::cli::output::{Outcome, Section, Table};
 use crate::diagnostic::Result;
 use crate::features::query::{self, ComponentPlacement, Filter, Overview, PoolUse};
-use crate::features::verify::PoolLoad;
+use crate::scheduler::room::PoolLoad;
 
 /// List placements, pools or clusters
 #[derive(clap::Args)]

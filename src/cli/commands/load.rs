@@ -7,7 +7,8 @@ use crate::config::repository::Repository;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result};
 use crate::features::query::{Overview, PoolUse};
-use crate::features::verify::{self, Delivery, Input, PoolLoad, Verifier};
+use crate::scheduler::room::PoolLoad;
+use crate::verify::{self, Delivery, Input, Verifier};
 
 #[derive(clap::Args)]
 pub struct LoadOptions {

@@ -9,10 +9,8 @@ use crate::cli::output::{Outcome, Section, Verbosity};
 use crate::cli::render_options::RenderOptions;
 use crate::diagnostic::words::count;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::features::verify::{
-    self, Delivery, Input, Since, Status, Verdict, Verification, Verifier,
-};
 use crate::release::Renderer;
+use crate::verify::{self, Delivery, Input, Since, Status, Verdict, Verification, Verifier};
 
 /// Prove offline that every pod lands where it belongs
 ///

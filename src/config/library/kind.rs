@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::file::{AntiAffinitySwitch, ParentLink, ProfileFile};
-use super::{Component, inferred};
+use super::{Component, site};
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, invalid};
@@ -105,7 +105,7 @@ impl KindSpec {
     /// What tells one of a resource's groups of pods from the others, where there can be others.
     pub fn part_name(&self, component: &str, found: &Match) -> Option<String> {
         if self.origin == KindOrigin::Inferred {
-            return inferred::part_name(&self.components.get(component)?.common, found);
+            return site::part_name(&self.components.get(component)?.common, found);
         }
 
         if self.components.len() <= 1 && found.is_empty() {

@@ -9,6 +9,7 @@ mod kinds;
 mod naming;
 mod profile;
 mod shelf;
+mod site;
 mod template;
 
 use std::collections::HashMap;

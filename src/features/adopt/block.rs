@@ -2,17 +2,17 @@
 //! exactly.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use super::deployed::DeployedRelease;
-use super::reach::Reach;
+use crate::change::proof::AppId;
 use crate::config::library::ValueFormat;
 use crate::config::topology::Deliver;
 use crate::config::topology::Name;
 use crate::diagnostic::{Finding, Findings, Origin, Rule, Severity, Span};
-use crate::features::proof::AppId;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::unknown;
 use crate::release::values_file::{self, Setting};
+use crate::release::{HelmRelease, Wiring};
 use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
@@ -29,6 +29,30 @@ pub struct HandWritten {
     pub blocks: BTreeMap<KeyPath, Block>,
     /// `None` until its chart is rendered, and where it can't be.
     pub reach: Option<Reach>,
+}
+
+pub struct DeployedRelease {
+    /// Without what `generate` wrote.
+    pub release: HelmRelease,
+    pub wiring: Wiring,
+    /// It reads its generated file already.
+    pub is_wired: bool,
+    /// The keys by which an entry is tied to it.
+    pub entry: Node,
+}
+
+#[derive(Default)]
+pub struct Reach {
+    /// For the path of each block, the workloads that it reaches, as a profile names them.
+    pub workloads: BTreeMap<KeyPath, BTreeSet<String>>,
+    /// No workload of the chart is out of the blocks' reach.
+    pub is_complete: bool,
+}
+
+/// A file whose keys at `paths` the topology generates.
+pub struct Taken<'a> {
+    pub file: &'a HandWritten,
+    pub paths: Vec<KeyPath>,
 }
 
 /// The scheduling keys of one map.

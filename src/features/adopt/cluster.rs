@@ -5,20 +5,21 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::block::HandWritten;
+use super::block::Taken;
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::ChosenProfile;
 use super::{Request, describe, reach, removal};
+use crate::change::proof::{AppId, Proof, Said};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule};
-use crate::features::proof::{AppId, Proof, Said};
 use crate::generate::files;
 use crate::placement::{self, PlacedApp, Plan};
 use crate::platform::OtherClusters;
 use crate::release::Renderer;
 use crate::source::Edit;
-use crate::yaml::{KeyPath, Node};
+use crate::yaml::Node;
 
 /// What adoption in any cluster needs.
 #[derive(Clone, Copy)]
@@ -42,12 +43,6 @@ pub struct ClusterAdoption {
     managed_files: Vec<HandWritten>,
     /// The apps whose entries are proven.
     pub adopted: Vec<Name>,
-}
-
-/// A file whose keys at `paths` the topology generates.
-pub struct Taken<'a> {
-    pub file: &'a HandWritten,
-    pub paths: Vec<KeyPath>,
 }
 
 impl ClusterAdoption {

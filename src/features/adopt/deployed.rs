@@ -1,6 +1,7 @@
 //! Finds the hand-written values of the releases that are deployed: their files and inline values.
 
 use super::Request;
+use super::block::DeployedRelease;
 use super::block::HandWritten;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
@@ -9,19 +10,9 @@ use crate::generate;
 use crate::placement::Plan;
 use crate::release::LayerOrigin;
 use crate::release::apps::{self, App, KnownFrom};
-use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer, Wiring};
+use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer};
 use crate::source;
 use crate::yaml::Node;
-
-pub struct DeployedRelease {
-    /// Without what `generate` wrote.
-    pub release: HelmRelease,
-    pub wiring: Wiring,
-    /// It reads its generated file already.
-    pub is_wired: bool,
-    /// The keys by which an entry is tied to it.
-    pub entry: Node,
-}
 
 /// The values of each app that the request selects.
 pub fn read(

@@ -4,12 +4,12 @@
 use super::block::HandWritten;
 use super::draft::TopologyDraft;
 use super::{Request, infer};
+use crate::change::proof::ValuesStack;
 use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::{HelmSpec, Platform};
 use crate::diagnostic::{Findings, Rule, Severity};
-use crate::features::proof::ValuesStack;
 use crate::placement::{PlacedApp, Plan};
 use crate::platform::NodeGroup;
 use crate::release::readers::helm_block;

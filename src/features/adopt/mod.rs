@@ -30,7 +30,8 @@ use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
 use block::HandWritten;
-use cluster::{ClusterAdoption, Context, Taken};
+use block::Taken;
+use cluster::{ClusterAdoption, Context};
 pub use keep::keep_as_adopted;
 use profile::ChosenProfile;
 use serde::Serialize;

@@ -1,28 +1,19 @@
 //! What a file's blocks come to in its release: which are in effect, and which workloads each one
 //! reaches.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::block::HandWritten;
+use super::block::Reach;
+use crate::change::proof::ValuesStack;
 use crate::config::library::ValueFormat;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
-use crate::features::proof::ValuesStack;
 use crate::placement::{PlacedApp, Plan};
 use crate::release::LayerOrigin;
-use crate::release::helm::Pass;
 use crate::release::readers::helm_block;
+use crate::release::render::helm::Pass;
 use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer, probe};
 use crate::workload::{Reader, Workload};
-use crate::yaml::{self, KeyPath, Node};
-
-#[derive(Default)]
-pub struct Reach {
-    /// For the path of each block, the workloads that it reaches, as a profile names them.
-    pub workloads: BTreeMap<KeyPath, BTreeSet<String>>,
-    /// No workload of the chart is out of the blocks' reach.
-    pub is_complete: bool,
-}
+use crate::yaml::{self, Node};
 
 /// Leaves out each block that the release does not end up with. The generated file comes last, and
 /// would bring it back.

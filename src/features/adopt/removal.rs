@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::block::HandWritten;
-use super::cluster::Taken;
+use super::block::Taken;
 use crate::diagnostic::{File, Finding, Findings, Result, Rule, Severity, Span};
 use crate::generate::drift;
 use crate::source::{Edit, Entry, Source};

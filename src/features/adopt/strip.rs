@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::block::HandWritten;
-use super::cluster::{Context, Taken};
+use super::block::Taken;
+use super::cluster::Context;
 use super::removal::{self, not_stripped};
+use crate::change::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
 use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::features::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
 use crate::source::{Edit, Source};
 
 /// An edit, and the first app that has keys in its file.

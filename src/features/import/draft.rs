@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde::{Serialize, Serializer};
 
 use super::fragment::{ClusterRef, Fragment};
-use super::manifests;
 use super::taint::DraftTaint;
 use crate::config::topology::{self, Platform, Provisioner, Unknown};
 use crate::k8s::is_default;
@@ -163,13 +162,25 @@ pub fn built_in_pool(
 
 /// `selectors` each have a `namespace`, and may have `labels`. With none, they are not known.
 pub fn fargate_profile(selectors: &[Node]) -> PoolDraft {
-    let selectors: Node = selectors
-        .iter()
-        .map(|selector| manifests::pick(selector, &["namespace", "labels"]))
-        .collect();
+    let selectors: Node =
+        selectors.iter().map(|selector| pick(selector, &["namespace", "labels"])).collect();
     PoolDraft {
         provisioner: Some(Provisioner::Fargate),
         fargate_selectors: Some(selectors).filter(|selectors| !selectors.is_empty()),
         ..PoolDraft::default()
     }
+}
+
+/// A map of those of `keys` that `map` has, and that are not empty.
+pub fn pick(map: &Node, keys: &[&str]) -> Node {
+    let mut picked = Node::empty_map();
+
+    for key in keys {
+        if let Some(value) = map.get(key)
+            && !value.is_empty()
+        {
+            picked.set([key], value.clone());
+        }
+    }
+    picked
 }

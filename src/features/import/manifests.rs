@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::draft::pick;
 use super::draft::{NodeCount, PoolDraft, invent_name};
 use super::fragment::{ClusterRef, Fragment};
 use super::input::InputLocation;
@@ -171,20 +172,6 @@ fn runtime_class(manifest: &Manifest) -> Node {
         class.set(["overhead"], overhead.clone());
     }
     class
-}
-
-/// A map of those of `keys` that `map` has, and that are not empty.
-pub fn pick(map: &Node, keys: &[&str]) -> Node {
-    let mut picked = Node::empty_map();
-
-    for key in keys {
-        if let Some(value) = map.get(key)
-            && !value.is_empty()
-        {
-            picked.set([key], value.clone());
-        }
-    }
-    picked
 }
 
 /// What the Servers of one pool agree in.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::probe_render::ProbeRender;
 use super::prober::Prober;
 use crate::release::RenderError;
-use crate::release::helm::Chart;
+use crate::release::render::helm::Chart;
 use crate::release::values_file::{self, Setting};
 use crate::yaml::Node;
 

@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use super::knob::Knob;
 use crate::config::library::ValueFormat;
 use crate::k8s::scheduling::Field;
-use crate::release::helm::Chart;
+use crate::release::render::helm::Chart;
 use crate::yaml::{KeyPath, Node, Step};
 
 /// `.Values.a.b`, `(.Values.a).b` or `index .Values "a" "b"`. It captures all after `.Values`.

@@ -9,7 +9,7 @@ use crate::diagnostic::Result;
 use crate::k8s::affinity::Affinity;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::{is_default, label};
-use crate::release::helm::Chart;
+use crate::release::render::helm::Chart;
 use crate::release::values_file::Setting;
 use crate::yaml::{self, Node};
 

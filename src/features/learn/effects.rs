@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::change::proof::{AppId, Changes, Proof, Said};
 use crate::config::repository::Repository;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Result, Rule, invalid};
 use crate::features::adopt;
-use crate::features::proof::{AppId, Changes, Proof, Said};
 use crate::release::Renderer;
 use crate::source::Edit;
 

@@ -11,7 +11,7 @@ use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::k8s::crd::Crds;
 use crate::k8s::scheduling::Field;
-use crate::release::helm::Pass;
+use crate::release::render::helm::Pass;
 use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer};
 use crate::yaml::Node;
 

@@ -9,8 +9,8 @@ use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::generate::files;
 use crate::k8s::scheduling::{Field, Scheduling};
-use crate::release::helm::Pass;
 use crate::release::probe;
+use crate::release::render::helm::Pass;
 use crate::yaml::{self, Dialect, KeyPath, Located, Node};
 
 /// Gives a finding for each workload that the profile neither reaches nor calls unsteerable.

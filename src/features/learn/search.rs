@@ -8,7 +8,7 @@ use super::workload_id::ResourceId;
 use super::{candidate, defaults};
 use crate::config::library::is_switched_off;
 use crate::diagnostic::Result;
-use crate::release::helm::Chart;
+use crate::release::render::helm::Chart;
 
 pub struct SearchResult {
     pub workloads: Vec<LearnedWorkload>,

@@ -13,7 +13,7 @@ use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::k8s::affinity::append_new;
 use crate::k8s::scheduling::Field;
 use crate::release::HelmRelease;
-use crate::release::helm::{Chart, Pass};
+use crate::release::render::helm::{Chart, Pass};
 use crate::yaml::KeyPath;
 
 #[derive(Default)]

@@ -8,6 +8,7 @@ use crate::diagnostic::words::join;
 use crate::k8s::is_default;
 use crate::k8s::label::Labels;
 use crate::k8s::scheduling::Scheduling;
+use crate::placement::PlacedApp;
 use crate::placement::{Claim, Placed, Plan};
 use crate::yaml::{self, Node};
 
@@ -46,7 +47,7 @@ pub fn placements(plan: &Plan) -> Vec<ComponentPlacement> {
 
     for app in &plan.apps {
         for (component, placed) in app.parts() {
-            placements.push(ComponentPlacement::of_pods(plan, &app.name, component, placed));
+            placements.push(ComponentPlacement::of_pods(plan, app, component, placed));
         }
         for (resource, claim) in app.claims() {
             let id = resource.manifest.id();
@@ -78,16 +79,21 @@ pub fn group_alike<'a>(
 }
 
 impl ComponentPlacement {
-    fn of_pods(plan: &Plan, app: &str, component: Option<String>, placed: &Placed) -> Self {
+    fn of_pods(plan: &Plan, app: &PlacedApp, component: Option<String>, placed: &Placed) -> Self {
         let written = &placed.written;
         let affinity =
             if is_default(&written.affinity) { None } else { Some(Node::of(&written.affinity)) };
 
+        let groups = match placed.placement.target() {
+            Some(_) => placed.targets(&plan.inventory).collect(),
+            None => plan.landing(app, placed),
+        };
+
         Self {
             cluster: plan.cluster.name.clone(),
-            app: app.into(),
+            app: app.name.clone(),
             component,
-            pools: placed.pools(&plan.inventory).into_iter().map(String::from).collect(),
+            pools: groups.iter().map(|group| group.name.clone()).collect(),
             target: placed.placement.target().map(Target::kind),
             mode: placed.placement.mode(),
             node_selector: written.node_selector.clone(),

@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use file::Rename;
 use file::{NewName, Renamer};
 
+use crate::change::impact::{self, Change};
+use crate::change::proof::Proof;
 use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Findings, Origin, Result, Rule, Severity, invalid};
-use crate::features::impact::{self, Change};
-use crate::features::proof::Proof;
 use crate::source::Edit;
 use crate::yaml;
 

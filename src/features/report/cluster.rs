@@ -7,8 +7,9 @@ use serde::Serialize;
 use crate::config::topology::{Mode, Platform, TargetKind};
 use crate::diagnostic::words::join;
 use crate::features::query::{self, Overview, PlacedAlike, PoolUse};
-use crate::features::verify::{PoolLoad, Status, Verdict, Verification};
 use crate::k8s::scheduling::Scheduling;
+use crate::scheduler::room::PoolLoad;
+use crate::verify::{Status, Verdict, Verification};
 use crate::yaml::{self, Dialect};
 
 #[derive(Serialize)]

@@ -8,10 +8,10 @@ use std::path::Path;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Finding, Findings, Result};
 use crate::features::query;
-use crate::features::verify::{Delivery, Input, Verification, Verifier};
 use crate::generate::{self, drift::FileChange};
 use crate::release::Renderer;
 use crate::source::{self, Head, Source};
+use crate::verify::{Delivery, Input, Verification, Verifier};
 
 pub use cluster::ClusterReport;
 

@@ -23,9 +23,8 @@ use super::slot::PodSlot;
 use crate::config::topology::{Mode, Placement};
 use crate::diagnostic::Findings;
 use crate::k8s::scheduling::Scheduling;
-use crate::platform::Inventory;
 
-/// Works out what `placement` writes for the pods of `slot`, and where they can then run.
+/// Works out what `placement` writes for the pods of `slot`.
 pub fn place(
     resolver: &Resolver,
     placement: Placement,
@@ -51,15 +50,12 @@ pub fn place(
     let WithDefaults { written, mut effective } = defaults::keep(&derivation, fields, findings);
     effective.tolerations.extend(inventory.injected(&effective));
 
-    // See which nodes take such pods.
-    let admitted = groups_admitting(inventory, &effective);
-
     Placed {
         placement,
         groups,
         written,
         effective,
-        admitted,
+        is_daemon_set: slot.is_daemon_set,
         defaults: stated_defaults,
         is_selected,
         spread,
@@ -89,10 +85,4 @@ fn derive(derivation: &Derivation, literals: Scheduling, findings: &mut Findings
 
     let is_selected = steering == Steering::ToTarget && node_affinity == NodeAffinityOutcome::Kept;
     Derived { fields, is_selected, spread }
-}
-
-/// The indices of the groups that could take a pod with these fields.
-fn groups_admitting(inventory: &Inventory, pod: &Scheduling) -> Vec<usize> {
-    let groups = inventory.groups.iter().enumerate();
-    groups.filter(|(_, group)| group.nodes.fit(pod).is_possible()).map(|(index, _)| index).collect()
 }

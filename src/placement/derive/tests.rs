@@ -449,7 +449,7 @@ fn check(examples: &[Example]) {
         let expected = yaml::parse_text(example.written).expect(name);
         assert_eq!(Node::of(&placed.written).to_json(), expected.to_json(), "{name}");
 
-        let groups = placed.landing(&plan.inventory);
+        let groups = plan.landing(&plan.apps[0], placed);
         let pools: Vec<_> = groups.iter().map(|group| group.name.as_str()).collect();
         assert_eq!(pools, example.lands_on, "{name}");
     }

@@ -1,5 +1,6 @@
 //! The machines of a pool: their types, the labels that follow from those, and their sizes.
 
+mod choice;
 mod list;
 mod reserved;
 mod size;
@@ -8,7 +9,6 @@ mod table;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::karpenter;
 use crate::config::topology::{Platform, Pool, PoolLimit};
 use crate::k8s::label;
 use crate::k8s::nodes::{Label, Nodes};
@@ -38,8 +38,9 @@ pub struct Machines {
 impl Machines {
     /// `nodes` have the labels that the pool declares. `minor` is the version of Kubernetes.
     pub(super) fn of(pool: &Pool, nodes: &Nodes, platform: Platform, minor: Option<u32>) -> Self {
-        let choice = karpenter::choice_of_types(pool, platform);
-        let from_table = choice.and_then(|(cloud, prefix)| Some((cloud.for_karpenter()?, prefix)));
+        let choice = choice::choice_of_types(pool, platform);
+        let from_table =
+            choice.and_then(|(cloud, prefix)| Some((choice::all_types(cloud)?, prefix)));
         let (list, label_prefix) = match from_table {
             Some((list, prefix)) => (list, Some(prefix)),
             None => (Arc::new(declared_types(nodes, platform)), None),

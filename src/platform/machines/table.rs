@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-use super::list::TypeList;
 use crate::config::topology::Platform;
 use crate::k8s::resources::Quantity;
 
@@ -52,14 +51,11 @@ pub struct Table {
     by_name: HashMap<String, usize>,
 }
 
-static AWS: LazyLock<Table> = LazyLock::new(|| Table::parse(Cloud::Aws, include_str!("aws.csv")));
+pub(super) static AWS: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(Cloud::Aws, include_str!("aws.csv")));
 static GCP: LazyLock<Table> = LazyLock::new(|| Table::parse(Cloud::Gcp, include_str!("gcp.csv")));
-static AZURE: LazyLock<Table> =
+pub(super) static AZURE: LazyLock<Table> =
     LazyLock::new(|| Table::parse(Cloud::Azure, include_str!("azure.csv")));
-
-static ALL_OF_AWS: LazyLock<Arc<TypeList>> = LazyLock::new(|| Arc::new(TypeList::of_table(&AWS)));
-static ALL_OF_AZURE: LazyLock<Arc<TypeList>> =
-    LazyLock::new(|| Arc::new(TypeList::of_table(&AZURE)));
 
 impl Cloud {
     pub fn of(platform: Platform) -> Option<Self> {
@@ -87,15 +83,6 @@ impl Cloud {
             Self::Aws => &AWS,
             Self::Gcp => &GCP,
             Self::Azure => &AZURE,
-        }
-    }
-
-    /// All that Karpenter can choose from there.
-    pub fn for_karpenter(self) -> Option<Arc<TypeList>> {
-        match self {
-            Self::Aws => Some(Arc::clone(&ALL_OF_AWS)),
-            Self::Azure => Some(Arc::clone(&ALL_OF_AZURE)),
-            Self::Gcp => None,
         }
     }
 }

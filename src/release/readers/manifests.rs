@@ -7,7 +7,7 @@ use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest::{self};
-use crate::release::kustomize::Kustomization;
+use crate::release::render::kustomize::Kustomization;
 use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
 use crate::source::{self, MANIFEST_EXTENSIONS};
 use crate::workload::Identity;

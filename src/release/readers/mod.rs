@@ -12,9 +12,9 @@ pub mod references;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::facts::Question;
-use super::helm::Pass;
-use super::kustomize::Kustomization;
+use super::render::facts::Question;
+use super::render::helm::Pass;
+use super::render::kustomize::Kustomization;
 use super::sources::Sources;
 use super::{Capabilities, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer};
 use crate::config::placeholders::Placeholders;
@@ -41,6 +41,7 @@ pub struct Context<'a> {
     pub capabilities: Arc<Capabilities>,
     pub sources: Sources<'a>,
     pub components: Components,
+    starts: &'a Starts,
 }
 
 /// Which Flux Kustomizations apply the cluster's generated Component.
@@ -108,6 +109,7 @@ pub fn deployment(
     renderer: &Renderer,
     plan: &Plan,
     components: Components,
+    starts: &Starts,
 ) -> Result<Option<Deployment>> {
     let entries = repository.deploy_of(&plan.cluster);
     if entries.is_empty() {
@@ -121,6 +123,7 @@ pub fn deployment(
         capabilities: Capabilities::of(plan),
         sources: Sources::new(repository),
         components,
+        starts,
     };
     let mut deployment = Deployment::default();
 

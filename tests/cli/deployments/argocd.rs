@@ -186,7 +186,7 @@ fn a_git_remote_in_any_form_is_this_repository() {
 }
 
 #[test]
-fn since_sees_a_change_to_an_application_and_leaves_the_others_out() {
+fn since_sees_a_change_to_an_application_and_judges_its_whole_cluster() {
     needs!("helm");
     let repo = argo_cd(&[
         with_helm("web", json!({"valuesObject": on("b")})),
@@ -195,5 +195,8 @@ fn since_sees_a_change_to_an_application_and_leaves_the_others_out() {
     repo.commit();
     repo.replace("argocd/all.yaml", "\"b\"", "\"nowhere\"");
 
-    assert_eq!(outcomes(&repo.json("verify --since HEAD").exits(1)), json!({"web": "failed"}));
+    assert_eq!(
+        outcomes(&repo.json("verify --since HEAD").exits(1)),
+        json!({"web": "failed", "api": "a"})
+    );
 }

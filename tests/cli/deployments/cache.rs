@@ -104,3 +104,37 @@ fn a_damaged_download_is_not_kept() {
     site.write("served/app-1.0.0.tgz", &whole);
     repo.run("verify").ok().stdout_has("1 ok");
 }
+
+#[test]
+fn with_nothing_changed_nothing_is_rendered_or_built_and_no_value_is_kept() {
+    needs!("helm", "kustomize");
+    let values = json!({"token": "S3CR3T", "nodeSelector": {"pool": "b"}});
+    let inner = stream(&[application("web", json!({"helm": {"valuesObject": values}}))]);
+    let template = application("{{ .name }}", json!({"path": "charts/apps"}));
+    let spec = json!({"goTemplate": true, "template": template, "generators": [{"list": {"elements": [{"name": "apps"}]}}]});
+
+    for repo in [
+        flux(json!({}), &[helm_release("web", json!({"values": values}))]),
+        argo_cd(&[object("argoproj.io/v1alpha1", "ApplicationSet", "argocd/set", spec)])
+            .with_chart("apps", "", &inner),
+    ] {
+        let logging = |program| {
+            format!("echo $1 >> '{}'\nexec {program} \"$@\"", repo.path("calls").display())
+        };
+        let (helm, kustomize) = (logging("helm"), logging("kustomize"));
+        let repo = repo.with_script("h", &helm).with_script("k", &kustomize);
+        let verify = ": > calls; TOPOGEN_CACHE=$PWD/cache topogen verify --format json --helm ./h --kustomize ./k";
+
+        let cold = repo.sh(verify).ok();
+        assert_eq!(outcomes(&cold), json!({"web": "b"}));
+        assert!(repo.read("calls").contains("template"));
+
+        assert_eq!(repo.sh(verify).ok().stdout, cold.stdout);
+        assert_eq!(repo.read("calls").replace("version\n", ""), "");
+        repo.sh("grep -r S3CR3T cache").exits(1);
+
+        // A damaged entry is made again.
+        repo.sh("find cache -type f -exec truncate -s -1 {} +").ok();
+        assert_eq!(repo.sh(verify).ok().stdout, cold.stdout);
+    }
+}

@@ -7,7 +7,7 @@ const EXPRESSIONS: [&str; 24] = [
     "${WORD}",
     "${NUMBER}",
     "${QUOTED}",
-    "x${UNSET}",
+    "x${UNSET:=}",
     "${UNSET:=d}",
     "${UNSET=d}",
     "${UNSET:-d}",

@@ -10,12 +10,17 @@ mod assignments;
 mod cache;
 mod charts;
 mod delivery;
+mod doubts;
+pub mod fields;
 mod flux;
 mod flux_oracle;
+mod places;
+mod random;
 mod secrets;
 mod start;
 mod strip;
 mod strip_random;
+mod waivers;
 
 use crate::support::*;
 

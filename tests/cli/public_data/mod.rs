@@ -4,6 +4,7 @@
 //! `.ci/run` leaves this module out, by its name, where it has no such folder.
 
 mod crds;
+mod deployers;
 mod imports;
 
 use std::path::PathBuf;

@@ -185,26 +185,30 @@ apps:
 }
 
 #[test]
-fn since_verifies_what_changed_and_what_that_needs() {
+fn since_judges_each_cluster_that_a_change_touches_and_no_other() {
     needs!("helm");
-    let repo = committed_apps();
+    let repo = committed_apps()
+        .with("topology/d.yaml", format!("{POOLS}apps: {{api: {{helm: {{chart: charts/web}}}}}}"));
+    repo.commit();
 
-    for (change, code, apps) in [
-        ("echo '# a comment' >> topology/c.yaml", 0, json!([])),
-        ("echo 'a: 2' > one.yaml", 0, json!(["one"])),
-        ("echo ' # edited' >> templates/profiles/p.yaml", 0, json!(["one"])),
-        ("touch charts/other/templates/new.yaml", 0, json!(["two"])),
-        ("sed -i.old s/port=2/port=1/ topology/c.yaml", 1, json!(["agent-2"])),
-        (
-            "sed -i.old s/dedicated=b/other=b/ topology/c.yaml",
-            0,
-            json!(["agent-1", "agent-2", "one", "two"]),
-        ),
+    for (change, code, clusters) in [
+        ("echo unrelated > README.md", 0, &[][..]),
+        ("echo 'a: 2' > one.yaml", 0, &["c"]),
+        ("touch charts/other/templates/new.yaml", 0, &["c"]),
+        ("touch charts/web/templates/new.yaml", 0, &["c", "d"]),
+        ("echo ' # edited' >> templates/profiles/p.yaml", 0, &["c", "d"]),
+        ("sed -i s/port=2/port=1/ topology/c.yaml", 1, &["c"]),
+        ("sed -i s/dedicated=b/other=b/ topology/c.yaml", 0, &["c", "d"]),
     ] {
         repo.sh(&format!("git checkout -q . && git clean -qf && {change}")).ok();
 
-        let run = repo.json("verify --since HEAD").exits(code);
-        assert_eq!(run.column("workloads", "app"), apps, "{change}");
+        let mut whole = list(&repo.json("verify").value()["workloads"]).to_vec();
+        whole.retain(|workload| clusters.contains(&text(&workload["cluster"])));
+        assert_eq!(
+            repo.json("verify --since HEAD").exits(code).value()["workloads"],
+            json!(whole),
+            "{change}"
+        );
     }
 }
 

@@ -4,12 +4,12 @@ mod summary;
 
 use super::Context;
 use super::import::NamingOptions;
+use crate::change::impact;
 use crate::cli::output::{Outcome, Section};
 use crate::cli::render_options::RenderOptions;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result};
-use crate::features::impact;
 use crate::features::import;
 
 pub use summary::sections;

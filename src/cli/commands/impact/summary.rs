@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
+use crate::change::impact::{Change, ChangeEffect, Unassessed};
 use crate::cli::output::{Section, Table, Verbosity};
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::{abridged, count};
-use crate::features::impact::{Change, ChangeEffect, Unassessed};
 
 /// How many names a cell gives to people.
 const NAMES: usize = 3;

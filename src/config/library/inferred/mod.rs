@@ -3,13 +3,13 @@
 
 pub mod object;
 mod schema;
-mod site;
+
 mod table;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-pub use site::{part_name, scope};
+pub use super::site::scope;
 
 use super::{KindOrigin, KindSpec};
 use crate::k8s::crd::Schema;

@@ -3,7 +3,7 @@
 use crate::diagnostic::limits;
 use std::collections::BTreeSet;
 
-use super::site::{self, Site, lowercase};
+use crate::config::library::site::{self, Site, lowercase};
 use crate::config::library::{KindSpec, is_switched_off};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;

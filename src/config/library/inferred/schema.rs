@@ -3,7 +3,7 @@
 use crate::config::library::SWITCHES;
 use std::collections::BTreeSet;
 
-use super::site::{self, CONTROLLERS, Site, is_wrapper, lowercase};
+use crate::config::library::site::{self, CONTROLLERS, Site, is_wrapper, lowercase};
 use crate::k8s::crd::preserves_unknown_fields;
 use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Node, Step};

@@ -14,7 +14,7 @@ pub fn explain(plan: &Plan, app: &str) -> Vec<Explanation> {
     let mut explanations = Vec::new();
 
     for (component, placed) in app.parts() {
-        explanations.push(pods::explain(plan, component, placed));
+        explanations.push(pods::explain(plan, app, component, placed));
     }
     for (resource, claim) in app.claims() {
         explanations.push(claim::explain(plan, resource.manifest.id(), claim));

@@ -1,38 +1,29 @@
 //! Explains a component's pods, by tracing each of their settings back to what gives it.
 
 use super::explanation::{ExplainedSetting, Explanation, Provenance, RuledOut};
-use crate::config::topology::Mode;
-use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::k8s::selector::RequirementRef;
 use crate::k8s::taint::Toleration;
+use crate::placement::PlacedApp;
 use crate::placement::{Placed, Plan};
-use crate::platform::NodeGroup;
+use crate::scheduler::stand_in::PoolFit;
 use crate::yaml::Located;
 
-pub fn explain(plan: &Plan, component: Option<String>, placed: &Placed) -> Explanation {
-    let landing = placed.landing(&plan.inventory);
-
-    let mut ruled_out = Vec::new();
-    for group in &plan.inventory.groups {
-        if !landing.iter().any(|other| other.name == group.name && other.kind == group.kind) {
-            ruled_out.push(RuledOut { pool: group.name.clone(), reason: why_not(group, placed) });
+pub fn explain(
+    plan: &Plan,
+    app: &PlacedApp,
+    component: Option<String>,
+    placed: &Placed,
+) -> Explanation {
+    let (mut pools, mut ruled_out) = (Vec::new(), Vec::new());
+    for (group, fit) in plan.fits(app, placed) {
+        match fit {
+            PoolFit::Yes | PoolFit::Maybe => pools.push(group.name.clone()),
+            PoolFit::No(reason) => ruled_out.push(RuledOut { pool: group.name.clone(), reason }),
         }
     }
 
-    Explanation {
-        component,
-        pools: landing.iter().map(|group| group.name.clone()).collect(),
-        settings: Tracer { plan, placed }.settings(),
-        ruled_out,
-    }
-}
-
-fn why_not(group: &NodeGroup, placed: &Placed) -> String {
-    match group.nodes.fit(&placed.effective) {
-        Fit::No(refusal) if placed.placement.mode() != Mode::Verify => group.nodes.explain(refusal),
-        _ => "is outside the target that the hand-written values are checked against".into(),
-    }
+    Explanation { component, pools, settings: Tracer { plan, placed }.settings(), ruled_out }
 }
 
 struct Tracer<'a> {

@@ -51,10 +51,14 @@ fn is_ordinary_remote_chart(context: &Context, deployed: &Deployed) -> bool {
 /// Argo CD takes Applications from its own cluster and namespace. So for a cluster with any other name,
 /// the sign is that namespace, or a folder that has some.
 fn may_hold_applications(context: &Context, application: &Manifest) -> bool {
+    let sources = app_source::sources_of(application);
+    let is_chart = |spec: &Node| spec.get("helm").or(spec.get("chart")).is_some();
+
     let namespace =
         application.text_at("spec.destination.namespace").filter(|name| !name.is_empty());
-    let is_for_own_namespace =
-        namespace.is_none_or(|name| name == application.namespace().unwrap_or(NAMESPACE));
+    let is_for_own_namespace = namespace.map_or(!sources.iter().any(is_chart), |name| {
+        name == application.namespace().unwrap_or(NAMESPACE)
+    });
 
     let has_some = |spec: &Node| {
         let top = context.sources.git_folder(spec.text_at("repoURL")?).ok()?;
@@ -66,5 +70,5 @@ fn may_hold_applications(context: &Context, application: &Manifest) -> bool {
 
     destination::is_for_own_cluster(application)
         || is_for_own_namespace
-        || app_source::sources_of(application).iter().any(|spec| has_some(spec) == Some(true))
+        || sources.iter().any(|spec| has_some(spec) == Some(true))
 }

@@ -93,7 +93,7 @@ fn shared_start(
     let key =
         format!("{} {path} {files:?} {:?}", context.repository.source.id(), context.capabilities);
 
-    Ok(context.renderer.argo_cd_starts.0.get(key, || {
+    Ok(context.starts.0.get(key, || {
         let inputs = Inputs::default();
         let repository = &context.repository.recording(&inputs);
 

@@ -9,9 +9,9 @@ use crate::diagnostic::Doubt;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest;
 use crate::k8s::manifest::Manifest;
-use crate::release::helm::Pass;
-use crate::release::kustomize::Kustomization;
 use crate::release::readers::{Context, Objects};
+use crate::release::render::helm::Pass;
+use crate::release::render::kustomize::Kustomization;
 use crate::release::{
     ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, ValuesLayer,
 };

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crate::diagnostic::Doubt;
 use crate::k8s::manifest::Manifest;
 use crate::release::RenderError;
-use crate::release::helm::Expansion;
 use crate::release::readers::Context;
+use crate::release::render::helm::Expansion;
 use crate::yaml::{Key, Map, Node, Value};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::kustomization::Holder;
+use super::holder::Holder;
 use super::{GROUP, namespace_of};
 use crate::k8s::manifest::Manifest;
 use crate::release::values_file::from_base64;

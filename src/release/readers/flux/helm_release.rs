@@ -4,14 +4,14 @@
 use sha2::{Digest, Sha256};
 
 use super::applied::{Datum, Entry, is_encrypted, referent};
+use super::holder::Holder;
 use super::hooks;
-use super::kustomization::Holder;
 use super::{Flux, chart, namespace_of};
 use crate::diagnostic::Doubt;
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
-use crate::release::kustomize::patches_in;
+use crate::release::render::kustomize::patches_in;
 use crate::release::{
     Assignment, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring,
     unknown, values_file,

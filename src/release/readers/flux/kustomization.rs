@@ -1,19 +1,19 @@
 //! One Kustomization: its folder, then its components, its patches and its variables.
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::applied::referent;
 use super::artifact::{self, Artifact, Copies};
+use super::holder::Holder;
 use super::variables::Variables;
 use super::{Flux, namespace_of, scan};
 use crate::config::repository::Repository;
-use crate::diagnostic::{Origin, Span, invalid};
+use crate::diagnostic::{Span, invalid};
 use crate::k8s::manifest::Manifest;
-use crate::release::kustomize::Built;
 use crate::release::memo::Memo;
 use crate::release::readers::Objects;
 use crate::release::readers::{Components, Context};
+use crate::release::render::kustomize::Built;
 use crate::release::{RenderError, Wiring, unknown, values_file};
 use crate::source::{self, Source, Unsaved};
 use crate::yaml::{self, Node};
@@ -34,26 +34,6 @@ struct Build {
     built: Built,
     source: Source,
     holder: Arc<Holder>,
-}
-
-/// What a Kustomization means to the objects that it applies.
-pub struct Holder {
-    pub files_read: Vec<String>,
-    pub wiring: Wiring,
-    /// The same files by their text.
-    by_text: OnceLock<HashMap<String, String>>,
-}
-
-impl Holder {
-    /// The file that has just this text, as the file of a `configMapGenerator` does.
-    pub fn file_with(&self, source: &Source, text: &str) -> Option<&str> {
-        let by_text = self.by_text.get_or_init(|| {
-            let files =
-                self.files_read.iter().filter_map(|path| source.read(path, Origin::Data).ok());
-            files.map(|file| (file.text.clone(), file.path.clone())).collect()
-        });
-        by_text.get(text).map(String::as_str)
-    }
 }
 
 /// The objects that a Kustomization applies.
@@ -123,8 +103,7 @@ fn build(flux: &Flux, object: &Manifest, artifact: &Artifact) -> Result<Arc<Buil
     }
 
     let wiring = wiring(flux, object, artifact, &path);
-    let holder =
-        Arc::new(Holder { files_read: built.files_read.clone(), wiring, by_text: OnceLock::new() });
+    let holder = Arc::new(Holder::new(built.files_read.clone(), wiring));
     Ok(Arc::new(Build { built, source: source.clone(), holder }))
 }
 

@@ -14,6 +14,7 @@ mod bootstrap;
 mod chart;
 mod envsubst;
 mod helm_release;
+mod holder;
 mod hooks;
 mod kustomization;
 mod scan;
@@ -24,7 +25,8 @@ use std::sync::Arc;
 
 use applied::Applied;
 use bootstrap::Bootstrap;
-use kustomization::{Builds, Holder};
+use holder::Holder;
+use kustomization::Builds;
 use rayon::prelude::*;
 
 use super::namesakes::Namesakes;

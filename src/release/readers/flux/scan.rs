@@ -3,7 +3,7 @@
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::diagnostic::{Origin, Result};
-use crate::release::kustomize::{FILE_NAMES, Kustomization};
+use crate::release::render::kustomize::{FILE_NAMES, Kustomization};
 use crate::source::{self, Source};
 use crate::yaml::Node;
 

@@ -7,6 +7,7 @@ mod pattern;
 mod scripts;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -17,7 +18,7 @@ use wildmatch::WildMatch;
 use crate::config::repository::Repository;
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
-use crate::release::kustomize::{FILE_NAMES, Kustomization};
+use crate::release::render::kustomize::{FILE_NAMES, Kustomization};
 use crate::release::sources::Sources;
 
 use crate::source::{self, Entry, MANIFEST_EXTENSIONS, Source};
@@ -46,7 +47,7 @@ pub struct References<'a> {
 /// What one file or object names itself.
 #[derive(Default)]
 pub struct Named {
-    files: Vec<String>,
+    pub files: Vec<String>,
     is_anything: bool,
 }
 
@@ -111,18 +112,23 @@ impl<'a> References<'a> {
 
     /// What `named` names, and what those files name in turn.
     pub fn at_any_depth(&self, named: &Named) -> Reads {
+        let all = self.followed(named);
+        if all.is_anything { Reads::Anything } else { all.directly(self.source) }
+    }
+
+    pub fn followed(&self, named: &Named) -> Named {
         let mut pending = named.files.clone();
-        let mut reached = HashSet::new();
+        let mut reached = BTreeSet::new();
         let mut is_anything = named.is_anything;
 
-        while !is_anything && let Some(path) = pending.pop() {
+        while let Some(path) = pending.pop() {
             if reached.insert(path.clone()) {
                 let next = self.in_file(&path);
-                is_anything = next.is_anything;
+                is_anything |= next.is_anything;
                 pending.extend_from_slice(&next.files);
             }
         }
-        if is_anything { Reads::Anything } else { Reads::of(self.source, &reached) }
+        Named { files: Vec::from_iter(reached), is_anything }
     }
 
     /// The objects of Argo CD and Flux in a file. One that is no YAML has none.

@@ -1,0 +1,236 @@
+//! What a change does to what runs.
+//!
+//! 1. Each cluster is resolved twice, as it is before the change and after it.
+//! 2. Its apps are verified on both sides, and the verdicts on their workloads are compared
+//!    ([`rendered`]).
+//! 3. Of an app that can't be rendered, what the topology places is compared ([`compare`]).
+
+mod change;
+mod compare;
+mod effects;
+mod part;
+mod rendered;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::config::repository::{Repository, is_selected};
+use crate::diagnostic::{Finding, Findings, Result, Rule};
+use crate::generate;
+use crate::placement::Plan;
+use crate::release::Renderer;
+use crate::source::{self, Edit};
+use crate::verify::{Delivery, Input, Verification, Verifier};
+use compare::Side;
+use compare::Verified;
+
+pub use change::{Change, ChangeEffect};
+
+#[derive(Default)]
+pub struct Impact {
+    pub changes: Vec<Change>,
+    pub unassessed: Vec<Unassessed>,
+    /// What the change strands or puts at risk.
+    pub findings: Findings,
+}
+
+/// An app whose pods could not be rendered on one side of the change.
+#[derive(Serialize)]
+pub struct Unassessed {
+    pub cluster: String,
+    pub app: String,
+}
+
+/// What happens in the `wanted` clusters where `before` becomes `after`. Without a `renderer`, only
+/// the topologies are compared. It fails where `after` has input that can't be used.
+pub fn between(
+    before: &Repository,
+    after: &Repository,
+    wanted: &[String],
+    renderer: Option<&Renderer>,
+) -> Result<Impact> {
+    let clusters = Vec::from_iter(select(before, after, wanted)?);
+    let regenerated = renderer.map(|_| regenerated(after, &clusters)).transpose()?;
+    let after = regenerated.as_ref().unwrap_or(after);
+
+    let of_clusters: Vec<_> =
+        clusters.par_iter().map(|cluster| of_cluster(cluster, before, after, renderer)).collect();
+    let mut impact = Impact::default();
+    for of_cluster in of_clusters {
+        impact.changes.extend(of_cluster.changes);
+        impact.unassessed.extend(of_cluster.unassessed);
+        impact.findings.extend(of_cluster.findings);
+    }
+
+    // A file that could not be read would otherwise make all that it places look new.
+    before.source.check_all_supplied()?;
+    let bad_input = Findings::from_iter(
+        impact.findings.take_where(|finding| finding.rule == Rule::InvalidInput),
+    );
+    bad_input.into_result(impact)
+}
+
+/// The repository once `generate` has run. A cluster that it refuses keeps the files that it has.
+fn regenerated(repository: &Repository, clusters: &[&str]) -> Result<Repository> {
+    // Only a deployment reads the generated files. An app's `helm` block is given its values.
+    let deployed_files = |plan: Plan, findings: &mut Findings| {
+        if repository.deploy_of(&plan.cluster).is_empty() {
+            return Vec::new();
+        }
+        let files = generate::files::render(repository, &plan, findings);
+        if findings.has_errors() { Vec::new() } else { files }
+    };
+    let by_cluster =
+        generate::each_cluster(repository, clusters, &mut Findings::default(), deployed_files);
+
+    let mut edits = Vec::new();
+    for file in by_cluster.into_iter().flatten() {
+        let path = source::join(&repository.settings.output, &file.path);
+        edits.push(Edit::overwrite(path, file.text));
+    }
+    repository.with_edits(&edits)
+}
+
+fn of_cluster(
+    cluster: &str,
+    before: &Repository,
+    after: &Repository,
+    renderer: Option<&Renderer>,
+) -> Impact {
+    // What was wrong before is not this change's doing.
+    let old_plan = resolve(before, cluster, &mut Findings::default());
+    let mut faults = Findings::default();
+    let new_plan = resolve(after, cluster, &mut faults);
+
+    let old = old_plan.as_ref().map(|plan| Side { repository: before, plan });
+    let new = new_plan.as_ref().map(|plan| Side { repository: after, plan });
+    let mut impact = Impact { changes: compare::changes(cluster, old, new), ..Impact::default() };
+
+    if let Some(renderer) = renderer {
+        let lacking_pool = faults
+            .iter()
+            .filter(|fault| fault.rule == Rule::UnknownPool)
+            .filter_map(|fault| fault.app.as_deref());
+        impact.add_rendered(cluster, [old, new], &lacking_pool.collect(), renderer);
+    }
+
+    let by_topology = impact.changes.iter().filter(|change| change.workload.is_none());
+    impact.findings.extend(by_topology.filter_map(Change::stranding).collect::<Vec<_>>());
+    for fault in faults {
+        match fault.rule {
+            Rule::InvalidInput => impact.findings.push(fault),
+            // Its pods still have somewhere to run, but `generate` would refuse the app.
+            Rule::UnknownPool if !is_about_stranded_app(&fault, &impact.changes) => {
+                impact.findings.push(Finding { rule: Rule::Stranded, ..fault })
+            }
+            _ => {}
+        }
+    }
+    impact
+}
+
+impl Impact {
+    /// Puts the verdicts on rendered workloads in the place of what the topology alone suggests.
+    /// For the entries that are `lacking_pool`, that stands: nothing can be generated for them.
+    fn add_rendered(
+        &mut self,
+        cluster: &str,
+        sides: [Option<Side>; 2],
+        lacking_pool: &BTreeSet<&str>,
+        renderer: &Renderer,
+    ) {
+        let verifications =
+            sides.map(|side| side.map(|side| verify(side.repository, cluster, renderer)));
+        let [old, new] = [0, 1].map(|index| {
+            Some(Verified { side: sides[index]?, verification: verifications[index].as_ref()? })
+        });
+
+        let unassessed: BTreeSet<_> =
+            [old, new].into_iter().flatten().flat_map(unrendered_apps).collect();
+        let coverage =
+            verifications.iter().flatten().flat_map(|verification| &verification.coverage);
+        let (kept, assessed): (Vec<_>, Vec<_>) = coverage.partition(|app| {
+            unassessed.contains(app.app.as_str())
+                || app.entry.as_deref().is_some_and(|entry| lacking_pool.contains(entry))
+        });
+
+        let assessed_apps: BTreeSet<_> = assessed.iter().map(|app| app.app.as_str()).collect();
+        let mut replaced: BTreeSet<_> =
+            assessed.iter().filter_map(|app| app.entry.as_deref()).collect();
+        for entry in kept.iter().filter_map(|app| app.entry.as_deref()) {
+            replaced.remove(entry);
+        }
+
+        let mut changes =
+            rendered::changes(old, new, |app| assessed_apps.contains(app), &mut self.findings);
+        for planned in std::mem::take(&mut self.changes) {
+            if !replaced.contains(planned.app.as_str()) {
+                changes.push(planned);
+            } else if planned.has(ChangeEffect::Recreated) {
+                add_recreation(&mut changes, planned);
+            }
+        }
+
+        self.changes = changes;
+        self.changes.sort_by(|first, second| first.app.cmp(&second.app));
+        for app in unassessed {
+            self.unassessed.push(Unassessed { cluster: cluster.into(), app: app.into() });
+        }
+    }
+}
+
+/// No verdict shows that a claim has to be made anew, so that comes from the topology.
+fn add_recreation(changes: &mut Vec<Change>, planned: Change) {
+    let is_same =
+        |change: &&mut Change| change.app == planned.app && change.component == planned.component;
+    match changes.iter_mut().find(is_same) {
+        Some(change) => _ = change.effects.insert(ChangeEffect::Recreated),
+        None => changes.push(planned),
+    }
+}
+
+fn verify(repository: &Repository, cluster: &str, renderer: &Renderer) -> Verification {
+    let input = Input::Apps { renderer, since: None, delivery: Delivery::AsDeployed };
+    Verifier::new(repository, input, &[]).despite_unknown_pools().clusters(&[cluster])
+}
+
+/// Where not even the cluster's apps were found, its deployment as a whole counts as one.
+fn unrendered_apps(verified: Verified<'_>) -> Vec<&str> {
+    let Verification { coverage, findings, .. } = verified.verification;
+    if !coverage.is_empty() || !findings.has_fatal() {
+        return coverage.iter().filter(|app| !app.is_whole).map(|app| app.app.as_str()).collect();
+    }
+
+    let Side { repository, plan } = verified.side;
+    let deployment =
+        (!repository.deploy_of(&plan.cluster).is_empty()).then_some("(the deployment)");
+    plan.apps.iter().map(|app| app.name.as_str()).chain(deployment).collect()
+}
+
+/// The `wanted` clusters, or else all. A cluster need only be on one side of the change.
+fn select<'a>(
+    before: &'a Repository,
+    after: &'a Repository,
+    wanted: &[String],
+) -> Result<BTreeSet<&'a str>> {
+    let new_names: Vec<_> =
+        wanted.iter().filter(|name| !before.clusters.contains_key(*name)).cloned().collect();
+    if before.clusters.is_empty() || !new_names.is_empty() {
+        after.select(&new_names)?;
+    }
+
+    let names = before.clusters.keys().chain(after.clusters.keys());
+    Ok(names.map(String::as_str).filter(|name| is_selected(wanted, name)).collect())
+}
+
+/// A cluster's plan, if the repository has that cluster and can load it.
+fn resolve(repository: &Repository, cluster: &str, findings: &mut Findings) -> Option<Plan> {
+    generate::each_cluster(repository, &[cluster], findings, |plan, _| plan).pop()
+}
+
+fn is_about_stranded_app(finding: &Finding, changes: &[Change]) -> bool {
+    let Some(app) = &finding.app else { return false };
+    changes.iter().any(|change| change.app == *app && change.has(ChangeEffect::Stranded))
+}
