@@ -270,14 +270,13 @@ def bench_hub(topogen: str, scratch: Path) -> None:
         return [topogen, "-C", root, "verify", "--offline", "--jobs=2"]
 
     small, large = hub(10), hub(100)
+
+    def processor_time(words: Words) -> Timer:
+        return lambda: run(words).cpu_seconds
+
     for how, options, pairs in [("cold", ["--no-cache"], 1), ("unchanged", [], PAIRS)]:
-        compare(
-            f"verify, {how}: a hub of 100 clusters / of 10 (CPU)",
-            lambda: run([*large, *options]).cpu_seconds,
-            lambda: run([*small, *options]).cpu_seconds,
-            12,
-            pairs,
-        )
+        what = f"verify, {how}: a hub of 100 clusters / of 10 (CPU)"
+        compare(what, processor_time([*large, *options]), processor_time([*small, *options]), 12, pairs)
 
 
 WORKLOAD = """---
@@ -340,8 +339,7 @@ def bench_import(topogen: str, scratch: Path) -> None:
     state = scratch / "state.json"
     with open(state, "w") as stream:
         stream.write('{"version": 4, "lineage": "bench", "resources": [')
-        for n in range(250_000):
-            stream.write(resource("aws_iam_policy", n, {f"key{k}": f"value-{n}-{k}" * 2 for k in range(17)}) + ",\n")
+        stream.writelines(resource("aws_iam_policy", n, {f"key{k}": f"value-{n}-{k}" * 2 for k in range(17)}) + ",\n" for n in range(250_000))
         stream.write(",".join(resource("aws_eks_node_group", n, {"cluster_name": "c", "node_group_name": f"p{n}"}) for n in range(50)) + "]}")
     megabytes = state.stat().st_size / 1e6
     inputs: list[tuple[str, str | Path, Path | None]] = [("a file", state, None), ("stdin", "-", state)]

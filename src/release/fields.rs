@@ -31,6 +31,35 @@ pub fn check_part(name: &str, part: &Node) -> Result<(), Doubt> {
     Checker { subject: "it" }.value(part, &shape, name)
 }
 
+/// Spells the fields of a part as the table does, for a file that is read without regard to case.
+pub fn correct_case(name: &str, part: &Node) -> Node {
+    with_case_of(&TABLE.get(name).cloned().unwrap_or_default(), part)
+}
+
+fn with_case_of(shape: &Node, value: &Node) -> Node {
+    let mut corrected = match (shape.items(), shape.as_map()) {
+        ([of_items], _) if value.as_list().is_some() => {
+            value.items().iter().map(|item| with_case_of(of_items, item)).collect()
+        }
+        (_, Some(_)) if value.as_map().is_some() => {
+            let mut map = Node::empty_map();
+            for (key, inner) in value.entries() {
+                let mut known = shape.entries().chain(shape.entries_at(NO_BEARING));
+                match known.find(|(name, _)| name.eq_ignore_ascii_case(key)) {
+                    Some((name, of_field)) => {
+                        map.set([name.as_str()], with_case_of(of_field, inner))
+                    }
+                    None => _ = map.map_mut().insert(key.clone(), inner.clone()),
+                }
+            }
+            map
+        }
+        _ => return value.clone(),
+    };
+    corrected.span = value.span.clone();
+    corrected
+}
+
 struct Checker<'a> {
     subject: &'a str,
 }

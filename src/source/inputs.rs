@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
+
 use super::Source;
 use super::compare::{is_same_in_both, names_in};
 
@@ -57,8 +59,8 @@ impl Difference {
             (recorded.own.clone(), recorded.shared.clone())
         };
 
-        own.iter().any(|input| self.has_changed(input))
-            || shared.iter().any(|inputs| self.touches(inputs))
+        own.par_iter().any(|input| self.has_changed(input))
+            || shared.par_iter().any(|inputs| self.touches(inputs))
     }
 
     /// What can't be compared counts as changed.

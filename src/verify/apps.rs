@@ -22,24 +22,31 @@ pub struct AppRenderer<'a, 'p> {
     pub delivery: Delivery,
 }
 
-impl<'p> AppRenderer<'_, 'p> {
+struct Job<'a, 'p> {
+    app: &'a App<'p>,
+    /// The API groups that its charts may ask about.
+    asked_groups: BTreeSet<String>,
+    /// The API versions of other releases that it was rendered with.
+    told: Vec<String>,
+    /// `None` while it waits for others.
+    result: Option<Result<RenderedApp<'p>>>,
+}
+
+impl<'a, 'p> AppRenderer<'a, 'p> {
     /// An app that can't be rendered is reported and left out, unless that is waived.
     pub fn render_cluster(
         &self,
         findings: &mut Findings,
         waived: &mut Vec<Finding>,
     ) -> Vec<RenderedApp<'p>> {
-        let mut results = self.render_each();
-        self.render_again_with_added_apis(&mut results);
-
         let mut rendered = Vec::new();
-        for (app, result) in self.cluster.apps.iter().zip(results) {
+        for Job { app, result, .. } in self.render_each() {
             let failure = match result {
-                Ok(one) => {
-                    rendered.push(one);
+                Some(Err(failure)) => failure,
+                done => {
+                    rendered.extend(done.into_iter().flatten());
                     continue;
                 }
-                Err(failure) => failure,
             };
 
             let mut left = failure.clone().map(|fault| fault.app(&app.name));
@@ -55,7 +62,9 @@ impl<'p> AppRenderer<'_, 'p> {
         rendered
     }
 
-    fn render_each(&self) -> Vec<Result<RenderedApp<'p>>> {
+    /// A chart may render more, or at all, once it is told of the CRDs that the releases bring. So
+    /// those that ask go after those that tell, and few are rendered twice.
+    fn render_each(&self) -> Vec<Job<'a, 'p>> {
         // Clusters share renders. Each starts at an app of its own, so that they seldom wait for the
         // same one.
         let (apps, clusters) = (&self.cluster.apps, &self.repository.clusters);
@@ -63,45 +72,50 @@ impl<'p> AppRenderer<'_, 'p> {
         let first = position.unwrap_or_default() * apps.len() / clusters.len().max(1);
 
         let in_turn = apps[first..].par_iter().chain(&apps[..first]);
-        let mut results: Vec<_> = in_turn.map(|app| self.of_app(app, &[]).run()).collect();
-        results.rotate_right(first);
-        results
+        let mut jobs: Vec<_> = in_turn.map(|app| self.start(app)).collect();
+
+        // The second round is for the CRDs of those that waited.
+        self.render_with_added_apis(&mut jobs);
+        self.render_with_added_apis(&mut jobs);
+
+        jobs.rotate_right(first);
+        jobs
     }
 
-    /// A chart may render more, or at all, once it is told of the CRDs that the releases bring.
-    fn render_again_with_added_apis(&self, results: &mut [Result<RenderedApp<'p>>]) {
-        let rendered = results.iter().flatten();
+    /// Renders an app, unless it had better wait for the CRDs of others.
+    fn start(&self, app: &'a App<'p>) -> Job<'a, 'p> {
+        let mut asked_groups = BTreeSet::new();
+        let mut has_crds = false;
+        for deployed in &app.releases {
+            if let Ok(Release::Helm(release)) = &deployed.content
+                && let Ok(outline) = self.renderer.outline(self.repository, release)
+            {
+                asked_groups.extend(outline.asked_groups);
+                has_crds |= outline.has_crds;
+            }
+        }
+
+        let result = (has_crds || asked_groups.is_empty()).then(|| self.of_app(app, &[]).run());
+        Job { app, asked_groups, told: Vec::new(), result }
+    }
+
+    fn render_with_added_apis(&self, jobs: &mut [Job<'a, 'p>]) {
+        let rendered = jobs.iter().filter_map(|job| job.result.as_ref()?.as_ref().ok());
         let mut added: BTreeSet<_> =
             rendered.flat_map(|app| app.contents.crds.api_versions()).collect();
         for known in self.plan.crds.api_versions() {
             added.remove(&known);
         }
-        if added.is_empty() {
-            return;
-        }
 
-        results.par_iter_mut().zip(&self.cluster.apps).for_each(|(result, app)| {
-            let groups = self.asked_groups(app);
-            let is_asked = |version: &&String| groups.contains(manifest::group(version));
-
+        jobs.par_iter_mut().for_each(|job| {
+            let is_asked = |version: &&String| job.asked_groups.contains(manifest::group(version));
             let asked: Vec<_> = added.iter().filter(is_asked).cloned().collect();
-            if !asked.is_empty() {
-                *result = self.of_app(app, &asked).run();
+
+            if job.result.is_none() || asked.iter().any(|version| !job.told.contains(version)) {
+                job.result = Some(self.of_app(job.app, &asked).run());
+                job.told = asked;
             }
         });
-    }
-
-    /// The API groups that an app's charts may ask about.
-    fn asked_groups(&self, app: &App) -> BTreeSet<String> {
-        let mut groups = BTreeSet::new();
-        for deployed in &app.releases {
-            if let Ok(Release::Helm(release)) = &deployed.content
-                && let Ok(outline) = self.renderer.outline(self.repository, release)
-            {
-                groups.extend(outline.asked_groups);
-            }
-        }
-        groups
     }
 
     fn of_app<'r>(

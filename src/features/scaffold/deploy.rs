@@ -85,7 +85,7 @@ impl Proposal {
                 has_clusters = true;
             }
         }
-        if !has_clusters {
+        if !has_clusters && !self.unnamed.contains(&entry("argocd", chart)) {
             self.unnamed.push(entry("argocd", chart));
         }
         Ok(())

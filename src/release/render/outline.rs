@@ -17,6 +17,7 @@ pub struct ChartOutline {
     pub asks_about_upgrade: bool,
     /// The API groups that it may ask the cluster about.
     pub asked_groups: BTreeSet<String>,
+    pub has_crds: bool,
     /// Its default scheduling keys and switches.
     defaults: String,
     /// Whether Helm may download something to check values against its schema.
@@ -29,14 +30,10 @@ impl ChartOutline {
         let values_text = yaml::emit_inline(&values);
         let mentions = |word: &str| chart.mentions(word) || values_text.contains(word);
 
-        let mut asked_groups = BTreeSet::new();
-        if mentions("APIVersions") {
-            asked_groups = named_groups(&[chart.template_files(), vec![&values_text]].concat());
-        }
-
         Self {
             asks_about_upgrade: UPGRADE_WORDS.into_iter().any(mentions),
-            asked_groups,
+            asked_groups: asked_groups(&[chart.template_files(), vec![&values_text]].concat()),
+            has_crds: chart.has_crds,
             defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),
         }
@@ -50,29 +47,29 @@ impl ChartOutline {
 /// `.Release.IsUpgrade` and `.Release.IsInstall`, also through `with` or a variable.
 pub const UPGRADE_WORDS: [&str; 2] = ["IsUpgrade", "IsInstall"];
 
-/// The group of each quoted API version in a template's actions, such as `"example.org/v1"`. It
-/// may get to `.Capabilities.APIVersions.Has` through a helper or a variable.
-fn named_groups(templates: &[&str]) -> BTreeSet<String> {
-    let mut groups = BTreeSet::new();
-
-    for action in templates
-        .iter()
-        .flat_map(|text| text.split("{{").skip(1))
-        .filter_map(|rest| rest.split("}}").next())
-    {
-        for quoted in action.split(['"', '`']).skip(1) {
-            if let Some((group, version)) = quoted.split_once("/v")
-                && group.contains('.')
-                && !group.contains([' ', '/'])
-                && version.starts_with(|c: char| c.is_ascii_digit())
-                && !built_in::has_group(group)
-            {
-                groups.insert(group.into());
-            }
-        }
+/// Where each question is `.APIVersions.Has "example.org/v1"`, those are the groups. Otherwise any
+/// quoted API version may get there, through a helper or a variable.
+fn asked_groups(templates: &[&str]) -> BTreeSet<String> {
+    let questions = templates.iter().flat_map(|text| text.split("APIVersions").skip(1));
+    let literals: Option<Vec<_>> =
+        questions.map(|rest| rest.strip_prefix(".Has \"")?.split('"').next()).collect();
+    if let Some(literals) = literals {
+        return literals.into_iter().filter_map(custom_group).collect();
     }
 
-    groups
+    let actions = templates.iter().flat_map(|text| text.split("{{").skip(1));
+    let actions = actions.filter_map(|rest| rest.split("}}").next());
+    actions.flat_map(|action| action.split(['"', '`']).skip(1)).filter_map(custom_group).collect()
+}
+
+/// The group, if `text` is an API version that Kubernetes does not have by itself.
+fn custom_group(text: &str) -> Option<String> {
+    let (group, version) = text.split_once("/v")?;
+    let is_custom = group.contains('.')
+        && !group.contains([' ', '/'])
+        && version.starts_with(|c: char| c.is_ascii_digit())
+        && !built_in::has_group(group);
+    is_custom.then(|| group.into())
 }
 
 fn scheduling_and_switches(values: &Node) -> Node {
@@ -87,4 +84,21 @@ fn scheduling_and_switches(values: &Node) -> Node {
         value.as_map().is_some()
     });
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::asked_groups;
+
+    #[test]
+    fn a_version_that_is_only_named_counts_where_a_question_is_not_literal() {
+        let named = r#"{{ default "named.example/v1" .Values.api }}"#;
+        let literal = r#"{{ if .Capabilities.APIVersions.Has "asked.example/v1/Kind" }}"#;
+        let indirect = "{{ if .Capabilities.APIVersions.Has $version }}";
+
+        let groups = |templates: &[&str]| Vec::from_iter(asked_groups(templates));
+        assert_eq!(groups(&[named]), [""; 0]);
+        assert_eq!(groups(&[named, literal]), ["asked.example"]);
+        assert_eq!(groups(&[named, literal, indirect]), ["asked.example", "named.example"]);
+    }
 }

@@ -25,7 +25,7 @@ fn values_are_layered_in_argo_cds_order() {
     ])
     .with("charts/app/b.yaml", on("b").to_string())
     .with("charts/app/pool", "e")
-    .with("charts/app/.argocd-source-overridden.yaml", "helm: {valueFiles: [/env/c.yaml]}")
+    .with("charts/app/.argocd-source-overridden.yaml", "helm: {valuefiles: [/env/c.yaml], parameters: [{name: tag, value: '1', forcestring: true}]}")
     .with("env/c.yaml", on("c").to_string())
     .with("env/a/d.yaml", on("d").to_string());
 

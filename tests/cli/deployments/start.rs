@@ -53,7 +53,7 @@ fn init_takes_a_charts_values_files_for_its_clusters() {
 fn an_entry_that_leads_nowhere_is_an_error_at_its_line() {
     for (entry, words) in [
         ("{argocd: gone}", "there is no file or folder `gone`"),
-        ("{argocd: topology, values: [x.yaml]}", "are for a chart"),
+        ("{argocd: topology, values: [topogen.toml]}", "are for a chart"),
         ("{flux: topogen.toml}", "is a file"),
         ("{manifests: 'gone/{app}'}", "nothing matches"),
         ("{flux: a, argocd: b}", "just one of"),

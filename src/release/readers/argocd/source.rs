@@ -67,7 +67,8 @@ impl<'a> AppSource<'a> {
             if let Some(file) =
                 self.context.repository.source.read_if_present(&path, Origin::Data)?
             {
-                let patch = yaml::parse(&file)?;
+                // Argo CD ignores case here, and its Image Updater writes `forcestring`.
+                let patch = fields::correct_case("source", &yaml::parse(&file)?);
                 if patch.as_map().is_some() {
                     fields::check_part("source", &patch)?;
                     self.spec.apply_merge_patch(&patch);

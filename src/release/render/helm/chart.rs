@@ -16,6 +16,8 @@ pub struct Chart {
     template_paths: Vec<String>,
     /// The text of `values.schema.json`.
     schema: String,
+    /// It, or a subchart, has a `crds/` folder.
+    pub has_crds: bool,
     /// Each under the key that its values have: its alias, or its name.
     pub subcharts: Vec<(String, Chart)>,
     /// What it counts for against the limit, with its subcharts.
@@ -60,10 +62,12 @@ impl Chart {
             .get("values.schema.json")
             .map(|bytes| source::decode_lossy(bytes))
             .unwrap_or_default();
+        let mut has_crds = files.by_path.keys().any(|path| path.starts_with("crds/"));
         let mut size = files.size_without_subcharts();
         let mut subcharts = Vec::new();
         for subchart_files in reader.subcharts(files)? {
             let Some(subchart) = Self::of(subchart_files, reader)? else { continue };
+            has_crds |= subchart.has_crds;
 
             for (number, key) in subchart.keys_in_parent(&dependencies).into_iter().enumerate() {
                 // Each further alias is a copy, and copies multiply from level to level.
@@ -74,7 +78,16 @@ impl Chart {
                 subcharts.push((key, subchart.clone()));
             }
         }
-        Ok(Some(Self { description, values, templates, template_paths, schema, subcharts, size }))
+        Ok(Some(Self {
+            description,
+            values,
+            templates,
+            template_paths,
+            schema,
+            has_crds,
+            subcharts,
+            size,
+        }))
     }
 
     /// The keys that this subchart's values have: one for each time that its parent depends on it.

@@ -13,7 +13,7 @@ const ENTRY_BYTES: u64 = 1024;
 
 /// The files of one chart that say something about scheduling.
 pub struct ChartFiles {
-    /// By path inside the chart.
+    /// By path inside the chart. Those under `crds/` are large, and are listed with no content.
     pub by_path: BTreeMap<String, Vec<u8>>,
     /// The chart's path, which may lead through archives.
     location: String,
@@ -93,7 +93,7 @@ impl<'a> FileReader<'a> {
         for (name, entry) in self.source.list(&source::join(self.chart, folder))? {
             let path = source::join(folder, &name);
             let is_in_subfolder_of_use =
-                matches!(path.split('/').next(), Some("charts" | "templates"));
+                matches!(path.split('/').next(), Some("charts" | "crds" | "templates"));
             if name.starts_with('.') || !(is_in_subfolder_of_use || is_of_use(&path)) {
                 continue;
             }
@@ -107,6 +107,8 @@ impl<'a> FileReader<'a> {
             {
                 self.count(bytes.len() as u64)?;
                 files.by_path.insert(path, bytes);
+            } else if is_crd(&path) {
+                files.by_path.insert(path, Vec::new());
             }
         }
         Ok(())
@@ -161,10 +163,11 @@ fn read_tar(stream: impl Read, limit: u64) -> io::Result<BTreeMap<String, Vec<u8
         }
 
         let whole_path = source::decode_lossy(&entry.path_bytes());
-        if let Some((_, path)) = whole_path.trim_start_matches("./").split_once('/')
-            && is_of_use(path)
-        {
+        let Some((_, path)) = whole_path.trim_start_matches("./").split_once('/') else { continue };
+        if is_of_use(path) {
             entry.read_to_end(by_path.entry(path.into()).or_default())?;
+        } else if is_crd(path) {
+            by_path.insert(path.into(), Vec::new());
         }
     }
     Ok(by_path)
@@ -176,4 +179,8 @@ fn is_of_use(path: &str) -> bool {
     path.contains("templates/")
         || name.ends_with(".tgz")
         || ["Chart.yaml", "requirements.yaml", "values.yaml", "values.schema.json"].contains(&name)
+}
+
+fn is_crd(path: &str) -> bool {
+    source::name_of(source::folder_of(path)) == "crds"
 }
