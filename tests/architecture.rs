@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 /// From the top down. Each uses only those after it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 17] = [
     "cli",
     "features",
     "change",
@@ -16,9 +16,11 @@ const LAYERS: [&str; 15] = [
     "placement",
     "scheduler",
     "workload",
+    "pools",
     "platform",
     "config",
     "k8s",
+    "hcl",
     "source",
     "yaml",
     "diagnostic",

@@ -6,5 +6,6 @@ pub mod pattern;
 pub mod placeholders;
 pub mod repository;
 pub mod settings;
+pub mod sources;
 pub mod topology;
 pub mod waiver;

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use super::topology::Deploy;
 use crate::config::crds;
 use crate::config::library::Library;
+use crate::config::placeholders::Placeholders;
 use crate::config::settings::Settings;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Finding, Findings, Result, invalid};
+use crate::hcl::ParsedFiles;
 use crate::source::Inputs;
 use crate::source::{self, Edit, Source};
 use crate::yaml::Located;
@@ -19,6 +21,7 @@ pub struct Repository {
     pub settings: Arc<Settings>,
     pub library: Arc<Library>,
     pub crds: Arc<crds::Cache>,
+    pub terraform_files: Arc<ParsedFiles>,
     /// Each cluster's files.
     pub clusters: Arc<BTreeMap<String, Vec<String>>>,
 }
@@ -34,6 +37,7 @@ impl Repository {
             settings: settings.into(),
             library: library.into(),
             crds: Arc::default(),
+            terraform_files: Arc::default(),
             clusters: clusters.into(),
         })
     }
@@ -80,6 +84,23 @@ impl Repository {
         cluster.deploy.as_deref().unwrap_or(&self.settings.deploy)
     }
 
+    /// A path of an entry of `deploy` or `poolsFrom`, with `{cluster}` filled in. It must exist.
+    pub fn existing_path(&self, pattern: &Located<String>, cluster: &str) -> Result<String> {
+        let path = source::normalize(&Placeholders::of_cluster(cluster).fill(pattern));
+        if self.source.exists(&path) {
+            return Ok(path);
+        }
+
+        let finding = invalid(format!("there is no file or folder `{path}`")).at(pattern.span());
+        Err(finding.help("paths start at the repository's root").into())
+    }
+
+    /// The way from the root up to the top of its git checkout; empty if that is the root.
+    pub fn top_of_checkout(&self) -> String {
+        let prefix = source::checkout_prefix(self.source.root());
+        source::normalize(&source::path_between(&prefix, ""))
+    }
+
     /// The name of the repository's cluster, where it has just one.
     pub fn only_cluster(&self) -> Option<&str> {
         if self.clusters.len() > 1 {
@@ -93,15 +114,6 @@ impl Repository {
         let mut known = self.clusters.keys();
         let twin = known.find(|known| known.eq_ignore_ascii_case(name) && *known != name)?;
         Some(invalid(format!("`{name}` and the cluster `{twin}` differ only in case")))
-    }
-
-    /// Reads one cluster from its files, if there is such a cluster and it can be read.
-    pub fn load(&self, name: &str, findings: &mut Findings) -> Option<Cluster> {
-        let paths = self.clusters.get(name)?;
-        findings.scoped(
-            |finding| finding.cluster(name),
-            |findings| topology::load(&self.source, name, paths, findings),
-        )
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::topology::Deploy;
+use super::topology::{Deploy, PoolsFrom};
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::HelmSpec;
 use crate::diagnostic::{Findings, Origin, Result, invalid};
@@ -32,9 +32,11 @@ pub struct Settings {
     values_file: ValuesFile,
     /// Defaults for each app's `helm` block.
     pub helm: HelmSpec,
+    /// Where the pools are declared, for each cluster that has no `poolsFrom` of its own.
+    pub pools_from: Vec<Located<PoolsFrom>>,
     /// Where the deployment starts, for each cluster that has no `deploy` of its own.
     pub deploy: Vec<Located<Deploy>>,
-    /// For a git, chart-repository or OCI address: the folder that holds it, or a mirror's
+    /// For a git, chart-repository, OCI or Terraform module address: the folder that holds it, or a mirror's
     /// address.
     pub sources: BTreeMap<String, String>,
 }
@@ -48,6 +50,7 @@ impl Default for Settings {
             output: Folder("generated".into()),
             values_file: ValuesFile("{cluster}/{app}/values.yaml".into()),
             helm: HelmSpec::default(),
+            pools_from: Vec::new(),
             deploy: Vec::new(),
             sources: BTreeMap::new(),
         }

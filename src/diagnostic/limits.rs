@@ -28,6 +28,18 @@ pub const DEPLOYER_DEPTH: usize = 64;
 /// Pod templates that are judged in one object of an unknown kind.
 pub const POD_TEMPLATES: usize = 200;
 
+/// Expressions that are evaluated for one Terraform configuration. Going through a value counts by its size.
+pub const HCL_STEPS: u64 = 5_000_000;
+
+/// Expressions and references of which each needs the next.
+pub const HCL_DEPTH: usize = 250;
+
+/// Instances of the resources and modules that are read from one Terraform configuration.
+pub const HCL_INSTANCES: usize = 20_000;
+
+/// Modules of which each calls the next.
+pub const HCL_MODULE_DEPTH: usize = 32;
+
 /// A limit as messages give it: "16 MiB".
 pub fn in_mib(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)

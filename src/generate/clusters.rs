@@ -12,6 +12,7 @@ use crate::config::topology::Cluster;
 use crate::config::waiver;
 use crate::diagnostic::{Findings, Result};
 use crate::placement::{self, Plan};
+use crate::pools;
 
 /// What the steps so far have made of one cluster, and what they have reported about it.
 pub struct Partial<T> {
@@ -34,7 +35,7 @@ pub fn load(
 ) -> impl ParallelIterator<Item = Partial<Cluster>> {
     names.par_iter().map(move |name| {
         let mut findings = Findings::default();
-        let cluster = repository.load(name, &mut findings);
+        let cluster = pools::load(repository, name, &mut findings);
         Partial { value: cluster, findings }
     })
 }
@@ -118,7 +119,7 @@ fn render_cluster(
         findings.extend(plan.apps.iter().filter_map(|app| placement::unwritten_target(plan, app)));
     }
 
-    for app in &plan.apps {
+    for app in plan.apps.iter() {
         findings.extend(placement::predict(plan, app));
 
         for resource in &app.resources {

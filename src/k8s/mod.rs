@@ -10,6 +10,7 @@ pub mod label;
 pub mod manifest;
 pub mod metal;
 pub mod namespace;
+pub mod node_source;
 pub mod nodes;
 pub mod resources;
 pub mod scheduling;

@@ -1,5 +1,7 @@
 //! Resolves a whole cluster.
 
+use std::sync::Arc;
+
 use super::resolver::Resolver;
 use super::{PlacedApp, app, server_pools};
 use crate::config::repository::Repository;
@@ -14,7 +16,15 @@ pub struct Plan {
     pub cluster: Cluster,
     pub inventory: Inventory,
     pub crds: Crds,
-    pub apps: Vec<PlacedApp>,
+    pub apps: Arc<[PlacedApp]>,
+}
+
+impl Plan {
+    /// The same placements, on the nodes of `cluster`.
+    pub fn on_nodes_of(&self, cluster: Cluster, findings: &mut Findings) -> Self {
+        let inventory = Inventory::of(&cluster, findings).in_order_of(&self.inventory);
+        Self { cluster, inventory, crds: self.crds.clone(), apps: Arc::clone(&self.apps) }
+    }
 }
 
 /// Works out a cluster's nodes, and places all its apps on them.
@@ -39,7 +49,7 @@ fn build_plan(repository: &Repository, cluster: Cluster, findings: &mut Findings
     if cluster.is_damaged {
         findings.retain(|finding| finding.rule.is_fatal());
     }
-    Plan { cluster, inventory, crds, apps }
+    Plan { cluster, inventory, crds, apps: apps.into() }
 }
 
 fn place_apps(resolver: &Resolver, findings: &mut Findings) -> Vec<PlacedApp> {

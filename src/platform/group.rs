@@ -39,6 +39,8 @@ pub struct NodeGroup {
     pub access: Access,
     /// Guessed by `adopt`, and not declared.
     pub is_inferred: bool,
+    /// The deployment applies it, and the topology lacks it, so no placement knows it.
+    pub is_only_deployed: bool,
     pub span: Option<Span>,
 }
 
@@ -76,6 +78,7 @@ impl NodeGroup {
             machines: None,
             reserved_ports: Vec::new(),
             is_inferred: false,
+            is_only_deployed: false,
             span: None,
         }
     }

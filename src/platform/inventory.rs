@@ -19,7 +19,7 @@ use crate::yaml::Located;
 
 pub struct Inventory {
     pub platform: Platform,
-    /// Pools by name, then classes by name.
+    /// Pools by name, then classes by name, then what only the deployment has.
     pub groups: Vec<NodeGroup>,
     /// The classes that need no declaration here. Only those that the topology uses are groups.
     built_in_classes: Vec<&'static str>,
@@ -87,6 +87,24 @@ impl Inventory {
 
         classes.sort_by(|a, b| a.name.cmp(&b.name));
         self.groups.extend(classes);
+    }
+
+    /// The same, with each group of `earlier` at the index that it has there, since placements hold those.
+    pub fn in_order_of(mut self, earlier: &Self) -> Self {
+        let mut groups = earlier.groups.clone();
+        let mut profiles = Vec::new();
+
+        for (own_index, group) in std::mem::take(&mut self.groups).into_iter().enumerate() {
+            let index = earlier.index_of(group.kind, &group.name).unwrap_or(groups.len());
+            let selectors = self.fargate_profiles.iter().filter(|(at, _)| *at == own_index);
+            profiles.extend(selectors.map(|(_, selectors)| (index, selectors.clone())));
+
+            match groups.get_mut(index) {
+                Some(known) => *known = group,
+                None => groups.push(NodeGroup { is_only_deployed: true, ..group }),
+            }
+        }
+        Self { groups, fargate_profiles: profiles, ..self }
     }
 
     /// The index of the pool of this name.

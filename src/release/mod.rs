@@ -7,7 +7,6 @@ pub mod delivery;
 mod deployment;
 mod error;
 mod fields;
-mod memo;
 pub mod probe;
 pub mod readers;
 pub mod render;

@@ -24,6 +24,10 @@ pub fn read(argument: &str) -> Result<Arc<File>> {
     decode(name(argument), &bytes(argument)?, Origin::Data)
 }
 
+pub fn is_folder(argument: &str) -> bool {
+    current_folder().is_folder(argument)
+}
+
 /// The manifest files under a folder. Any other argument stands for itself.
 pub fn manifest_files(argument: &str) -> Result<Vec<String>> {
     current_folder().files_under(argument, MANIFEST_EXTENSIONS)

@@ -10,6 +10,7 @@ mod git_tree;
 mod head;
 mod inputs;
 pub mod interrupt;
+mod memo;
 mod path;
 mod remotes;
 mod root;
@@ -28,6 +29,7 @@ pub use compare::may_mention;
 pub use edit::{Edit, is_encrypted};
 pub use head::{Head, head_of};
 pub use inputs::{Difference, Input, Inputs};
+pub use memo::Memo;
 pub use path::{
     folder_of, is_within, join, name_of, normalize, path_between, relative_to, resolve, stem,
 };
@@ -258,6 +260,19 @@ impl Source {
     /// Where `path` leads on disk, with every link resolved.
     pub fn real_path(&self, path: &str) -> Option<PathBuf> {
         self.root.join(path).canonicalize().ok()
+    }
+
+    /// Whether `path` lies in `folder`, by its steps and by the links that they lead through.
+    pub fn stays_within(&self, folder: &str, path: &str) -> bool {
+        let way = path_between(folder, path);
+        let is_below = way != ".."
+            && !way.starts_with("../")
+            && folder.starts_with('/') == path.starts_with('/');
+
+        match (self.real_path(&join(folder, ".")), self.real_path(path)) {
+            (Some(folder), Some(real)) if self.is_as_on_disk(path) => real.starts_with(folder),
+            _ => is_below,
+        }
     }
 
     /// The files under `path` that have one of `extensions`, less hidden ones. A path that is no

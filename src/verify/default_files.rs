@@ -19,7 +19,7 @@ impl PatternUse {
         let mut used = Self::default();
         let Some(patterns) = &repository.settings.helm.values else { return used };
 
-        for app in &plan.apps {
+        for app in plan.apps.iter() {
             let has_own_list = app.app.helm.as_ref().is_some_and(|helm| helm.values.is_some());
             if has_own_list || helm_block::chart(source, plan, app).is_none() {
                 continue;

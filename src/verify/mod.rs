@@ -6,7 +6,7 @@
 //! 2. Find its apps, by its deployment or else by its entries, and stop if no change [`since`] a
 //!    revision can touch them. [`render`] them all ([`apps`]). Or take the given [`manifests`].
 //! 3. Keep what the topology alone has to say about those apps, less what is waived.
-//! 4. [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is
+//! 4. Add the [`deployed_pools`], and [`complete`] the workloads with the whole cluster's CRDs. Find the placement that each is
 //!    meant to follow ([`intent`]), and ask the [scheduler](crate::scheduler) where its pods can go.
 //! 5. Run the [`rules`], and give each workload a verdict ([`judge`]).
 //! 6. Report the waivers that matched nothing, and keep what is about the apps that were asked for.
@@ -18,6 +18,7 @@ mod check;
 mod complete;
 mod context;
 mod default_files;
+mod deployed_pools;
 mod filter;
 mod intent;
 mod judge;
@@ -35,10 +36,9 @@ mod rules;
 mod since;
 mod spans;
 mod undelivered;
-mod unread_rules;
+mod unread;
 mod verdict;
 
-use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -52,19 +52,20 @@ pub use releases::ReleaseRow;
 pub use render::Delivery;
 use rendered_app::RenderedApp;
 
+use deployed_pools::DeployedPools;
 pub use since::Since;
+use unread::Unread;
 pub use verdict::{PodFacts, Status, Verdict};
 
 use crate::config::repository::Repository;
 use crate::config::topology::Waiver;
 use crate::config::waiver;
-use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
 use crate::generate::drift::FileChange;
 use crate::generate::files::GeneratedFile;
 use crate::generate::{self, files};
 use crate::placement::{self, Plan};
-use crate::platform::OtherClusters;
+use crate::pools::{Fragment, OtherClusters};
 use crate::release::Renderer;
 use crate::release::apps::{self as cluster_apps, ClusterApps, KnownFrom};
 use crate::release::readers::{Components, Starts};
@@ -101,6 +102,8 @@ pub struct Verification {
     pub coverage: Vec<Coverage>,
     /// Of the pools whose size is known.
     pub loads: Vec<PoolLoad>,
+    /// The pools and classes that the releases apply.
+    pub deployed_pools: Vec<Fragment>,
     /// Every name of every app in those clusters, whether it was judged or not.
     pub apps: Vec<String>,
 }
@@ -152,6 +155,7 @@ impl<'a> Verifier<'a> {
             all.verdicts.extend(one.verdicts);
             all.releases.extend(one.releases);
             all.loads.extend(one.loads);
+            all.deployed_pools.extend(one.deployed_pools);
             all.coverage.extend(one.coverage);
             all.apps.extend(one.apps);
         }
@@ -205,8 +209,9 @@ impl<'a> Verifier<'a> {
 
         match &self.input {
             Input::Manifests(contents) => {
-                // Given manifests answer only for themselves.
-                *findings = Findings::default();
+                // Given manifests answer only for themselves, and for the pools that they are judged on.
+                findings
+                    .retain(|finding| finding.rule == Rule::UnknownValue && finding.app.is_none());
                 let app = plan.apps.iter().find(|app| self.wanted_apps.contains(&app.name));
                 let apps = vec![RenderedApp::of_manifests(Arc::clone(contents), app)];
                 self.judge(plan, apps, Others::default(), &mut result, findings);
@@ -265,7 +270,7 @@ impl<'a> Verifier<'a> {
         let without_entry = cluster.apps.iter().filter(|app| app.entry.is_none());
         let others = Others {
             apps_without_entry: without_entry.map(|app| app.name.clone()).collect(),
-            unread_rules: unread_rules::by_namespace(self.repository, cluster, &apps),
+            unread: Unread::of(self.repository, cluster, &apps),
             has_gaps: result.coverage.iter().any(|app| !app.is_whole),
         };
         waived.extend(self.judge(plan, apps, others, result, findings));
@@ -290,6 +295,12 @@ impl<'a> Verifier<'a> {
         result: &mut Verification,
         findings: &mut Findings,
     ) -> Vec<Finding> {
+        let is_whole = !others.has_gaps && matches!(self.input, Input::Apps { .. });
+        let deployed = DeployedPools::of(plan, &apps, &others.unread.pools, is_whole);
+        let on_deployed_nodes = deployed.apply(self.repository, plan, findings);
+        let plan = on_deployed_nodes.as_ref().unwrap_or(plan);
+        result.deployed_pools = deployed.fragments;
+
         let mut waived = waiver::apply(&plan.cluster, findings);
 
         // 4. Find where each workload is meant to run, and where it can.
@@ -299,7 +310,7 @@ impl<'a> Verifier<'a> {
 
         let mut objects = context::shared_objects(&apps);
         objects.may_lack_some = others.has_gaps;
-        objects.unread_rules = others.unread_rules;
+        objects.unread_rules = others.unread.rules;
         let workloads: Vec<_> = apps.iter().flat_map(|app| &app.contents.workloads).collect();
         let schedule = Schedule::of(&plan.cluster, &plan.inventory, &objects, &workloads);
         let context = ClusterContext::new(
@@ -346,8 +357,7 @@ impl<'a> Verifier<'a> {
 #[derive(Default)]
 struct Others {
     apps_without_entry: Vec<String>,
-    /// By namespace.
-    unread_rules: BTreeMap<String, Doubt>,
+    unread: Unread,
     /// Some release can't be rendered, and may hold any object.
     has_gaps: bool,
 }

@@ -11,6 +11,7 @@ use crate::config::settings;
 use crate::diagnostic::{Findings, Result};
 use crate::generate::files;
 use crate::placement::Plan;
+use crate::pools;
 use crate::release::Release;
 use crate::release::apps::ClusterApps;
 use crate::source::{self, Difference, Input, Inputs, Source};
@@ -83,7 +84,13 @@ impl<'a> Since<'a> {
         if has_changed(settings::FILE) || has_changed(&self.now.settings.templates) {
             return true;
         }
-        if !has_changed(&self.now.settings.topology) {
+
+        let sources = Inputs::default();
+        let recording = self.now.recording(&sources);
+        for name in self.now.clusters.keys() {
+            pools::load(&recording, name, &mut Findings::default());
+        }
+        if !has_changed(&self.now.settings.topology) && !self.difference.touches(&sources) {
             return false;
         }
 
@@ -95,7 +102,8 @@ impl<'a> Since<'a> {
 
 /// All that a cluster's topology says, but for what is about its apps alone.
 fn nodes_of(repository: &Repository, name: &str) -> Option<String> {
-    let mut topology = repository.load(name, &mut Findings::default())?.topology.node().clone();
+    let mut topology =
+        pools::load(repository, name, &mut Findings::default())?.topology.node().clone();
     for key in ["apps", "appDefaults", "allow", "deploy"] {
         topology.remove(key);
     }

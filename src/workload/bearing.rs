@@ -7,6 +7,7 @@ use super::classify::{MakesPods, classify};
 use super::config_map;
 use crate::config::library::{KindOrigin, KindSpec, Kinds};
 use crate::k8s::manifest::Manifest;
+use crate::k8s::node_source::NodeSource;
 use crate::k8s::{crd, metal};
 use crate::yaml::Located;
 
@@ -25,6 +26,7 @@ pub(super) enum Bearing {
     Crd,
     Claim,
     Machines,
+    Nodes(NodeSource),
     Shared(SharedKind),
 }
 
@@ -38,6 +40,10 @@ impl Bearing {
 
         if let Some(kind) = SharedKind::of(manifest) {
             return Some(Self::Shared(kind));
+        }
+
+        if let Some(source) = NodeSource::of(manifest) {
+            return Some(Self::Nodes(source));
         }
 
         let is_of_machines =

@@ -20,6 +20,8 @@ pub struct Contents {
     pub claims: Vec<(Identity, Manifest)>,
     /// Cluster API's MachineDeployments, MachineHealthChecks and the like.
     pub machines: Vec<Manifest>,
+    /// NodePools, their node classes, and ComputeClasses.
+    pub node_sources: Vec<Manifest>,
     /// Applications, HelmReleases and the like, whose pods are in no render but their own.
     pub deployer_objects: Vec<Identity>,
     pub crds: Crds,
@@ -110,6 +112,7 @@ impl Contents {
 
         self.claims.extend(later.claims);
         self.machines.extend(later.machines);
+        self.node_sources.extend(later.node_sources);
         self.deployer_objects.extend(later.deployer_objects);
         self.crds.extend(&later.crds);
         self.shared.extend(&later.shared);

@@ -75,6 +75,13 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
     match bearing {
         Bearing::Deploys => {}
         Bearing::Shared(kind) => kind.copy_essentials(manifest, &mut kept.0),
+        Bearing::Nodes(source) => {
+            for path in source.paths() {
+                if let Some(value) = manifest.dig(path) {
+                    kept.0.set(path.split('.'), value.clone());
+                }
+            }
+        }
         Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
         Bearing::Custom | Bearing::SelectsNodes => kept.0.merge(&outline(manifest, "")),
         _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),

@@ -30,7 +30,7 @@ pub use essentials::essentials;
 pub use host_port::HostPort;
 pub use pods::Pods;
 pub use reader::object_of;
-pub use requests::{Extent, UNKNOWN_MARK};
+pub use requests::Extent;
 pub use shape::holds_only_facts;
 pub use shared::{Autoscaler, SharedObjects};
 pub use volumes::PodVolume;

@@ -75,6 +75,7 @@ impl Reader<'_> {
                 contents.claims.push((Identity::of(&manifest, self.namespace), manifest))
             }
             Some(Bearing::Machines) => contents.machines.extend(cluster_api::objects_in(manifest)),
+            Some(Bearing::Nodes(_)) => contents.node_sources.push(manifest),
             Some(Bearing::Shared(kind)) => contents.shared.add(kind, &manifest, self.namespace),
             None => {}
         }

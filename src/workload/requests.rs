@@ -5,6 +5,7 @@ use crate::k8s::resources::{
     Container, ContainerRole, PodResources, Quantity, Requirements, Resource, Resources,
 };
 use crate::yaml::Node;
+use crate::yaml::marker;
 
 /// What a manifest says of the resources of one pod.
 #[derive(Clone, Default, PartialEq)]
@@ -196,8 +197,5 @@ fn amount_of(name: &str, value: &Node) -> Result<(Resource, Quantity), String> {
 }
 
 pub(super) fn is_left_to_fill_in(value: &Node) -> bool {
-    value.text().is_some_and(|text| text.contains(['{', '$']) || text.contains(UNKNOWN_MARK))
+    value.text().is_some_and(|text| text.contains(['{', '$']) || marker::first_in(text).is_some())
 }
-
-/// How the text begins that stands in for a value that git does not hold.
-pub const UNKNOWN_MARK: &str = "topogen-unknown-";

@@ -6,6 +6,7 @@ mod decode;
 pub mod edit;
 mod emit;
 mod located;
+pub mod marker;
 mod node;
 mod parse;
 mod path;

@@ -36,7 +36,7 @@ pub struct PodsInPlan<'a> {
 pub fn parts(plan: &Plan) -> BTreeMap<PartId<'_>, Part<'_>> {
     let mut parts = BTreeMap::new();
 
-    for app in &plan.apps {
+    for app in plan.apps.iter() {
         for (component, placed) in app.parts() {
             // Of hand-written values with no target, nothing is known.
             if placed.placement.mode() == Mode::Verify && placed.placement.target().is_none() {

@@ -24,6 +24,7 @@ use crate::generate::files;
 use crate::generate::files::GeneratedFile;
 use crate::placement;
 use crate::placement::Plan;
+use crate::pools;
 use crate::release::Renderer;
 use crate::release::apps::{self, KnownFrom};
 use crate::release::readers::Components;
@@ -119,10 +120,10 @@ impl Proof<'_> {
     fn side(&self, repository: &Repository, cluster: &str) -> Side {
         let mut side = Side::default();
 
-        if let Some(loaded) = repository.load(cluster, &mut side.faults) {
+        if let Some(loaded) = pools::load(repository, cluster, &mut side.faults) {
             let plan = placement::resolve(repository, loaded, &mut side.faults);
             let generated = files::render(repository, &plan, &mut side.faults);
-            for app in &plan.apps {
+            for app in plan.apps.iter() {
                 side.stacks.insert(app.name.clone(), ValuesStack::of(repository, &plan, app));
             }
 

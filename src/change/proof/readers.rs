@@ -14,6 +14,7 @@ use crate::config::topology::Deploy;
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
 use crate::placement::{self, Plan};
+use crate::pools;
 use crate::release::RenderError;
 use crate::release::apps::{self, ClusterApps};
 use crate::release::readers::references::{DEPLOYER_KINDS, Named, Reads, References};
@@ -172,7 +173,8 @@ impl<'a> Readers<'a> {
     /// A cluster whose topology or whose start can't be read may read any file.
     fn add_cluster(&mut self, name: &str, gathered: &mut Gathered) {
         let mut faults = Findings::default();
-        let cluster = self.repository.load(name, &mut faults).filter(|_| !faults.has_fatal());
+        let cluster =
+            pools::load(self.repository, name, &mut faults).filter(|_| !faults.has_fatal());
         let plan = cluster
             .map(|cluster| placement::resolve(self.repository, cluster, &mut Findings::default()));
 

@@ -25,7 +25,7 @@ impl Explain {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let repository = context.open()?;
         let plans = generate::describe(&repository, &[self.cluster], |plan| plan)?;
-        let apps = plans.iter().flat_map(|plan| &plan.apps).map(|app| app.name.as_str());
+        let apps = plans.iter().flat_map(|plan| plan.apps.iter()).map(|app| app.name.as_str());
         super::require_known("app", std::slice::from_ref(&self.app), apps)?;
 
         let explanations: Vec<_> =

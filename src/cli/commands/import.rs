@@ -4,28 +4,30 @@ use std::collections::HashSet;
 
 use super::Context;
 use crate::cli::output::{Outcome, Section};
+use crate::cli::render_options::RenderOptions;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::count;
-use crate::diagnostic::{Findings, Result, Severity};
-use crate::features::import::{
-    self, ClusterMapping, ImportOptions, InputLocation, Naming, PoolSource, PreparedImport, Purpose,
-};
+use crate::diagnostic::{Findings, Result, Severity, invalid};
+use crate::features::import::{self, ImportOptions, PreparedImport, Purpose};
 use crate::generate::write::Writer;
 use crate::generate::{self, Prune};
+use crate::pools::{self, ClusterMapping, InputLocation, Naming, PoolSource, Reading, terraform};
+use crate::source::argument;
 
-/// Write a cluster's pools from Terraform, from eksctl, from its nodes, or from manifests
+/// Write a cluster's pools from Terraform, from eksctl, from its nodes, from manifests or from its deployment
 ///
 /// The result goes to topology/<cluster>/<NAME>.yaml. A hand-written file is never edited.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  topogen import terraform ../infra --var-file ../infra/prod.tfvars
   terraform show -json | topogen import terraform - --generate
   kubectl get nodes -o json | topogen import nodes - --cluster prod")]
 pub struct Import {
     source: SourceArgument,
-    /// A file, or - for stdin; for manifests also a folder
-    #[arg(value_name = "FILE|-", required_unless_present = "env", conflicts_with = "env")]
+    /// A file, or - for stdin; for terraform and manifests also a folder; none for deployment
+    #[arg(value_name = "FILE|DIR|-", conflicts_with = "env")]
     input: Option<String>,
     /// Read the input from this environment variable
     #[arg(long, value_name = "VARIABLE")]
@@ -44,18 +46,47 @@ pub struct Import {
     replace: bool,
     #[command(flatten)]
     naming: NamingOptions,
+    #[command(flatten)]
+    module: ModuleOptions,
+    #[command(flatten)]
+    render: RenderOptions,
+}
+
+/// What Terraform would be run with.
+#[derive(clap::Args)]
+#[command(next_help_heading = "For a folder of Terraform")]
+struct ModuleOptions {
+    /// Read values of variables from this file; may be repeated
+    #[arg(long = "var-file", value_name = "FILE")]
+    var_files: Vec<String>,
+    /// Give a variable a value, which counts after the files; may be repeated
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
+    variables: Vec<(String, String)>,
+    /// The value of `terraform.workspace` [default: default]
+    #[arg(long, value_name = "NAME")]
+    workspace: Option<String>,
+    /// A module that can't be read holds no pools; may be repeated
+    #[arg(long = "ignore-module", value_name = "NAME")]
+    ignored: Vec<String>,
+}
+
+fn parse_variable(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SourceArgument {
-    /// `show -json` of a state or a plan, a raw state, or `output -json`
+    /// A root module's folder, `show -json` of a state or a plan, a raw state, or `output -json`
     Terraform,
     /// `kubectl get nodes`, as JSON or YAML
     Nodes,
-    /// NodePool, ComputeClass, RuntimeClass and Server manifests
+    /// NodePools, ComputeClasses, RuntimeClasses, Servers, and those of Cluster API
     Manifests,
     /// A ClusterConfig, as JSON or YAML
     Eksctl,
+    /// The NodePools and ComputeClasses that the releases apply
+    Deployment,
 }
 
 impl From<SourceArgument> for PoolSource {
@@ -65,6 +96,7 @@ impl From<SourceArgument> for PoolSource {
             SourceArgument::Nodes => Self::Nodes,
             SourceArgument::Manifests => Self::Manifests,
             SourceArgument::Eksctl => Self::Eksctl,
+            SourceArgument::Deployment => Self::Deployment,
         }
     }
 }
@@ -92,7 +124,7 @@ impl Import {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         // The input is read before the lock is taken: a pipe may be slow, and others would wait.
         let mut findings = Findings::default();
-        let reading = import::read(self.source.into(), self.input_location(), &mut findings)?;
+        let reading = self.read(context, &mut findings)?;
         let options = self.options(context);
 
         if self.check {
@@ -117,11 +149,56 @@ impl Import {
         }
     }
 
-    fn input_location(&self) -> InputLocation<'_> {
-        match &self.env {
-            Some(variable) => InputLocation::Variable(variable),
-            // clap requires one of the two.
-            None => InputLocation::Argument(self.input.as_deref().unwrap_or_default()),
+    fn read(&self, context: &Context, findings: &mut Findings) -> Result<Reading> {
+        let source = PoolSource::from(self.source);
+        let ModuleOptions { var_files, variables, workspace, ignored } = &self.module;
+
+        if let (PoolSource::Terraform, Some(folder)) = (source, &self.input)
+            && argument::is_folder(folder)
+        {
+            let repository = context.open()?;
+            let invocation = terraform::Invocation::of_arguments(
+                &repository,
+                folder,
+                var_files,
+                variables,
+                workspace.clone(),
+            )?;
+            let declared = terraform::read_source(invocation, ignored, findings)?;
+            findings.extend(declared.lacks_node_pools);
+            return Reading::of(source, declared.fragments);
+        }
+        if !var_files.is_empty()
+            || !variables.is_empty()
+            || workspace.is_some()
+            || !ignored.is_empty()
+        {
+            return Err(invalid("`--var-file`, `--var`, `--workspace` and `--ignore-module` are for a folder of Terraform").into());
+        }
+
+        match (source, &self.input, &self.env) {
+            (PoolSource::Deployment, None, None) => {
+                let renderer = self.render.start();
+                let file_name = self.name.as_deref().unwrap_or(source.name());
+                let reading = import::read_deployment(
+                    &context.open()?,
+                    &renderer,
+                    context.clusters,
+                    file_name,
+                );
+                renderer.was_not_interrupted()?;
+                reading
+            }
+            (PoolSource::Deployment, ..) => {
+                Err(invalid("`import deployment` takes no input: it follows `deploy`").into())
+            }
+            (_, Some(path), _) => pools::read(source, InputLocation::Argument(path), findings),
+            (_, _, Some(variable)) => {
+                pools::read(source, InputLocation::Variable(variable), findings)
+            }
+            (_, None, None) => Err(invalid("an input is required")
+                .help("name a file, `-` for stdin, or `--env VARIABLE`")
+                .into()),
         }
     }
 

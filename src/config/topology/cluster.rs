@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::placement::Placement;
 use super::target::TargetKind;
-use super::{App, ComputeClass, Deploy, Name, Pool, RuntimeClass, ServerPool, Waiver};
+use super::{App, ComputeClass, Deploy, Name, Pool, PoolsFrom, RuntimeClass, ServerPool, Waiver};
 use crate::k8s::label::Labels;
 use crate::k8s::taint::Toleration;
 use crate::yaml::{Located, Node, OneOrMany};
@@ -60,6 +60,10 @@ pub struct Topology {
     pub admission_plugins: Option<Vec<AdmissionPlugin>>,
     /// Files or folders of the CRDs that are installed here.
     pub crds: OneOrMany<Located<String>>,
+    /// Where its pools are declared, outside the topology. It replaces the settings' `poolsFrom`.
+    #[serde(rename = "poolsFrom")]
+    #[schemars(with = "Option<Vec<PoolsFrom>>")]
+    _pools_from: Option<Node>,
     pub pools: BTreeMap<Name, Located<Pool>>,
     /// GKE compute classes.
     pub compute_classes: BTreeMap<Name, Located<ComputeClass>>,

@@ -35,55 +35,82 @@ pub fn discover(source: &Source, folder: &str) -> Result<BTreeMap<String, Vec<St
     Ok(clusters)
 }
 
-/// Reads a cluster from its files. A part with a fault is reported and left out, so that one run
-/// can report all faults.
+/// A cluster's files, merged. More can be added before they become a [`Cluster`].
 ///
-/// Where a whole file can't be parsed there is no cluster, since all that the file defines would
-/// be reported as missing.
-pub fn load(
-    source: &Source,
-    name: &str,
-    paths: &[String],
-    findings: &mut Findings,
-) -> Option<Cluster> {
-    if let Err(problem) = name.parse::<Name>() {
-        findings.push(invalid(problem).in_file(paths.first()?));
-        return None;
+/// A part with a fault is reported and left out, so that one run can report all faults. Where a whole
+/// file can't be parsed there is no cluster, since all that it defines would be reported as missing.
+pub struct ClusterFiles<'a> {
+    name: &'a str,
+    merger: Merger,
+    loader: Loader<'a>,
+    has_all_files: bool,
+}
+
+impl<'a> ClusterFiles<'a> {
+    pub fn read(
+        source: &Source,
+        name: &'a str,
+        paths: &[String],
+        findings: &'a mut Findings,
+    ) -> Option<Self> {
+        if let Err(problem) = name.parse::<Name>() {
+            findings.push(invalid(problem).in_file(paths.first()?));
+            return None;
+        }
+
+        let loader = Loader { findings, is_damaged: false };
+        let mut files = Self { name, merger: Merger::new(), loader, has_all_files: true };
+        for path in paths {
+            match files.loader.parse(source, path) {
+                Some(file) => files.add(&file),
+                None => files.has_all_files = false,
+            }
+        }
+        Some(files)
     }
 
-    let mut loader = Loader { findings, is_damaged: false };
-    let mut merger = Merger::new();
-    let mut has_all_files = true;
+    /// What is defined so far, before any amendment.
+    pub fn definitions(&mut self) -> &mut Node {
+        &mut self.merger.tree
+    }
 
-    for path in paths {
-        let Some(file) = loader.parse(source, path) else {
-            has_all_files = false;
-            continue;
-        };
-        if let Err(faults) = merger.add_file(&file) {
-            loader.leave_out(faults);
+    pub fn add(&mut self, file: &Node) {
+        if let Err(faults) = self.merger.add_file(file) {
+            self.loader.leave_out(faults);
         }
     }
 
-    let Merger { mut tree, amendments, inferred_pools } = merger;
-    let replacements = inferred::settle(&mut tree, inferred_pools);
-    if has_all_files {
-        loader.amend(&mut tree, &amendments);
-    }
-    inferred::redirect(&mut tree, &replacements);
-
-    let written_apps = tree.get("apps").cloned().unwrap_or_default();
-    if let Some(fault) = app_defaults::apply(&mut tree, name) {
-        loader.leave_out(fault.into());
+    /// Goes on without something that counts as one of its files.
+    pub fn lacks_file(&mut self, faults: Findings) {
+        self.has_all_files = false;
+        self.loader.leave_out(faults);
     }
 
-    // Even where a file is missing, this reports the faults in the others.
-    let topology =
-        loader.leniently(|faults| yaml::decode_leniently(&tree, Dialect::AsTyped, faults))?;
-    if !has_all_files {
-        return None;
+    pub fn into_cluster(self) -> Option<Cluster> {
+        let Self { name, merger, mut loader, has_all_files } = self;
+        let Merger { mut tree, amendments, inferred_pools } = merger;
+
+        let replacements = inferred::settle(&mut tree, inferred_pools);
+        if has_all_files {
+            loader.amend(&mut tree, &amendments);
+        }
+        inferred::redirect(&mut tree, &replacements);
+
+        let written_apps = tree.get("apps").cloned().unwrap_or_default();
+        if let Some(fault) = app_defaults::apply(&mut tree, name) {
+            loader.leave_out(fault.into());
+        }
+
+        // Even where a file is missing, this reports the faults in the others.
+        let topology =
+            loader.leniently(|faults| yaml::decode_leniently(&tree, Dialect::AsTyped, faults))?;
+        has_all_files.then(|| Cluster {
+            name: name.into(),
+            topology,
+            written_apps,
+            is_damaged: loader.is_damaged,
+        })
     }
-    Some(Cluster { name: name.into(), topology, written_apps, is_damaged: loader.is_damaged })
 }
 
 /// Reports a cluster's faults, and remembers whether any part of the cluster was left out.

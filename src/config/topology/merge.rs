@@ -75,7 +75,7 @@ impl Merger {
         Ok(())
     }
 
-    /// Adds any other key. The lists `crds`, `allow` and `deploy` grow, and on the rest the files
+    /// Adds any other key. The lists `crds`, `allow`, `deploy` and `poolsFrom` grow, and on the rest the files
     /// must agree.
     fn add_setting(&mut self, key: &Key, value: &Node) -> Result<()> {
         let Some(earlier) = self.tree.get(key) else {
@@ -86,7 +86,7 @@ impl Merger {
             return Ok(());
         }
 
-        if matches!(key.as_str(), "crds" | "allow" | "deploy") {
+        if matches!(key.as_str(), "crds" | "allow" | "deploy" | "poolsFrom") {
             *self.tree.child_mut(key) = concatenated(earlier, value);
         } else if earlier.text() != value.text() || (earlier.is_collection() && earlier != value) {
             let finding = invalid(format!("this cluster's files disagree on `{key}`"))

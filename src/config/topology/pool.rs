@@ -51,6 +51,10 @@ pub struct Pool {
     pub machine_type: Option<OneOrMany<LabelValue>>,
     /// What one node has for pods, as `kubectl` shows it. It counts before `machineType`.
     pub allocatable: Option<Resources>,
+    /// What the kubelet keeps of a `machineType` for itself, in place of the platform's default.
+    pub kube_reserved: Resources,
+    /// What it keeps for the system besides.
+    pub system_reserved: Resources,
     /// How many pods one node takes.
     pub max_pods: Option<u32>,
     /// The hostnames of all its nodes.

@@ -16,7 +16,8 @@ use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Rule};
 use crate::generate::files;
 use crate::placement::{self, PlacedApp, Plan};
-use crate::platform::OtherClusters;
+use crate::pools;
+use crate::pools::OtherClusters;
 use crate::release::Renderer;
 use crate::source::Edit;
 use crate::yaml::Node;
@@ -245,7 +246,9 @@ fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> 
 /// The cluster as it resolves now; `None` for one that is new.
 fn existing_plan(repository: &Repository, name: &str) -> Result<Option<Plan>> {
     let mut faults = Findings::default();
-    let Some(cluster) = repository.load(name, &mut faults) else { return faults.into_result(None) };
+    let Some(cluster) = pools::load(repository, name, &mut faults) else {
+        return faults.into_result(None);
+    };
     let plan = placement::resolve(repository, cluster, &mut faults);
 
     // An app that is in error is no reason not to adopt another.

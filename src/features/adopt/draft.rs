@@ -7,6 +7,7 @@ use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{File, Findings, Origin, Result};
 use crate::placement::{self, Plan};
+use crate::pools;
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
@@ -61,7 +62,9 @@ impl TopologyDraft {
         let repository = repository.with_edits([&self.edit()?])?;
 
         let mut faults = Findings::default();
-        let Some(cluster) = repository.load(&self.cluster, &mut faults) else { return Err(faults) };
+        let Some(cluster) = pools::load(&repository, &self.cluster, &mut faults) else {
+            return Err(faults);
+        };
         faults.into_result(())?;
 
         let plan = placement::resolve(&repository, cluster, &mut Findings::default());

@@ -4,7 +4,8 @@ use super::block::HandWritten;
 use super::placement::{self, KEPT_AS_IT_IS};
 use super::profile::{ChosenProfile, component_at};
 use crate::diagnostic::{Findings, Rule};
-use crate::platform::{Inventory, OtherClusters};
+use crate::platform::Inventory;
+use crate::pools::OtherClusters;
 use crate::yaml::{KeyPath, Node};
 
 /// The ways to write a file's blocks, from the best to the safest.

@@ -24,14 +24,14 @@ pub fn keep_as_adopted(
             generate::each_cluster(repository, &[cluster], &mut Findings::default(), |plan, _| {
                 plan.apps
             });
-        apps.into_iter().flatten().collect::<Vec<PlacedApp>>()
+        apps.into_iter().next().unwrap_or_default()
     };
     let learned_apps = apps_in(learned);
 
     let mut draft = TopologyDraft::open(before, cluster)?;
     let unchanged = draft.topology.clone();
 
-    for app in apps_in(before) {
+    for app in apps_in(before).iter() {
         let Some(learned_app) = learned_apps.iter().find(|learned| learned.name == app.name) else {
             continue;
         };

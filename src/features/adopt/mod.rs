@@ -41,7 +41,7 @@ use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result, Span};
 use crate::generate;
-use crate::platform::OtherClusters;
+use crate::pools::OtherClusters;
 use crate::release::{Renderer, Wiring};
 use crate::source;
 use crate::source::Edit;

@@ -4,7 +4,8 @@ use crate::k8s::label::{self, Labels};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::selector::RequirementRef;
 use crate::k8s::taint::{self, Taint, Toleration};
-use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup, OtherClusters};
+use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup};
+use crate::pools::OtherClusters;
 use crate::yaml::Node;
 
 /// The help for a block that looks wrong.

@@ -1,10 +1,10 @@
 //! The file that an import writes for one cluster.
 
-use super::input::PoolSource;
 use crate::config::repository::Repository;
 use crate::config::topology::{IMPORT_MARK, is_imported};
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{File, Finding, Findings, Origin, Result, Rule, invalid};
+use crate::pools::{self, Fragment, PoolSource};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
@@ -41,13 +41,20 @@ pub struct ImportedFile {
 }
 
 impl Importer<'_> {
-    pub fn file_for(&self, cluster: &str, mut topology: Node) -> Result<ImportedFile> {
+    pub fn file_for(
+        &self,
+        cluster: &str,
+        mut topology: Node,
+        fragments: &[Fragment],
+    ) -> Result<ImportedFile> {
         if let Some(finding) = self.repository.differs_only_in_case(cluster) {
             return Err(finding.help("use `--map`").into());
         }
 
         let path = self.path_for(cluster);
-        let in_this_file = |finding: Finding| finding.cluster(cluster).in_file(&path);
+        let in_this_file = |finding: Finding| {
+            Finding { file: finding.file.or(Some(path.clone())), ..finding }.cluster(cluster)
+        };
 
         let old_file = self.repository.source.read_if_present(&path, Origin::Config)?;
         let mut old_state_id = None;
@@ -60,11 +67,14 @@ impl Importer<'_> {
             old_topology = yaml::parse(old_file).unwrap_or_default();
         }
 
-        self.settle_platform(&mut topology, cluster, &path);
+        pools::settle_platform(&mut topology, self.is_platform_set_elsewhere(cluster, &path));
         let text = self.heading(old_state_id) + &yaml::emit_compact(&sorted(&topology));
 
         Ok(ImportedFile {
-            unknown_pools: unknown_pools(&topology).into_iter().map(in_this_file).collect(),
+            unknown_pools: pools::unknown_pools(&topology, fragments)
+                .into_iter()
+                .map(in_this_file)
+                .collect(),
             removal: removal(&old_topology, &topology).map(in_this_file),
             edit: Edit::overwrite(path, text),
         })
@@ -109,19 +119,6 @@ impl Importer<'_> {
             return Some(invalid(message).help(help));
         }
         None
-    }
-
-    /// Writes a platform that the input only suggests, unless another file names one.
-    ///
-    /// Plain Kubernetes only means that no platform showed, and a class only that it is some GKE.
-    fn settle_platform(&self, topology: &mut Node, cluster: &str, path: &str) {
-        if self.is_platform_set_elsewhere(cluster, path) {
-            if topology.text_at("platform") == Some("kubernetes") {
-                topology.remove("platform");
-            }
-        } else if topology.get("platform").is_none() && topology.get("computeClasses").is_some() {
-            topology.set(["platform"], "gke".into());
-        }
     }
 
     fn is_platform_set_elsewhere(&self, cluster: &str, imported_path: &str) -> bool {
@@ -174,28 +171,6 @@ fn sorted(topology: &Node) -> Node {
 /// A top-level key's place in the file. Other keys than the usual ones come last.
 fn rank(key: &str) -> usize {
     SETTINGS.iter().chain(&SECTIONS).position(|usual| *usual == key).unwrap_or(usize::MAX)
-}
-
-fn unknown_pools(topology: &Node) -> Vec<Finding> {
-    let mut warnings = Vec::new();
-
-    for (name, pool) in topology.entries_at("pools") {
-        let Some(unknown) = pool.get("unknown") else { continue };
-        let parts: Vec<_> = unknown.items().iter().filter_map(Node::text).collect();
-
-        let (when, help) = match pool.get("provisioner") {
-            None => ("until apply", "they are recorded as unknown; import again afterwards"),
-            Some(_) => (
-                "from this input",
-                "pods that it may take are unchecked: amend it with `extends: true`, its labels \
-                 and taints, and `unknown: []`",
-            ),
-        };
-        let message =
-            format!("the {} of the pool `{name}` are unknown {when}", parts.join(" and "));
-        warnings.push(Rule::UnknownValue.finding(message).pools([name]).help(help));
-    }
-    warnings
 }
 
 /// Warns of the entries that are gone. They may be meant to go, but a second source that writes to

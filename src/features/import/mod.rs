@@ -1,44 +1,25 @@
-//! Imports pools from where they are defined: Terraform, eksctl, a cluster's nodes, or manifests.
+//! Saves the pools that an input declares.
 //!
-//! 1. [`read`] turns the input into fragments of topology. An importer copies only the fields that
-//!    it knows, and only what was declared.
+//! 1. [`crate::pools`] turns the input into fragments of topology, or [`deployment`] finds them.
 //! 2. [`prepare`] gathers the fragments by cluster, makes one file of each cluster's, and tries
 //!    those files on the repository.
 //! 3. The caller saves the edits, or shows them.
 
 mod consequences;
-mod draft;
-mod eksctl;
+mod deployment;
 mod file;
-mod fragment;
-mod input;
-mod kubelet;
-mod manifests;
-mod naming;
-mod nodes;
 mod planned;
-mod taint;
-mod terraform;
 
+pub use deployment::read_deployment;
 use file::Importer;
 pub use file::Purpose;
-use fragment::Fragment;
-pub use input::{InputLocation, PoolSource};
-pub use naming::{ClusterMapping, Naming};
 pub use planned::planned;
 
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Findings, Result};
+use crate::pools::{Naming, Reading};
 use crate::source::Edit;
-
-/// All that an input says.
-pub struct Reading {
-    source: PoolSource,
-    fragments: Vec<Fragment>,
-    /// Tells one Terraform state from another, where the input does.
-    state_id: Option<String>,
-}
 
 pub struct ImportOptions<'a> {
     pub naming: Naming,
@@ -57,24 +38,6 @@ pub struct PreparedImport {
 
     /// A warning for each app that is left without its pool.
     pub stranded: Findings,
-}
-
-pub fn read(source: PoolSource, input: InputLocation, findings: &mut Findings) -> Result<Reading> {
-    let (fragments, state_id) = match source {
-        PoolSource::Terraform => {
-            let document = terraform::parse(&input.terraform_json()?)?;
-            (terraform::fragments(&document, findings)?, document.state_id)
-        }
-        PoolSource::Nodes => (nodes::read(input, findings)?, None),
-        PoolSource::Eksctl => (eksctl::read(input, findings)?, None),
-        PoolSource::Manifests => (manifests::read(input)?, None),
-    };
-
-    if fragments.is_empty() {
-        let message = "the input holds no pools and no clusters, so the topology is left as it is";
-        return Err(invalid(message).into());
-    }
-    Ok(Reading { source, fragments, state_id })
 }
 
 pub fn prepare(
@@ -111,7 +74,7 @@ pub fn prepare(
     let mut clusters = Vec::new();
     let mut edits = Vec::new();
     for (cluster, topology) in topologies {
-        let file = importer.file_for(&cluster, topology)?;
+        let file = importer.file_for(&cluster, topology, &reading.fragments)?;
         findings.extend(file.unknown_pools);
         if let Some(removal) = file.removal {
             findings.push(removal);

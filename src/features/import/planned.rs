@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::file::{Importer, Purpose};
-use super::fragment::Fragment;
-use super::input::{InputLocation, PoolSource};
-use super::naming::Naming;
-use super::terraform;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Findings, Origin, Result, invalid};
+use crate::pools::{ClusterRef, Fragment, InputLocation, Naming, PoolSource, terraform};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
@@ -45,7 +42,11 @@ pub fn planned(
     };
     let mut edits = Vec::new();
     for (name, cluster) in &clusters {
-        let file = importer.file_for(name, cluster.after.clone())?;
+        let file = importer.file_for(
+            name,
+            cluster.after.clone(),
+            &[Fragment::new(ClusterRef::default(), cluster.after.clone())],
+        )?;
         findings.extend(file.unknown_pools);
         edits.extend(edits_to_other_files(repository, name, cluster, &file.edit.path)?);
         edits.push(file.edit);

@@ -45,7 +45,7 @@ pub struct PlacedAlike<'a> {
 pub fn placements(plan: &Plan) -> Vec<ComponentPlacement> {
     let mut placements = Vec::new();
 
-    for app in &plan.apps {
+    for app in plan.apps.iter() {
         for (component, placed) in app.parts() {
             placements.push(ComponentPlacement::of_pods(plan, app, component, placed));
         }

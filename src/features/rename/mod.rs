@@ -16,6 +16,7 @@ use crate::change::proof::Proof;
 use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Findings, Origin, Result, Rule, Severity, invalid};
+use crate::pools;
 use crate::source::Edit;
 use crate::yaml;
 
@@ -82,7 +83,7 @@ impl Rename<'_> {
         let mut faults = Findings::default();
 
         for name in repository.select(wanted)? {
-            let Some(cluster) = repository.load(name, &mut faults) else { continue };
+            let Some(cluster) = pools::load(repository, name, &mut faults) else { continue };
             known_pools.extend(cluster.pools.keys().cloned());
 
             let edits = faults.record(self.edit_cluster(repository, &cluster)).unwrap_or_default();
@@ -130,15 +131,17 @@ impl Rename<'_> {
     fn check_definition(self, cluster: &Cluster, new_name: NewName) -> Result<()> {
         let Self { old, new, .. } = self;
         let Some(pool) = cluster.pools.get(old) else { return Ok(()) };
-        let is_imported = pool.span().is_some_and(|span| topology::is_imported(&span.file.text));
+        let is_imported = pool
+            .span()
+            .is_some_and(|span| !span.file.is_quotable() || topology::is_imported(&span.file.text));
 
         let refusal = if new_name == NewName::Taken && !pool.inferred {
             invalid(format!("`{}` has a pool `{new}` already", cluster.name))
                 .help("to move apps there, change their `pool`")
         } else if is_imported {
             invalid(format!("the pool `{old}` is imported")).help(
-                "rename it at its source and import again; this command then updates the \
-                 references",
+                "rename it at its source, and import that again unless it is under `poolsFrom`; this \
+                 command then updates the references",
             )
         } else {
             return Ok(());

@@ -8,6 +8,7 @@ use crate::k8s::nodes::{Fit, Nodes};
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::Toleration;
 use crate::platform::Inventory;
+use crate::pools;
 use crate::source::{self, Edit};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
@@ -33,8 +34,8 @@ pub fn copy_apps(
     repository.select(&[from.into()])?;
 
     let mut faults = Findings::default();
-    let model = repository.load(from, &mut faults);
-    let existing = repository.load(to, &mut faults);
+    let model = pools::load(repository, from, &mut faults);
+    let existing = pools::load(repository, to, &mut faults);
     let model = match model {
         Some(model) if faults.is_empty() => model,
         _ => return Err(faults),

@@ -69,7 +69,7 @@ impl ClusterFiles<'_> {
     fn add_all(&mut self, findings: &mut Findings) {
         let plan = self.plan;
 
-        for app in &plan.apps {
+        for app in plan.apps.iter() {
             let first = self.files.len();
             self.add_values(app, findings);
             self.add_resources(app);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::config::repository::Repository;
 use crate::diagnostic::Findings;
 use crate::placement::{Plan, resolve};
+use crate::pools;
 use crate::source::{Edit, Source};
 use crate::yaml::{self, Node};
 
@@ -471,6 +472,6 @@ fn plan(component: &str, placement: &str) -> (Plan, Findings) {
     let repository = Repository::open(source).unwrap();
 
     let mut findings = Findings::default();
-    let cluster = repository.load("lab", &mut findings).unwrap();
+    let cluster = pools::load(&repository, "lab", &mut findings).unwrap();
     (resolve(&repository, cluster, &mut findings), findings)
 }

@@ -7,7 +7,7 @@ use super::table::MachineType;
 use crate::config::topology::Platform;
 
 /// The kubelet evicts pods once less than this is free.
-const EVICTION_MIB: u64 = 100;
+pub const EVICTION_MIB: u64 = 100;
 
 pub const EKS_MIB_FOR_EACH_POD: u64 = 11;
 

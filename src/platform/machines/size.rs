@@ -52,6 +52,8 @@ pub struct Sizing {
     minor: Option<u32>,
     by_karpenter: bool,
     allocatable: Option<Resources>,
+    kube_reserved: Resources,
+    system_reserved: Resources,
     max_pods: Option<u64>,
     has_gpu: bool,
     gpu_count: Option<u64>,
@@ -106,6 +108,8 @@ impl Sizing {
             minor,
             by_karpenter: pool.requirements.is_some(),
             allocatable: pool.allocatable.clone(),
+            kube_reserved: pool.kube_reserved.clone(),
+            system_reserved: pool.system_reserved.clone(),
             max_pods: pool.max_pods.map(u64::from),
             // Only on Google's N1 can a GPU be added to a type that has none.
             has_gpu: gpu.is_some() || (shows_gpu && platform.is_gke()),
@@ -146,6 +150,27 @@ impl Sizing {
         size
     }
 
+    /// `cpu` and `memory` are what the platform's defaults leave.
+    fn less_own_reservations(
+        &self,
+        machine: &MachineType,
+        cpu: Quantity,
+        memory: Quantity,
+    ) -> Resources {
+        let by_default = reserved::by(self.platform, machine, self.max_pods, self.minor);
+        let default_memory = by_default.mebibytes.saturating_sub(reserved::EVICTION_MIB);
+
+        let left = |resource: Resource, amount: Quantity, by_default: Quantity| {
+            let own = self.kube_reserved.get(&resource).copied().unwrap_or(by_default);
+            let for_system = self.system_reserved.get(&resource).copied().unwrap_or(Quantity::ZERO);
+            (resource, amount.plus(by_default).minus(own).minus(for_system))
+        };
+        Resources::from_iter([
+            left(Resource::Cpu, cpu, Quantity::from_millis(by_default.millicores.into())),
+            left(Resource::Memory, memory, Quantity::mebibytes(default_memory)),
+        ])
+    }
+
     fn upper_bound(&self, machine: &MachineType) -> NodeSize {
         let (cpu, memory) = match (machine.karpenter_cpu, machine.karpenter_memory) {
             // Karpenter starts no machine that is too small by its own reckoning.
@@ -166,8 +191,7 @@ impl Sizing {
             }
         };
 
-        let mut allocatable =
-            Resources::from_iter([(Resource::Cpu, cpu), (Resource::Memory, memory)]);
+        let mut allocatable = self.less_own_reservations(machine, cpu, memory);
         if let (Some(device), Some(count)) = (&machine.device, machine.devices) {
             allocatable.insert(Resource::Extended(device.clone()), Quantity::whole(count));
         }

@@ -177,13 +177,7 @@ impl Context<'_> {
 
     /// A path of a `deploy` entry, with `{cluster}` filled in. It must exist.
     pub fn existing_path(&self, pattern: &Located<String>) -> Result<String> {
-        let path = source::normalize(&Placeholders::of_cluster(self.cluster).fill(pattern));
-        if self.repository.source.exists(&path) {
-            return Ok(path);
-        }
-
-        let finding = invalid(format!("there is no file or folder `{path}`")).at(pattern.span());
-        Err(finding.help("paths start at the repository's root").into())
+        self.repository.existing_path(pattern, self.cluster)
     }
 
     /// Builds a kustomization, and traces its objects to their files.

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::Invocation;
 use super::cache::Key;
-use crate::release::memo::Memo;
 use crate::release::{Job, RenderError, Renderer, Reuse};
 use crate::source;
+use crate::source::Memo;
 
 #[derive(Default)]
 pub(super) struct Answers {

@@ -23,7 +23,7 @@ const ARCHIVES: &str = "charts";
 const ARCHIVE_KEYS: &str = "chart-versions";
 
 /// Raise the number whenever facts come to hold more, or to mean something else.
-const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-6");
+const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-7");
 
 /// How long an entry is kept after its last use.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);

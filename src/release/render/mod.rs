@@ -14,7 +14,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::memo::Memo;
+use crate::source::Memo;
 use answers::Answers;
 use cache::Cache;
 use process::Stopped;

@@ -14,6 +14,9 @@ use crate::k8s::taint::Taint;
 use crate::placement::Placed;
 use crate::platform::{Access, NodeGroup};
 
+const IMPORT_HELP: &str =
+    "the topology lacks that pool: run `topogen import deployment`, and generate";
+
 /// A group on which the DaemonSet should have pods, and why some of its nodes get none.
 struct Gap<'a> {
     group: &'a str,
@@ -44,7 +47,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
             gaps.push(Gap {
                 group: &group.name,
                 reason: refusing.explain(),
-                help: refusing.help(),
+                help: group.is_only_deployed.then(|| IMPORT_HELP.into()).or(refusing.help()),
             });
         } else if let Some(doubt) =
             pod.doubt(group).filter(|_| !group.is_inferred && group.access == Access::Open)
@@ -69,9 +72,11 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
 /// The groups with nodes that the DaemonSet's placement is sure to mean, as admission offers them
 /// to its pod.
 pub fn expected_groups<'p>(check: &WorkloadCheck, pod: &'p AdmittedPod) -> Vec<&'p NodeGroup> {
-    let indices =
-        placement_with_target(check).map(|placed| placed.groups.as_slice()).unwrap_or_default();
-    let groups = indices.iter().map(|&index| &pod.groups[index]);
+    let Some(placed) = placement_with_target(check) else { return Vec::new() };
+    let covers_all = matches!(placed.placement.target(), Some(Target::CoverAll));
+
+    let only_deployed = pod.groups.iter().filter(|group| covers_all && group.is_only_deployed);
+    let groups = placed.groups.iter().map(|&index| &pod.groups[index]).chain(only_deployed);
     groups.filter(|group| group.can_have_nodes() && group.runs_daemon_sets()).collect()
 }
 

@@ -11,6 +11,7 @@ use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{Findings, Result};
 use crate::features::import;
+use crate::pools;
 
 pub use summary::sections;
 
@@ -90,7 +91,7 @@ impl Impact {
 
 fn changed_clusters(before: &Repository, after: &Repository) -> Vec<String> {
     let topology = |repository: &Repository, name: &str| {
-        Some(repository.load(name, &mut Findings::default())?.topology.node().clone())
+        Some(pools::load(repository, name, &mut Findings::default())?.topology.node().clone())
     };
     let differs = |name: &&String| {
         topology(before, name).is_none_or(|old| Some(old) != topology(after, name))

@@ -35,9 +35,9 @@ use super::namesakes::Namesakes;
 use super::{Context, endless};
 use crate::config::topology::Destination;
 use crate::diagnostic::{Result, limits};
-use crate::release::memo::Memo;
 use crate::release::{Deployment, RenderError};
 use crate::source::Inputs;
+use crate::source::Memo;
 use crate::yaml::Located;
 
 /// What a run has read of each start, by the start and by what its charts are told of the cluster.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::applied::referent;
 use super::{Flux, NAMESPACE};
+use crate::config::sources::Mapped;
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
 use crate::release::fields;
 use crate::release::readers::glob::{Glob, has_wildcard};
-use crate::release::sources::Mapped;
 use crate::release::{RenderError, unknown};
 use crate::source;
 use crate::workload::Identity;

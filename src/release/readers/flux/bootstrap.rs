@@ -31,7 +31,7 @@ impl Bootstrap {
         }
 
         // A build that fails here fails again as the first Kustomization's, and is reported then.
-        let mut top = context.sources.top_of_checkout();
+        let mut top = context.repository.top_of_checkout();
         let plain = scan::kustomization(source, &top, &folder, None)?;
         let mut candidates = context.build(&plain).unwrap_or_default().objects;
         candidates.retain(is_kustomization);

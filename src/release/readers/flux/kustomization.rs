@@ -10,11 +10,11 @@ use super::{Flux, namespace_of, scan};
 use crate::config::repository::Repository;
 use crate::diagnostic::{Span, invalid};
 use crate::k8s::manifest::Manifest;
-use crate::release::memo::Memo;
 use crate::release::readers::Objects;
 use crate::release::readers::{Components, Context};
 use crate::release::render::kustomize::Built;
 use crate::release::{RenderError, Wiring, unknown, values_file};
+use crate::source::Memo;
 use crate::source::{self, Source, Unsaved};
 use crate::yaml::{self, Node};
 

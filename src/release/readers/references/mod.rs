@@ -83,7 +83,7 @@ impl<'a> References<'a> {
     pub fn new(repository: &'a Repository) -> Self {
         let source = &repository.source;
         let sources = Sources::new(repository);
-        let top = sources.top_of_checkout();
+        let top = repository.top_of_checkout();
 
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         let mut pending = vec![top.clone()];

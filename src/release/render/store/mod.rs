@@ -23,8 +23,8 @@ use vendored::Location;
 
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin, invalid};
-use crate::release::memo::Memo;
 use crate::release::{ChartRef, ChartValuesFile, HelmRelease, RenderError, Renderer, values_file};
+use crate::source::Memo;
 use crate::source::Source;
 use crate::source::temporary::{private_folder, write_below};
 use crate::yaml::{self, Node};

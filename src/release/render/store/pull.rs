@@ -10,9 +10,9 @@ use super::tree;
 use crate::config::repository::Repository;
 use crate::diagnostic::Rule;
 use crate::diagnostic::address::without_credentials;
-use crate::release::memo::Memo;
 use crate::release::render::cache::digest;
 use crate::release::{ChartRef, Job, Network, RenderError, Renderer};
+use crate::source::Memo;
 use crate::source::temporary::{private_folder, unusable};
 
 #[derive(Default)]

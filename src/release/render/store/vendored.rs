@@ -2,7 +2,8 @@
 
 use super::version_range::{self, split_archive_name};
 use crate::config::repository::Repository;
-use crate::release::sources::{Mapped, Sources};
+use crate::config::sources::Mapped;
+use crate::release::sources::Sources;
 use crate::release::{ChartRef, RenderError};
 use crate::source::{self, Source};
 

@@ -1,0 +1,28 @@
+//! Evaluates a Terraform or OpenTofu configuration from its text, with no provider and no state.
+//!
+//! [`parse`] brings both syntaxes into one tree, and [`module`] sorts a folder's blocks. An
+//! [`Evaluator`] then works out a name only when something asks for it. What only an apply can know
+//! is an unknown [`Value`], which carries its cause.
+
+mod bodies;
+mod evaluator;
+mod expression;
+mod fault;
+mod files;
+mod functions;
+mod instances;
+mod module;
+mod names;
+mod operators;
+mod parse;
+mod search;
+mod syntax;
+mod template;
+mod types;
+mod value;
+mod variables;
+
+pub use evaluator::{Evaluator, ModuleCode, RemoteModule, Root, Variable};
+pub use module::ParsedFiles;
+pub use search::{Resource, UnreadModule};
+pub use value::{Hint, Kind, Value};

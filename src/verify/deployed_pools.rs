@@ -1,0 +1,199 @@
+//! The NodePools and ComputeClasses that the deployment itself applies. They count before the topology's.
+
+use std::collections::BTreeSet;
+
+use super::rendered_app::RenderedApp;
+use crate::config::repository::Repository;
+use crate::config::topology::{self, Cluster, Pool};
+use crate::diagnostic::{Doubt, Finding, Findings, Rule, Span};
+use crate::k8s::manifest::Manifest;
+use crate::placement::Plan;
+use crate::pools::{self, ClusterRef, Fragment, PoolSource, manifests};
+use crate::yaml::Node;
+
+/// What a cluster's releases say of its nodes.
+pub struct DeployedPools {
+    pub fragments: Vec<Fragment>,
+    /// Every release was read, so a pool that is not among them is not deployed.
+    is_whole: bool,
+}
+
+impl DeployedPools {
+    /// `hidden` has the name and the doubt of each release that can't be read, and seems to have pools.
+    pub fn of(
+        plan: &Plan,
+        apps: &[RenderedApp],
+        hidden: &[(String, Doubt)],
+        is_whole: bool,
+    ) -> Self {
+        let mut objects = Vec::new();
+        for app in apps {
+            let placed = |object: &Manifest| match &object.span {
+                Some(span) if !span.is_in_render() => object.clone(),
+                _ => Manifest(object.all_at(app.span.as_ref())),
+            };
+            objects.extend(app.contents.node_sources.iter().map(placed));
+        }
+
+        // A class that topogen generates is the topology's own.
+        let is_generated = |name: &str| {
+            plan.cluster.compute_classes.get(name).is_some_and(|class| !class.external)
+        };
+        objects.retain(|object| {
+            object.resource_type().kind != "ComputeClass" || !is_generated(object.name())
+        });
+
+        let mut fragments = manifests::fragments(&objects, &ClusterRef::default());
+        fragments.extend(
+            hidden
+                .iter()
+                .map(|(app, doubt)| manifests::pool_in_doubt(&format!("of-{app}"), doubt.clone())),
+        );
+        Self { fragments: pools::with_distinct_names(fragments, |_| None), is_whole }
+    }
+
+    /// The plan on the nodes as they are deployed, where those are not the topology's.
+    pub fn apply(
+        &self,
+        repository: &Repository,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Option<Plan> {
+        let name = &plan.cluster.name;
+        let gone = self.no_longer_deployed(&plan.cluster);
+        if self.fragments.is_empty() && gone.is_empty() {
+            return None;
+        }
+
+        let mut faults = Findings::default();
+        let cluster = pools::load_with_deployed(
+            repository,
+            name,
+            &[self.fragments.as_slice(), &gone].concat(),
+            &mut faults,
+        );
+        let deployed = cluster.map(|cluster| plan.on_nodes_of(cluster, &mut faults));
+        findings.extend(
+            faults
+                .into_iter()
+                .filter(|fault| fault.rule == Rule::InvalidInput)
+                .map(|fault| fault.cluster(name)),
+        );
+
+        let deployed = deployed?;
+        for (pool, _) in gone.iter().filter_map(Fragment::pool) {
+            let message = format!("the deployment no longer applies the pool `{pool}`");
+            findings.push(
+                drift(message, plan.cluster.topology.span_of(&["pools", pool]), &plan.cluster)
+                    .pools([pool]),
+            );
+        }
+        findings.extend(differences(&plan.cluster, &deployed.cluster));
+        Some(deployed)
+    }
+
+    /// Each pool that `import deployment` wrote and that is gone, as one with no nodes.
+    fn no_longer_deployed(&self, cluster: &Cluster) -> Vec<Fragment> {
+        let deployed: BTreeSet<_> =
+            self.fragments.iter().filter_map(Fragment::pool).map(|(name, _)| name).collect();
+        let is_gone = |name: &str, pool: &Node| {
+            self.is_whole && !deployed.contains(name) && is_of_import(pool.span.as_ref())
+        };
+
+        let gone =
+            cluster.topology.node().entries_at("pools").filter(|(name, pool)| is_gone(name, pool));
+        let without_nodes = |pool: &Node| {
+            let mut pool = pool.clone();
+            pool.set(["nodes"], Node::map([("max", Node::bare(0))]));
+            pool
+        };
+        gone.map(|(name, pool)| {
+            Fragment::entry(&ClusterRef::default(), "pools", name, without_nodes(pool))
+        })
+        .collect()
+    }
+}
+
+fn is_of_import(span: Option<&Span>) -> bool {
+    let heading = format!("{} from {}.", topology::IMPORT_MARK, PoolSource::Deployment.name());
+    span.is_some_and(|span| span.file.text.starts_with(&heading))
+}
+
+fn differences(declared: &Cluster, deployed: &Cluster) -> Vec<Finding> {
+    let mut findings = Vec::new();
+
+    for (name, pool) in &declared.pools {
+        if let Some(other) = deployed.pools.get(name).filter(|_| !pool.inferred)
+            && let Some(part) = differing_part(pool, other)
+        {
+            let message =
+                format!("the pool `{name}` has other {part} than the deployment gives it");
+            findings.push(
+                drift(message, pool.span(), declared)
+                    .related(other.span(), "deployed here")
+                    .pools([name]),
+            );
+        }
+    }
+
+    for (name, class) in &declared.compute_classes {
+        let config = |cluster: &Cluster| {
+            cluster.topology.node().at(["computeClasses", name, "spec", "nodePoolConfig"]).cloned()
+        };
+        if config(declared) != config(deployed) {
+            let message = format!(
+                "the compute class `{name}` has other labels or taints than the deployment gives it"
+            );
+            findings.push(drift(message, class.span(), declared).pools([name]));
+        }
+    }
+    findings
+}
+
+/// What either leaves unsaid or unknown is no difference.
+fn differing_part(declared: &Pool, deployed: &Pool) -> Option<&'static str> {
+    let taints =
+        |pool: &Pool| BTreeSet::from_iter(pool.taints.iter().map(|taint| taint.to_string()));
+    let requirements = |pool: &Pool| {
+        let entries = pool.requirements.as_ref()?.iter();
+        Some(BTreeSet::from_iter(
+            entries.map(|entry| Node::of(&entry.requirement).to_json().to_string()),
+        ))
+    };
+    let is_unknown = |key: &str| {
+        [declared, deployed]
+            .iter()
+            .any(|pool| pool.unknown_labels.iter().any(|unknown| unknown.0 == key))
+    };
+    let labels = |pool: &Pool| {
+        Vec::from_iter(
+            pool.labels
+                .pairs()
+                .filter(|(key, _)| !is_unknown(key))
+                .map(|(key, value)| format!("{key}={value}")),
+        )
+    };
+
+    if !declared.unknown.is_empty() || !deployed.unknown.is_empty() {
+        None
+    } else if taints(declared) != taints(deployed) {
+        Some("taints")
+    } else if declared.requirements.is_none() {
+        // Its nodes have labels from requirements too, which the topology then lists as their own.
+        labels(deployed).iter().any(|label| !labels(declared).contains(label)).then_some("labels")
+    } else if labels(declared) != labels(deployed) {
+        Some("labels")
+    } else {
+        (deployed.unknown_labels.is_empty() && requirements(declared) != requirements(deployed))
+            .then_some("requirements")
+    }
+}
+
+fn drift(message: String, span: Option<&Span>, cluster: &Cluster) -> Finding {
+    let help = if is_of_import(span) {
+        format!("run `topogen import deployment --cluster {}`, and generate", cluster.name)
+    } else {
+        "the deployment's counts: remove this one and run `topogen import deployment`, or make the two agree".into()
+    };
+    Rule::Drift.finding(message).at(span).cluster(&cluster.name).help(help)
+}

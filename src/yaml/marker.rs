@@ -1,0 +1,33 @@
+//! Stands in a text for a value that git does not hold, such as a variable from a Secret.
+//!
+//! The marker is plain text that any chart takes. Where it shows in a pod's scheduling fields, the
+//! pod is `unchecked`; where it shows in a pool, that part of the pool is unknown.
+
+const OPENING: &str = "topogen-unknown-";
+const CLOSING: &str = "--x";
+
+/// The name in the marker of whatever Terraform's source leaves open.
+pub const TERRAFORM: &str = "terraform";
+
+pub fn named(name: &str) -> String {
+    format!("{OPENING}{name}{CLOSING}")
+}
+
+pub fn of_terraform() -> String {
+    named(TERRAFORM)
+}
+
+/// The name in the first marker that `text` has.
+pub fn first_in(text: &str) -> Option<&str> {
+    let (_, rest) = text.split_once(OPENING)?;
+    Some(rest.split_once(CLOSING).map_or(rest, |(name, _)| name))
+}
+
+pub fn remove_all(text: &str) -> String {
+    let mut pieces = text.split(OPENING);
+    let first = pieces.next();
+    first
+        .into_iter()
+        .chain(pieces.map(|piece| piece.split_once(CLOSING).map_or("", |(_, rest)| rest)))
+        .collect()
+}
