@@ -56,13 +56,15 @@ pub struct Evaluator<'a> {
     /// By folder, or for a stand-in by its address.
     pub(super) modules: HashMap<String, Result<Rc<Module>>>,
     pub(super) root_values: HashMap<String, Value>,
+    /// Why any other variable of the root may have a value too.
+    pub(super) hidden_values: Option<Doubt>,
 
     /// By instance and name. `None` while it is being worked out.
     named: HashMap<(usize, String), Option<Value>>,
     steps: u64,
     pub(super) depth: usize,
-    /// How many operations were passed over since they needed an unknown. Any of them may fail.
-    pub(super) passed_over: u64,
+    /// The unknown for which an operation was passed over. That operation may yet fail.
+    pub(super) passed_over: Option<Doubt>,
 }
 
 /// One instance of a module or of a resource.
@@ -140,10 +142,11 @@ impl<'a> Evaluator<'a> {
             instances_of: HashMap::new(),
             modules: HashMap::new(),
             root_values: HashMap::new(),
+            hidden_values: None,
             named: HashMap::new(),
             steps: 0,
             depth: 0,
-            passed_over: 0,
+            passed_over: None,
         };
         evaluator.read_root_values()?;
         Ok(evaluator)
@@ -179,7 +182,7 @@ impl<'a> Evaluator<'a> {
             None => self.named.insert(key.clone(), None),
         };
 
-        let passed_over = self.passed_over;
+        let passed_over = self.passed_over.take();
         let outcome = work_out(self);
         self.passed_over = passed_over;
 

@@ -25,7 +25,7 @@ impl Evaluator<'_> {
         match outcome {
             Ok(value) => Ok(value.or_at(Some(span))),
             Err(Fault::Unknown(doubt)) => {
-                self.passed_over += 1;
+                self.passed_over = Some(doubt.clone());
                 Ok(Value::unknown(doubt.or_at(span), Hint::None).or_at(Some(span)))
             }
             Err(Fault::Invalid(doubt)) => Err(Fault::Invalid(doubt.or_at(span))),
@@ -252,14 +252,16 @@ impl Evaluator<'_> {
         result
     }
 
-    /// `try`. A collection keeps its known leaves only where nothing in it may still fail.
+    /// `try`. A value keeps its known leaves only where nothing on the way to it may still fail.
     fn first_valid(&mut self, written: &[Expression], scope: &Scope) -> Outcome<Value> {
         for expression in written {
-            let passed_over = self.passed_over;
-            match self.evaluate(expression, scope) {
-                Err(Fault::Invalid(_)) => self.passed_over = passed_over,
-                Ok(value) if self.passed_over > passed_over => return value.known().cloned(),
-                outcome => return outcome,
+            let outside = self.passed_over.take();
+            let outcome = self.evaluate(expression, scope);
+
+            match (outcome, std::mem::replace(&mut self.passed_over, outside)) {
+                (Err(Fault::Invalid(_)), _) => {}
+                (Ok(_), Some(doubt)) => return Err(Fault::Unknown(doubt)),
+                (outcome, _) => return outcome,
             }
         }
         Err(Fault::invalid("no argument of `try` can be evaluated"))

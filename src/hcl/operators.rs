@@ -1,5 +1,7 @@
 //! Operators, and the conditional.
 
+use std::mem::discriminant;
+
 use super::evaluator::{Evaluator, Scope};
 use super::fault::{Fault, Outcome};
 use super::syntax::{BinaryOperator, Expression, UnaryOperator};
@@ -39,25 +41,29 @@ impl Evaluator<'_> {
         arithmetic(operator, left.number()?, right.number()?)
     }
 
-    /// One operand that is `deciding` settles it, even where the other is unknown.
+    /// One operand that is `deciding` settles it, even where the other is unknown or can't be evaluated.
     fn logical(
         &mut self,
         deciding: bool,
         operands: [&Expression; 2],
         scope: &Scope,
     ) -> Outcome<Value> {
+        let mut is_decided = false;
         let mut unsettled = None;
 
         for operand in operands {
-            match self.evaluate(operand, scope).and_then(|value| value.flag()) {
-                Ok(flag) if flag == deciding => return Ok(deciding.into()),
-                Ok(_) => {}
+            match self.evaluate(operand, scope) {
+                Ok(value) if value.is_null() => unsettled = unsettled.or(value.flag().err()),
+                Ok(value) if value.doubt().is_none() => is_decided |= value.flag()? == deciding,
+                Ok(value) => unsettled = value.known().err(),
                 Err(Fault::Fatal(findings)) => return Err(Fault::Fatal(findings)),
-                Err(fault @ Fault::Invalid(_)) if unsettled.is_none() => return Err(fault),
-                Err(fault) => _ = unsettled.get_or_insert(fault),
+                Err(fault) => unsettled = unsettled.or(Some(fault)),
             }
         }
-        unsettled.map_or(Ok((!deciding).into()), Err)
+        match unsettled {
+            Some(fault) if !is_decided => Err(fault),
+            _ => Ok((is_decided == deciding).into()),
+        }
     }
 
     /// Both results are worked out, since the other one has a say in the type.
@@ -73,9 +79,9 @@ impl Evaluator<'_> {
         let (taken, other) = if is_met { (yes, no) } else { (no, yes) };
 
         let taken = self.evaluate(taken, scope);
-        let passed_over = self.passed_over;
+        let passed_over = self.passed_over.take();
         let other = self.evaluate(other, scope);
-        self.passed_over = passed_over + u64::from(doubt.is_some());
+        self.passed_over = passed_over.or(doubt.clone());
 
         match (taken, other, doubt) {
             (Err(Fault::Fatal(findings)), ..) | (_, Err(Fault::Fatal(findings)), _) => {
@@ -85,8 +91,14 @@ impl Evaluator<'_> {
             (.., Some(doubt)) => Err(Fault::Unknown(doubt)),
             (Ok(taken), Ok(other), None) => {
                 self.spend_on(if taken.bytes < other.bytes { &taken } else { &other })?;
-                let unified = types::unify(vec![taken.clone(), other]);
-                Ok(unified.ok().and_then(|both| both.into_iter().next()).unwrap_or(taken))
+
+                // Terraform knows the types of empty collections, and may so unify two that topogen can't.
+                let are_collections = taken.depth + other.depth > 0
+                    && discriminant(&taken.kind) == discriminant(&other.kind);
+                match types::unify(vec![taken.clone(), other]) {
+                    Err(_) if are_collections => Ok(taken),
+                    both => Ok(both?.swap_remove(0)),
+                }
             }
             (taken, _, None) => taken,
         }

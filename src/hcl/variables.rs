@@ -15,12 +15,24 @@ use crate::diagnostic::{Doubt, File, Origin, Result, invalid};
 use crate::source;
 use crate::yaml::Node;
 
+/// How a file begins that git-crypt has locked.
+const GIT_CRYPT: &str = "\0GITCRYPT\0";
+
 impl Evaluator<'_> {
     /// Takes the values of the root's variables in Terraform's order. A later one replaces an earlier.
     pub(super) fn read_root_values(&mut self) -> Result<()> {
         let Ok(module) = self.code_of(0).map(|code| Rc::clone(&code.module)) else { return Ok(()) };
 
         for file in [self.automatic_files()?, self.root.var_files.clone()].concat() {
+            if file.text.starts_with(GIT_CRYPT) {
+                let cause = format!(
+                    "`{}` is encrypted, and may set any variable: unlock it, or give them",
+                    file.path
+                );
+                self.root_values.clear();
+                self.hidden_values = Some(Doubt::new(cause).or_at(&file.span(0..0)));
+                continue;
+            }
             for (name, expression) in &self.root.parsed.body(&file)?.attributes {
                 let outcome = self.evaluate(expression, &Scope::of(0));
                 self.root_values
@@ -45,10 +57,15 @@ impl Evaluator<'_> {
         let later = listed
             .iter()
             .filter(|name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"));
-        first
-            .chain(later)
-            .map(|name| source.read(&source::join(folder, name), Origin::Data))
-            .collect()
+
+        let read = |name: &String| {
+            let path = source::join(folder, name);
+            if source.head(&path, GIT_CRYPT.len() as u64)? == GIT_CRYPT.as_bytes() {
+                return Ok(File::new(path, GIT_CRYPT.into(), Origin::Data));
+            }
+            source.read(&path, Origin::Data)
+        };
+        first.chain(later).map(read).collect()
     }
 
     fn given_value(&mut self, module: &Module, name: &str, given: &Variable) -> Result<Value> {
@@ -95,7 +112,10 @@ impl Evaluator<'_> {
             Some((call, scope)) => {
                 call.attribute(&name).map(|given| self.evaluate(given, scope)).transpose()?
             }
-            None => self.root_values.get(&name).cloned(),
+            None => match (self.root_values.get(&name), &self.hidden_values) {
+                (None, Some(doubt)) => return Err(Fault::Unknown(doubt.clone())),
+                (given, _) => given.cloned(),
+            },
         };
         let given = given.filter(|given| !given.is_null() || !is_set_to("nullable", false));
 

@@ -24,6 +24,7 @@ mod limits;
 mod long_output;
 mod pipelines;
 mod platforms;
+mod pools;
 mod profiles;
 mod public_data;
 mod query;

@@ -54,11 +54,11 @@ fn range(given: Arguments) -> Outcome<Value> {
         _ => return Err(Fault::invalid("one to three numbers are required")),
     };
 
-    let count = ((limit - start) / step).ceil();
+    let count = (limit - start) / step;
     if !(0.0..=LONGEST_RANGE as f64).contains(&count) {
         return Err(Fault::invalid(format!(
             "the steps must reach the limit within {LONGEST_RANGE} numbers"
         )));
     }
-    Ok(Value::list((0..count as u32).map(|index| start + f64::from(index) * step)))
+    Ok(Value::list((0..count.ceil() as u32).map(|index| start + f64::from(index) * step)))
 }

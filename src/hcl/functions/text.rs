@@ -98,10 +98,10 @@ fn substring(given: Arguments) -> Outcome<Value> {
     let (text, offset, length) =
         (given.text(0)?, given.get(1)?.whole_number()?, given.get(2)?.whole_number()?);
     let start = if offset < 0 { (text.chars().count() as i64 + offset).max(0) } else { offset };
-    Ok(String::from_iter(
-        text.chars().skip(start as usize).take(usize::try_from(length).unwrap_or(usize::MAX)),
-    )
-    .into())
+
+    // Terraform takes a length of 0 for no limit too, where the offset is from the end.
+    let most = usize::try_from(length).ok().filter(|length| *length > 0 || offset >= 0);
+    Ok(String::from_iter(text.chars().skip(start as usize).take(most.unwrap_or(usize::MAX))).into())
 }
 
 fn title(given: Arguments) -> Outcome<Value> {

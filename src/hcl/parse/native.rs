@@ -57,7 +57,7 @@ impl<'a> Lowering<'a> {
             Parsed::Number(number) => Form::Number(number.as_f64().unwrap_or_default()),
             Parsed::String(text) => Form::Text(text.as_str().into()),
             Parsed::StringTemplate(template) => self.quoted(template),
-            Parsed::HeredocTemplate(heredoc) => self.lines(&heredoc.template),
+            Parsed::HeredocTemplate(heredoc) => self.heredoc(&heredoc.template, &self.span(parsed)),
             Parsed::Array(items) => Form::Tuple(items.iter().map(lower).collect()),
             Parsed::Object(object) => {
                 let entries =

@@ -3,6 +3,7 @@
 use hcl_edit::template::{Directive, Element, StringTemplate, Strip, Template};
 
 use super::native::Lowering;
+use crate::diagnostic::Span;
 use crate::hcl::syntax::{Form, Loop, Part};
 
 /// How far a `~` reaches.
@@ -21,6 +22,28 @@ impl Lowering<'_> {
 
     pub fn lines(self, template: &Template) -> Form {
         Form::Template(self.inner(template, [Strip::None; 2], Reach::OneLine))
+    }
+
+    /// `<<-` takes the indentation off what the `~` markers leave, and the parser does that before them.
+    pub fn heredoc(self, template: &Template, span: &Span) -> Form {
+        let written = span.text().trim();
+        let lines = written
+            .find('\n')
+            .zip(written.rfind('\n'))
+            .map(|(first, last)| &written[first + 1..=last]);
+
+        if let Some(lines) = lines.filter(|lines| {
+            written.starts_with("<<-") && (lines.contains("%{") || lines.contains('~'))
+        }) && let Ok(as_written) = hcl_edit::parser::parse_template(lines)
+        {
+            let lowering = Lowering { within: Some(span), ..self };
+            return Form::Template(unindented(lowering.inner(
+                &as_written,
+                [Strip::None; 2],
+                Reach::OneLine,
+            )));
+        }
+        self.lines(template)
     }
 
     fn inner(self, template: &Template, around: [Strip; 2], reach: Reach) -> Vec<Part> {
@@ -99,4 +122,50 @@ fn stripped(text: &str, at_start: bool, at_end: bool, reach: Reach) -> String {
         *last = last.trim_end();
     }
     pieces.concat()
+}
+
+fn unindented(mut parts: Vec<Part>) -> Vec<Part> {
+    let indentation = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+
+    let mut least = usize::MAX;
+    change_line_starts(&mut parts, true, &mut |line| {
+        least = least.min(indentation(line));
+        line.into()
+    });
+    change_line_starts(&mut parts, true, &mut |line| line[least.min(indentation(line))..].into());
+    parts
+}
+
+/// Passes each line that is not blank through `change`, and `""` for one that starts with no text.
+fn change_line_starts(
+    parts: &mut [Part],
+    mut is_at_start: bool,
+    change: &mut dyn FnMut(&str) -> String,
+) -> bool {
+    for part in parts {
+        let inner = match part {
+            Part::Text(text) => {
+                let mut changed = String::new();
+                for line in text.split_inclusive('\n') {
+                    let is_blank = line.ends_with('\n') && line.trim().is_empty();
+                    changed += &if is_at_start && !is_blank { change(line) } else { line.into() };
+                    is_at_start = line.ends_with('\n');
+                }
+                *text = changed;
+                continue;
+            }
+            Part::Value(_) => Vec::new(),
+            Part::If(_, yes, no) => vec![yes, no],
+            Part::For(_, repeated) => vec![repeated],
+        };
+
+        // The directives that end a branch may start a line too.
+        for branch in inner {
+            is_at_start |= change_line_starts(branch, false, change);
+        }
+        if std::mem::take(&mut is_at_start) {
+            change("");
+        }
+    }
+    is_at_start
 }

@@ -23,8 +23,8 @@ fn nodes_without_a_pool_label_are_grouped_by_what_they_have() {
     let input = json!({"kind": "List", "items": nodes}).to_string();
 
     let expected = json!({
-        "db": {"labels": {"role": "data"}, "taints": ["db:NoSchedule"]},
-        "web": {"labels": {"role": "web"}},
+        "db": {"labels": {"role": "data"}, "taints": ["db:NoSchedule"], "hosts": ["n3"]},
+        "web": {"labels": {"role": "web"}, "hosts": ["n1", "n2"]},
     });
     assert_eq!(imported("nodes", &input, "--cluster c")["pools"], expected);
 
@@ -46,7 +46,7 @@ fn a_label_that_all_of_a_pools_nodes_share_is_kept_whatever_its_key() {
     assert_eq!(
         *pools,
         yaml(
-            "dmz: {labels: {example.com/zone: dmz, role: web}, unknownLabels: [example.com/node]}"
+            "dmz: {labels: {example.com/zone: dmz, role: web}, unknownLabels: [example.com/node], hosts: [n1, n2]}"
         )
     );
 }

@@ -1,0 +1,4 @@
+//! Pools from where they are declared.
+
+mod agreement;
+mod random_hcl;
