@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|manifests|import|regenerate|revision]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|manifests|terraform|import|regenerate|revision]...
 
 `verify` and `flux` need TOPOGEN_CHARTS, a folder of real charts with their dependencies.
 """
@@ -348,6 +348,53 @@ def bench_import(topogen: str, scratch: Path) -> None:
         report(f"import: peak memory / {megabytes:.0f} MB of state, from {how}", peak / megabytes, 3)
 
 
+NODE_GROUP = """resource "aws_eks_node_group" "pool_{0}" {{
+  cluster_name    = "c"
+  node_group_name = "pool-{0}"
+  labels          = merge(local.common, {{ dedicated = "pool-{0}" }})
+  taint {{
+    key    = "dedicated"
+    value  = "pool-{0}"
+    effect = "NO_SCHEDULE"
+  }}
+}}
+"""
+
+OTHER_RESOURCE = """resource "aws_iam_role" "role_{0}" {{
+  name = "${{local.common.team}}-role-{0}"
+  tags = merge(local.common, {{ Name = "role-{0}" }})
+  assume_role_policy = jsonencode({{
+    Statement = [{{ Action = "sts:AssumeRole", Effect = "Allow", Principal = {{ Service = "ec2.amazonaws.com" }} }}]
+  }})
+  max_session_duration = 3600
+}}
+
+"""
+
+
+def bench_terraform(topogen: str, scratch: Path) -> None:
+    """The example fleet, with one more cluster whose pools are in a root module, or in its imported file."""
+
+    def fleet(name: str, pool_count: int, is_imported: bool) -> Timer:
+        root = scratch / name
+        for part in ["topology", "examples"]:
+            shutil.copytree(Path(__file__).parent.parent / part, root / part)
+        shutil.copy(Path(__file__).parent.parent / "topogen.toml", root)
+
+        blocks = [*map(NODE_GROUP.format, range(pool_count)), *map(OTHER_RESOURCE.format, range(pool_count * 10))]
+        (root / "infra").mkdir()
+        (root / "infra/main.tf").write_text('locals { common = { team = "a" } }\n' + "".join(blocks))
+        if is_imported:
+            run([topogen, "-C", root, "import", "terraform", "infra"])
+        else:
+            (root / "topology/c.yaml").write_text("poolsFrom: [{terraform: infra}]\n")
+        return lambda: run([topogen, "-C", root, "generate"]).seconds
+
+    from_source = fleet("source", 50, False)
+    compare("generate: 5,000 lines of Terraform / their import", from_source, fleet("imported", 50, True), 1.1, pairs=21)
+    compare("generate: 50,000 lines / 5,000", fleet("large", 500, False), from_source, 12)
+
+
 def bench_regenerate(topogen: str, scratch: Path) -> None:
     groups: list[str] = []
     apps = "".join(f"  app-{n}: {{profile: plain, pool: p{n % 12}}}\n" for n in range(50))
@@ -384,6 +431,7 @@ def main() -> None:
         "cache": bench_cache,
         "hub": bench_hub,
         "manifests": bench_manifests,
+        "terraform": bench_terraform,
         "import": bench_import,
         "regenerate": bench_regenerate,
         "revision": bench_revision,

@@ -140,3 +140,37 @@ fn real_nodes_give_their_pools_less_what_the_platform_adds() {
         assert_eq!(topology, *expected, "{cloud}");
     }
 }
+
+#[test]
+fn a_configuration_gives_the_pools_of_its_real_plan() {
+    let Some(folder) = data_folder("terraform-providers") else { return };
+    let secret = planted_secret(&folder);
+
+    for name in ["eks-groups", "gke-change", "gke-inline-autopilot", "gke-modules"] {
+        let [of_source, of_plan] = [name.to_owned(), format!("{name}.json")].map(|input| {
+            let repo = Repo::new();
+            repo.run(&format!("import terraform {}", folder.join(input).display()))
+                .ok()
+                .never_says(&secret);
+            repo
+        });
+        assert!(of_source.files(".").keys().eq(of_plan.files(".").keys()), "{name}");
+
+        for path in of_plan.files(".").keys() {
+            let (mut read, mut planned) = (of_source.yaml(path), of_plan.yaml(path));
+
+            // Where a plan knows none of a pool's labels, the source knows all but one.
+            let pools =
+                planned.get_mut("pools").and_then(Value::as_object_mut).into_iter().flatten();
+            for (pool_name, pool) in pools.filter(|(_, pool)| pool["unknown"] == json!(["labels"]))
+            {
+                let of_source = &mut read["pools"][pool_name];
+                assert_eq!(entries(&of_source["labels"]).len(), 1, "{path}");
+                for key in ["labels", "unknown", "unknownLabels"] {
+                    (pool[key], of_source[key]) = (Value::Null, Value::Null);
+                }
+            }
+            assert_eq!(read, planned, "{path}");
+        }
+    }
+}

@@ -97,7 +97,7 @@ module "node_groups" {
   for_each = { for key, group in merge(var.node_groups) : key => merge(var.node_groups_defaults, group) if local.create }
 
   cluster_name         = local.cluster
-  name                 = try(each.value.name, each.value.name_prefix, each.key)
+  name                 = try(each.value.name, each.key)
   use_name_prefix      = !can(each.value.name)
   min_size             = try(each.value.min_capacity, null)
   max_size             = try(each.value.max_capacity, null)

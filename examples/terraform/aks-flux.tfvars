@@ -1,0 +1,5 @@
+cluster = "aks-flux"
+
+pools = {
+  spot = { priority = "Spot" }
+}

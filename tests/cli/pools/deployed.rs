@@ -1,0 +1,80 @@
+//! Pools that the deployment applies.
+
+use super::*;
+
+fn fleet() -> Repo {
+    Repo::of("platform: eks\npools: {system: {}}\ndeploy: [{manifests: 'apps/{app}'}]\n")
+        .with("apps/nodes/batch.yaml", node_pool("batch", "ml"))
+        .with("apps/web/web.yaml", deployment(&on_node_pool("batch", "ml")))
+}
+
+#[test]
+fn they_count_with_no_key_and_before_their_imported_copy() {
+    let repo = fleet();
+    assert_eq!(repo.json("verify --strict").ok().column("workloads", "pools"), json!([["batch"]]));
+
+    repo.write("topology/c/apps.yaml", "apps: {web: {profile: plain, pool: batch, mode: verify}}");
+    repo.run("generate").exits(2);
+    repo.run("import deployment --generate").ok();
+    repo.run("verify").ok();
+
+    repo.replace("apps/nodes/batch.yaml", "key: only", "key: other");
+    repo.json("verify").exits(1).finds(&["drift", "unschedulable"]);
+    repo.run("import deployment --check").exits(1);
+}
+
+#[test]
+fn an_imported_pool_that_is_no_longer_deployed_takes_no_pod() {
+    let repo = fleet();
+    repo.run("import deployment").ok();
+    repo.sh("rm -r apps/nodes").ok();
+
+    repo.json("verify").exits(1).finds(&["drift", "unschedulable"]);
+    repo.run("import deployment").ok().stdout_has("removes `batch`");
+    repo.json("verify").exits(1).finds(&["unschedulable"]);
+}
+
+#[test]
+fn an_agent_for_all_pools_must_reach_them() {
+    let repo = fleet()
+        .with("topology/c/apps.yaml", "apps: {agent: {profile: plain, cover: all, mode: verify}}")
+        .with("apps/agent/agent.yaml", workload("DaemonSet", "agent", ""));
+
+    repo.run("verify").exits(1).stdout_has("misses `batch`").stdout_has("import deployment");
+}
+
+#[test]
+fn a_release_that_can_not_be_read_may_hold_them() {
+    let application = |name: &str, more: &str| {
+        format!(
+            "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}
+spec: {{destination: {{name: in-cluster}}, source: {{repoURL: 'https://example.org/fleet', path: apps/{name}{more}}}}}\n"
+        )
+    };
+    let repo = fleet()
+        .with("topology/c.yaml", "pools: {system: {}}\ndeploy: [{argocd: argocd.yaml}]")
+        .with("topogen.toml", "[sources]\n'https://example.org/fleet' = '.'")
+        .with(
+            "argocd.yaml",
+            application("nodes", ", plugin: {name: other}") + &application("web", ""),
+        );
+
+    assert_eq!(
+        repo.json("verify").ok().column("workloads", "status"),
+        json!(["unchecked", "unchecked"])
+    );
+}
+
+#[test]
+fn a_node_class_of_a_chart_leaves_its_boot_script_out_of_the_cache() {
+    needs!("helm");
+    let class = "---\napiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: main}\nspec:\n  userData: {{ .Values.script }}";
+    let templates = node_pool("batch", "ml") + class;
+    let repo = Repo::of("platform: eks\napps: {nodes: {helm: {chart: charts/chart}}}").with_chart(
+        "chart",
+        "script: planted",
+        &format!("{templates}\n---\n{}", deployment(&on_node_pool("batch", "ml"))),
+    );
+
+    repo.sh("export TOPOGEN_CACHE=$PWD/cache; topogen verify --strict && grep -rq batch cache && ! grep -r planted cache").ok();
+}
