@@ -39,6 +39,18 @@ pub struct Settings {
     /// For a git, chart-repository, OCI or Terraform module address: the folder that holds it, or a mirror's
     /// address.
     pub sources: BTreeMap<String, String>,
+    /// What each of Argo CD's plugins amounts to, as far as pods go.
+    pub plugins: BTreeMap<String, Plugin>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Plugin {
+    /// The manifests in the source's folder, at any depth.
+    Directory,
+    Kustomize,
+    /// The chart in the source's folder, with its own values.
+    Helm,
 }
 
 impl Default for Settings {
@@ -53,6 +65,7 @@ impl Default for Settings {
             pools_from: Vec::new(),
             deploy: Vec::new(),
             sources: BTreeMap::new(),
+            plugins: BTreeMap::new(),
         }
     }
 }

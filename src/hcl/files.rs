@@ -62,12 +62,8 @@ impl Evaluator<'_> {
         Ok(source::join(TOP, &from_top).into())
     }
 
-    /// Terraform runs in the root module's folder.
     fn in_source(&self, path: &str) -> String {
-        match source::relative_to(TOP, path) {
-            Some(from_top) => source::resolve(&self.root.top, from_top),
-            None => source::resolve(&self.root.folder, path),
-        }
+        in_source(&self.root.top, &self.root.folder, path)
     }
 
     fn path_of(&self, written: &Value, scope: &Scope) -> Outcome<String> {
@@ -135,4 +131,13 @@ fn not_readable(faults: Findings) -> Fault {
     let first = faults.into_iter().next();
     let (cause, at) = first.map(|fault| (fault.message, fault.span)).unwrap_or_default();
     Fault::Unknown(Doubt::new(cause).or_at(&at))
+}
+
+/// What a path of the configuration means. `top` is the checkout's, and `folder` the root module's,
+/// where Terraform runs.
+pub fn in_source(top: &str, folder: &str, path: &str) -> String {
+    match source::relative_to(TOP, path) {
+        Some(from_top) => source::resolve(top, from_top),
+        None => source::resolve(folder, path),
+    }
 }

@@ -23,6 +23,7 @@ mod value;
 mod variables;
 
 pub use evaluator::{Evaluator, ModuleCode, RemoteModule, Root, Variable};
+pub use files::in_source;
 pub use module::ParsedFiles;
 pub use search::{Resource, UnreadModule};
 pub use value::{Hint, Kind, Value};

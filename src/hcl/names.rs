@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::evaluator::{Content, Evaluator, Scope};
+use super::evaluator::{Content, Evaluator, Instance, Scope};
 use super::fault::{Fault, Outcome};
 use super::syntax::Step;
 use super::value::{Hint, Kind, Value};
@@ -83,6 +83,15 @@ impl Evaluator<'_> {
                 _ => Err(Fault::Unknown(only_after_apply())),
             },
             Content::Resource => {
+                if name == "id" && is_namespace(&instance) {
+                    let metadata = self.argument(id, "metadata")?.unwrap_or_else(Value::null);
+                    let own = metadata
+                        .items()?
+                        .first()
+                        .and_then(|block| block.entries().ok()?.get("name"));
+                    return own.cloned().ok_or_else(|| Fault::Unknown(only_after_apply()));
+                }
+
                 // A provider may fill in what is null.
                 let value = self.argument(id, name)?.filter(|value| !value.is_null());
                 Ok(match value.as_ref().map(|value| (value, &value.kind)) {
@@ -91,7 +100,8 @@ impl Evaluator<'_> {
                         Value::unknown(Doubt::clone(doubt), Hint::AttributeOf(id))
                     }
                     Some((_, Kind::Sequence(..) | Kind::Mapping(..)))
-                        if self.is_block(id, name) =>
+                        if self.is_block(id, name)
+                            && !(name == "metadata" && is_object(&instance)) =>
                     {
                         Value::unknown(only_after_apply(), Hint::None)
                     }
@@ -107,5 +117,24 @@ impl Evaluator<'_> {
             .declared
             .as_ref()
             .is_some_and(|(block, _)| block.attribute(name).is_none())
+    }
+}
+
+/// An object of the Kubernetes provider. Others refer to it by its `metadata`, which is as it is written.
+fn is_object(resource: &Instance) -> bool {
+    type_of(resource).starts_with("kubernetes_")
+}
+
+/// Its `id` is its name.
+fn is_namespace(resource: &Instance) -> bool {
+    type_of(resource).trim_end_matches("_v1") == "kubernetes_namespace"
+}
+
+fn type_of(resource: &Instance) -> &str {
+    match &resource.declared {
+        Some((block, _)) if block.keyword == "resource" => {
+            block.labels.first().map_or("", String::as_str)
+        }
+        _ => "",
     }
 }

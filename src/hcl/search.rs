@@ -23,6 +23,8 @@ pub struct Resource {
     pub span: Option<Span>,
     /// Its arguments as they are written.
     pub arguments: Vec<(String, Span)>,
+    /// The types of its nested blocks.
+    pub blocks: Vec<String>,
 }
 
 /// A call of a module that can't be read.
@@ -146,6 +148,7 @@ fn resource(id: usize, instance: &Instance, block: &Block, module: &Instance) ->
         doubt: instance.doubt.clone(),
         span: instance.span.clone(),
         arguments: arguments_of(block),
+        blocks: block.body.blocks.iter().map(|inner| inner.block_type().into()).collect(),
     }
 }
 

@@ -18,7 +18,7 @@ mod reading;
 mod selection;
 mod taint;
 pub mod terraform;
-mod unknown;
+pub mod unknown;
 mod warnings;
 
 pub use fragment::{ClusterRef, Fragment};

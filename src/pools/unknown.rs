@@ -28,6 +28,11 @@ pub fn outline(node: &Node) -> Option<&str> {
     node.text()?.split(BEFORE_CAUSE).next()
 }
 
+/// `node` with just the outline of each text.
+pub fn without_causes(node: &Node) -> Node {
+    node.map_strings(&|text| text.split(BEFORE_CAUSE).next().unwrap_or_default().into())
+}
+
 /// A name as far as it is known: `web` of `web-${unknown}`.
 pub fn name_from(name: &Node) -> Option<String> {
     if !is_unknown(name) {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Release, RenderError};
-use crate::config::topology::Deliver;
+use super::{HelmRelease, Release, RenderError};
+use crate::config::topology::{Deliver, Destination};
 use crate::diagnostic::Span;
 use crate::k8s::manifest::Manifest;
+use crate::source::{self, Source};
 use crate::workload::Identity;
 use crate::yaml;
 
@@ -18,6 +19,8 @@ pub struct Deployment {
     /// What the same deployer gives to other clusters, or may. It is not judged, but it may read the
     /// same files.
     pub elsewhere: Vec<Arc<Deployed>>,
+    /// The clusters that Argo CD has a Secret for.
+    pub registered: Vec<Arc<Destination>>,
     /// The kind and name of each object of a deployer that a reader has dealt with, whether that
     /// gave a release here or not. Any other that a render shows is `unchecked`.
     pub followed: HashSet<Arc<(String, String)>>,
@@ -58,8 +61,11 @@ pub struct Deployed {
 pub enum Deployer {
     ArgoCd,
     Flux,
-    Manifests,
+    Terraform,
+    Helmfile,
+    /// A script, or an entry's `helm` block.
     Helm,
+    Manifests,
 }
 
 /// Where a generated file must be listed to reach a release.
@@ -87,6 +93,12 @@ pub enum Wiring {
         /// It is written outside the cluster's folder, so other clusters may apply it too.
         is_shared: bool,
     },
+    /// In the `values` of a `helm_release`, whose module is the folder of `span`.
+    Terraform { span: Option<Span> },
+    /// In the `values` of a helmfile's release, whose paths start at `folder`.
+    Helmfile { span: Option<Span>, folder: String },
+    /// In a script's `helm upgrade`, and so in the `deploy` entry that describes that.
+    Script { span: Option<Span> },
     /// Whatever made the manifests must read it.
     Unknown,
 }
@@ -96,13 +108,17 @@ impl Wiring {
     pub fn deliver(&self) -> Deliver {
         match self {
             Self::Components { .. } => Deliver::Flux,
-            Self::ValueFiles { .. } | Self::Unknown => Deliver::Values,
+            _ => Deliver::Values,
         }
     }
 
     pub fn span(&self) -> Option<&Span> {
         match self {
-            Self::ValueFiles { span, .. } | Self::Components { span, .. } => span.as_ref(),
+            Self::ValueFiles { span, .. }
+            | Self::Components { span, .. }
+            | Self::Terraform { span }
+            | Self::Helmfile { span, .. }
+            | Self::Script { span } => span.as_ref(),
             Self::Unknown => None,
         }
     }
@@ -135,6 +151,20 @@ impl Wiring {
                     "{first}add `- {entry}` to `components` of the Kustomization `{holder}`{caveat}"
                 )
             }
+            Self::Terraform { span } => {
+                let module = span.as_ref().map_or("", |span| source::folder_of(&span.file.path));
+                let path = source::path_between(module, values);
+                format!(
+                    "add `file(\"${{path.module}}/{path}\")` at the end of the release's `values`"
+                )
+            }
+            Self::Helmfile { folder, .. } => {
+                let path = source::path_between(folder, values);
+                format!("add `- {path}` at the end of the release's `values`")
+            }
+            Self::Script { .. } => format!(
+                "give Helm `-f {values}` last, and add that file at the end of `values` in `deploy`"
+            ),
             Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
         }
     }
@@ -150,11 +180,46 @@ impl Deployed {
         Self { manifest: Some(object.clone()), ..named }
     }
 
+    /// What stands for a release that no object of a deployer describes.
+    pub fn of_kind(
+        deployer: Deployer,
+        kind: &str,
+        name: &str,
+        namespace: &str,
+        span: Option<&Span>,
+    ) -> Self {
+        let object = Identity {
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+            part: None,
+        };
+        Self::named(deployer, object, span.cloned(), Ok(Release::Manifests(Vec::new())))
+    }
+
+    /// The same, as a Helm release that has its own name.
+    pub fn with_chart(self, chart: String, release: Result<HelmRelease, RenderError>) -> Self {
+        let files = release.iter().flat_map(HelmRelease::values_files).map(str::to_owned);
+
+        Self {
+            release_name: Some(self.object.name.clone()),
+            chart: Some(chart),
+            files_read: self.files_read.iter().cloned().chain(files).collect(),
+            content: release.map(Release::Helm),
+            ..self
+        }
+    }
+
     /// The same for one object, in whichever cluster's deployment it is met.
     pub fn id_in_fleet(&self) -> String {
         let file = self.span.as_ref().map_or("", |span| &span.file.path);
         let destination = self.manifest.as_ref().and_then(|object| object.dig("spec.destination"));
         format!("{:?} {file} {:?}", self.object, destination.map(yaml::emit_inline))
+    }
+
+    /// Whether any of it comes from a tag, a commit or another repository.
+    pub fn is_of_other_revision(&self, source: &Source) -> bool {
+        self.files_read.iter().chain(&self.chart).any(|path| source.is_mounted(path))
     }
 
     /// Its object, for a sentence.
@@ -198,6 +263,7 @@ impl Deployment {
     pub fn extend(&mut self, more: Self) {
         self.releases.extend(more.releases);
         self.elsewhere.extend(more.elsewhere);
+        self.registered.extend(more.registered);
         self.followed.extend(more.followed);
     }
 }

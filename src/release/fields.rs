@@ -31,6 +31,10 @@ pub fn check_part(name: &str, part: &Node) -> Result<(), Doubt> {
     Checker { subject: "it" }.value(part, &shape, name)
 }
 
+pub fn has_no_bearing(part: &str, field: &str) -> bool {
+    TABLE.at([part, NO_BEARING, field]).is_some()
+}
+
 /// Spells the fields of a part as the table does, for a file that is read without regard to case.
 pub fn correct_case(name: &str, part: &Node) -> Node {
     with_case_of(&TABLE.get(name).cloned().unwrap_or_default(), part)

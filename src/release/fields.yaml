@@ -137,8 +137,9 @@ generator:
     pathParamPrefix: text
     repoURL: text
     template: map
+    revision: text
     values: texts
-    no bearing: {requeueAfterSeconds: number, revision: text}
+    no bearing: {requeueAfterSeconds: number}
   matrix: {generators: list, template: map}
   merge: {generators: list, mergeKeys: [text], template: map}
   # Each of these asks a service, which its reader says.
@@ -278,10 +279,10 @@ GitRepository:
   spec:
     ignore: text
     include: [{fromPath: text, toPath: text, repository: {name: text}}]
+    ref: {branch: text, commit: text, name: text, semver: text, tag: text}
     sparseCheckout: [text]
     url: text
-    # The working tree stands for any revision.
-    no bearing: {<<: *access, gitImplementation: text, recurseSubmodules: flag, ref: map}
+    no bearing: {<<: *access, gitImplementation: text, recurseSubmodules: flag}
 
 OCIRepository:
   <<: *object
@@ -323,9 +324,52 @@ ArtifactGenerator:
     sources: [{alias: text, kind: text, name: text, namespace: text}]
     no bearing: {commonMetadata: map}
 
+FluxInstance:
+  <<: *object
+  spec:
+    kustomize: {patches: [*patch]}
+    sync:
+      kind: GitRepository|OCIRepository|Bucket
+      name: text
+      path: text
+      ref: text
+      url: text
+      no bearing: {interval: text, provider: text, pullSecret: text}
+    # These are of Flux's own controllers, whose pods the operator makes.
+    no bearing:
+      cluster: map
+      commonMetadata: map
+      components: list
+      distribution: map
+      migrateResources: flag
+      sharding: map
+      storage: map
+      wait: flag
+
+ResourceSet:
+  <<: *object
+  spec:
+    commonMetadata: {annotations: texts, labels: texts}
+    inputStrategy: {includeEmptyProviders: flag, name: Flatten|Permute}
+    inputs: [map]
+    inputsFrom: [{name: text, selector: *selector, no bearing: {apiVersion: text, kind: text}}]
+    resources: [map]
+    resourcesTemplate: text
+    steps: [{resources: [map], resourcesTemplate: text, no bearing: {name: text, timeout: text}}]
+    no bearing: {dependsOn: list, serviceAccountName: text, wait: flag}
+
+# A type that asks a service is a doubt by itself.
+ResourceSetInputProvider:
+  <<: *object
+  spec:
+    defaultValues: map
+    type: text
+    no bearing: {<<: *access, filter: map, schedule: list, selectors: list, skip: map, url: text}
+
 # The keys of a kustomization that topogen reads for itself. kustomize checks all the others.
 helmCharts:
-  - additionalValuesFiles: [text]
+  - &helmChart
+    additionalValuesFiles: [text]
     apiVersions: [text]
     includeCRDs: flag
     kubeVersion: text
@@ -338,9 +382,135 @@ helmCharts:
     valuesInline: map
     valuesMerge: merge|override|replace
     version: any
-    no bearing: {debug: flag, devel: flag, skipTests: flag}
+    no bearing: {configHome: text, debug: flag, devel: flag, skipTests: flag}
     in doubt: {nameTemplate: works out the release's name}
+
+HelmChartInflationGenerator: {<<: *helmChart, apiVersion: text, kind: text, metadata: map, chartHome: text}
 
 helmGlobals:
   chartHome: text
   no bearing: {configHome: text}
+
+# The Helm provider's resource. Terraform converts between strings, numbers and booleans.
+helm_release:
+  chart: any
+  disable_webhooks: flag
+  name: any
+  namespace: any
+  repository: any
+  set: list
+  set_list: list
+  set_sensitive: list
+  set_wo: list
+  values: list
+  version: any
+  in doubt:
+    postrender: names a program, and topogen never runs one
+    reuse_values: keeps values that git no longer has
+  no bearing:
+    {atomic: any, cleanup_on_fail: any, count: any, create_namespace: any, dependency_update: any,
+     depends_on: any, description: any, devel: any, disable_crd_hooks: any, disable_openapi_validation: any,
+     for_each: any, force_update: any, keyring: any, lifecycle: any, lint: any, max_history: any,
+     pass_credentials: any, provider: any, provisioner: any, recreate_pods: any, render_subchart_notes: any,
+     replace: any, repository_ca_file: any, repository_cert_file: any, repository_key_file: any,
+     repository_password: any, repository_username: any, reset_values: any, set_wo_revision: any,
+     skip_crds: any, take_ownership: any, timeout: any, timeouts: any, upgrade_install: any, verify: any,
+     wait: any, wait_for_jobs: any}
+
+helmfileOptions: &helmfileOptions
+  {atomic: any, cascade: any, cleanupOnFail: any, createNamespace: any, deleteTimeout: any, deleteWait: any,
+   devel: any, disableAutoDetectedKubeVersionForDiff: any, disableOpenAPIValidation: any,
+   disableValidation: any, enableDNS: any, force: any, forceConflicts: any, helmStuckGrace: any,
+   historyMax: any, insecureSkipTLSVerify: any, keyring: any, plainHttp: any, postRendererArgs: any,
+   recreatePods: any, rollbackOnFailure: any, serverSide: any, skipCRDs: any, skipDeps: any, skipRefresh: any,
+   suppressOutputLineRegex: any, syncReleaseLabels: any, takeOwnership: any, timeout: any, tillerless: any,
+   tillerNamespace: any, tls: any, trackMode: any, verify: any, wait: any, waitForJobs: any, waitRetries: any}
+
+# One part of a helmfile. Its releases are checked one by one.
+helmfile:
+  apiVersions: [text]
+  bases: [text]
+  environments: map
+  helmDefaults:
+    args: [text]
+    skipSchemaValidation: flag
+    syncArgs: [text]
+    no bearing: {<<: *helmfileOptions, diffArgs: list, kubeContext: any, templateArgs: list}
+    in doubt: &helmfileDoubts
+      postRenderer: names a program, and topogen never runs one
+      reuseValues: keeps values that git no longer has
+  helmfiles: list
+  kubeVersion: any
+  missingFileHandler: text
+  namespace: text
+  releases: [map]
+  repositories:
+    - name: text
+      oci: flag
+      url: text
+      no bearing:
+        {caFile: any, certFile: any, keyFile: any, keyring: any, managed: any, passCredentials: any,
+         password: any, plainHttp: any, registryConfig: any, skipTLSVerify: any, username: any, verify: any}
+  templates: map
+  values: list
+  no bearing:
+    {commonLabels: any, helmBinary: any, hooks: any, kubeContext: any, kustomizeBinary: any, llm: any,
+     lockFilePath: any, missingFileHandlerConfig: any}
+  in doubt:
+    chart: takes the place of every release's chart
+    defaultInherit: adds a template to every release
+
+environment:
+  missingFileHandler: text
+  secrets: [text]
+  values: list
+  no bearing: {kubeContext: any, missingFileHandlerConfig: map}
+  in doubt: {defaults: gives values in another order, mergeStrategy: gives values in another order}
+
+helmfiles:
+  path: text
+  values: list
+  no bearing: {selectorsInherited: flag}
+  in doubt: {inherits: shares settings with it, selectors: chooses among its releases}
+
+assignment: &assignment {file: text, name: text, value: any, values: list}
+
+release:
+  apiVersions: [text]
+  chart: text
+  condition: any
+  conditionTemplate: any
+  inherit: [{template: text, except: [text]}]
+  installed: flag
+  installedTemplate: any
+  kubeContext: text
+  kubeVersion: any
+  missingFileHandler: text
+  name: text
+  namespace: text
+  secrets: [text]
+  set: [*assignment]
+  setString: [*assignment]
+  setTemplate: [*assignment]
+  skipSchemaValidation: flag
+  values: list
+  valuesPathPrefix: text
+  valuesTemplate: list
+  version: any
+  no bearing:
+    {<<: *helmfileOptions,
+     adopt: any, description: any, disableValidationOnInstall: any, hooks: any, kubedogBurst: any,
+     kubedogQPS: any, labels: any, missingFileHandlerConfig: any, needs: any, skipKinds: any,
+     suppressDiff: any, trackFailedLogs: any, trackFailOnError: any, trackKinds: any, trackLogs: any,
+     trackResources: any, trackTimeout: any, unitTests: any, updateStrategy: any, verifyTemplate: any,
+     waitTemplate: any}
+  in doubt:
+    <<: *helmfileDoubts
+    dependencies: adds charts
+    directory: is made into a chart
+    env: takes values from variables
+    forceGoGetter: downloads its chart in another way
+    forceNamespace: moves its objects
+    jsonPatches: changes its render
+    strategicMergePatches: changes its render
+    transformers: changes its render

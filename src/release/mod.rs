@@ -10,6 +10,7 @@ mod fields;
 pub mod probe;
 pub mod readers;
 pub mod render;
+mod revision;
 pub mod sources;
 pub mod unknown;
 mod values;
@@ -23,6 +24,7 @@ pub use deployment::{Deployed, Deployer, Deployment, Wiring};
 pub use error::{Job, RenderError};
 pub use render::chart_inputs;
 pub use render::{Network, Progress, Renderer, RendererOptions, Reuse};
+pub use revision::Revision;
 pub use values::{LayerOrigin, Values};
 
 use crate::config::repository::Repository;

@@ -1,5 +1,6 @@
 //! What a [marker](crate::yaml::marker) in a release stands for.
 
+use crate::yaml::marker::{HELMFILE, PLUGIN, TERRAFORM};
 pub use crate::yaml::marker::{first_in, named as marker};
 
 /// The marker for an encrypted value of the object `Kind/name`. No variable has a dot in its name.
@@ -16,8 +17,17 @@ pub fn reason(name: &str) -> String {
         );
     }
 
-    format!(
-        "it depends on `${{{name}}}`, which git does not hold: give that under `substitute` in \
-         `deploy`"
-    )
+    let rest = match name {
+        TERRAFORM => {
+            "a value that Terraform's source leaves open: give it in a `.tfvars` file, or under `vars` in `deploy`"
+        }
+        HELMFILE => {
+            "a secret, a variable or a command that helmfile would read: move that into plain values, or give what `helmfile template` makes under `manifests` in `deploy`"
+        }
+        PLUGIN => "a placeholder that its plugin fills in: write the value itself",
+        variable => &format!(
+            "`${{{variable}}}`, which git does not hold: give that under `substitute` in `deploy`"
+        ),
+    };
+    format!("it depends on {rest}")
 }

@@ -36,6 +36,11 @@ impl Commit {
         Ok(Self { top, prefix, failures: Mutex::default() })
     }
 
+    /// The same, where paths start at the top of the git repository.
+    pub fn at_its_top(self) -> Self {
+        Self { prefix: String::new(), ..self }
+    }
+
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let position = self.find(path)?;
         let file = position.file.ok_or(io::ErrorKind::IsADirectory)?;

@@ -38,6 +38,15 @@ pub struct Difference {
     compared: Mutex<HashMap<Input, bool>>,
 }
 
+impl Input {
+    pub(super) fn path(&self) -> Option<&str> {
+        match self {
+            Self::Content(path) | Self::Listing(path) | Self::Presence(path) => Some(path),
+            Self::Unpinned => None,
+        }
+    }
+}
+
 impl Inputs {
     pub(super) fn add(&self, input: Input) {
         lock(&self.0).own.insert(input);

@@ -11,8 +11,9 @@ mod head;
 mod inputs;
 pub mod interrupt;
 mod memo;
+mod mounts;
 mod path;
-mod remotes;
+mod refs;
 mod root;
 mod scratch;
 pub mod temporary;
@@ -33,7 +34,7 @@ pub use memo::Memo;
 pub use path::{
     folder_of, is_within, join, name_of, normalize, path_between, relative_to, resolve, stem,
 };
-pub use remotes::remote_urls;
+pub use refs::Refs;
 pub use root::{checkout_prefix, find_root};
 pub use scratch::Scratch;
 pub use text::{decode, decode_lossy};
@@ -59,6 +60,8 @@ pub struct Source {
     id: usize,
     root: PathBuf,
     commit: Option<Arc<git::Commit>>,
+    /// All views of one source share these.
+    mounts: Arc<mounts::Mounts>,
     /// Folders that are read from disk though there is a commit.
     on_disk: Vec<String>,
     /// Files as they would be after a change that is not saved.
@@ -90,6 +93,7 @@ impl Source {
             id: new_id(),
             root: root.into(),
             commit: None,
+            mounts: Arc::default(),
             on_disk: Vec::new(),
             overlay: Arc::default(),
             overlay_by_real_path: Arc::default(),
@@ -132,6 +136,17 @@ impl Source {
         source
     }
 
+    /// Gives a folder for all of one commit of the git repository at `git_folder`. `name` must stand
+    /// for that commit alone.
+    pub fn mount(&self, name: &str, git_folder: &Path, commit: &str) -> Result<String> {
+        self.mounts.add(name, || Ok(git::Commit::open(git_folder, commit)?.at_its_top()))
+    }
+
+    /// Whether `path` lies in a folder that [`Self::mount`] gave.
+    pub fn is_mounted(&self, path: &str) -> bool {
+        self.mounts.find(path).is_some()
+    }
+
     /// The same source, which tells `inputs` of all that is read from it.
     pub fn recording(&self, inputs: &Inputs) -> Self {
         Self { inputs: Some(inputs.clone()), ..self.clone() }
@@ -143,7 +158,10 @@ impl Source {
 
     /// Notes something that counts as read from this source, though another program reads it.
     pub fn add_input(&self, input: Input) {
-        if let Some(inputs) = &self.inputs {
+        // Which commit is mounted follows from other inputs.
+        if let Some(inputs) = &self.inputs
+            && !input.path().is_some_and(|path| self.is_mounted(path))
+        {
             inputs.add(input);
         }
     }
@@ -200,7 +218,7 @@ impl Source {
     pub fn list(&self, folder: &str) -> Result<Vec<(String, Entry)>> {
         self.note(Input::Listing, folder);
         let listed = match self.commit_for(folder) {
-            Some(commit) => commit.list(folder),
+            Some((commit, inner)) => commit.list(inner),
             None => disk::list(&self.root.join(folder)),
         };
         let mut entries = if_present(folder, listed)?.unwrap_or_default();
@@ -327,8 +345,8 @@ impl Source {
             return Ok(Opened { size: text.len() as u64, reader: Box::new(text.as_bytes()) });
         }
 
-        if let Some(commit) = self.commit_for(path) {
-            let bytes = commit.read(path)?;
+        if let Some((commit, inner)) = self.commit_for(path) {
+            let bytes = commit.read(inner)?;
             return Ok(Opened {
                 size: bytes.len() as u64,
                 reader: Box::new(io::Cursor::new(bytes)),
@@ -350,7 +368,7 @@ impl Source {
 
         self.note(Input::Presence, path);
         let target = match self.commit_for(path) {
-            Some(commit) => commit.target(path),
+            Some((commit, inner)) => commit.target(inner),
             None => disk::target(&self.root.join(path)),
         };
         if_present(path, target)
@@ -364,20 +382,24 @@ impl Source {
     /// A path that is the same by whichever links `folder` is reached.
     fn real_folder(&self, folder: &str) -> PathBuf {
         let real_path = match self.commit_for(folder) {
-            Some(commit) => commit.real_folder(folder).ok(),
+            Some((commit, inner)) => commit.real_folder(inner).ok(),
             None => self.real_path(folder),
         };
         // A folder of unsaved files is not there yet.
         real_path.unwrap_or_else(|| self.root.join(folder))
     }
 
-    /// The commit that `path` is read from. No commit holds an absolute path.
-    fn commit_for(&self, path: &str) -> Option<&git::Commit> {
+    /// The commit that `path` is read from, and its path there. No commit holds an absolute path.
+    fn commit_for<'p>(&self, path: &'p str) -> Option<(Arc<git::Commit>, &'p str)> {
+        if let Some(mounted) = self.mounts.find(path) {
+            return Some(mounted);
+        }
+
         let is_on_disk = |folder: &String| is_within(folder, path);
         if Path::new(path).is_absolute() || self.on_disk.iter().any(is_on_disk) {
             return None;
         }
-        self.commit.as_deref()
+        Some((self.commit.clone()?, path))
     }
 }
 

@@ -56,6 +56,14 @@ fn values(
     }
 
     let generated = GeneratedValues::read(repository, &plan.cluster.name, entry);
+
+    // A release that is pinned to a tag has the file as it was then.
+    let mut files_read = releases.iter().flat_map(|release| &release.files_read);
+    if files_read.any(|path| repository.source.is_mounted(path) && path.ends_with(&generated.path))
+    {
+        return None;
+    }
+
     let undelivered = |problem| Some(Undelivered { path: generated.path.clone(), problem });
     let mut first_chart = None;
 

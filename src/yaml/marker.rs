@@ -9,6 +9,12 @@ const CLOSING: &str = "--x";
 /// The name in the marker of whatever Terraform's source leaves open.
 pub const TERRAFORM: &str = "terraform";
 
+/// The same for what helmfile takes from its environment, from a command or from a secret.
+pub const HELMFILE: &str = "helmfile";
+
+/// The same for a placeholder that a plugin of Argo CD's fills in.
+pub const PLUGIN: &str = "plugin";
+
 pub fn named(name: &str) -> String {
     format!("{OPENING}{name}{CLOSING}")
 }

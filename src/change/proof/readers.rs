@@ -16,7 +16,7 @@ use crate::k8s::manifest::Manifest;
 use crate::placement::{self, Plan};
 use crate::pools;
 use crate::release::RenderError;
-use crate::release::apps::{self, ClusterApps};
+use crate::release::apps::{self, ClusterApps, KnownFrom};
 use crate::release::readers::references::{DEPLOYER_KINDS, Named, Reads, References};
 use crate::release::render::facts::Question;
 use crate::release::render::helm::Pass;
@@ -202,7 +202,9 @@ impl<'a> Readers<'a> {
             for mut deployed in app.releases {
                 let unfollowed = unfollowed_objects(&deployed, &apps.followed);
                 gathered.own.extend(unfollowed.into_iter().map(|object| (cluster.clone(), object)));
-                if let (Deployer::Helm, Some(entry)) = (deployed.deployer, app.entry) {
+                if let (Deployer::Helm, Some(entry)) = (deployed.deployer, app.entry)
+                    && app.known_from != KnownFrom::Deployment
+                {
                     deployed.files_read = ValuesStack::of(self.repository, plan, entry).files;
                 }
                 self.own_ids.insert(deployed.id_in_fleet());
@@ -221,6 +223,10 @@ impl<'a> Readers<'a> {
     ) {
         let source = &self.repository.source;
         let (reason, reads) = match (&deployed.content, &deployed.manifest) {
+            (Ok(_), Some(object)) if deployed.is_of_other_revision(source) => {
+                let reason = "it is read at another revision, and will come to this one".into();
+                (reason, references.at_any_depth(&references.in_object(object)))
+            }
             (Ok(Release::Manifests(_)), _) => return,
             (Ok(Release::Helm(release)), _) if self.may_make_releases(release) => {
                 let Some(reason) = self.why_not_rendered(release) else { return };
@@ -343,7 +349,7 @@ fn start_of(
         Deploy::ArgoCd { path, values, .. } => {
             (fill(path), values.iter().map(|file| fill(file)).collect())
         }
-        Deploy::Flux { path, .. } | Deploy::Manifests { path } => (fill(path), Vec::new()),
+        other => (fill(other.path()), Vec::new()),
     };
 
     let folder = if repository.source.is_folder(&path) { &path } else { source::folder_of(&path) };

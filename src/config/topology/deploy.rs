@@ -5,32 +5,77 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::yaml::{Located, OneOrMany, schema_as};
+use super::pools_from::TerraformRoot;
+use crate::yaml::{Located, Node, OneOrMany, schema_as};
 
 /// One place where a deployment starts. Its paths may use `{cluster}`.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "DeployKeys")]
 pub enum Deploy {
-    ArgoCd { path: Located<String>, values: Vec<Located<String>>, destination: Destination },
-    Flux { path: Located<String>, substitute: BTreeMap<String, String> },
-    Manifests { path: Located<String> },
+    ArgoCd {
+        path: Located<String>,
+        values: Vec<Located<String>>,
+        destination: Destination,
+    },
+    Flux {
+        path: Located<String>,
+        root: Option<Located<String>>,
+        substitute: BTreeMap<String, String>,
+    },
+    Terraform(TerraformRoot),
+    Helmfile {
+        path: Located<String>,
+        environment: Option<String>,
+    },
+    Helm {
+        chart: Located<String>,
+        values: Vec<Located<String>>,
+        namespace: Option<String>,
+    },
+    Manifests {
+        path: Located<String>,
+    },
 }
 
-/// Where a deployment starts: one of `argocd`, `flux` and `manifests`. Paths may use `{cluster}`.
+/// Where a deployment starts: one of `argocd`, `flux`, `terraform`, `helmfile`, `helm` and `manifests`.
+/// Paths may use `{cluster}`.
 #[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[schemars(rename = "Deploy")]
 struct DeployKeys {
     /// A file, folder, kustomization or chart that gives Applications or ApplicationSets.
     argocd: Option<Located<String>>,
-    /// The values files, where `argocd` is a chart.
+    /// The values files, where `argocd` is a chart. For `helm`, those that exist count.
     values: Option<OneOrMany<Located<String>>>,
     /// How Argo CD knows this cluster.
     destination: Option<Destination>,
-    /// The folder that Flux was bootstrapped with.
+
+    /// The folder that Flux was bootstrapped with, or that its FluxInstance syncs.
     flux: Option<Located<String>>,
+    /// The folder that Flux's paths start at, where its source is an artifact of only that folder.
+    root: Option<Located<String>>,
     /// Stands in for Flux variables that only the cluster holds.
     substitute: Option<BTreeMap<String, String>>,
+
+    /// A Terraform or OpenTofu root module with `helm_release` resources, which is read as text.
+    terraform: Option<Located<String>>,
+    /// `.tfvars` files, which count in order after the automatic ones.
+    var_files: Option<OneOrMany<Located<String>>>,
+    /// Values of Terraform's variables, which count last.
+    vars: Option<BTreeMap<String, Node>>,
+    /// The value of `terraform.workspace`.
+    workspace: Option<String>,
+
+    /// A helmfile or a folder of them, which is read as text.
+    helmfile: Option<Located<String>>,
+    /// The helmfile's environment.
+    environment: Option<String>,
+
+    /// A chart that a script installs. Each folder that matches `{app}` is one release.
+    helm: Option<Located<String>>,
+    /// The namespace of those releases. It may use `{app}`.
+    namespace: Option<String>,
+
     /// Files, folders or kustomizations, made by any tool. Each match of `{app}` is one release.
     manifests: Option<Located<String>>,
 }
@@ -44,34 +89,83 @@ schema_as!(Deploy, DeployKeys);
 pub struct Destination {
     pub name: Option<String>,
     pub server: Option<String>,
-    /// Those of its cluster Secret, for the `clusters` generator.
+    /// Those of its cluster Secret, for the `clusters` generator, where git does not hold that.
     pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
 }
 
+impl Deploy {
+    /// Where it starts.
+    pub fn path(&self) -> &Located<String> {
+        match self {
+            Self::ArgoCd { path, .. }
+            | Self::Flux { path, .. }
+            | Self::Terraform(TerraformRoot { path, .. })
+            | Self::Helmfile { path, .. }
+            | Self::Helm { chart: path, .. }
+            | Self::Manifests { path } => path,
+        }
+    }
+}
+
 impl TryFrom<DeployKeys> for Deploy {
-    type Error = &'static str;
+    type Error = String;
 
-    fn try_from(keys: DeployKeys) -> Result<Self, &'static str> {
-        if keys.argocd.is_none() && (keys.values.is_some() || keys.destination.is_some()) {
-            return Err("`values` and `destination` go with `argocd`");
-        }
-        if keys.flux.is_none() && keys.substitute.is_some() {
-            return Err("`substitute` goes with `flux`");
-        }
+    fn try_from(mut keys: DeployKeys) -> Result<Self, String> {
+        let list = |paths: Option<OneOrMany<_>>| paths.unwrap_or_default().as_slice().to_vec();
 
-        match (keys.argocd, keys.flux, keys.manifests) {
-            (Some(path), None, None) => Ok(Self::ArgoCd {
+        let deploy = if let Some(path) = keys.argocd.take() {
+            let destination = keys.destination.take().unwrap_or_default();
+            Self::ArgoCd { path, values: list(keys.values.take()), destination }
+        } else if let Some(path) = keys.flux.take() {
+            let substitute = keys.substitute.take().unwrap_or_default();
+            Self::Flux { path, root: keys.root.take(), substitute }
+        } else if let Some(path) = keys.terraform.take() {
+            Self::Terraform(TerraformRoot {
                 path,
-                values: keys.values.unwrap_or_default().as_slice().to_vec(),
-                destination: keys.destination.unwrap_or_default(),
-            }),
-            (None, Some(path), None) => {
-                Ok(Self::Flux { path, substitute: keys.substitute.unwrap_or_default() })
-            }
-            (None, None, Some(path)) => Ok(Self::Manifests { path }),
-            _ => Err("an entry of `deploy` has just one of `argocd`, `flux` and `manifests`"),
+                var_files: list(keys.var_files.take()),
+                vars: keys.vars.take().unwrap_or_default(),
+                workspace: keys.workspace.take(),
+            })
+        } else if let Some(path) = keys.helmfile.take() {
+            Self::Helmfile { path, environment: keys.environment.take() }
+        } else if let Some(chart) = keys.helm.take() {
+            Self::Helm { chart, values: list(keys.values.take()), namespace: keys.namespace.take() }
+        } else {
+            Self::Manifests { path: keys.manifests.take().ok_or(JUST_ONE)? }
+        };
+
+        keys.check_none_is_left()?;
+        Ok(deploy)
+    }
+}
+
+const JUST_ONE: &str = "an entry of `deploy` has just one of `argocd`, `flux`, `terraform`, \
+                        `helmfile`, `helm` and `manifests`";
+
+impl DeployKeys {
+    fn check_none_is_left(&self) -> Result<(), String> {
+        let starts = [&self.flux, &self.terraform, &self.helmfile, &self.helm, &self.manifests];
+        if starts.iter().any(|start| start.is_some()) {
+            return Err(JUST_ONE.into());
         }
+
+        for (is_left, key, owner) in [
+            (self.values.is_some(), "values", "`argocd` or `helm`"),
+            (self.destination.is_some(), "destination", "`argocd`"),
+            (self.root.is_some(), "root", "`flux`"),
+            (self.substitute.is_some(), "substitute", "`flux`"),
+            (self.var_files.is_some(), "varFiles", "`terraform`"),
+            (self.vars.is_some(), "vars", "`terraform`"),
+            (self.workspace.is_some(), "workspace", "`terraform`"),
+            (self.environment.is_some(), "environment", "`helmfile`"),
+            (self.namespace.is_some(), "namespace", "`helm`"),
+        ] {
+            if is_left {
+                return Err(format!("`{key}` goes with {owner}"));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -49,7 +49,7 @@ pub fn propose(repository: &Repository) -> Result<Proposal> {
     let sources = Sources::new(repository);
     for (_, application) in &found.applications {
         for (url, path) in git_sources(application) {
-            if sources.git_folder(url).is_err() && !path.is_empty() && source.is_folder(&path) {
+            if sources.git_folder(url).is_none() && !path.is_empty() && source.is_folder(&path) {
                 proposal.own_addresses.insert(url.into());
             }
         }

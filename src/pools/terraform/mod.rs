@@ -25,7 +25,7 @@ use configuration::Configuration;
 use describe::describe;
 use document::Document;
 pub use shape::parse;
-pub use source::{Invocation, read_source};
+pub use source::{Invocation, may_hold_releases, read_source, to_node};
 
 use super::fragment::Fragment;
 use crate::diagnostic::{Findings, Result};

@@ -8,9 +8,8 @@ use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest::{self};
 use crate::release::render::kustomize::Kustomization;
-use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
+use crate::release::{Deployed, Deployer, Deployment, RenderError};
 use crate::source::{self, MANIFEST_EXTENSIONS};
-use crate::workload::Identity;
 use crate::yaml::Located;
 
 /// Each match of `{app}` is a release. Without it, the one path is, under its own last name.
@@ -20,18 +19,8 @@ pub fn read(
     deployment: &mut Deployment,
 ) -> Result<()> {
     for (app, paths) in paths_by_app(context, pattern)? {
-        let object = Identity {
-            kind: "Manifests".into(),
-            namespace: "default".into(),
-            name: app,
-            part: None,
-        };
-        let mut blank = Deployed::named(
-            Deployer::Manifests,
-            object,
-            pattern.span().cloned(),
-            Ok(Release::Manifests(Vec::new())),
-        );
+        let mut blank =
+            Deployed::of_kind(Deployer::Manifests, "Manifests", &app, "default", pattern.span());
 
         match gather(context, &paths) {
             Ok(gathered) => {

@@ -1,13 +1,16 @@
 //! Where releases are written down. Each file reads one deployer's format.
 
 mod argocd;
-
 mod flux;
 mod glob;
 pub mod helm_block;
+mod helmfile;
 mod manifests;
 mod namesakes;
 pub mod references;
+mod script;
+mod templates;
+mod terraform;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -16,7 +19,9 @@ use super::render::facts::Question;
 use super::render::helm::Pass;
 use super::render::kustomize::Kustomization;
 use super::sources::Sources;
-use super::{Capabilities, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer};
+use super::{
+    Capabilities, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer, Revision,
+};
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Deploy;
@@ -28,7 +33,6 @@ use crate::placement::Plan;
 use crate::release::Deployer;
 use crate::source;
 use crate::workload;
-use crate::workload::Identity;
 use crate::yaml::{self, Located};
 
 pub use argocd::Starts;
@@ -133,8 +137,15 @@ pub fn deployment(
             Deploy::ArgoCd { path, values, destination } => {
                 argocd::read(&context, path, values, destination, &mut deployment)
             }
-            Deploy::Flux { path, substitute } => {
-                flux::read(&context, path, substitute, &mut deployment)
+            Deploy::Flux { path, root, substitute } => {
+                flux::read(&context, path, root.as_ref(), substitute, &mut deployment)
+            }
+            Deploy::Terraform(root) => terraform::read(&context, root, &mut deployment),
+            Deploy::Helmfile { path, environment } => {
+                helmfile::read(&context, path, environment.as_deref(), &mut deployment)
+            }
+            Deploy::Helm { chart, values, namespace } => {
+                script::read(&context, chart, values, namespace.as_deref(), &mut deployment)
             }
             Deploy::Manifests { path } => manifests::read(&context, path, &mut deployment),
         };
@@ -150,12 +161,15 @@ pub fn deployment(
 
 /// What stands for an entry that leads to no release, so that it can't pass for a clean one.
 fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) -> Deployed {
-    let (deployer, pattern) = match &**entry {
-        Deploy::ArgoCd { path, .. } => (Deployer::ArgoCd, path),
-        Deploy::Flux { path, .. } => (Deployer::Flux, path),
-        Deploy::Manifests { path } => (Deployer::Manifests, path),
+    let deployer = match &**entry {
+        Deploy::ArgoCd { .. } => Deployer::ArgoCd,
+        Deploy::Flux { .. } => Deployer::Flux,
+        Deploy::Terraform(_) => Deployer::Terraform,
+        Deploy::Helmfile { .. } => Deployer::Helmfile,
+        Deploy::Helm { .. } => Deployer::Helm,
+        Deploy::Manifests { .. } => Deployer::Manifests,
     };
-    let path = Placeholders::of_cluster(context.cluster).fill(pattern);
+    let path = Placeholders::of_cluster(context.cluster).fill(entry.path());
 
     let files: BTreeSet<_> = seen.iter().flat_map(|release| &release.files_read).collect();
     let cause = format!(
@@ -163,9 +177,9 @@ fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) 
         words::count(files.len(), "file")
     );
 
-    let name = source::name_of(&source::normalize(&path)).into();
-    let object = Identity { kind: "Deploy".into(), namespace: String::new(), name, part: None };
-    Deployed::named(deployer, object, entry.span().cloned(), Err(RenderError::unchecked(cause)))
+    let start = source::normalize(&path);
+    let blank = Deployed::of_kind(deployer, "Deploy", source::name_of(&start), "", entry.span());
+    blank.failed(RenderError::unchecked(cause))
 }
 
 impl Context<'_> {
@@ -178,6 +192,16 @@ impl Context<'_> {
     /// A path of a `deploy` entry, with `{cluster}` filled in. It must exist.
     pub fn existing_path(&self, pattern: &Located<String>) -> Result<String> {
         self.repository.existing_path(pattern, self.cluster)
+    }
+
+    /// The folder that stands for the top of a git repository. `revision` is as Argo CD writes it.
+    fn git_folder(
+        &self,
+        url: Option<&str>,
+        revision: Option<&str>,
+    ) -> std::result::Result<String, RenderError> {
+        let revision = Revision::parse(revision.unwrap_or_default());
+        self.renderer.git_folder(&self.sources, url.unwrap_or_default(), &revision)
     }
 
     /// Builds a kustomization, and traces its objects to their files.

@@ -15,12 +15,14 @@ use std::time::{Duration, SystemTime};
 use chacha20poly1305::aead::Aead;
 use chacha20poly1305::{ChaCha20Poly1305, KeyInit};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::source;
 
 const ARCHIVES: &str = "charts";
 const ARCHIVE_KEYS: &str = "chart-versions";
+const REPOSITORIES: &str = "repositories";
+const REVISIONS: &str = "repository-revisions";
 
 /// Raise the number whenever facts come to hold more, or to mean something else.
 const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-7");
@@ -129,6 +131,36 @@ impl Cache {
         Some(path.to_string_lossy().into_owned())
     }
 
+    /// What a revision of a git repository came to, when it was last fetched.
+    pub fn read_revision(&self, key: &str) -> Option<String> {
+        self.read(REVISIONS, key)
+    }
+
+    pub fn write_revision(&self, key: &str, note: &str) {
+        self.write(REVISIONS, key, note);
+    }
+
+    /// The bare repository that holds this one commit.
+    pub fn repository(&self, commit: &str) -> Option<PathBuf> {
+        let path = self.root.as_ref()?.join(REPOSITORIES).join(digest([commit]));
+        let folder = fs::File::open(&path).ok()?;
+
+        _ = folder.set_modified(SystemTime::now());
+        Some(path)
+    }
+
+    /// A folder to fetch into, from which [`Self::add_repository`] can move it.
+    pub fn new_repository(&self) -> Option<TempDir> {
+        TempDir::new_in(self.folder(REPOSITORIES)?).ok()
+    }
+
+    pub fn add_repository(&self, commit: &str, fetched: &Path) {
+        if let Some(folder) = self.folder(REPOSITORIES) {
+            // A parallel run may have been first.
+            _ = fs::rename(fetched, folder.join(digest([commit])));
+        }
+    }
+
     /// Removes the entries that are past their lifetime, and the facts of other formats. The folder
     /// may hold other programs' files too, so only what is named like an entry goes.
     pub fn remove_unused(&self) {
@@ -136,14 +168,15 @@ impl Cache {
 
         for section in fs::read_dir(root).into_iter().flatten().flatten() {
             let name = section.file_name().to_string_lossy().into_owned();
-            let is_current = [ARCHIVES, ARCHIVE_KEYS, FACTS].contains(&name.as_str());
+            let is_current =
+                [ARCHIVES, ARCHIVE_KEYS, REPOSITORIES, REVISIONS, FACTS].contains(&name.as_str());
             if !is_current && !name.starts_with("facts-") {
                 continue;
             }
 
             for entry in fs::read_dir(section.path()).into_iter().flatten().flatten() {
                 if is_named_like_an_entry(&entry) && (!is_current || has_expired(&entry)) {
-                    _ = fs::remove_file(entry.path());
+                    _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
                 }
             }
             if !is_current {

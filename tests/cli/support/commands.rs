@@ -21,6 +21,7 @@ impl Repo {
             .env("KUBECONFIG", "/dev/null")
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_SYSTEM", "/dev/null")
+            .env("GIT_ALLOW_PROTOCOL", "file:git")
             .env("HELM_CACHE_HOME", self.tool_state.path().join("helm-cache"))
             .env("HELM_CONFIG_HOME", self.tool_state.path().join("helm-config"))
             .env("TOPOGEN_CACHE", self.tool_state.path().join("topogen-cache"))

@@ -6,6 +6,7 @@ mod modules;
 
 pub use instances::to_node;
 pub use invocation::Invocation;
+pub use modules::may_hold_releases;
 
 use std::collections::BTreeSet;
 

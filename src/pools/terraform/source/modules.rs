@@ -18,6 +18,9 @@ const OF_OTHER_THINGS: &str = "acm addon addons alb argocd aurora auth auth0 bac
 const OF_CLUSTERS: [&str; 9] =
     ["cluster", "clusters", "kubernetes", "k8s", "eks", "gke", "aks", "pool", "pools"];
 
+/// A module with one of these in its name or its address may install charts.
+const OF_RELEASES: [&str; 7] = ["helm", "chart", "charts", "addon", "addons", "argocd", "release"];
+
 /// A module's address in its parts.
 pub struct Address<'a> {
     /// Without `git::`, a subfolder or a `?ref=`.
@@ -124,6 +127,13 @@ pub fn may_hold_pools(module: &UnreadModule) -> bool {
     has_word(titles.into_iter().chain(argument_names()), &OF_CLUSTERS)
         || has_word(argument_names(), &OF_NODES)
         || module.arguments.iter().any(|(_, written)| refers_to_cluster(written.text()))
+}
+
+pub fn may_hold_releases(module: &UnreadModule) -> bool {
+    let names = module.arguments.iter().map(|(name, _)| name.as_str());
+
+    has_word([module.name.as_str(), &module.source], &OF_RELEASES)
+        || has_word(names, &["helm", "chart"])
 }
 
 /// It brings the controller or its permissions, and NodePools are then likely to be applied elsewhere.

@@ -1,7 +1,7 @@
 //! An Application's sources, each as a release.
 
 use super::source::{AppSource, sources_of};
-use super::{directory, helm};
+use super::{directory, helm, plugin};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
@@ -70,10 +70,7 @@ impl AppSource<'_> {
     fn releases(&self, blank: &Deployed) -> Result<Vec<Deployed>, RenderError> {
         let source = &self.context.repository.source;
         if self.spec.key("plugin").is_some() {
-            return Err(RenderError::unchecked(
-                "it uses a plugin, which topogen never runs: give what that makes under \
-                 `manifests` in `deploy`",
-            ));
+            return plugin::releases(self, blank);
         }
         if let Some(chart) = self.remote_chart() {
             return Ok(vec![helm::release(self, chart, blank)]);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Destination;
@@ -28,7 +29,7 @@ pub enum Target {
 }
 
 /// The cluster that is being verified, as Argo CD knows it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Cluster {
     name: Option<String>,
     server: Option<String>,
@@ -63,6 +64,31 @@ impl Cluster {
             cluster.server = Some(LOCAL_SERVER.into());
         }
         cluster
+    }
+
+    /// The same, with what its Secret adds, if that is among `secrets`. The topology counts first.
+    pub fn registered_in(&self, secrets: &[Arc<Destination>]) -> Self {
+        let is_own = |secret: &&Arc<Destination>| match &self.server {
+            Some(_) if secret.server.is_some() => secret.server == self.server,
+            _ => secret.name == self.name,
+        };
+        let Some(secret) = secrets.iter().find(is_own) else { return self.clone() };
+
+        let mut cluster = self.clone();
+        cluster.has_secret = true;
+        cluster.server = cluster.server.or(secret.server.clone());
+        cluster.name = cluster.name.filter(|name| name != LOCAL_NAME).or(secret.name.clone());
+        for (own, of_secret) in
+            [(&mut cluster.labels, &secret.labels), (&mut cluster.annotations, &secret.annotations)]
+        {
+            *own = of_secret.clone().into_iter().chain(own.clone()).collect();
+        }
+        cluster
+    }
+
+    /// It has a Secret, of which neither git nor the topology says anything.
+    pub fn lacks_labels(&self) -> bool {
+        self.has_secret && self.labels.is_empty() && self.site_of_argo_cd() == Site::Elsewhere
     }
 
     /// Where the Argo CD runs that the deployment starts at.

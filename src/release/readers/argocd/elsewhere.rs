@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::destination::{self, Site};
 use super::object::{Followed, GROUP, NAMESPACE, Object};
-use super::{application, source as app_source};
+use super::{application, cluster_secret, source as app_source};
 use crate::k8s::manifest::Manifest;
 use crate::release::readers::Context;
 use crate::release::{ChartRef, Deployed, Release, RenderError};
@@ -18,6 +18,10 @@ pub fn follow(context: &Context, object: &Object) -> Followed {
 
     for deployed in releases.iter().filter(|deployed| !is_ordinary_remote_chart(context, deployed))
     {
+        if let Ok(release) = &deployed.content {
+            followed.registered.extend(cluster_secret::in_release(context, release));
+        }
+
         let release = deployed.content.as_ref().map_err(RenderError::clone);
         match release.and_then(|release| context.objects_in_group(release, GROUP)) {
             Ok(objects) => followed.children.extend(Object::all_in(&objects)),
@@ -61,7 +65,7 @@ fn may_hold_applications(context: &Context, application: &Manifest) -> bool {
     });
 
     let has_some = |spec: &Node| {
-        let top = context.sources.git_folder(spec.text_at("repoURL")?).ok()?;
+        let top = context.sources.git_folder(spec.text_at("repoURL")?)?;
         let folder = source::resolve(&top, spec.text_at("path")?.trim_start_matches('/'));
 
         let files = &context.repository.source;

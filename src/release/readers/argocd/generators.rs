@@ -1,5 +1,6 @@
 //! An ApplicationSet's generators. Each gives sets of parameters, and each set is a map.
 
+use super::cluster_secret::SECRET_TYPE;
 use super::destination::Cluster;
 use super::git_generator;
 use super::template::{Style, flattened, normalized};
@@ -10,9 +11,6 @@ use crate::release::RenderError;
 use crate::release::fields;
 use crate::release::readers::{Context, endless};
 use crate::yaml::{self, Dialect, Node};
-
-/// Argo CD finds the clusters' Secrets by this label, so each of them has it.
-const SECRET_TYPE: (&str, &str) = ("argocd.argoproj.io/secret-type", "cluster");
 
 type Sets = Result<Vec<Node>, RenderError>;
 
@@ -90,6 +88,14 @@ impl Generators<'_> {
         let selector = options.get("selector");
         let has_selector =
             selector.is_some_and(|selector| selector.children().any(|part| !part.is_empty()));
+        let asks_for_more =
+            selector.is_some_and(|selector| keys_of(selector).any(|key| key != SECRET_TYPE.0));
+        if asks_for_more && cluster.lacks_labels() {
+            return Err(RenderError::unchecked(
+                "its `clusters` generator selects by labels, and git has no Secret for this cluster: \
+                 give them as `labels` under `destination`",
+            ));
+        }
         if has_selector && !(cluster.has_secret && selects(selector, &labels)?) {
             return Ok(Vec::new());
         }
@@ -200,4 +206,10 @@ fn selects(selector: Option<&Node>, labels: &Node) -> Result<bool, RenderError> 
         && requirements
             .iter()
             .all(|requirement| requirement.as_ref().passes(value_of(&requirement.key))))
+}
+
+fn keys_of(selector: &Node) -> impl Iterator<Item = &str> {
+    let expressions = selector.items_at("matchExpressions").iter();
+    let labels = selector.entries_at("matchLabels").map(|(key, _)| key.as_str());
+    labels.chain(expressions.filter_map(|expression| expression.text_at("key")))
 }

@@ -16,7 +16,7 @@ pub fn parameters(
     style: Style,
 ) -> std::result::Result<Vec<Node>, RenderError> {
     let source = &context.repository.source;
-    let top = context.sources.git_folder(options.text_at("repoURL").unwrap_or_default())?;
+    let top = context.git_folder(options.text_at("repoURL"), options.text_at("revision"))?;
     let prefix = options.text_at("pathParamPrefix").filter(|prefix| !prefix.is_empty());
     let mut sets = Vec::new();
 

@@ -3,7 +3,7 @@
 
 use regex_lite::{Captures, Regex};
 
-use super::source::{AppSource, sources_of};
+use super::source::{AppSource, sources_of, top_of};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Origin, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
@@ -152,7 +152,7 @@ fn resolve(app: &AppSource, entry: &str) -> Result<Option<(String, String)>, Ren
     let is_named =
         |source: &&Node| source.text_at("ref").is_some_and(|name| first_step == format!("${name}"));
     if let Some(lender) = sources_of(app.application).iter().find(is_named) {
-        let top = app.context.sources.git_folder(lender.text_at("repoURL").unwrap_or_default())?;
+        let top = top_of(app.context, lender)?;
         return Ok(Some((top, with_variables(app, rest.trim_start_matches('/')))));
     }
 
@@ -217,10 +217,12 @@ fn escape_commas(value: &str) -> String {
 /// How this source could name a generated file: from its own repository, or through a `ref`.
 fn wiring(app: &AppSource) -> Wiring {
     let sources = &app.context.sources;
-    let in_own_repository = app.top.as_ref().and_then(|top| sources.prefix_from(top));
+    let prefix_in =
+        |spec: &Node| sources.prefix_from(&sources.git_folder(spec.text_at("repoURL")?)?);
+    let in_own_repository = app.top.as_ref().and_then(|_| prefix_in(&app.spec));
 
     let through_ref = sources_of(app.application).iter().find_map(|source| {
-        let prefix = sources.prefix_from(&sources.git_folder(source.text_at("repoURL")?).ok()?)?;
+        let prefix = prefix_in(source)?;
         Some(format!("${}/{prefix}", source.text_at("ref")?))
     });
 

@@ -6,10 +6,13 @@
 //!    if its [`destination`] is.
 //! 4. Go on with the Applications and ApplicationSets that those releases hold.
 //!
+//! The walk is made again where it has come upon this cluster's own [Secret](cluster_secret).
+//!
 //! Clusters that one Argo CD serves share the objects at its start, and all that follows from those
 //! without regard to the cluster. So a hub is read once, and not once for each of its clusters.
 
 mod application;
+mod cluster_secret;
 mod destination;
 mod directory;
 mod elsewhere;
@@ -17,6 +20,7 @@ mod generators;
 mod git_generator;
 mod helm;
 mod object;
+mod plugin;
 mod set;
 mod source;
 mod start;
@@ -70,10 +74,17 @@ pub fn read(
     let (start, objects) = shared_start.read.as_ref().map_err(Clone::clone)?;
 
     let repository = &context.repository.recording(&shared_start.inputs);
-    let cluster = Cluster::new(destination, context.cluster);
-    let walk = Walk { context, shared: &context.reading(repository), cluster };
+    let cluster = Cluster::new(destination, context.cluster).registered_in(&start.registered);
+    let mut walk = Walk { context, shared: &context.reading(repository), cluster };
 
     let mut walked = walk.from(objects)?;
+    let registered = walk.cluster.registered_in(&walked.registered);
+    if registered != walk.cluster {
+        walk.cluster = registered;
+        walked = walk.from(objects)?;
+    }
+    walked.registered.extend_from_slice(&start.registered);
+
     let own =
         start.own_releases(context, pattern, &walk.cluster, &walked.releases, objects.is_empty());
     walked.releases.extend(own);
@@ -143,6 +154,7 @@ impl Walk<'_> {
                 deployment.followed.insert(Arc::clone(&object.kind_and_name));
                 deployment.releases.extend_from_slice(&one.releases);
                 deployment.elsewhere.extend_from_slice(&one.elsewhere);
+                deployment.registered.extend_from_slice(&one.registered);
 
                 let site = one.site.unwrap_or(site);
                 pending.extend(one.children.iter().map(|child| (Arc::clone(child), site)));
@@ -178,12 +190,13 @@ impl Walk<'_> {
         let releases = application::releases(self.context, &object.manifest, &object.blank());
 
         // What keeps a release from being rendered is reported when it is judged.
-        let mut children = Vec::new();
+        let (mut children, mut registered) = (Vec::new(), Vec::new());
         for release in releases.iter().filter_map(|deployed| deployed.content.as_ref().ok()) {
+            registered.extend(cluster_secret::in_release(self.context, release));
             if let Ok(objects) = self.context.objects_in_group(release, GROUP) {
                 children.extend(Object::all_in(&objects));
             }
         }
-        Followed { releases, children, site: Some(Site::Here), elsewhere: Vec::new() }
+        Followed { releases, children, registered, site: Some(Site::Here), elsewhere: Vec::new() }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::destination::Site;
+use crate::config::topology::Destination;
 use crate::k8s::manifest::Manifest;
 use crate::release::{Deployed, Deployer, RenderError};
 use crate::workload::Identity;
@@ -26,6 +27,8 @@ pub struct Followed {
     pub releases: Vec<Deployed>,
     pub elsewhere: Vec<Arc<Deployed>>,
     pub children: Vec<Arc<Object>>,
+    /// The clusters that its Secrets tell Argo CD of.
+    pub registered: Vec<Arc<Destination>>,
     /// Where the Argo CD runs that its children are given to. `None` for the one that has itself.
     pub site: Option<Site>,
 }

@@ -32,6 +32,11 @@ pub fn sources_of(application: &Manifest) -> &[Node] {
     one.map(std::slice::from_ref).unwrap_or_default()
 }
 
+/// The folder that stands for the top of a source's git repository.
+pub fn top_of(context: &Context, spec: &Node) -> Result<String, RenderError> {
+    context.git_folder(spec.text_at("repoURL"), spec.text_at("targetRevision"))
+}
+
 impl<'a> AppSource<'a> {
     pub fn locate(
         context: &'a Context<'a>,
@@ -44,7 +49,7 @@ impl<'a> AppSource<'a> {
             return Ok(located);
         }
 
-        let top = context.sources.git_folder(spec.text_at("repoURL").unwrap_or_default())?;
+        let top = top_of(context, spec)?;
         let path = spec.text_at("path").unwrap_or_default();
         located.folder = source::resolve(&top, path.trim_start_matches('/'));
         located.top = Some(top);

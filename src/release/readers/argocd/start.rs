@@ -1,10 +1,12 @@
 //! What `argocd` in a `deploy` entry names: a file, a folder, a kustomization or a chart.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::destination::{Cluster, Site};
-use super::directory;
 use super::object::NAMESPACE;
+use super::{cluster_secret, directory};
+use crate::config::topology::Destination;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest;
@@ -12,16 +14,14 @@ use crate::k8s::manifest::Manifest;
 use crate::release::readers::{Context, Objects};
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::Kustomization;
-use crate::release::{
-    ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, ValuesLayer,
-};
+use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, RenderError, ValuesLayer};
 use crate::source::{self, Entry, MANIFEST_EXTENSIONS};
-use crate::workload::Identity;
 use crate::yaml::Located;
 
 pub struct Start {
     path: String,
     pub objects: Objects,
+    pub registered: Vec<Arc<Destination>>,
 }
 
 /// `values` are the files for a chart at `path`.
@@ -45,7 +45,7 @@ pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Star
         }
         objects => objects?,
     };
-    Ok(Start { path, objects })
+    Ok(Start { path, registered: cluster_secret::all_in(&objects.objects), objects })
 }
 
 fn render(
@@ -102,18 +102,8 @@ impl Start {
     ) -> Vec<Deployed> {
         let name = source::name_of(&self.path);
         let name = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name);
-        let object = Identity {
-            kind: "Manifests".into(),
-            namespace: NAMESPACE.into(),
-            name: name.into(),
-            part: None,
-        };
-        let blank = Deployed::named(
-            Deployer::ArgoCd,
-            object,
-            pattern.span().cloned(),
-            Ok(Release::Manifests(Vec::new())),
-        );
+        let blank =
+            Deployed::of_kind(Deployer::ArgoCd, "Manifests", name, NAMESPACE, pattern.span());
 
         let manages_itself = others.iter().any(|other| other.chart.as_ref() == Some(&self.path));
         let read: HashSet<_> = others.iter().flat_map(|other| &other.files_read).collect();

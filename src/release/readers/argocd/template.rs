@@ -1,13 +1,12 @@
 //! An ApplicationSet's two styles of template. Each string and each key is expanded by itself.
 
-use std::collections::BTreeMap;
-
 use crate::diagnostic::Doubt;
 use crate::k8s::manifest::Manifest;
 use crate::release::RenderError;
 use crate::release::readers::Context;
+use crate::release::readers::templates::{not_proven, texts_in, with_results};
 use crate::release::render::helm::Expansion;
-use crate::yaml::{Key, Map, Node, Value};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -33,11 +32,7 @@ impl Style {
         template: &Node,
         sets: &[Node],
     ) -> Result<Vec<Node>, RenderError> {
-        let mut texts = Vec::new();
-        template.visit_strings(&mut |text| texts.push(text));
-        texts.retain(|text| text.contains("{{"));
-        texts.sort_unstable();
-        texts.dedup();
+        let texts = texts_in(template, "{{");
         if texts.is_empty() {
             return Ok(vec![template.clone(); sets.len()]);
         }
@@ -59,6 +54,7 @@ impl Style {
         };
 
         let of_set = |results: &[String]| {
+            let results = results.iter().map(|text| Node::from(text.as_str()));
             with_results(template, &texts.iter().copied().zip(results).collect())
         };
         Ok(results.chunks(texts.len()).map(of_set).collect())
@@ -70,19 +66,6 @@ impl Style {
             Self::Go { .. } => tree,
             Self::Plain => flattened(&tree),
         }
-    }
-}
-
-/// Helm refuses a little more than Argo CD does, such as `.missing.deeper`.
-fn not_proven(error: RenderError) -> RenderError {
-    match error {
-        RenderError::Refused { .. } => {
-            let said = error.said().join(" ");
-            let cause =
-                said.rsplit("gotpl").next().unwrap_or_default().trim_start_matches([':', '"', ' ']);
-            RenderError::unchecked(format!("Helm can't expand its Go template: {cause:.300}"))
-        }
-        other => other,
     }
 }
 
@@ -151,29 +134,6 @@ fn look_up(Expansion { template, data }: &Expansion) -> String {
         rest = after;
     }
     text + rest
-}
-
-/// `node` with each of its templates replaced. Every value keeps its line.
-fn with_results(node: &Node, results: &BTreeMap<&str, &String>) -> Node {
-    let value = if let Some(items) = node.as_list() {
-        Node::from_iter(items.iter().map(|item| with_results(item, results))).value
-    } else if let Some(entries) = node.as_map() {
-        let mut map = Map::new();
-        for (key, value) in entries {
-            let key = match results.get(key.as_str()) {
-                Some(text) => Key { span: key.span.clone(), ..Key::from(text.as_str()) },
-                None => key.clone(),
-            };
-            map.insert(key, with_results(value, results));
-        }
-        Node::from(map).value
-    } else {
-        match node.text().and_then(|text| results.get(text)) {
-            Some(text) => Value::Text(text.as_str().into()),
-            None => node.value.clone(),
-        }
-    };
-    Node { value, span: node.span.clone() }
 }
 
 /// Each scalar of `tree` as a string, under its dotted path.

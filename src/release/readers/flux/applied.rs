@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::holder::Holder;
-use super::{GROUP, namespace_of};
+use super::{GROUP, OPERATOR_GROUP, namespace_of};
 use crate::k8s::manifest::Manifest;
 use crate::release::values_file::from_base64;
 use crate::workload::Identity;
 use crate::yaml::Node;
 
-/// Flux's sources, ConfigMaps and Secrets, and helm-controller.
+/// Flux's sources, providers of inputs, ConfigMaps and Secrets, and helm-controller.
 #[derive(Clone, Default, PartialEq)]
 pub struct Applied(BTreeMap<(String, String, String), Entry>);
 
@@ -50,6 +50,7 @@ impl Applied {
         let resource = object.resource_type();
 
         if resource.group().ends_with(GROUP)
+            || resource.group() == OPERATOR_GROUP
             || resource.is("", "ConfigMap")
             || resource.is("", "Secret")
             || resource.kind == "Deployment" && object.name() == "helm-controller"

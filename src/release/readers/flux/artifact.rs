@@ -9,8 +9,9 @@ use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::invalid;
 use crate::k8s::manifest::Manifest;
 use crate::release::fields;
+use crate::release::readers::Context;
 use crate::release::readers::glob::{Glob, has_wildcard};
-use crate::release::{RenderError, unknown};
+use crate::release::{RenderError, Revision, unknown};
 use crate::source;
 use crate::workload::Identity;
 use crate::yaml::Node;
@@ -29,7 +30,13 @@ pub enum Artifact {
 }
 
 pub fn find(flux: &Flux, id: &Identity) -> Result<Artifact, RenderError> {
-    Finder { flux, depth: 0 }.find(id)
+    Finder { flux, depth: 0, is_for_start: false }.find(id)
+}
+
+/// The folder that Flux starts at says which revision the rest is read at. So it is itself read from the
+/// working tree.
+pub fn find_start(flux: &Flux) -> Result<Artifact, RenderError> {
+    Finder { flux, depth: 0, is_for_start: true }.find(&flux.bootstrap.source)
 }
 
 pub fn not_in_git(id: &Identity) -> RenderError {
@@ -47,6 +54,7 @@ pub fn not_in_git(id: &Identity) -> RenderError {
 struct Finder<'a> {
     flux: &'a Flux<'a>,
     depth: usize,
+    is_for_start: bool,
 }
 
 impl Finder<'_> {
@@ -89,27 +97,39 @@ impl Finder<'_> {
 
     fn top_of(self, id: &Identity, object: Option<&Manifest>) -> Result<String, RenderError> {
         let Flux { context, bootstrap, .. } = self.flux;
+        let Context { renderer, sources, .. } = context;
         let is_usual_source = id.name == NAMESPACE && id.namespace == NAMESPACE;
-        if *id == bootstrap.source || is_usual_source && object.is_none() {
+        let is_own = *id == bootstrap.source || is_usual_source && object.is_none();
+        if is_own && self.is_for_start {
             return Ok(bootstrap.top.clone());
         }
 
-        let object = object.ok_or_else(|| not_in_git(id))?;
-        let url =
-            object.text_at("spec.url").or(object.text_at("spec.bucketName")).unwrap_or_default();
-        if let Some(variable) = unknown::first_in(url) {
+        let url = object.map_or("", address_of);
+        let first_source = self.flux.applied.get(&bootstrap.source);
+        let is_own = is_own
+            || first_source.is_some_and(|entry| address_of(&entry.object) == url)
+                && !matches!(sources.map(url), Some(Mapped::Folder(_)));
+
+        if let Some(doubt) = bootstrap.doubt.as_ref().filter(|_| is_own) {
+            return Err(doubt.clone().into());
+        }
+        let Some(object) = object else {
+            return if is_own { Ok(bootstrap.top.clone()) } else { Err(not_in_git(id)) };
+        };
+
+        let revision = revision_of(object);
+        let named = match revision {
+            Revision::Branch(_) | Revision::Head if is_own => String::new(),
+            _ => format!("{url} {revision}"),
+        };
+        if let Some(variable) = unknown::first_in(&named) {
             return Err(RenderError::unchecked(unknown::reason(variable)));
         }
 
-        let bootstrap_url = self
-            .flux
-            .applied
-            .get(&bootstrap.source)
-            .and_then(|entry| entry.object.text_at("spec.url"));
-        match context.sources.map(url) {
+        match sources.map(url) {
+            _ if is_own => renderer.own_folder(sources, url, &revision, bootstrap.top.clone()),
+            _ if id.kind == "GitRepository" => renderer.git_folder(sources, url, &revision),
             Some(Mapped::Folder(folder)) => Ok(folder),
-            _ if bootstrap_url == Some(url) => Ok(bootstrap.top.clone()),
-            _ if id.kind == "GitRepository" => context.sources.git_folder(url),
             _ => Err(RenderError::unchecked(format!(
                 "`{}` is not at hand: give its folder under `[sources]` in topogen.toml",
                 without_credentials(url)
@@ -286,4 +306,26 @@ impl Finder<'_> {
             }
         }
     }
+}
+
+fn address_of(source: &Manifest) -> &str {
+    source.text_at("spec.url").or(source.text_at("spec.bucketName")).unwrap_or_default()
+}
+
+/// In Flux's order. Git does not hold which commit an artifact was pushed from.
+fn revision_of(source: &Manifest) -> Revision {
+    if source.resource_type().kind != "GitRepository" {
+        return Revision::Head;
+    }
+    let given = |key| {
+        let text = source.at(["spec", "ref", key])?.text().filter(|text| !text.is_empty());
+        text.map(str::to_owned)
+    };
+
+    let commit = given("commit").map(Revision::Commit);
+    commit
+        .or(given("name").map(|name| Revision::parse(&name)))
+        .or(given("semver").map(Revision::Range))
+        .or(given("tag").map(Revision::Tag))
+        .unwrap_or(Revision::Branch(given("branch").unwrap_or("master".into())))
 }

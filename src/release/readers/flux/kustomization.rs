@@ -8,7 +8,7 @@ use super::holder::Holder;
 use super::variables::Variables;
 use super::{Flux, namespace_of, scan};
 use crate::config::repository::Repository;
-use crate::diagnostic::{Span, invalid};
+use crate::diagnostic::{Rule, Span, invalid};
 use crate::k8s::manifest::Manifest;
 use crate::release::readers::Objects;
 use crate::release::readers::{Components, Context};
@@ -43,7 +43,11 @@ pub fn apply(flux: &Flux, object: &Manifest) -> Result<(Objects, Arc<Holder>), R
     }
 
     let reference = object.dig("spec.sourceRef").cloned().unwrap_or_default();
-    let artifact = artifact::find(flux, &referent(&reference, namespace_of(object)))?;
+    let artifact = if *object == flux.first {
+        artifact::find_start(flux)?
+    } else {
+        artifact::find(flux, &referent(&reference, namespace_of(object)))?
+    };
     let key = match &artifact {
         Artifact::Folder { top, ignore } => format!("{} {top} {ignore:?}", yaml::emit(object)),
         Artifact::Assembled(copies) => format!("{} {copies:?}", yaml::emit(object)),
@@ -102,9 +106,47 @@ fn build(flux: &Flux, object: &Manifest, artifact: &Artifact) -> Result<Arc<Buil
         built = context.renderer.build(repository, &kustomization, &context.capabilities)?;
     }
 
+    if let Artifact::Folder { top, .. } = artifact {
+        check_stays_in_source(context, object, top, &built)?;
+    }
+
     let wiring = wiring(flux, object, artifact, &path);
     let holder = Arc::new(Holder::new(built.files_read.clone(), wiring));
     Ok(Arc::new(Build { built, source: source.clone(), holder }))
+}
+
+/// An artifact that is pushed from a subfolder has nothing else of the working tree.
+fn check_stays_in_source(
+    context: &Context,
+    object: &Manifest,
+    top: &str,
+    built: &Built,
+) -> Result<(), RenderError> {
+    let Repository { source, settings, .. } = context.repository;
+    let is_of_remote_base = |path: &str| {
+        let mut folders = settings.sources.values().map(|folder| source::normalize(folder));
+        source.is_mounted(path)
+            || folders
+                .any(|folder| source::is_within(&folder, path) && !source::is_within(&folder, top))
+    };
+    let is_outside =
+        |path: &&String| context.sources.way_from(top, path).is_none() && !is_of_remote_base(path);
+
+    let is_subfolder = context.sources.prefix_from(top).is_none();
+    let Some(path) = built.files_read.iter().find(is_outside).filter(|_| is_subfolder) else {
+        return Ok(());
+    };
+
+    let problem = format!("`{path}` is outside `{top}`, which is all that its source holds");
+    if !source::is_within(&settings.output, path) {
+        return Err(RenderError::unchecked(problem));
+    }
+    let span = object.dig("spec.components").map_or(&object.span, |list| &list.span);
+    Err(Rule::NotApplied.finding(problem).at(span).help(move_output(top)).into())
+}
+
+fn move_output(top: &str) -> String {
+    format!("set `output = \"{top}/generated\"` in topogen.toml")
 }
 
 /// The entry of `components` that a build of `folder` is to be tried with, and does not have yet.
@@ -144,8 +186,11 @@ fn wiring(flux: &Flux, object: &Manifest, artifact: &Artifact, path: &str) -> Wi
     let output = source::join(&context.repository.settings.output, context.cluster);
 
     let (in_source, copy) = match artifact {
-        Artifact::Folder { top, .. } => match context.sources.prefix_from(top) {
-            Some(prefix) => (format!("{prefix}{output}"), None),
+        Artifact::Folder { top, .. } => match context.sources.way_from(top, &output) {
+            Some(in_source) => (in_source, None),
+            None if *top == flux.bootstrap.top => {
+                (source::join("generated", context.cluster), Some(move_output(top)))
+            }
             None => return Wiring::Unknown,
         },
         Artifact::Assembled(copies) => {

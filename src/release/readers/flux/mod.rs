@@ -3,7 +3,8 @@
 //! 1. Find the Kustomization that applies the [`bootstrap`] folder.
 //! 2. Build each [`kustomization`] from its [`artifact`], and put in its [`variables`].
 //! 3. Turn each HelmRelease into a release ([`helm_release`]).
-//! 4. Go on with the Kustomizations and HelmReleases that those hold.
+//! 4. Expand the Flux Operator's [`instance`] and each [`resource_set`].
+//! 5. Go on with the objects of these kinds that all those hold.
 //!
 //! In a cluster, an object waits until the sources, ConfigMaps and Secrets that it names are there.
 //! Here the whole walk is repeated with what the last one has applied, until that stays the same.
@@ -16,7 +17,10 @@ mod envsubst;
 mod helm_release;
 mod holder;
 mod hooks;
+mod inputs;
+pub mod instance;
 mod kustomization;
+mod resource_set;
 mod scan;
 mod variables;
 
@@ -34,11 +38,12 @@ use super::{Context, endless};
 use crate::diagnostic::{Result, limits};
 use crate::k8s::manifest::Manifest;
 use crate::release::fields;
-use crate::release::{Deployed, Deployer, Deployment, RenderError};
+use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
 use crate::workload::Identity;
 use crate::yaml::Located;
 
 const GROUP: &str = "fluxcd.io";
+const OPERATOR_GROUP: &str = "fluxcd.controlplane.io";
 const NAMESPACE: &str = "flux-system";
 
 /// A variable can come from a ConfigMap that has a variable in it, but not at such length.
@@ -48,13 +53,15 @@ const MOST_WALKS: usize = 8;
 struct Flux<'a> {
     context: &'a Context<'a>,
     bootstrap: &'a Bootstrap,
+    /// The bootstrap's Kustomization, as the last walk has found it.
+    first: Manifest,
     /// The topology's `substitute`.
     stand_ins: &'a BTreeMap<String, String>,
     builds: &'a Builds,
     applied: Applied,
 }
 
-/// A Kustomization or a HelmRelease.
+/// An object that [leads on](leads_on).
 struct Pending {
     object: Manifest,
     /// What applies it. `None` for the first Kustomization, and for an object in a chart.
@@ -72,18 +79,21 @@ struct Followed {
 pub fn read(
     context: &Context,
     path: &Located<String>,
+    root: Option<&Located<String>>,
     stand_ins: &BTreeMap<String, String>,
     deployment: &mut Deployment,
 ) -> Result<()> {
-    let bootstrap = &Bootstrap::find(context, path)?;
+    let bootstrap = &Bootstrap::find(context, path, root)?;
     let builds = &Builds::default();
-    let mut flux = Flux { context, bootstrap, stand_ins, builds, applied: Applied::default() };
+    let first = bootstrap.kustomization.clone();
+    let mut flux =
+        Flux { context, bootstrap, first, stand_ins, builds, applied: Applied::default() };
 
     let mut walked = Deployment::default();
     for _ in 0..MOST_WALKS {
-        let before = flux.applied.clone();
+        let before = (flux.applied.clone(), flux.first.clone());
         walked = flux.walk()?;
-        if flux.applied == before {
+        if (&flux.applied, &flux.first) == (&before.0, &before.1) {
             break;
         }
     }
@@ -95,8 +105,8 @@ pub fn read(
 impl Flux<'_> {
     fn walk(&mut self) -> Result<Deployment> {
         let mut deployment = Deployment::default();
-        let mut pending =
-            vec![Pending { object: self.bootstrap.kustomization.clone(), holder: None }];
+        let mut pending = vec![Pending { object: self.first.clone(), holder: None }];
+        let mut first_as_applied = None;
         let mut seen = HashMap::<Identity, Manifest>::new();
         let mut namesakes = Namesakes::default();
 
@@ -109,7 +119,9 @@ impl Flux<'_> {
                 };
 
                 // The first Kustomization applies itself.
-                if *first != self.bootstrap.kustomization {
+                if *first == self.first {
+                    first_as_applied = Some(object.clone());
+                } else {
                     namesakes.compare(&id, first, object);
                 }
                 false
@@ -129,15 +141,22 @@ impl Flux<'_> {
             for Followed { releases, objects, holder } in followed {
                 deployment.releases.extend(releases);
                 for object in objects {
-                    if is_kustomization(&object)
-                        || object.resource_type().is("helm.toolkit.fluxcd.io", "HelmRelease")
-                    {
+                    if leads_on(&object) {
                         pending.push(Pending { object, holder: holder.clone() });
                     } else {
                         self.applied.add(object, holder.as_ref());
                     }
                 }
             }
+        }
+
+        if let Some(mut first) = first_as_applied.filter(|_| self.bootstrap.is_assumed) {
+            first.0.set(["spec", "path"], self.first.dig("spec.path").cloned().unwrap_or_default());
+            first.0.set(
+                ["spec", "sourceRef"],
+                self.first.dig("spec.sourceRef").cloned().unwrap_or_default(),
+            );
+            self.first = first;
         }
         namesakes.apply_to(&mut deployment.releases);
         Ok(deployment)
@@ -157,36 +176,75 @@ impl Flux<'_> {
             return failed(RenderError::unchecked(reason));
         }
 
-        if is_kustomization(object) {
-            return match kustomization::apply(self, object) {
-                Ok((objects, holder)) => {
-                    let blank = Deployed {
-                        is_only_context: !objects.objects.is_empty()
-                            && !self.context.has_workload(&objects.objects),
-                        namespace: "default".into(),
-                        ..blank.clone()
-                    };
-                    Followed {
-                        objects: objects.objects.clone(),
-                        releases: objects.into_releases(&blank),
-                        holder: Some(holder),
-                    }
+        let applied = match object.resource_type().kind {
+            "HelmRelease" => return self.follow_helm_release(object, holder.as_deref(), blank),
+            "Kustomization" => {
+                kustomization::apply(self, object).map(|(objects, holder)| (objects, Some(holder)))
+            }
+            "ResourceSet" => resource_set::objects(self, object).map(|objects| (objects, None)),
+            _ => {
+                let objects = instance::objects(self.context, object);
+                return objects
+                    .map_or_else(failed, |objects| Followed { objects, ..Followed::default() });
+            }
+        };
+
+        match applied {
+            Ok((objects, holder)) => {
+                let blank = Deployed {
+                    is_only_context: (!objects.objects.is_empty() || !objects.left_out.is_empty())
+                        && !self.context.has_workload(&objects.objects),
+                    namespace: "default".into(),
+                    ..blank.clone()
+                };
+                Followed {
+                    objects: objects.objects.clone(),
+                    releases: objects.into_releases(&blank),
+                    holder,
                 }
-                Err(error) => failed(error),
-            };
+            }
+            Err(error) => failed(error),
         }
+    }
+
+    fn follow_helm_release(
+        &self,
+        object: &Manifest,
+        holder: Option<&Holder>,
+        blank: Deployed,
+    ) -> Followed {
+        let deployed = helm_release::read(self, object, holder, blank);
 
         // What keeps a release from being rendered is reported when it is judged.
-        let deployed = helm_release::read(self, object, holder.as_deref(), blank);
         let mut objects = Vec::new();
         if let Ok(release) = &deployed.content {
-            objects = self.context.objects_in_group(release, GROUP).unwrap_or_default();
+            for group in [GROUP, OPERATOR_GROUP] {
+                objects.extend(self.context.objects_in_group(release, group).unwrap_or_default());
+            }
         }
         for object in objects.iter_mut().filter(|object| object.namespace().is_none()) {
             object.0.set(["metadata", "namespace"], deployed.namespace.as_str().into());
         }
+
+        // Much hangs on the instance, so its values serve where its chart is not at hand.
+        if let Ok(Release::Helm(release)) = &deployed.content
+            && release.chart.to_string().contains("flux-instance")
+            && !objects.iter().any(instance::is_instance)
+            && let Ok(values) = release.resolve(&self.context.repository.source)
+        {
+            objects.extend(instance::in_values(&values.merged(), &deployed.namespace));
+        }
         Followed { releases: vec![deployed], objects, holder: None }
     }
+}
+
+fn leads_on(object: &Manifest) -> bool {
+    let resource = object.resource_type();
+
+    is_kustomization(object)
+        || instance::is_instance(object)
+        || resource.is("helm.toolkit.fluxcd.io", "HelmRelease")
+        || resource.is(OPERATOR_GROUP, "ResourceSet")
 }
 
 fn is_kustomization(object: &Manifest) -> bool {

@@ -241,7 +241,7 @@ impl<'a> References<'a> {
         };
 
         let url = as_pattern(spec.text_at("repoURL").unwrap_or_default());
-        let mapped = self.sources.git_folder(&url).ok();
+        let mapped = self.sources.git_folder(&url);
         let is_ours = mapped.is_some()
             || url.contains('*')
             || spec.text_at("sourceRef.name") == Some("flux-system");

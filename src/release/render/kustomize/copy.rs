@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::remote::{GitBase, is_pinned, is_remote};
 use super::words;
 use super::{FILE_NAMES, Kustomization, helm_charts};
 use crate::config::repository::Repository;
 use crate::config::sources::Mapped;
 use crate::diagnostic::Doubt;
-use crate::diagnostic::Origin;
 use crate::diagnostic::address::without_credentials;
-use crate::k8s::manifest;
+use crate::diagnostic::{File, Origin};
+use crate::k8s::manifest::{self, Manifest};
 use crate::release::complaint::Vocabulary;
 use crate::release::sources::Sources;
 use crate::release::{Capabilities, Network, RenderError, Renderer};
@@ -101,22 +102,31 @@ impl<'a> Copier<'a> {
         let mut copy = kustomization.clone();
         self.copied.files.extend(copy.content.span.as_ref().map(|span| span.file.path.clone()));
 
+        let mut chart_generators = Vec::new();
         for key in RESOURCE_LISTS.into_iter().chain(PLUGIN_LISTS) {
             // What is no list stays as it is, for kustomize to refuse.
             let Some(entries) = kustomization.content.get(key).and_then(Node::as_list) else {
                 continue;
             };
+
             let mut kept = Vec::new();
             for entry in entries {
-                if !PLUGIN_LISTS.contains(&key) || !self.is_plugin(folder, entry)? {
+                if RESOURCE_LISTS.contains(&key) {
                     kept.extend(self.add_entry(folder, entry)?);
+                } else {
+                    kept.extend(self.add_plugin_entry(folder, entry, &mut chart_generators)?);
                 }
             }
             copy.content.set([key], Node::from_iter(kept));
         }
 
-        let rendered =
-            helm_charts::render(self.renderer, self.repository, &mut copy, self.capabilities)?;
+        let rendered = helm_charts::render(
+            self.renderer,
+            self.repository,
+            &mut copy,
+            &chart_generators,
+            self.capabilities,
+        )?;
         for (number, chart) in rendered.into_iter().enumerate() {
             let name = format!("topogen-chart-{number}.yaml");
             self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes());
@@ -142,34 +152,14 @@ impl<'a> Copier<'a> {
 
         let mut path = source::resolve(folder, text);
         if !source.exists(&path) && is_remote(text) {
-            let address = text.split('?').next().unwrap_or_default();
-            match self.local_path_of(address) {
-                Some(local) => path = local,
-                None if without_credentials(address) != address => {
-                    self.leave_out(entry, format!(
-                        "the address of the remote base `{}` has a password, which git would show \
-                         on its command line: give that to a credential helper of git's",
-                        without_credentials(address)
-                    ));
+            match self.local_path_of(text) {
+                Ok(Some(local)) => path = local,
+                Ok(None) => return Ok(Some(entry.clone())),
+                Err(RenderError::Unchecked(doubt)) => {
+                    self.leave_out(entry, doubt.cause);
                     return Ok(None);
                 }
-                None if self.renderer.options.network == Network::Online => {
-                    if !is_pinned(text) {
-                        self.copied.has_moving_base = true;
-                        source.add_input(Input::Unpinned);
-                    }
-                    return Ok(Some(entry.clone()));
-                }
-                None => {
-                    self.leave_out(
-                        entry,
-                        format!(
-                            "the remote base `{address}` is not at hand: give its folder under \
-                         `[sources]` in topogen.toml, or leave out `--offline`"
-                        ),
-                    );
-                    return Ok(None);
-                }
+                Err(error) => return Err(error),
             }
         }
 
@@ -189,52 +179,83 @@ impl<'a> Copier<'a> {
         self.copied.left_out.push(Doubt::new(cause).or_at(&entry.span));
     }
 
-    /// The folder or file that `[sources]` or the repository's own remotes give for a remote base.
-    fn local_path_of(&self, address: &str) -> Option<String> {
-        if let Some(Mapped::Folder(path)) = self.sources.map(address) {
-            return Some(path);
+    /// The folder or file that stands for a remote base. `None` for one that kustomize downloads.
+    fn local_path_of(&mut self, entry: &str) -> Result<Option<String>, RenderError> {
+        let address = entry.split('?').next().unwrap_or_default();
+        let base = GitBase::parse(entry);
+
+        if let Some(Mapped::Folder(path)) = self.sources.map(address)
+            && !base.as_ref().is_some_and(|base| self.sources.is_own(&base.url))
+        {
+            return Ok(Some(path));
+        }
+        if let Some(GitBase { url, path, revision }) = base {
+            let top = self.renderer.git_folder(&self.sources, &url, &revision)?;
+            return Ok(Some(source::resolve(&top, &path)));
         }
 
-        // `https://example.org/team/repo//path`
-        let (repository, path) =
-            address.rsplit_once("//").filter(|(repository, _)| !repository.ends_with(':'))?;
-        Some(source::resolve(&self.sources.git_folder(repository).ok()?, path))
+        let shown = without_credentials(address);
+        if shown != address {
+            return Err(RenderError::unchecked(format!(
+                "the address of the remote base `{shown}` has a password, which git would show on \
+                 its command line: give that to a credential helper of git's"
+            )));
+        }
+        if self.renderer.options.network == Network::Offline {
+            return Err(RenderError::unchecked(format!(
+                "the remote base `{address}` is not at hand: give its folder under `[sources]` in \
+                 topogen.toml, or leave out `--offline`"
+            )));
+        }
+
+        if !is_pinned(entry) {
+            self.copied.has_moving_base = true;
+            self.repository.source.add_input(Input::Unpinned);
+        }
+        Ok(None)
     }
 
-    /// Whether an entry configures a program of the repository's choosing. Those are never run.
-    fn is_plugin(&mut self, folder: &str, entry: &Node) -> Result<bool, RenderError> {
+    /// The entries to write in the copy for one that configures kustomize. A program of the
+    /// repository's choosing is never run, and charts are left to the caller.
+    fn add_plugin_entry(
+        &mut self,
+        folder: &str,
+        entry: &Node,
+        chart_generators: &mut Vec<Node>,
+    ) -> Result<Vec<Node>, RenderError> {
         let text = entry.text().unwrap_or_default();
         let path = source::resolve(folder, text);
 
-        let configurations = if text.contains('\n') {
-            Vec::from_iter(yaml::parse_text(text))
+        let file = if text.contains('\n') {
+            File::new("<configuration>", text.into(), Origin::Render)
         } else if self.repository.source.has_file(&path) {
-            let manifests = manifest::all(&self.repository.source.read(&path, Origin::Data)?)?;
-            manifests.into_iter().map(|manifest| manifest.0).collect()
+            self.copied.files.insert(path.clone());
+            self.repository.source.read(&path, Origin::Data)?
         } else {
-            Vec::new()
+            return Ok(Vec::from_iter(self.add_entry(folder, entry)?));
         };
 
-        for configuration in &configurations {
-            if configuration.text_at("apiVersion") == Some("builtin") {
-                self.add_named_files(folder, configuration)?;
-                continue;
-            }
-
-            // KSOPS only decrypts Secrets.
-            let kind = configuration.text_at("kind").unwrap_or_default();
-            if kind != "ksops" {
-                self.leave_out(
+        let mut kept = Vec::new();
+        for Manifest(configuration) in manifest::all(&file)? {
+            let is_built_in = configuration.text_at("apiVersion") == Some("builtin");
+            match configuration.text_at("kind").unwrap_or_default() {
+                helm_charts::GENERATOR if is_built_in => chart_generators.push(configuration),
+                _ if is_built_in => {
+                    self.add_named_files(folder, &configuration)?;
+                    kept.push(yaml::emit(&configuration).as_str().into());
+                }
+                // KSOPS only decrypts Secrets.
+                "ksops" => {}
+                kind => self.leave_out(
                     entry,
                     format!(
                         "`{folder}` uses the kustomize plugin `{kind}`, which topogen never runs: \
-                     give what it makes under `manifests` in `deploy`"
+                         give what it makes under `manifests` in `deploy`"
                     ),
-                );
+                ),
             }
-            return Ok(true);
         }
-        Ok(false)
+        Ok(kept)
     }
 
     /// Copies each file that any string in `content` names. That covers every field that takes a
@@ -292,17 +313,4 @@ impl<'a> Copier<'a> {
             }
         }
     }
-}
-
-fn is_remote(entry: &str) -> bool {
-    let host = entry.split('/').next().unwrap_or_default();
-    entry.contains("://") || host.contains('@') || host.eq_ignore_ascii_case("github.com")
-}
-
-/// Whether an address has a commit or a whole version in it.
-fn is_pinned(address: &str) -> bool {
-    address.split(['/', '=', '?', '&']).any(|part| {
-        let is_commit = part.len() == 40 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-        is_commit || semver::Version::parse(part.trim_start_matches('v')).is_ok()
-    })
 }

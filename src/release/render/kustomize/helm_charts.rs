@@ -1,5 +1,5 @@
-//! A kustomization's `helmCharts`. topogen renders them itself, so that their charts come from the
-//! store like any other.
+//! A kustomization's `helmCharts`, and their long form under `generators`. topogen renders them
+//! itself, so that their charts come from the store like any other.
 
 use std::sync::Arc;
 
@@ -12,6 +12,8 @@ use crate::release::{Hooks, fields};
 use crate::source::{self, Source};
 use crate::yaml::Node;
 
+pub const GENERATOR: &str = "HelmChartInflationGenerator";
+
 pub struct RenderedChart {
     pub render: Arc<File>,
     pub values_files: Vec<String>,
@@ -22,15 +24,19 @@ pub fn render(
     renderer: &Renderer,
     repository: &Repository,
     kustomization: &mut Kustomization,
+    generators: &[Node],
     capabilities: &Arc<Capabilities>,
 ) -> Result<Vec<RenderedChart>, RenderError> {
     for key in ["helmCharts", "helmGlobals"] {
         fields::check_part(key, kustomization.content.get(key).unwrap_or(&Node::null()))?;
     }
 
-    let mut rendered = Vec::new();
+    for generator in generators {
+        fields::check_part(GENERATOR, generator)?;
+    }
 
-    for entry in kustomization.content.items_at("helmCharts") {
+    let mut rendered = Vec::new();
+    for entry in kustomization.content.items_at("helmCharts").iter().chain(generators) {
         let mut release = release(&repository.source, kustomization, entry);
         release.capabilities = capabilities.with_options(entry);
 
@@ -53,8 +59,11 @@ fn release(
     entry: &Node,
 ) -> HelmRelease {
     let name = entry.text_at("name").unwrap_or_default();
-    let home =
-        source::resolve(folder, content.text_at("helmGlobals.chartHome").unwrap_or("charts"));
+
+    // The long form takes nothing from its kustomization.
+    let content = if entry.get("kind").is_some() { entry } else { content };
+    let home = content.text_at("helmGlobals.chartHome").or(entry.text_at("chartHome"));
+    let home = source::resolve(folder, home.unwrap_or("charts"));
     let version = entry.text_at("version").map(str::to_owned);
 
     let local = match (&version, entry.get("repo")) {

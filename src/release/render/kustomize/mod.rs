@@ -4,6 +4,7 @@
 mod built;
 mod copy;
 mod helm_charts;
+mod remote;
 mod words;
 
 use std::sync::Arc;
@@ -125,7 +126,7 @@ impl Renderer {
     }
 
     /// Applies a kustomization that has no `resources` to a render.
-    pub(super) fn post_render(
+    pub(in crate::release) fn post_render(
         &self,
         repository: &Repository,
         render: &Arc<File>,

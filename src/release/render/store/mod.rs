@@ -5,8 +5,12 @@
 //! 2. Add the [`dependencies`] that it lacks, and the files that replace its `values.yaml`.
 //! 3. If anything was added, write the whole [`tree`] to a private folder. The repository is never
 //!    written to.
+//!
+//! Other [`git`] repositories are at hand here too.
 
 mod dependencies;
+mod fetch;
+mod git;
 mod index;
 mod pull;
 mod tree;
@@ -23,7 +27,9 @@ use vendored::Location;
 
 use crate::config::repository::Repository;
 use crate::diagnostic::{File, Origin, invalid};
-use crate::release::{ChartRef, ChartValuesFile, HelmRelease, RenderError, Renderer, values_file};
+use crate::release::{
+    ChartRef, ChartValuesFile, HelmRelease, RenderError, Renderer, Revision, values_file,
+};
 use crate::source::Memo;
 use crate::source::Source;
 use crate::source::temporary::{private_folder, write_below};
@@ -36,6 +42,8 @@ const DEEPEST: usize = 24;
 pub struct ChartStore {
     prepared: Memo<Request, Result<Arc<PreparedChart>, RenderError>>,
     pulls: Pulls,
+    own_revisions: Memo<Revision, git::Own>,
+    fetches: Memo<(String, Revision), Result<fetch::Fetched, RenderError>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

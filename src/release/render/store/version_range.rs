@@ -18,6 +18,12 @@ pub fn allows(range: &str, version: &Version) -> bool {
     })
 }
 
+/// The one of `tags` that is the highest version in `range`.
+pub fn highest<'t>(range: &str, tags: impl Iterator<Item = &'t str>) -> Option<&'t str> {
+    let versions = tags.filter_map(|tag| Some((parse(tag)?, tag)));
+    versions.filter(|(version, _)| allows(range, version)).max().map(|(_, tag)| tag)
+}
+
 /// Helm needs no commas, takes a bare version for an exact one, and has `A - B`.
 fn in_cargo_syntax(range: &str) -> String {
     if let Some((lowest, highest)) = range.split_once(" - ") {

@@ -1,0 +1,162 @@
+//! What a Terraform root module puts into a cluster: each [`helm_release`], and each manifest.
+
+mod helm_release;
+
+use std::collections::BTreeSet;
+
+use super::{Context, Objects};
+use crate::config::topology::TerraformRoot;
+use crate::diagnostic::{Doubt, File, Origin, Result};
+use crate::hcl::{Evaluator, Resource, Value};
+use crate::k8s::manifest::{self, Manifest};
+use crate::pools::terraform::{self, Invocation};
+use crate::pools::unknown::{doubt_in, without_causes};
+use crate::release::{Deployed, Deployer, Deployment, RenderError, unknown};
+use crate::yaml::Node;
+
+const OF_MANIFESTS: [&str; 2] = ["kubernetes_manifest", "kubectl_manifest"];
+
+/// The Kubernetes provider's own forms of what has pods, less `kubernetes_` and a version.
+const WITH_PODS: [&str; 8] = [
+    "cron_job",
+    "daemon_set",
+    "daemonset",
+    "deployment",
+    "job",
+    "pod",
+    "replication_controller",
+    "stateful_set",
+];
+
+pub fn read(context: &Context, root: &TerraformRoot, deployment: &mut Deployment) -> Result<()> {
+    let folder = context.existing_path(&root.path)?;
+    let is_read = |resource_type: &str| {
+        resource_type == "helm_release"
+            || OF_MANIFESTS.contains(&resource_type)
+            || has_pods(resource_type)
+    };
+
+    Invocation::of_entry(context.repository, root, context.cluster)?.evaluate(|evaluator| {
+        let found = evaluator.search(&is_read, &terraform::may_hold_releases)?;
+
+        for resource in &found.resources {
+            let mut releases = if resource.resource_type == "helm_release" {
+                vec![helm_release::read(context, evaluator, resource, &folder)?]
+            } else {
+                of_other_resource(context, evaluator, resource)?
+            };
+
+            if let Some(doubt) =
+                resource.doubt.clone().or(doubt_of_cluster(resource, &found.resources))
+            {
+                releases.truncate(1);
+                releases =
+                    releases.iter().map(|first| first.failed(doubt.clone().into())).collect();
+            }
+            deployment.releases.extend(releases);
+        }
+
+        for module in found.unread {
+            let blank = Deployed::of_kind(
+                Deployer::Terraform,
+                "module",
+                &module.name,
+                "",
+                module.doubt.at.as_ref(),
+            );
+            deployment.releases.push(blank.failed(module.doubt.into()));
+        }
+        Ok(())
+    })
+}
+
+fn has_pods(resource_type: &str) -> bool {
+    let kind = resource_type.strip_prefix("kubernetes_");
+    kind.is_some_and(|kind| WITH_PODS.contains(&kind.trim_end_matches("_v1")))
+}
+
+/// Two providers of one type are for two clusters, and the source does not tell which is this one.
+fn doubt_of_cluster(resource: &Resource, all: &[Resource]) -> Option<Doubt> {
+    fn provider_of(resource: &Resource) -> Option<&str> {
+        let (_, written) = resource.arguments.iter().find(|(name, _)| name == "provider")?;
+        Some(written.text()).filter(|provider| provider.contains('.'))
+    }
+
+    let own = provider_of(resource)?;
+    let of_its_type = all.iter().filter(|other| other.resource_type == resource.resource_type);
+    let providers: BTreeSet<_> = of_its_type.map(provider_of).collect();
+    (providers.len() > 1)
+        .then(|| Doubt::new(format!("its provider `{own}` may be for another cluster")))
+}
+
+fn of_other_resource(
+    context: &Context,
+    evaluator: &mut Evaluator,
+    resource: &Resource,
+) -> Result<Vec<Deployed>> {
+    let Resource { resource_type, name, span, .. } = resource;
+    let mut blank =
+        Deployed::of_kind(Deployer::Terraform, resource_type, name, "default", span.as_ref());
+    blank.files_read.extend(span.as_ref().map(|span| span.file.path.clone()));
+
+    let written = evaluator
+        .argument(resource.id, "manifest")?
+        .or(evaluator.argument(resource.id, "yaml_body")?);
+    let Some(written) = written else {
+        let cause = "its pods are in the Kubernetes provider's own syntax: write it as a \
+                     `kubernetes_manifest`, or waive it";
+        return Ok(vec![blank.failed(RenderError::unchecked(cause))]);
+    };
+
+    Ok(match objects_of(&written) {
+        Ok(objects) => {
+            blank.files_read.extend(written.span.map(|span| span.file.path.clone()));
+            blank.is_only_context = !context.has_workload(&objects);
+            Objects { objects, files_read: blank.files_read.clone(), ..Objects::default() }
+                .into_releases(&blank)
+        }
+        Err(error) => vec![blank.failed(error)],
+    })
+}
+
+fn objects_of(written: &Value) -> std::result::Result<Vec<Manifest>, RenderError> {
+    let node = terraform::to_node(written);
+    let known = without_causes(&node);
+
+    let objects = match known.text() {
+        Some(text) => match whole_file(written) {
+            Some(file) => manifest::all(file),
+            None => manifest::all(&File::new("<manifest>", text.into(), Origin::Render)).map(
+                |objects| {
+                    objects
+                        .iter()
+                        .map(|object| Manifest(object.all_at(written.span.as_ref())))
+                        .collect()
+                },
+            ),
+        },
+        None => Manifest::from_node(known).map(|object| vec![object]),
+    };
+
+    let lacks_type = |object: &Manifest| {
+        let resource = object.resource_type();
+        unknown::first_in(resource.kind).or(unknown::first_in(resource.api_version)).is_some()
+    };
+    match doubt_in(&node) {
+        Some(doubt) if objects.as_ref().map_or(true, |all| all.iter().any(lacks_type)) => {
+            Err(doubt.into())
+        }
+        _ => Ok(objects?),
+    }
+}
+
+/// The file that a text is the whole of, as after `file()`.
+fn whole_file(text: &Value) -> Option<&std::sync::Arc<File>> {
+    let file = &text.span.as_ref()?.file;
+    text.text().is_ok_and(|text| *text == *file.text).then_some(file)
+}
+
+/// An argument as a tree, with a marker and a cause for each unknown. Null where it is not given.
+fn argument(evaluator: &mut Evaluator, resource: &Resource, name: &str) -> Result<Node> {
+    Ok(evaluator.argument(resource.id, name)?.as_ref().map(terraform::to_node).unwrap_or_default())
+}
