@@ -59,6 +59,41 @@ pub fn settle_platform(topology: &mut Node, is_set: bool) {
     }
 }
 
+/// All that one source declares, for any cluster. `has_manifests` says that NodePools may come from
+/// elsewhere.
+pub fn declared_by(
+    repository: &Repository,
+    entry: &PoolsFrom,
+    cluster: &str,
+    has_manifests: bool,
+    warnings: &mut Findings,
+) -> Result<Vec<Fragment>> {
+    let sources = Sources { repository, cluster };
+
+    match entry {
+        PoolsFrom::Terraform { root, ignore_modules, .. } => {
+            let fill = |name: &String| Placeholders::of_cluster(cluster).fill(name);
+            let ignored: Vec<_> = ignore_modules.iter().map(fill).collect();
+
+            let invocation = terraform::Invocation::of_entry(repository, root, cluster)?;
+            let declared = terraform::read_source(invocation, &ignored, warnings)?;
+            warnings.extend(declared.lacks_node_pools.filter(|_| !has_manifests));
+            Ok(declared.fragments)
+        }
+        PoolsFrom::Eksctl { path, .. } => {
+            let configs = sources.manifests(std::slice::from_ref(path), eksctl::is_config)?;
+            warnings.extend(
+                configs.iter().filter(|_| !has_manifests).filter_map(eksctl::lacks_node_pools),
+            );
+            eksctl::fragments(&configs)
+        }
+        PoolsFrom::Manifests { paths, .. } => {
+            let objects = sources.manifests(paths, manifests::is_read)?;
+            Ok(manifests::fragments(&objects, &ClusterRef::default()))
+        }
+    }
+}
+
 fn replace_definitions(definitions: &mut Node, fragment: &Fragment) {
     for (section, entries) in fragment.topology.entries() {
         for (name, entry) in entries.entries() {
@@ -147,38 +182,15 @@ impl Sources<'_> {
         has_manifests: bool,
         warnings: &mut Findings,
     ) -> Result<Vec<Fragment>> {
-        let placeholders = Placeholders::of_cluster(self.cluster);
-
-        let (fragments, wanted) = match entry {
-            PoolsFrom::Terraform { root, cluster, ignore_modules } => {
-                let ignored: Vec<_> =
-                    ignore_modules.iter().map(|name| placeholders.fill(name)).collect();
-                let invocation =
-                    terraform::Invocation::of_entry(self.repository, root, self.cluster)?;
-                let declared = terraform::read_source(invocation, &ignored, warnings)?;
-                warnings.extend(declared.lacks_node_pools.filter(|_| !has_manifests));
-                (declared.fragments, cluster)
-            }
-            PoolsFrom::Eksctl { path, cluster } => {
-                let configs = self.manifests(std::slice::from_ref(path), eksctl::is_config)?;
-                warnings.extend(
-                    configs.iter().filter(|_| !has_manifests).filter_map(eksctl::lacks_node_pools),
-                );
-                (eksctl::fragments(&configs)?, cluster)
-            }
-            PoolsFrom::Manifests { paths, cluster } => (
-                manifests::fragments(
-                    &self.manifests(paths, manifests::is_read)?,
-                    &ClusterRef::default(),
-                ),
-                cluster,
-            ),
-        };
-
+        let fragments = declared_by(self.repository, entry, self.cluster, has_manifests, warnings)?;
         if fragments.is_empty() {
             return Err(invalid("this declares no pool and no cluster that topogen knows").into());
         }
-        let name = wanted.as_ref().map(|name| placeholders.fill(name));
+
+        let (PoolsFrom::Terraform { cluster: wanted, .. }
+        | PoolsFrom::Eksctl { cluster: wanted, .. }
+        | PoolsFrom::Manifests { cluster: wanted, .. }) = entry;
+        let name = wanted.as_ref().map(|name| Placeholders::of_cluster(self.cluster).fill(name));
         select(fragments, name.as_deref(), self.cluster)
             .map_err(|faults| faults.or_at(wanted.as_ref().and_then(Located::span)))
     }

@@ -23,7 +23,7 @@ mod warnings;
 
 pub use fragment::{ClusterRef, Fragment};
 pub use input::{InputLocation, PoolSource};
-pub use load::{load, load_with_deployed, settle_platform};
+pub use load::{declared_by, load, load_with_deployed, settle_platform};
 pub use naming::{ClusterMapping, Naming, with_distinct_names};
 pub use other_clusters::OtherClusters;
 pub use reading::{Reading, read};

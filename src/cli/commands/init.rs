@@ -1,16 +1,18 @@
 //! `topogen init`
 
 use super::Context;
-use crate::cli::output::{Outcome, Section};
+use crate::cli::output::{Outcome, Section, Table};
+use crate::cli::render_options::RenderOptions;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Result};
-use crate::features::scaffold;
+use crate::features::scaffold::{self, Tried};
 use crate::generate::write::Writer;
 use crate::source::Source;
 
 /// Start a repository, or a cluster like another one
 ///
-/// Where the repository has Argo CD or Flux objects, it proposes their `deploy` entries.
+/// It finds the clusters, where their deployments start and where their pools are declared. It tries each
+/// proposal before it writes it, and lists what the repository does not settle.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  topogen init\n  topogen init --cluster prod-eu --like prod-us"
@@ -20,6 +22,8 @@ pub struct Init {
     /// class
     #[arg(long, value_name = "OLD")]
     like: Option<String>,
+    #[command(flatten)]
+    render: RenderOptions,
 }
 
 impl Init {
@@ -31,10 +35,27 @@ impl Init {
 
         let mut findings = Findings::default();
         let like = self.like.as_deref();
-        let scaffold = scaffold::new_cluster(&repository, context.clusters, like, &mut findings)?;
+        let scaffold = scaffold::new_cluster(
+            &repository,
+            &self.render.start(),
+            context.clusters,
+            like,
+            &mut findings,
+        )?;
         let next = format!("next: {}", scaffold.next_step);
 
         let files = super::apply(&repository, scaffold.edits, Some(&writer))?;
-        Ok(Outcome::new(findings, [files, Section::Line(next)]))
+        let mut sections = vec![files, Section::data("clusters", &scaffold.tried)];
+        if !scaffold.tried.is_empty() {
+            let header = ["Cluster", "Releases", "Not followed", "Pools"];
+            sections.push(Section::Table(Table::new(header, scaffold.tried.iter().map(row))));
+        }
+        sections.push(Section::Line(next));
+        Ok(Outcome::new(findings, sections))
     }
+}
+
+fn row(tried: &Tried) -> Vec<String> {
+    let counts = [tried.releases, tried.unchecked, tried.pools].map(|count| count.to_string());
+    [tried.cluster.clone()].into_iter().chain(counts).collect()
 }

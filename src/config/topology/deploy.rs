@@ -43,7 +43,8 @@ pub enum Deploy {
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[schemars(rename = "Deploy")]
 struct DeployKeys {
-    /// A file, folder, kustomization or chart that gives Applications or ApplicationSets.
+    /// A file, folder, kustomization or chart that gives Applications or ApplicationSets. With `*`, several
+    /// files.
     argocd: Option<Located<String>>,
     /// The values files, where `argocd` is a chart. For `helm`, those that exist count.
     values: Option<OneOrMany<Located<String>>>,

@@ -1,17 +1,18 @@
 //! The files that a new repository or cluster starts with.
 
-mod deploy;
 mod like;
+mod propose;
 
 use std::collections::BTreeMap;
 
-use deploy::Proposal;
+use propose::{Cluster, Proposal};
+use serde::Serialize;
 
 use crate::config::repository::Repository;
 use crate::config::settings;
 use crate::config::topology::Name;
-use crate::diagnostic::address::without_credentials;
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Finding, Findings, Result, Rule, invalid};
+use crate::release::{Deployed, Renderer};
 use crate::source::{self, Edit};
 use crate::yaml::{self, Node};
 
@@ -42,22 +43,28 @@ apps:
     pool: ingress
 ";
 
-const DEPLOYED_CLUSTER: &str = "\
-# `topogen import` adds this cluster's pools, from its nodes or from Terraform.
-
-# Where its deployment starts, as far as `topogen init` could tell.
-";
-
 pub struct Scaffold {
     /// The new clusters' files, and then `topogen.toml` for a repository that is new.
     pub edits: Vec<Edit>,
+    /// What each proposed cluster gave.
+    pub tried: Vec<Tried>,
     pub next_step: String,
 }
 
-/// The files for the one cluster that `wanted` names: with the apps of the cluster `like`, with the
-/// deployment that the repository shows, or else an example. A new repository needs no name.
+#[derive(Serialize)]
+pub struct Tried {
+    pub cluster: String,
+    pub releases: usize,
+    /// Those of them that can't be followed. Charts are not rendered yet.
+    pub unchecked: usize,
+    pub pools: usize,
+}
+
+/// The files for the one cluster that `wanted` names: with the apps of the cluster `like`, with what the
+/// repository shows, or else an example. A new repository needs no name, and gets each of its clusters.
 pub fn new_cluster(
     repository: &Repository,
+    renderer: &Renderer,
     wanted: &[String],
     like: Option<&str>,
     findings: &mut Findings,
@@ -69,54 +76,96 @@ pub fn new_cluster(
 
     let mut proposal = Proposal::default();
     if like.is_none() && repository.settings.deploy.is_empty() {
-        proposal = deploy::propose(repository)?;
+        proposal = propose::propose(repository, renderer);
+        renderer.was_not_interrupted()?;
     }
-    let settings = first_settings(repository, &proposal)?;
+    if let Some(name) = wanted.first() {
+        proposal.keep_only(name);
+    }
 
-    let mut edits = Vec::new();
-    let next_step;
-    if proposal.is_empty() {
+    let mut scaffold = if proposal.clusters.is_empty() {
         let cluster = match like {
             Some(model) => like::copy_apps(repository, model, &name, findings)?,
             None => cluster_file(repository, &name, EXAMPLE_CLUSTER)?,
         };
-        next_step = format!("edit {}, and run `topogen generate`", cluster.path);
-        edits.push(cluster);
+        let next_step = format!("edit {}, and run `topogen generate`", cluster.path);
+        Scaffold { edits: vec![cluster], tried: Vec::new(), next_step }
     } else {
-        let clusters = proposed_clusters(proposal, wanted.first());
-        let first = clusters.keys().next().map_or("", String::as_str);
-        next_step = format!(
-            "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {first}`, and then \
-             `topogen verify`"
-        );
+        of_clusters(repository, &proposal.clusters, findings)?
+    };
 
-        for (name, entries) in clusters {
-            let deploy = yaml::emit(&Node::map([("deploy", Node::from_iter(entries))]));
-            edits.push(cluster_file(repository, &name, &(DEPLOYED_CLUSTER.to_owned() + &deploy))?);
-        }
-    }
-
-    edits.extend(settings);
-    Ok(Scaffold { edits, next_step })
+    scaffold.edits.extend(settings_with(repository, &proposal.sources, findings)?);
+    findings.extend(proposal.choices);
+    Ok(scaffold)
 }
 
-/// The `deploy` entries of the `wanted` cluster, or else of each cluster that the repository shows.
-fn proposed_clusters(
-    mut proposal: Proposal,
-    wanted: Option<&String>,
-) -> BTreeMap<String, Vec<Node>> {
-    if let Some(name) = wanted {
-        let mut entries = proposal.by_cluster.remove(name).unwrap_or(proposal.unnamed);
-        if entries.is_empty() {
-            entries = proposal.by_cluster.into_values().next().unwrap_or_default();
+fn of_clusters(
+    repository: &Repository,
+    clusters: &BTreeMap<String, Cluster>,
+    findings: &mut Findings,
+) -> Result<Scaffold> {
+    let (mut edits, mut tried) = (Vec::new(), Vec::new());
+
+    for (name, cluster) in clusters {
+        edits.push(cluster_file(repository, name, &text_of(cluster))?);
+
+        let releases = cluster.deploy.iter().flat_map(|trial| trial.releases());
+        let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+        let mut count = 0;
+        for release in releases {
+            count += 1;
+            if let Err(error) = &release.content {
+                by_cause.entry(error.reason()).or_default().push(release);
+            }
         }
-        return BTreeMap::from([(name.clone(), entries)]);
+
+        let unchecked = by_cause.values().map(Vec::len).sum();
+        tried.push(Tried {
+            cluster: name.clone(),
+            releases: count,
+            unchecked,
+            pools: cluster.pools,
+        });
+        findings.extend(
+            by_cause.iter().filter_map(|(cause, releases)| not_followed(name, cause, releases)),
+        );
     }
 
-    if proposal.by_cluster.is_empty() {
-        return BTreeMap::from([("in-cluster".into(), proposal.unnamed)]);
-    }
-    proposal.by_cluster
+    let next_step = match clusters.iter().find(|(_, cluster)| cluster.pools_from.is_empty()) {
+        Some((name, _)) => format!(
+            "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {name}`, and then \
+             `topogen verify`"
+        ),
+        None => "run `topogen verify`".into(),
+    };
+    Ok(Scaffold { edits, tried, next_step })
+}
+
+fn not_followed(cluster: &str, cause: &str, releases: &[&Deployed]) -> Option<Finding> {
+    let (first, others) = releases.split_first()?;
+    let more =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+
+    let note =
+        Rule::LeftAlone.finding(format!("{}{more} can't be followed: {cause}", first.title()));
+    Some(note.cluster(cluster).at(&first.span))
+}
+
+fn text_of(cluster: &Cluster) -> String {
+    let section =
+        |key, entries: Vec<Node>| yaml::emit(&Node::map([(key, Node::from_iter(entries))]));
+
+    let pools = if cluster.pools_from.is_empty() {
+        "# `topogen import` adds this cluster's pools, from its nodes or from Terraform.\n".into()
+    } else {
+        section("poolsFrom", cluster.pools_from.clone())
+    };
+    let deploy = if cluster.deploy.is_empty() {
+        "# Under `deploy`, say where its deployment starts.\n".into()
+    } else {
+        section("deploy", cluster.deploy.iter().map(|trial| trial.entry.clone()).collect())
+    };
+    format!("{pools}\n{deploy}")
 }
 
 fn choose_name(repository: &Repository, wanted: &[String], like: Option<&str>) -> Result<Name> {
@@ -141,17 +190,28 @@ fn cluster_file(repository: &Repository, name: &str, text: &str) -> Result<Edit>
     Ok(Edit::create(path, text))
 }
 
-fn first_settings(repository: &Repository, proposal: &Proposal) -> Result<Option<Edit>> {
+/// Settings that are there already stay as they are, so their new `sources` are left to the user.
+fn settings_with(
+    repository: &Repository,
+    sources: &BTreeMap<String, String>,
+    findings: &mut Findings,
+) -> Result<Option<Edit>> {
+    let quoted = |text: &str| serde_json::Value::from(text);
+    let lines =
+        sources.iter().map(|(address, folder)| format!("{} = {}", quoted(address), quoted(folder)));
+
     if !repository.clusters.is_empty() || repository.source.entry(settings::FILE)?.is_some() {
+        for line in lines {
+            let note = Rule::LeftAlone.finding("an address seems to stand for this repository");
+            findings.push(note.help(format!("add `{line}` to `[sources]` in {}", settings::FILE)));
+        }
         return Ok(None);
     }
+
     let mut text = SETTINGS.to_owned();
-    if !proposal.own_addresses.is_empty() {
-        text +=
-            "\n# Applications name folders of this repository under these addresses.\n[sources]\n";
-        for address in &proposal.own_addresses {
-            text += &format!("{} = \".\"\n", serde_json::Value::from(without_credentials(address)));
-        }
+    if !sources.is_empty() {
+        text += "\n# The deployment names folders of this repository under these addresses.\n[sources]\n";
+        text.extend(lines.map(|line| line + "\n"));
     }
     Ok(Some(Edit::create(settings::FILE, text)))
 }

@@ -2,7 +2,7 @@
 
 mod argocd;
 mod flux;
-mod glob;
+pub mod glob;
 pub mod helm_block;
 mod helmfile;
 mod manifests;
@@ -35,7 +35,12 @@ use crate::source;
 use crate::workload;
 use crate::yaml::{self, Located};
 
-pub use argocd::Starts;
+pub use argocd::{Starts, is_for_own_cluster, sources_of};
+pub use flux::instance;
+pub use helmfile::environments_of;
+
+/// The kind of what stands for a `deploy` entry that gives no release.
+pub const EMPTY_ENTRY: &str = "Deploy";
 
 /// What every reader of one cluster's deployment needs.
 pub struct Context<'a> {
@@ -120,43 +125,41 @@ pub fn deployment(
         return Ok(None);
     }
 
-    let context = Context {
-        repository,
-        renderer,
-        cluster: &plan.cluster.name,
-        capabilities: Capabilities::of(plan),
-        sources: Sources::new(repository),
-        components,
-        starts,
-    };
+    let capabilities = Capabilities::of(plan);
+    let context = Context::new(repository, renderer, &plan.cluster.name, starts);
+    follow(&Context { capabilities, components, ..context }, entries).map(Some)
+}
+
+/// The same for entries that need not be a cluster's yet.
+pub fn follow(context: &Context, entries: &[Located<Deploy>]) -> Result<Deployment> {
     let mut deployment = Deployment::default();
 
     for entry in entries {
         let first = deployment.releases.len();
         let read = match &**entry {
             Deploy::ArgoCd { path, values, destination } => {
-                argocd::read(&context, path, values, destination, &mut deployment)
+                argocd::read(context, path, values, destination, &mut deployment)
             }
             Deploy::Flux { path, root, substitute } => {
-                flux::read(&context, path, root.as_ref(), substitute, &mut deployment)
+                flux::read(context, path, root.as_ref(), substitute, &mut deployment)
             }
-            Deploy::Terraform(root) => terraform::read(&context, root, &mut deployment),
+            Deploy::Terraform(root) => terraform::read(context, root, &mut deployment),
             Deploy::Helmfile { path, environment } => {
-                helmfile::read(&context, path, environment.as_deref(), &mut deployment)
+                helmfile::read(context, path, environment.as_deref(), &mut deployment)
             }
             Deploy::Helm { chart, values, namespace } => {
-                script::read(&context, chart, values, namespace.as_deref(), &mut deployment)
+                script::read(context, chart, values, namespace.as_deref(), &mut deployment)
             }
-            Deploy::Manifests { path } => manifests::read(&context, path, &mut deployment),
+            Deploy::Manifests { path } => manifests::read(context, path, &mut deployment),
         };
         read.map_err(|faults| faults.or_at(entry.span()))?;
 
         if deployment.releases[first..].iter().all(|release| release.is_only_context) {
-            let nothing = gives_nothing(&context, entry, &deployment.releases[first..]);
+            let nothing = gives_nothing(context, entry, &deployment.releases[first..]);
             deployment.releases.push(nothing);
         }
     }
-    Ok(Some(deployment))
+    Ok(deployment)
 }
 
 /// What stands for an entry that leads to no release, so that it can't pass for a clean one.
@@ -178,11 +181,30 @@ fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) 
     );
 
     let start = source::normalize(&path);
-    let blank = Deployed::of_kind(deployer, "Deploy", source::name_of(&start), "", entry.span());
+    let blank = Deployed::of_kind(deployer, EMPTY_ENTRY, source::name_of(&start), "", entry.span());
     blank.failed(RenderError::unchecked(cause))
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// For a cluster of which charts are told nothing.
+    pub fn new(
+        repository: &'a Repository,
+        renderer: &'a Renderer,
+        cluster: &'a str,
+        starts: &'a Starts,
+    ) -> Self {
+        let (capabilities, sources) = (Arc::default(), Sources::new(repository));
+        Self {
+            repository,
+            renderer,
+            cluster,
+            capabilities,
+            sources,
+            components: Components::AsListed,
+            starts,
+        }
+    }
+
     /// The same, through another view of the repository.
     fn reading<'r>(&'r self, repository: &'r Repository) -> Context<'r> {
         let (capabilities, sources) = (Arc::clone(&self.capabilities), Sources::new(repository));
@@ -221,7 +243,7 @@ impl Context<'_> {
     }
 
     /// Whether any of `objects` would get a verdict.
-    fn has_workload(&self, objects: &[Manifest]) -> bool {
+    pub fn has_workload(&self, objects: &[Manifest]) -> bool {
         let Ok(kinds) = self.repository.library.kinds() else { return true };
         objects.iter().any(|object| workload::gets_a_verdict(object, kinds))
     }

@@ -30,6 +30,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+pub use destination::is_for_own_cluster;
+pub use source::sources_of;
+
 use destination::{Cluster, Site, Target};
 use object::{Followed, GROUP, Object};
 use rayon::prelude::*;
@@ -37,6 +40,7 @@ use start::Start;
 
 use super::namesakes::Namesakes;
 use super::{Context, endless};
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::Destination;
 use crate::diagnostic::{Result, limits};
 use crate::release::{Deployment, RenderError};
@@ -98,7 +102,8 @@ fn shared_start(
     pattern: &Located<String>,
     values: &[Located<String>],
 ) -> Result<Arc<SharedStart>> {
-    let path = context.existing_path(pattern)?;
+    let filled = Placeholders::of_cluster(context.cluster).fill(pattern);
+    let path = if filled.contains('*') { filled } else { context.existing_path(pattern)? };
     let files =
         values.iter().map(|file| context.existing_path(file)).collect::<Result<Vec<_>>>()?;
     let key =

@@ -1,4 +1,5 @@
-//! What `argocd` in a `deploy` entry names: a file, a folder, a kustomization or a chart.
+//! What `argocd` in a `deploy` entry names: a file, a folder, a kustomization, a chart, or a
+//! pattern for files.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -7,15 +8,15 @@ use super::destination::{Cluster, Site};
 use super::object::NAMESPACE;
 use super::{cluster_secret, directory};
 use crate::config::topology::Destination;
-use crate::diagnostic::Doubt;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest;
 use crate::k8s::manifest::Manifest;
-use crate::release::readers::{Context, Objects};
+use crate::release::readers::glob::Glob;
+use crate::release::readers::{Context, EMPTY_ENTRY, Objects};
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::Kustomization;
 use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, RenderError, ValuesLayer};
-use crate::source::{self, Entry, MANIFEST_EXTENSIONS};
+use crate::source::{self, Entry, MANIFEST_EXTENSIONS, Source};
 use crate::yaml::Located;
 
 pub struct Start {
@@ -35,8 +36,7 @@ pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Star
     } else if source.is_folder(&path) {
         in_folder(context, &path)
     } else {
-        let objects = manifest::all(&source.read_stream(&path)?)?;
-        Ok(Objects { objects, files_read: vec![path.clone()], ..Objects::default() })
+        Ok(in_files(source, &path)?)
     };
 
     let objects = match objects {
@@ -46,6 +46,19 @@ pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Star
         objects => objects?,
     };
     Ok(Start { path, registered: cluster_secret::all_in(&objects.objects), objects })
+}
+
+fn in_files(source: &Source, path: &str) -> Result<Objects> {
+    let mut files_read = vec![path.to_owned()];
+    if path.contains('*') {
+        files_read = Glob::by_steps(&source::normalize(path))?.files(source, "")?;
+    }
+
+    let mut objects = Vec::new();
+    for file in &files_read {
+        objects.extend(manifest::all(&source.read_stream(file)?)?);
+    }
+    Ok(Objects { objects, files_read, ..Objects::default() })
 }
 
 fn render(
@@ -121,18 +134,23 @@ impl Start {
             own.objects.extend(objects.iter().filter(is_unread).cloned());
         }
 
+        let mut nothing = None;
         if others.is_empty() && own.left_out.is_empty() {
-            own.left_out.push(Doubt::new(if has_no_application {
+            let cause = if has_no_application {
                 format!("`{}` gives no Application and no ApplicationSet", self.path)
             } else {
                 format!(
                     "no Application has this cluster, {cluster}, as its destination: say under \
                      `destination` how Argo CD knows it"
                 )
-            }));
+            };
+            let entry = Deployed::of_kind(Deployer::ArgoCd, EMPTY_ENTRY, name, "", pattern.span());
+            nothing = Some(entry.failed(RenderError::unchecked(cause)));
         }
 
         let is_only_context = !context.has_workload(&own.objects);
-        own.into_releases(&Deployed { is_only_context, ..blank })
+        let mut releases = own.into_releases(&Deployed { is_only_context, ..blank });
+        releases.extend(nothing);
+        releases
     }
 }

@@ -60,6 +60,18 @@ pub fn read(
     Ok(())
 }
 
+/// The names under a helmfile's `environments`, as far as it can be read.
+pub fn environments_of(context: &Context, path: &str) -> Vec<String> {
+    let mut names = Vec::new();
+
+    for file in files::helmfiles_at(&context.repository.source, path).unwrap_or_default() {
+        names.extend(State::environments(context, &file));
+    }
+    names.sort();
+    names.dedup();
+    names
+}
+
 impl Walk<'_> {
     /// `overrides` are the values that the file above gives it, at `named_at`.
     fn add(

@@ -17,6 +17,8 @@ pub struct State {
     pub content: Node,
     pub files_read: Vec<String>,
     environment: String,
+    /// All that it has declared so far.
+    environments: Vec<String>,
     /// From the weakest: its own `values`, those of the environment, and those of the file above.
     values: [Node; 3],
 }
@@ -29,24 +31,31 @@ impl State {
         environment: &str,
         overrides: Option<&Node>,
     ) -> Result<Option<Self>, RenderError> {
-        let mut state = Self {
+        let mut state = Self::new(path, environment, overrides);
+        state.content = state.load(context, path, 0)?;
+
+        let has_it = state.environments.iter().any(|name| name == environment)
+            || state.environments.is_empty() && overrides.is_some();
+        Ok((has_it || environment == DEFAULT_ENVIRONMENT).then_some(state))
+    }
+
+    /// Its later parts may well fail without an environment's values.
+    pub fn environments(context: &Context, path: &str) -> Vec<String> {
+        let mut state = Self::new(path, DEFAULT_ENVIRONMENT, None);
+        _ = state.load(context, path, 0);
+        state.environments
+    }
+
+    fn new(path: &str, environment: &str, overrides: Option<&Node>) -> Self {
+        let overrides = overrides.cloned().unwrap_or_else(Node::empty_map);
+        Self {
             folder: source::folder_of(path).into(),
             content: Node::empty_map(),
             files_read: Vec::new(),
             environment: environment.into(),
-            values: [
-                Node::empty_map(),
-                Node::empty_map(),
-                overrides.cloned().unwrap_or_else(Node::empty_map),
-            ],
-        };
-        state.content = state.load(context, path, 0)?;
-
-        let has_it = match state.content.get("environments").filter(|all| !all.is_empty()) {
-            Some(all) => all.key(environment).is_some(),
-            None => overrides.is_some(),
-        };
-        Ok((has_it || environment == DEFAULT_ENVIRONMENT).then_some(state))
+            environments: Vec::new(),
+            values: [Node::empty_map(), Node::empty_map(), overrides],
+        }
     }
 
     /// The environment's values.
@@ -124,10 +133,7 @@ impl State {
             let mut part = Node::empty_map();
             for base in own.items_at("bases") {
                 for path in files::find(&context.repository.source, &self.folder, base, false)? {
-                    append(
-                        &mut part,
-                        &self.clone().load_base(context, &path, depth, &mut self.files_read)?,
-                    );
+                    append(&mut part, &self.load_base(context, &path, depth)?);
                 }
             }
             append(&mut part, &own);
@@ -140,19 +146,21 @@ impl State {
 
     /// A base's environment counts only once it is laid under the part that names it.
     fn load_base(
-        mut self,
+        &mut self,
         context: &Context,
         path: &str,
         depth: usize,
-        files_read: &mut Vec<String>,
     ) -> Result<Node, RenderError> {
+        let values = self.values.clone();
         let content = self.load(context, path, depth + 1)?;
-        *files_read = self.files_read;
+        self.values = values;
         Ok(content)
     }
 
     fn add_environment(&mut self, context: &Context, part: &Node) -> Result<(), RenderError> {
         let source = &context.repository.source;
+        self.environments.extend(part.entries_at("environments").map(|(name, _)| name.to_string()));
+
         let environment = part.at(["environments", &self.environment]).cloned().unwrap_or_default();
         fields::check_part("environment", &environment)?;
         let is_optional = files::may_be_missing(&environment);

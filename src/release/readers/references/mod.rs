@@ -12,7 +12,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use pattern::{as_pattern, replace_actions};
+pub use pattern::as_pattern;
+use pattern::replace_actions;
 use wildmatch::WildMatch;
 
 use crate::config::repository::Repository;

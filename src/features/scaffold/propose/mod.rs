@@ -1,0 +1,76 @@
+//! Works out a repository's clusters from what it holds.
+//!
+//! 1. [`survey`] every file once, and find the [`addresses`] that stand for this repository.
+//! 2. Find where [`flux`], [`argocd`] and [`helm`]file start. Each start gets a [`trial`].
+//! 3. Give the clusters their pools, and Terraform's releases ([`infrastructure`]).
+
+mod addresses;
+mod argocd;
+mod argocd_roots;
+mod flux;
+mod helm;
+mod infrastructure;
+mod label;
+mod proposal;
+mod survey;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use proposal::{Cluster, Proposal};
+use survey::Survey;
+
+use crate::config::repository::Repository;
+use crate::release::Renderer;
+use crate::release::readers::{Context, Starts};
+
+pub fn propose(repository: &Repository, renderer: &Renderer) -> Proposal {
+    let proposal = from_survey(repository, renderer, &Survey::of(repository, false));
+    if !proposal.clusters.is_empty() || !proposal.choices.is_empty() {
+        return proposal;
+    }
+    from_survey(repository, renderer, &Survey::of(repository, true))
+}
+
+fn from_survey(repository: &Repository, renderer: &Renderer, survey: &Survey) -> Proposal {
+    let written = addresses::propose(repository, survey, &[]);
+    let first = with_sources(repository, renderer, survey, written.clone());
+
+    // The Applications that a chart makes show their addresses only now.
+    let trials = first.clusters.values().flat_map(|cluster| &cluster.deploy);
+    let rendered: Vec<_> = trials
+        .flat_map(|trial| trial.for_any_cluster())
+        .filter_map(|release| release.manifest.as_ref())
+        .collect();
+    let mut all = addresses::propose(repository, survey, &rendered);
+    all.extend(written.clone());
+
+    if all == written { first } else { with_sources(repository, renderer, survey, all) }
+}
+
+fn with_sources(
+    repository: &Repository,
+    renderer: &Renderer,
+    survey: &Survey,
+    sources: BTreeMap<String, String>,
+) -> Proposal {
+    let mut repository = repository.clone();
+    Arc::make_mut(&mut repository.settings).sources.extend(sources.clone());
+
+    let starts = Starts::default();
+    let context = &Context::new(&repository, renderer, "", &starts);
+    let mut proposal = Proposal { sources, ..Proposal::default() };
+
+    flux::propose(context, survey, &mut proposal);
+    argocd::propose(context, survey, &mut proposal);
+    helm::add_helmfiles(context, survey, &mut proposal);
+
+    let terraform = infrastructure::terraform_places(context, survey);
+    let pools = infrastructure::find_pools(context, survey, &terraform, &mut proposal);
+    infrastructure::add_pools(pools, &mut proposal);
+    infrastructure::add_releases(context, terraform, &mut proposal);
+
+    helm::offer_scripts(survey, &mut proposal);
+    proposal
+}

@@ -1,0 +1,83 @@
+//! What `init` would write, and what it leaves to the user.
+
+use std::collections::BTreeMap;
+
+use super::label;
+use super::trial::Trial;
+use crate::diagnostic::{Finding, Rule};
+use crate::yaml::{self, Node};
+
+/// For the only cluster, where nothing gives it a name.
+pub const UNNAMED: &str = "main";
+
+#[derive(Default)]
+pub struct Proposal {
+    pub clusters: BTreeMap<String, Cluster>,
+    /// For `[sources]`.
+    pub sources: BTreeMap<String, String>,
+    /// What the repository does not settle, each with the line to write.
+    pub choices: Vec<Finding>,
+}
+
+#[derive(Default)]
+pub struct Cluster {
+    pub deploy: Vec<Trial>,
+    pub pools_from: Vec<Node>,
+    pub pools: usize,
+}
+
+impl Proposal {
+    pub fn cluster(&mut self, name: &str) -> &mut Cluster {
+        let plain =
+            Some(label::as_name(name)).filter(|name| !name.is_empty()).unwrap_or(UNNAMED.into());
+
+        // Two files that differ only in case would be one on macOS.
+        let known = self.clusters.keys().find(|known| known.eq_ignore_ascii_case(&plain)).cloned();
+        self.clusters.entry(known.unwrap_or(plain)).or_default()
+    }
+
+    /// The one cluster that any of `names` may mean.
+    pub fn meant_by(&self, names: &[String]) -> Option<String> {
+        if let Some(name) = names.iter().find(|name| self.clusters.contains_key(*name)) {
+            return Some(name.clone());
+        }
+
+        let mut alike = self
+            .clusters
+            .keys()
+            .filter(|known| names.iter().any(|name| label::may_be_the_same(name, known)));
+        alike.next().filter(|_| alike.next().is_none()).cloned()
+    }
+
+    /// Leaves just the cluster that the user calls `name`, and offers the others' entries where that could
+    /// be any.
+    pub fn keep_only(&mut self, name: &str) {
+        let only = self.clusters.keys().next().filter(|_| self.clusters.len() == 1).cloned();
+        let meant = only.or(self.meant_by(&[name.into()]));
+        let mut all = std::mem::take(&mut self.clusters);
+        if all.is_empty() {
+            return;
+        }
+
+        let own = meant.and_then(|meant| all.remove(&meant));
+        for (other, cluster) in all.iter().filter(|_| own.is_none()) {
+            for trial in &cluster.deploy {
+                self.offer(
+                    "deploy",
+                    &trial.entry,
+                    &format!("it seems to be for the cluster `{other}`"),
+                );
+            }
+        }
+        self.clusters.insert(name.into(), own.unwrap_or_default());
+    }
+
+    /// Offers `entry` for a cluster's list under `key`.
+    pub fn offer(&mut self, key: &str, entry: &Node, why: &str) {
+        let path = entry.children().next().and_then(Node::text).unwrap_or_default();
+        let help =
+            format!("for a cluster that has it, add `- {}` to `{key}`", yaml::emit_inline(entry));
+        self.choices
+            .push(Rule::LeftAlone.finding(format!("`{path}` is left out: {why}")).help(help));
+    }
+}

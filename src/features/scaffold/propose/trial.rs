@@ -1,0 +1,67 @@
+//! Tries one `deploy` entry, before anything is written.
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::Findings;
+use crate::release::readers::{self, Context};
+use crate::release::{Deployed, Deployment};
+use crate::yaml::{self, Dialect, Node};
+
+pub struct Trial {
+    pub entry: Node,
+    pub deployment: Deployment,
+    /// Why the entry itself can't be read.
+    pub fault: Option<String>,
+    /// The files and charts that it has read, for any cluster.
+    read: BTreeSet<String>,
+}
+
+impl Trial {
+    pub fn of(context: &Context, entry: Node) -> Self {
+        context.renderer.progress.expect(1);
+        let followed = yaml::decode(&entry, Dialect::AsTyped)
+            .and_then(|decoded| readers::follow(context, &[decoded]));
+        context.renderer.progress.step(&yaml::emit_inline(&entry));
+
+        let (mut deployment, fault) = match followed {
+            Ok(deployment) => (deployment, None),
+            Err(faults) => (Deployment::default(), Some(first_message(&faults))),
+        };
+
+        let mut read = BTreeSet::new();
+        for release in
+            deployment.releases.iter().chain(deployment.elsewhere.iter().map(|other| &**other))
+        {
+            read.extend(release.files_read.iter().chain(&release.chart).cloned());
+        }
+
+        deployment.releases.retain(|release| release.object.kind != readers::EMPTY_ENTRY);
+        Self { entry, deployment, fault, read }
+    }
+
+    pub fn releases(&self) -> impl Iterator<Item = &Deployed> {
+        self.deployment.releases.iter().filter(|release| !release.is_only_context)
+    }
+
+    /// Also those that it gives to other clusters.
+    pub fn for_any_cluster(&self) -> impl Iterator<Item = &Deployed> {
+        self.releases().chain(self.deployment.elsewhere.iter().map(|other| &**other))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.releases().next().is_none()
+    }
+
+    pub fn has_read(&self, path: &str) -> bool {
+        self.read.contains(path)
+    }
+}
+
+pub fn first_message(faults: &Findings) -> String {
+    faults.first().map(|fault| fault.message.clone()).unwrap_or_default()
+}
+
+/// An entry of `deploy` or of `poolsFrom`.
+pub fn entry(key: &str, path: &str) -> Node {
+    Node::map([(key, if path.is_empty() { "." } else { path }.into())])
+}
