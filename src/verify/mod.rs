@@ -251,9 +251,10 @@ impl<'a> Verifier<'a> {
             .extend(cluster.apps.iter().flat_map(|app| releases::rows(&plan.cluster.name, app)));
 
         // 2. Get the workloads, and 3. keep what the topology has to say of them.
-        let mut waived = Vec::new();
-        let mut apps = renderer.render_cluster(findings, &mut waived);
+        let (mut failures, mut waived) = (Findings::default(), Vec::new());
+        let mut apps = renderer.render_cluster(&mut failures, &mut waived);
         keep_topology_findings(plan, &apps, findings);
+        findings.extend(failures);
         if renderer.delivery == Delivery::AsDeployed
             && !self.repository.deploy_of(&plan.cluster).is_empty()
         {

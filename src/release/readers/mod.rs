@@ -9,6 +9,7 @@ mod manifests;
 mod namesakes;
 pub mod references;
 mod script;
+mod secrets;
 mod templates;
 mod terraform;
 
@@ -20,7 +21,8 @@ use super::render::helm::Pass;
 use super::render::kustomize::Kustomization;
 use super::sources::Sources;
 use super::{
-    Capabilities, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer, Revision,
+    Capabilities, ChartRef, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer,
+    Revision,
 };
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
@@ -38,6 +40,7 @@ use crate::yaml::{self, Located};
 pub use argocd::{Starts, is_for_own_cluster, sources_of};
 pub use flux::instance;
 pub use helmfile::environments_of;
+use references::DEPLOYER_KINDS;
 
 /// The kind of what stands for a `deploy` entry that gives no release.
 pub const EMPTY_ENTRY: &str = "Deploy";
@@ -50,6 +53,8 @@ pub struct Context<'a> {
     pub capabilities: Arc<Capabilities>,
     pub sources: Sources<'a>,
     pub components: Components,
+    /// Only `init` may pass over a chart that is unlikely to hold further releases.
+    skims_charts: bool,
     starts: &'a Starts,
 }
 
@@ -127,7 +132,7 @@ pub fn deployment(
 
     let capabilities = Capabilities::of(plan);
     let context = Context::new(repository, renderer, &plan.cluster.name, starts);
-    follow(&Context { capabilities, components, ..context }, entries).map(Some)
+    follow(&Context { capabilities, components, skims_charts: false, ..context }, entries).map(Some)
 }
 
 /// The same for entries that need not be a cluster's yet.
@@ -186,7 +191,7 @@ fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) 
 }
 
 impl<'a> Context<'a> {
-    /// For a cluster of which charts are told nothing.
+    /// For a first look, at a cluster of which nothing else is known.
     pub fn new(
         repository: &'a Repository,
         renderer: &'a Renderer,
@@ -201,6 +206,7 @@ impl<'a> Context<'a> {
             capabilities,
             sources,
             components: Components::AsListed,
+            skims_charts: true,
             starts,
         }
     }
@@ -265,8 +271,9 @@ impl<'a> Context<'a> {
 
         let mut objects = Vec::new();
         let Self { renderer, repository, .. } = *self;
-        let may_have_any = renderer.may_render(repository, release, &format!("{group}/v"))?
-            || renderer.chart_mentions(repository, release, ".Files.")?;
+        let may_have_any = self.may_render(release, &format!("{group}/v"))?
+            && (!self.skims_charts || self.has_deployer_kind(release)?)
+            || !self.skims_charts && renderer.chart_mentions(repository, release, ".Files.")?;
 
         // The facts tell whether there are any, and so whether the whole render is worth keeping.
         let install = Question { release, pass: Pass::Install, sought: &[] };
@@ -275,6 +282,32 @@ impl<'a> Context<'a> {
             objects.retain(is_in_group);
         }
         Ok(objects)
+    }
+
+    /// Whether a render may have `word` in it. A first look downloads no chart to tell.
+    fn may_render(
+        &self,
+        release: &HelmRelease,
+        word: &str,
+    ) -> std::result::Result<bool, RenderError> {
+        let mentions = |word| release.values_mention(&self.repository.source, word);
+        if self.skims_charts
+            && matches!(release.chart, ChartRef::Remote { .. })
+            && !mentions(word)
+            && !mentions("repoURL")
+        {
+            return Ok(false);
+        }
+        self.renderer.may_render(self.repository, release, word)
+    }
+
+    fn has_deployer_kind(&self, release: &HelmRelease) -> std::result::Result<bool, RenderError> {
+        for kind in DEPLOYER_KINDS {
+            if self.renderer.may_render(self.repository, release, kind)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn rendered_objects(

@@ -49,7 +49,9 @@ pub fn propose(
 
         // A path such as `charts/app` may well be in another repository too.
         let least = if uses_a_remote && !has_own_name { 3 } else { 1 };
-        if present >= least && present * 4 >= paths.len() * 3 {
+        let has_most =
+            if uses_a_remote { present == paths.len() } else { present * 4 >= paths.len() * 3 };
+        if present >= least && has_most {
             folders.entry(url.clone()).or_insert_with(|| top.clone());
         }
     }

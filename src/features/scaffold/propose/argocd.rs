@@ -21,6 +21,12 @@ pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
     let of_flux: Vec<_> = proposal.clusters.values().flat_map(|cluster| &cluster.deploy).collect();
     let mut roots = argocd_roots::find(context, survey, &of_flux);
 
+    for root in &mut roots {
+        if let Some(fault) = root.trial.only_fault() {
+            root.trial = Trial::refused(root.trial.entry.clone(), &fault);
+        }
+    }
+
     // Beside an app of apps, a lone Application is more likely switched off than applied by hand.
     let has_app_of_apps = roots.iter().any(|root| !is_leaf(root));
     let is_left_over = |root: &mut Root| {
@@ -217,10 +223,8 @@ fn offer_plugins(context: &Context, roots: &[Root], proposal: &mut Proposal) {
             "if it leaves scheduling alone, add `{name:?} = \"{like}\"` to `[plugins]` in {}",
             settings::FILE
         );
-        proposal.choices.push(
-            Rule::LeftAlone
-                .finding(format!("the Applications with the plugin `{name}` are unchecked"))
-                .help(help),
-        );
+        proposal
+            .choices
+            .push(Rule::LeftAlone.finding(format!("the plugin `{name}` is never run")).help(help));
     }
 }

@@ -8,8 +8,9 @@ use super::trial::{Trial, entry};
 use crate::release::readers::Context;
 use crate::release::readers::glob::Glob;
 use crate::release::readers::references::References;
+use crate::release::{Deployed, RenderError};
 use crate::source;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 pub struct Root {
     pub label: Option<Label>,
@@ -111,8 +112,7 @@ fn named_by_others(context: &Context, survey: &Survey, files: &[&str]) -> BTreeS
 
 /// One entry for many files, where a folder or a pattern has just those.
 fn grouped(survey: &Survey, all_files: &[&str], places: &[String]) -> Vec<Candidate> {
-    let labels: BTreeMap<_, _> =
-        places.iter().map(|place| (place.as_str(), label_of(survey, places, place))).collect();
+    let labels = labels_of(survey, places);
     let name_of =
         |place: &str| labels.get(place).map(|label| label.as_ref().map(|label| &label.name));
 
@@ -193,29 +193,45 @@ fn patterns_for(survey: &Survey, file: &str) -> Vec<String> {
 }
 
 /// Two places with an Application of one name and destination can't be for one Argo CD. So what tells
-/// their paths apart names their clusters.
-fn label_of(survey: &Survey, places: &[String], place: &str) -> Option<Label> {
-    label::of_path(place).or_else(|| {
-        let applications = survey.objects_of("argoproj.io", &["Application", "ApplicationSet"]);
-        let (_, own) = applications.clone().find(|(file, _)| *file == place)?;
+/// their paths apart is part of their clusters' names.
+fn labels_of<'p>(survey: &Survey, places: &'p [String]) -> BTreeMap<&'p str, Option<Label>> {
+    let mut labels: BTreeMap<_, _> =
+        places.iter().map(|place| (place.as_str(), label::of_path(place))).collect();
 
-        let (twin, _) = applications.into_iter().find(|(file, other)| {
-            *file != place
-                && places.iter().any(|place| place == file)
-                && other.id() == own.id()
-                && other.dig("spec.destination") == own.dig("spec.destination")
-                && other.get("spec") != own.get("spec")
-        })?;
-        let step = place.split('/').find(|step| !twin.split('/').any(|other| other == *step))?;
-        Some(Label { name: label::name_in(step)?, is_cluster: false, path: place.into() })
-    })
+    let mut holders = BTreeMap::<_, BTreeSet<_>>::new();
+    for (file, object) in survey.objects_of("argoproj.io", &["Application", "ApplicationSet"]) {
+        let destination = object.dig("spec.destination").map(yaml::emit_inline);
+        for place in survey.outermost(file) {
+            let Some((place, label)) = labels.get_key_value(place.as_str()) else { continue };
+            let name = label.as_ref().map(|label| label.name.clone());
+            holders.entry((name, object.id(), destination.clone())).or_default().insert(*place);
+        }
+    }
+
+    for ((start, ..), twins) in holders.iter().filter(|(_, twins)| twins.len() > 1) {
+        for place in twins {
+            let is_its_own =
+                |step: &&str| !twins.iter().all(|twin| twin.split('/').any(|other| other == *step));
+            let Some(own) = place.split('/').filter(is_its_own).find_map(label::name_in) else {
+                continue;
+            };
+
+            let name = start
+                .as_ref()
+                .filter(|start| **start != own)
+                .map_or(own.clone(), |start| format!("{start}-{own}"));
+            let is_cluster = label::of_path(place).is_some_and(|label| label.is_cluster);
+            labels.insert(place, Some(Label { name, is_cluster, path: place.to_string() }));
+        }
+    }
+    labels
 }
 
 /// A root for each of the chart's further values files that changes what it gives, or else the chart as
 /// it is.
 fn of_chart(context: &Context, survey: &Survey, chart: &str) -> Vec<Root> {
     let marks = vec![chart.to_owned()];
-    let plain = Trial::of(context, entry("argocd", chart));
+    let mut plain = Trial::of(context, entry("argocd", chart));
     let mut roots = Vec::new();
 
     for file in &survey.files {
@@ -241,6 +257,12 @@ fn of_chart(context: &Context, survey: &Survey, chart: &str) -> Vec<Root> {
             let label = Label { name, is_cluster: false, path: file.clone() };
             roots.push(Root { label: Some(label), marks: marks.clone(), trial });
         }
+    }
+
+    // Whatever installs such a chart gives it values that git does not show.
+    let is_broken = |release: &Deployed| matches!(release.content, Err(RenderError::Unreadable(_)));
+    if plain.for_any_cluster().any(is_broken) {
+        plain = Trial::refused(plain.entry, "it does not work with its own values alone");
     }
 
     if roots.is_empty() && (plain.for_any_cluster().next().is_some() || plain.fault.is_some()) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Findings;
 use crate::release::readers::{self, Context};
-use crate::release::{Deployed, Deployment};
+use crate::release::{Deployed, Deployment, RenderError};
 use crate::yaml::{self, Dialect, Node};
 
 pub struct Trial {
@@ -39,6 +39,15 @@ impl Trial {
         Self { entry, deployment, fault, read }
     }
 
+    pub fn refused(entry: Node, fault: &str) -> Self {
+        Self {
+            entry,
+            deployment: Deployment::default(),
+            fault: Some(fault.into()),
+            read: BTreeSet::new(),
+        }
+    }
+
     pub fn releases(&self) -> impl Iterator<Item = &Deployed> {
         self.deployment.releases.iter().filter(|release| !release.is_only_context)
     }
@@ -46,6 +55,15 @@ impl Trial {
     /// Also those that it gives to other clusters.
     pub fn for_any_cluster(&self) -> impl Iterator<Item = &Deployed> {
         self.releases().chain(self.deployment.elsewhere.iter().map(|other| &**other))
+    }
+
+    /// The first fault of an entry that gives nothing else.
+    pub fn only_fault(&self) -> Option<String> {
+        let fault_of = |release: &Deployed| match &release.content {
+            Err(error @ RenderError::Unreadable(_)) => Some(error.reason()),
+            _ => None,
+        };
+        self.for_any_cluster().map(fault_of).collect::<Option<Vec<_>>>()?.into_iter().next()
     }
 
     pub fn is_empty(&self) -> bool {

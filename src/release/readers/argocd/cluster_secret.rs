@@ -22,14 +22,10 @@ pub fn all_in(objects: &[Manifest]) -> Vec<Arc<Destination>> {
 pub fn in_release(context: &Context, release: &Release) -> Vec<Arc<Destination>> {
     match release {
         Release::Manifests(objects) => all_in(objects),
-        Release::Helm(release) => {
-            match context.renderer.may_render(context.repository, release, SECRET_TYPE.0) {
-                Ok(true) => {
-                    all_in(&context.rendered_objects(release, Pass::Probe).unwrap_or_default())
-                }
-                _ => Vec::new(),
-            }
-        }
+        Release::Helm(release) => match context.may_render(release, SECRET_TYPE.0) {
+            Ok(true) => all_in(&context.rendered_objects(release, Pass::Probe).unwrap_or_default()),
+            _ => Vec::new(),
+        },
     }
 }
 

@@ -7,6 +7,7 @@ use super::source::{AppSource, sources_of, top_of};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Origin, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
+use crate::release::readers::secrets;
 use crate::release::{
     Assignment, ChartRef, Deployed, HelmRelease, Release, RenderError, ValuesLayer, Wiring,
     values_file,
@@ -86,13 +87,21 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
 
     let mut named = Vec::new();
     for entry in entries {
-        let resolved = resolve(app, entry.text().unwrap_or_default())?;
+        let text = entry.text().unwrap_or_default();
+        let resolved = resolve(app, of_helm_secrets(text).unwrap_or(text))?;
         named.extend(resolved.map(|(folder, path)| source::resolve(&folder, &path)));
     }
 
     for entry in entries {
         let text = entry.text().unwrap_or_default();
-        let layers = match resolve(app, text)? {
+        let encrypted = of_helm_secrets(text);
+        let layers = match resolve(app, encrypted.unwrap_or(text))? {
+            Some((folder, path)) if encrypted.is_some() => {
+                let path =
+                    Some(source::resolve(&folder, &path)).filter(|path| source.has_file(path));
+                let values = path.map(|path| secrets::read(source, &path)).transpose()?;
+                Vec::from_iter(values.map(ValuesLayer::Inline))
+            }
             None => {
                 let file = app.context.renderer.file_of_chart(
                     app.context.repository,
@@ -136,6 +145,18 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
         release.values.extend(layers);
     }
     Ok(())
+}
+
+/// The path in `secrets://PATH`, or in `secrets+age-import://KEY?PATH`.
+fn of_helm_secrets(entry: &str) -> Option<&str> {
+    let (scheme, rest) = entry.split_once("://")?;
+    match scheme {
+        "secrets" => Some(rest).filter(|path| !path.contains('!')),
+        _ if scheme.starts_with("secrets+") && scheme.contains("-import") => {
+            Some(rest.split_once('?')?.1)
+        }
+        _ => None,
+    }
 }
 
 /// The folder that an entry's path starts at, and that path. `None` for a file inside a packaged

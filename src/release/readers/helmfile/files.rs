@@ -1,9 +1,9 @@
 //! The files that a helmfile names.
 
 use crate::diagnostic::address::without_credentials;
-use crate::diagnostic::{Doubt, Origin, Result as Read, invalid};
+use crate::diagnostic::{Doubt, Result as Read, invalid};
 use crate::release::readers::glob::{Glob, has_wildcard};
-use crate::release::{RenderError, unknown, values_file};
+use crate::release::{RenderError, unknown};
 use crate::source::{self, Source};
 use crate::yaml::{Node, marker};
 
@@ -59,25 +59,10 @@ pub fn find(
     Ok(paths)
 }
 
-/// The keys of a file of secrets, with a marker for each value that SOPS has encrypted.
-pub fn secrets(source: &Source, path: &str) -> Result<Node, RenderError> {
-    let is_readable = |values: &Node| values.get("sops").is_none() || values.get("data").is_none();
-
-    match source.read(path, Origin::Data).and_then(|file| values_file::parse(&file)) {
-        Ok(mut values) if is_readable(&values) => {
-            values.remove("sops");
-            Ok(with_markers(&values))
-        }
-        _ => Err(RenderError::unchecked(format!(
-            "`{path}` is encrypted as a whole, and may set anything"
-        ))),
-    }
-}
-
-/// helmfile decrypts a secret, and looks up a `ref+` address.
+/// helmfile looks up each `ref+` address in a store of secrets.
 pub fn with_markers(values: &Node) -> Node {
     values.map_strings(&|text| {
-        let is_secret = text.starts_with("ENC[") || text.contains("ref+") && text.contains("://");
+        let is_secret = text.contains("ref+") && text.contains("://");
         if is_secret { marker::named(marker::HELMFILE) } else { text.into() }
     })
 }

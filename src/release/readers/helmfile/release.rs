@@ -8,6 +8,7 @@ use super::{files, template};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Doubt, Origin, invalid, limits};
 use crate::release::readers::Context;
+use crate::release::readers::secrets;
 use crate::release::readers::templates::{texts_in, with_results};
 use crate::release::{
     Assignment, ChartRef, Deployed, Deployer, HelmRelease, RenderError, ValuesLayer, Wiring,
@@ -321,7 +322,7 @@ impl Entry<'_> {
 
         for entry in self.spec.items_at("secrets") {
             for path in find(entry)? {
-                layers.push(ValuesLayer::Inline(files::secrets(source, &path)?));
+                layers.push(ValuesLayer::Inline(secrets::read(source, &path)?));
             }
         }
         Ok(layers)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{DEFAULT_ENVIRONMENT, files, template};
 use crate::diagnostic::{File, Origin, Span, limits};
+use crate::release::readers::secrets;
 use crate::release::readers::templates::texts_in;
 use crate::release::readers::{Context, endless};
 use crate::release::{RenderError, fields};
@@ -169,7 +170,7 @@ impl State {
             self.merged_values(context, environment.items_at("values"), is_optional)?;
         for entry in environment.items_at("secrets") {
             for path in files::find(source, &self.folder, entry, is_optional)? {
-                values.merge(&files::secrets(source, &path)?);
+                values.merge(&secrets::read(source, &path)?);
             }
         }
         self.values[1].merge(&values);

@@ -80,12 +80,9 @@ pub fn expand(
         .map_err(not_proven)
         .map_err(at_span)?;
 
-    if results.iter().any(|result| result.contains("<no value>")) {
-        return Err(at_span(RenderError::unchecked(
-            "its template reads a value that git does not hold",
-        )));
-    }
-    Ok(results)
+    // Such a value may come from the command line.
+    let unknown = marker::named(marker::HELMFILE);
+    Ok(results.iter().map(|result| result.replace("<no value>", &unknown)).collect())
 }
 
 /// The values that `text` gives, which stands at `span`.

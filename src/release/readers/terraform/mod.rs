@@ -108,7 +108,18 @@ fn of_other_resource(
         return Ok(vec![blank.failed(RenderError::unchecked(cause))]);
     };
 
+    let is_patch = |object: &Manifest| {
+        let template =
+            object.dig("spec.template.spec").filter(|_| object.resource_type().is_built_in());
+        template.is_some_and(|pod| pod.get("containers").is_none())
+    };
     Ok(match objects_of(&written) {
+        Ok(objects) if objects.iter().any(is_patch) => {
+            vec![
+                blank
+                    .failed(RenderError::unchecked("it patches a workload that git does not hold")),
+            ]
+        }
         Ok(objects) => {
             blank.files_read.extend(written.span.map(|span| span.file.path.clone()));
             blank.is_only_context = !context.has_workload(&objects);
