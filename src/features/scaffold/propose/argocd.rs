@@ -47,7 +47,7 @@ pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
     let is_only_start = proposal.clusters.is_empty();
     roots.retain(|root| {
         root.trial.releases().any(|release| has_pods(context, survey, release))
-            || is_only_start && !root.trial.is_empty()
+            || is_only_start && root.trial.for_any_cluster().next().is_some()
     });
     add_own_clusters(roots, proposal);
 }

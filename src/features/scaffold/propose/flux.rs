@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use wildmatch::WildMatch;
 
 use super::label;
@@ -37,19 +38,39 @@ pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
         return propose_only_cluster(context, survey, &roots, proposal);
     }
 
-    for folder in &starts {
-        let name = label::of_cluster_folder(folder).unwrap_or(UNNAMED.into());
-        let is_shared = starts
-            .iter()
-            .filter(|other| label::of_cluster_folder(other).unwrap_or(UNNAMED.into()) == name)
-            .count()
-            > 1;
+    let trials: Vec<_> =
+        starts.par_iter().map(|folder| Trial::of(context, entry("flux", folder))).collect();
+    offer_unapplied(survey, &roots, &trials, proposal);
 
-        let trial = Trial::of(context, entry("flux", folder));
+    let name_of = |folder: &str| label::of_cluster_folder(folder).unwrap_or(UNNAMED.into());
+    for (folder, trial) in starts.iter().zip(trials) {
+        let name = name_of(folder);
+        let is_shared = starts.iter().filter(|other| name_of(other) == name).count() > 1;
+
         match &trial.fault {
             Some(fault) => proposal.offer("deploy", &trial.entry, fault),
             None => proposal.cluster(if is_shared { folder } else { &name }).deploy.push(trial),
         }
+    }
+}
+
+/// A script may apply these. Where there are many, they are rather apps that are switched off.
+fn offer_unapplied(
+    survey: &Survey,
+    roots: &BTreeSet<String>,
+    trials: &[Trial],
+    proposal: &mut Proposal,
+) {
+    const FEW: usize = 5;
+
+    let is_read = |root: &str| {
+        let mut own = survey.files.iter().filter(|file| source::is_within(root, file));
+        own.any(|file| trials.iter().any(|trial| trial.has_read(file)))
+    };
+    let unapplied: Vec<_> = roots.iter().filter(|root| !is_read(root)).collect();
+
+    for root in unapplied.iter().filter(|_| unapplied.len() <= FEW) {
+        proposal.offer("deploy", &entry("flux", root), "no cluster applies its Kustomizations");
     }
 }
 

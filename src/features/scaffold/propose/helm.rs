@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::label;
 use super::proposal::{Proposal, UNNAMED};
 use super::survey::Survey;
@@ -25,11 +27,13 @@ pub fn add_helmfiles(context: &Context, survey: &Survey, proposal: &mut Proposal
             let label = label::of_path(path).map(|label| label.name);
             trials.push((label, path, Trial::of(context, entry("helmfile", path))));
         }
-        for name in environments {
+
+        let try_in = |name: String| {
             let mut in_environment = entry("helmfile", path);
             in_environment.set(["environment"], name.as_str().into());
-            trials.push((Some(name), path, Trial::of(context, in_environment)));
-        }
+            (Some(name), path, Trial::of(context, in_environment))
+        };
+        trials.par_extend(environments.into_par_iter().map(try_in));
     }
 
     let is_inner =

@@ -62,7 +62,7 @@ impl Survey {
             || ["makefile", "justfile", "taskfile"]
                 .iter()
                 .any(|word| name.to_lowercase().starts_with(word))
-            || path.starts_with(".github/");
+            || path.starts_with(".github/workflows/");
         if !is_yaml && !is_script && !FILE_NAMES.contains(&name) {
             return None;
         }

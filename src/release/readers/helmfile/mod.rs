@@ -27,6 +27,7 @@ struct Walk<'a> {
     repositories: Vec<Node>,
     releases: Vec<Deployed>,
     files: usize,
+    files_read: Vec<String>,
     /// Some file has the environment.
     has_environment: bool,
 }
@@ -47,6 +48,7 @@ pub fn read(
         repositories: Vec::new(),
         releases: Vec::new(),
         files: 0,
+        files_read: Vec::new(),
         has_environment: false,
     };
     for file in files::helmfiles_at(&context.repository.source, &path)? {
@@ -56,6 +58,14 @@ pub fn read(
     if !walk.has_environment && walk.releases.is_empty() && environment != DEFAULT_ENVIRONMENT {
         return Err(invalid(format!("`{path}` has no environment `{environment}`")).into());
     }
+
+    // A file may lead to others and have no release itself.
+    let blank = Deployed::of_kind(Deployer::Helmfile, "Helmfile", &path, "", pattern.span());
+    deployment.releases.push(Deployed {
+        files_read: walk.files_read,
+        is_only_context: true,
+        ..blank
+    });
     deployment.releases.extend(walk.releases);
     Ok(())
 }
@@ -95,6 +105,7 @@ impl Walk<'_> {
             }
         };
         self.has_environment = true;
+        self.files_read.extend_from_slice(&state.files_read);
         self.repositories.extend_from_slice(state.content.items_at("repositories"));
 
         for entry in state.content.items_at("helmfiles") {
