@@ -438,7 +438,10 @@ fn if_present<T>(path: &str, result: io::Result<T>) -> Result<Option<T>> {
 }
 
 fn is_absence(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename
+    )
 }
 
 fn dangling_link(target: &str) -> io::Error {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::argocd_roots::{self, Root};
-use super::proposal::Proposal;
+use super::proposal::{Cluster, Proposal};
 use super::survey::Survey;
 use super::trial::Trial;
 use crate::config::settings;
@@ -12,6 +12,7 @@ use crate::diagnostic::Rule;
 use crate::diagnostic::address::without_credentials;
 use crate::release::readers::{Context, is_for_own_cluster, sources_of};
 use crate::release::{Deployed, Release};
+use crate::source;
 use crate::yaml::Node;
 
 /// Argo CD's name for the cluster that it runs in.
@@ -27,12 +28,23 @@ pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
         }
     }
 
-    // Beside an app of apps, a lone Application is more likely switched off than applied by hand.
-    let has_app_of_apps = roots.iter().any(|root| !is_leaf(root));
-    let is_left_over = |root: &mut Root| {
-        has_app_of_apps
-            && is_leaf(root)
+    // Among Applications that are applied, one that is not is rather switched off than applied by hand.
+    let is_applied = |file: &&str| {
+        let mut readers = roots.iter().filter(|root| root.trial.has_read(file)).peekable();
+        readers.peek().is_some()
+            && readers.all(|root| !root.marks.iter().any(|mark| mark == file) && !is_leaf(root))
+    };
+    let files =
+        survey.objects_of("argoproj.io", &["Application", "ApplicationSet"]).map(|(file, _)| file);
+    let applied: Vec<_> = files.filter(is_applied).collect();
+
+    let is_left_over = |root: &Root| {
+        let own = root.marks.first().map_or("", |mark| source::folder_of(mark));
+        let around =
+            Some(source::folder_of(own)).filter(|folder| !folder.is_empty()).unwrap_or(own);
+        is_leaf(root)
             && !root.label.as_ref().is_some_and(|label| label.is_cluster)
+            && applied.iter().any(|file| !around.is_empty() && source::is_within(around, file))
     };
     for root in roots.extract_if(.., |root| root.trial.fault.is_some() || is_left_over(root)) {
         let why = root.trial.fault.as_deref().unwrap_or("no other Application applies it");
@@ -90,7 +102,19 @@ fn add_destinations(context: &Context, root: &Root, proposal: &mut Proposal) {
                 || release.chart.is_some()
         };
         if trial.releases().any(is_own) || is_only_one && !trial.is_empty() {
-            proposal.cluster(by_path.map_or(&default_name, |label| &label.name)).deploy.push(trial);
+            let has_it = |cluster: &Cluster| {
+                cluster
+                    .deploy
+                    .iter()
+                    .any(|other| other.entry.get("destination") == trial.entry.get("destination"))
+            };
+            let known = proposal
+                .clusters
+                .iter()
+                .find(|(_, cluster)| has_it(cluster))
+                .map(|(name, _)| name.clone());
+            let name = known.or(by_path.map(|label| label.name.clone())).unwrap_or(default_name);
+            proposal.cluster(&name).deploy.push(trial);
         }
     }
 

@@ -13,6 +13,7 @@ use super::proposal::{Proposal, UNNAMED};
 use super::survey::Survey;
 use super::trial::{Trial, entry};
 use crate::config::repository::Repository;
+use crate::k8s::manifest::Manifest;
 use crate::release::readers::Context;
 use crate::release::readers::references::as_pattern;
 use crate::source;
@@ -69,8 +70,16 @@ fn offer_unapplied(
     };
     let unapplied: Vec<_> = roots.iter().filter(|root| !is_read(root)).collect();
 
-    for root in unapplied.iter().filter(|_| unapplied.len() <= FEW) {
-        proposal.offer("deploy", &entry("flux", root), "no cluster applies its Kustomizations");
+    let why = "no cluster applies its Kustomizations";
+
+    if let [first, others @ ..] = &unapplied[..]
+        && others.len() >= FEW
+    {
+        let why = format!("{why}, nor those of {} other folders", others.len());
+        return proposal.offer("deploy", &entry("flux", first), &why);
+    }
+    for root in unapplied {
+        proposal.offer("deploy", &entry("flux", root), why);
     }
 }
 
@@ -104,8 +113,9 @@ pub fn folders_ending_in(repository: &Repository, survey: &Survey, path: &str) -
 
 fn named_starts(repository: &Repository, survey: &Survey) -> BTreeSet<String> {
     let mut paths: Vec<_> = syncs(survey).filter_map(|(_, sync)| sync.text_at("path")).collect();
-    for (_, object) in survey.objects_of(KUSTOMIZE_GROUP, &["Kustomization"]) {
-        let is_first = object.name() == "flux-system" && object.dig("spec.sourceRef").is_some();
+    for (file, object) in survey.objects_of(KUSTOMIZE_GROUP, &["Kustomization"]) {
+        let is_first = object.name() == "flux-system" && object.dig("spec.sourceRef").is_some()
+            || applies_itself_and_its_source(survey, file, object);
         let path = object.text_at("spec.path").unwrap_or_default();
         let is_of_other_cluster = object.dig("spec.kubeConfig").is_some()
             && label::of_path(&source::normalize(path))
@@ -139,6 +149,28 @@ fn named_starts(repository: &Repository, survey: &Survey) -> BTreeSet<String> {
         survey.holders_of(start).len() == 1 && !all.iter().any(is_inside)
     });
     starts
+}
+
+/// A bootstrap by hand does, under any name. An app's own folder may have its source too, but something
+/// else applies that.
+fn applies_itself_and_its_source(survey: &Survey, file: &str, kustomization: &Manifest) -> bool {
+    let folder = source::normalize(kustomization.text_at("spec.path").unwrap_or_default());
+    let is_its_source = |(path, source): (&str, &Manifest)| {
+        kustomization.text_at("spec.sourceRef.name") == Some(source.name())
+            && source::is_within(&folder, path)
+    };
+    let is_further_out = |(_, other): (&str, &Manifest)| {
+        let outer = source::normalize(other.text_at("spec.path").unwrap_or_default());
+        !outer.is_empty() && source::relative_to(&outer, &folder).is_some()
+    };
+
+    !folder.is_empty()
+        && source::is_within(&folder, file)
+        && survey
+            .objects_of("source.toolkit.fluxcd.io", &["GitRepository", "OCIRepository"])
+            .any(is_its_source)
+        && !survey.objects_of(KUSTOMIZE_GROUP, &["Kustomization"]).any(is_further_out)
+        && survey.outermost(file).iter().all(|holder| source::is_within(&folder, holder))
 }
 
 fn is_applied_elsewhere(survey: &Survey, file: &str) -> bool {
@@ -227,5 +259,6 @@ fn propose_only_cluster(
             trial.fault.as_deref().unwrap_or("it gives no release"),
         );
     }
+    offer_unapplied(survey, roots, std::slice::from_ref(&trial), proposal);
     proposal.cluster(UNNAMED).deploy.push(trial);
 }

@@ -51,8 +51,7 @@ static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
         )
         .ok()?,
         word: Regex::new(r#"(?s)/\*.*?\*/|"(?:[^"\\]|\\.)*"|`[^`]*`|[.$]?\w+|="#).ok()?,
-        lookup: Regex::new(r#"\|\s*(?:get\s+"([\w.-]+)"\s+([^\s|)])|getOrNil\s+"([\w.-]+)")"#)
-            .ok()?,
+        lookup: Regex::new(r#"\|\s*get(?:OrNil)?\s+"([\w.-]+)"(\s+[^\s|)])?"#).ok()?,
     })
 });
 
@@ -148,9 +147,6 @@ fn for_helm(template: &str) -> Result<String, RenderError> {
 
 /// Helm's `dig` takes a path step by step.
 fn as_dig(found: &Captures) -> String {
-    let (path, default) = match found.get(3) {
-        Some(path) => (path.as_str(), "nil"),
-        None => (&found[1], &found[2]),
-    };
-    format!("| dig \"{}\" {default}", path.replace('.', "\" \""))
+    let default = found.get(2).map_or(" nil", |start| start.as_str());
+    format!("| dig \"{}\"{default}", found[1].replace('.', "\" \""))
 }
