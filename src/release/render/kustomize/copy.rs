@@ -126,6 +126,7 @@ impl<'a> Copier<'a> {
             &mut copy,
             &chart_generators,
             self.capabilities,
+            &mut self.copied.left_out,
         )?;
         for (number, chart) in rendered.into_iter().enumerate() {
             let name = format!("topogen-chart-{number}.yaml");

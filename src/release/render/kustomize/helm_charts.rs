@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Kustomization;
 use crate::config::repository::Repository;
-use crate::diagnostic::File;
+use crate::diagnostic::{Doubt, File};
 use crate::release::render::helm::Pass;
 use crate::release::{Capabilities, ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer};
 use crate::release::{Hooks, fields};
@@ -19,13 +19,14 @@ pub struct RenderedChart {
     pub values_files: Vec<String>,
 }
 
-/// Renders the charts, and takes them out of the kustomization.
+/// Renders the charts, and takes them out of the kustomization. One that is not at hand is `left_out`.
 pub fn render(
     renderer: &Renderer,
     repository: &Repository,
     kustomization: &mut Kustomization,
     generators: &[Node],
     capabilities: &Arc<Capabilities>,
+    left_out: &mut Vec<Doubt>,
 ) -> Result<Vec<RenderedChart>, RenderError> {
     for key in ["helmCharts", "helmGlobals"] {
         fields::check_part(key, kustomization.content.get(key).unwrap_or(&Node::null()))?;
@@ -41,7 +42,13 @@ pub fn render(
         release.capabilities = capabilities.with_options(entry);
 
         let pass = if entry.is_true_at("includeCRDs") { Pass::Install } else { Pass::Probe };
-        let render = renderer.cached_template(repository, &release, pass)?;
+        let render = match renderer.cached_template(repository, &release, pass) {
+            Err(RenderError::Unchecked(doubt)) => {
+                left_out.push(doubt.or_at(&entry.span));
+                continue;
+            }
+            render => render?,
+        };
         rendered.push(RenderedChart {
             render,
             values_files: release.values_files().map(str::to_owned).collect(),
