@@ -11,9 +11,9 @@ needs=(
   "helm kubernetes-helm verify,deployments,rules,snapshots,learn,adopt,remote_charts,profiles,docs"
   "kustomize kustomize deployments,verify,docs,resources,pipelines,public_data"
   "flux flux deployments"
-  "helmfile helmfile pipelines"
+  "helmfile helmfile pipelines,deployments"
   "actionlint actionlint pipelines"
-  "tofu opentofu hook"
+  "tofu opentofu hook,pools,deployments"
   "etcd etcd scheduler,public_data"
   "kube-apiserver kubernetes-server scheduler,public_data"
   "kube-scheduler kubernetes-server scheduler"
@@ -55,5 +55,13 @@ if [[ -z ${TOPOGEN_HELM3:-} && ${CI:-} == true ]]; then
     echo "no Helm 3, and it could not be installed: testing only the Helm on PATH" >&2
 fi
 [[ ! -x $helm3/bin/helm ]] || export TOPOGEN_HELM3=${TOPOGEN_HELM3:-$helm3/bin/helm}
+
+# Terraform's Helm provider is a plugin, and so is not on PATH.
+find_provider() { find "$tools/plugins" -name 'terraform-provider-helm_*' 2>/dev/null | head -n 1 || true; }
+if [[ -z ${TOPOGEN_HELM_PROVIDER:-} ]]; then
+  [[ -n $(find_provider) ]] || install "$tools" terraform-provider-helm=3 || true
+  provider=$(find_provider)
+  [[ -z $provider ]] || export TOPOGEN_HELM_PROVIDER=${provider%/*}
+fi
 
 exec "$@"

@@ -157,8 +157,15 @@ fn the_modules_of_a_folder_form_no_cycle() {
 
 #[test]
 fn only_source_reads_files_and_only_the_writer_changes_them() {
-    const ACCESS: [&str; 7] =
-        ["fs::", ".exists()", ".is_file()", ".is_dir()", ".canonicalize()", "encoding_rs", "git2"];
+    const ACCESS: [&str; 7] = [
+        "std::fs",
+        ".exists()",
+        ".is_file()",
+        ".is_dir()",
+        ".canonicalize()",
+        "encoding_rs",
+        "git2",
+    ];
     // The chart store keeps files of its own, outside the repository.
     const ALLOWED: [&str; 4] =
         ["source/", "generate/write.rs", "release/render/store", "release/render/cache.rs"];

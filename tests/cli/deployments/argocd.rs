@@ -154,7 +154,7 @@ fn what_cannot_be_followed_is_unchecked_and_a_failure_is_one_releases_own() {
         application("web", json!({})),
         application("plugin", json!({"plugin": {}})),
         application("foreign", json!({"repoURL": "https://user:S3CR3T@git.invalid/other"})),
-        with_helm("sealed", json!({"valueFiles": ["secrets://sealed.yaml"]})),
+        with_helm("sealed", json!({"valueFiles": ["https://example.org/sealed.yaml"]})),
         with_helm("missing", json!({"valueFiles": ["gone.yaml"]})),
     ]);
 

@@ -14,12 +14,18 @@ mod doubts;
 pub mod fields;
 mod flux;
 mod flux_oracle;
+mod helmfile;
+mod hubs;
+mod operator;
+mod other_repositories;
 mod places;
 mod random;
+mod scripts;
 mod secrets;
 mod start;
 mod strip;
 mod strip_random;
+mod terraform;
 mod waivers;
 
 use crate::support::*;
@@ -140,4 +146,23 @@ fn assert_lands(repo: &Repo, expected: Value) -> Run {
     let run = repo.run_read_only("verify --offline --format json").ok().finds(&[]);
     assert_eq!(outcomes(&run), expected, "{run}");
     run
+}
+
+/// The reason of the one unchecked workload or release of this name.
+#[track_caller]
+fn reason_of(run: &Run, name: &str) -> String {
+    let value = run.value();
+    let is_it = |workload: &&Value| workload["name"] == name && workload["status"] == "unchecked";
+    let workload = list(&value["workloads"]).iter().find(is_it);
+    text(&workload.unwrap_or_else(|| panic!("`{name}` is not unchecked\n{run}"))["reason"]).into()
+}
+
+/// The pool that each Deployment of a real program's render selects.
+fn selected_in(render: &str) -> Value {
+    let mut pools = json!({});
+    for object in documents(render).iter().filter(|object| object["kind"] == "Deployment") {
+        let pool = &object["spec"]["template"]["spec"]["nodeSelector"]["pool"];
+        pools[text(&object["metadata"]["name"])] = pool.clone();
+    }
+    pools
 }

@@ -177,8 +177,9 @@ fn a_build_that_fails_shows_its_folder() {
         (json!({"resources": ["bad.yaml"]}), "bad.yaml"),
         (
             json!({"resources": [format!("https://ci:{MARK}@git.example.org/a//b")]}),
-            "has a password",
+            "`https://git.example.org/a` at `HEAD` is not at hand",
         ),
+        (json!({"resources": [format!("https://ci:{MARK}@example.org/a.yaml")]}), "has a password"),
     ] {
         if kustomization["resources"].is_null() {
             kustomization["resources"] = json!(["all.yaml"]);

@@ -54,7 +54,10 @@ fn a_reader_that_is_unchecked_or_fails_keeps_the_file_whatever_is_assumed() {
     ]);
 
     for (reader, why) in [
-        (reading("api", json!(["secrets://a.yaml", "/shared.yaml"])), "not in git as plain text"),
+        (
+            reading("api", json!(["https://example.org/a.yaml", "/shared.yaml"])),
+            "not in git as plain text",
+        ),
         (reading("api", json!(["/missing.yaml", "/shared.yaml"])), "there is no values file"),
         (reading("api", json!(["/missing.yaml", "/sha*.yaml"])), "there is no values file"),
         (reading("api", json!(["/missing.yaml", "/link.yaml"])), "there is no values file"),

@@ -40,8 +40,16 @@ impl Bootstrap {
 
         let objects = objects_in(context, &folder)?;
         let whole_path = source::resolve(&source.root().to_string_lossy(), &folder);
-        let leads_here =
-            |object: &&Manifest| whole_path.ends_with(&format!("/{}", path_of(object)));
+        let from_top = context.sources.way_from(&context.repository.top_of_checkout(), &folder);
+        let leads_here = |object: &&Manifest| {
+            let path = path_of(object);
+            // A first Kustomization has the name of its source, which may start at any folder.
+            let source = source_of(object);
+            let is_first = source.name == object.name() && source.kind != "ExternalArtifact";
+            path == folder
+                || from_top.as_ref() == Some(&path)
+                || is_first && whole_path.ends_with(&format!("/{path}"))
+        };
 
         let mut candidates = objects.iter().filter(|object| is_kustomization(object));
         let by_path = candidates.clone().find(leads_here);
