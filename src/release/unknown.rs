@@ -1,11 +1,24 @@
 //! What a [marker](crate::yaml::marker) in a release stands for.
 
-use crate::yaml::marker::{HELMFILE, PLUGIN, TERRAFORM};
+use crate::yaml::marker::{CLOSING, HELMFILE, PLUGIN, TERRAFORM};
 pub use crate::yaml::marker::{first_in, named as marker};
 
 /// The marker for an encrypted value of the object `Kind/name`. No variable has a dot in its name.
 pub fn marker_of_encrypted(id: &str) -> String {
     marker(&id.replace('/', "."))
+}
+
+/// The marker for an encrypted value of the values file with this name.
+pub fn marker_of_encrypted_file(name: &str) -> String {
+    marker_of_encrypted(&format!(
+        "file/{}",
+        name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-")
+    ))
+}
+
+/// What each such marker starts with.
+pub fn start_of_encrypted_files() -> String {
+    marker_of_encrypted_file("").trim_end_matches(CLOSING).into()
 }
 
 /// Why something that depends on the marker with this name is unchecked.

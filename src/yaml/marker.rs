@@ -4,7 +4,7 @@
 //! pod is `unchecked`; where it shows in a pool, that part of the pool is unknown.
 
 const OPENING: &str = "topogen-unknown-";
-const CLOSING: &str = "--x";
+pub const CLOSING: &str = "--x";
 
 /// The name in the marker of whatever Terraform's source leaves open.
 pub const TERRAFORM: &str = "terraform";

@@ -21,6 +21,7 @@ use crate::release::readers::references::{DEPLOYER_KINDS, Named, Reads, Referenc
 use crate::release::render::facts::Question;
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::FILE_NAMES;
+use crate::release::unknown;
 use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, Release, Renderer};
 use crate::source;
 use crate::workload;
@@ -225,6 +226,12 @@ impl<'a> Readers<'a> {
         let (reason, reads) = match (&deployed.content, &deployed.manifest) {
             (Ok(_), Some(object)) if deployed.is_of_other_revision(source) => {
                 let reason = "it is read at another revision, and will come to this one".into();
+                (reason, references.at_any_depth(&references.in_object(object)))
+            }
+            (Ok(Release::Helm(release)), Some(object))
+                if release.values_mention(source, &unknown::start_of_encrypted_files()) =>
+            {
+                let reason = "one of its values files is encrypted".into();
                 (reason, references.at_any_depth(&references.in_object(object)))
             }
             (Ok(Release::Manifests(_)), _) => return,

@@ -17,8 +17,7 @@ pub fn read(source: &Source, path: &str) -> Result<Node, RenderError> {
     };
 
     values.remove("sops");
-    let name = source::name_of(path).replace(|c: char| !c.is_alphanumeric() && c != '.', "-");
-    let marker = unknown::marker_of_encrypted(&format!("file/{name}"));
+    let marker = unknown::marker_of_encrypted_file(source::name_of(path));
     Ok(values
         .map_strings(&|text| if text.starts_with("ENC[") { marker.clone() } else { text.into() }))
 }

@@ -111,3 +111,22 @@ fn an_encrypted_values_file_is_a_doubt_only_where_it_sets_scheduling() {
 
     assert_lands(&repo, json!({"web": "a", "mail": "unchecked"}));
 }
+
+#[test]
+fn a_folder_of_values_may_be_a_source_with_no_manifests() {
+    needs!("helm");
+    let mut app =
+        application("web", json!({"helm": {"valueFiles": ["$own/apps/web/values.yaml"]}}));
+    let chart = app["spec"]["source"].take();
+    let folder = |path| json!({"repoURL": THIS_REPOSITORY, "path": path, "ref": "own"});
+
+    for (path, expected) in
+        [("apps/web", json!({"web": "b"})), ("apps", json!({"web": "unchecked"}))]
+    {
+        app["spec"]["sources"] = json!([chart, folder(path)]);
+        assert_lands(
+            &argo_cd(&[app.clone()]).with("apps/web/values.yaml", on("b").to_string()),
+            expected,
+        );
+    }
+}

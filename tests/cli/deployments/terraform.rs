@@ -16,8 +16,8 @@ fn release(name: &str, body: &str) -> String {
 fn the_order_of_values_is_the_real_providers() {
     needs!("helm", "tofu");
     let Some(provider) = folder_from("TOPOGEN_HELM_PROVIDER") else {
- return skip_or_fail_in_ci("TOPOGEN_HELM_PROVIDER is not set");
-};
+        return skip_or_fail_in_ci("TOPOGEN_HELM_PROVIDER is not set");
+    };
 
     let set = |key: &str, pool: &str, of_type: &str| {
         format!(

@@ -62,7 +62,11 @@ pub fn of_path(path: &str) -> Option<Label> {
 
 /// The name for a folder that is known to be a cluster's: `clusters/prod/00` gives `prod-00`.
 pub fn of_cluster_folder(folder: &str) -> Option<String> {
-    let Some(label) = of_path(folder) else { return folder.rsplit('/').find_map(name_in) };
+    let Some(label) = of_path(folder) else {
+        // There, even a common word is a cluster's name.
+        let in_clusters = folder.rsplit_once("clusters/").map(|(_, below)| as_name(below));
+        return in_clusters.or_else(|| folder.rsplit('/').find_map(name_in));
+    };
 
     let below = source::relative_to(&label.path, folder).unwrap_or_default();
     Some(

@@ -86,7 +86,10 @@ impl AppSource<'_> {
         } else {
             directory::read(source, &self.folder, None)?
         };
-        Ok(objects.into_releases(blank))
+
+        // A chart's folder of values is often a source too, for the manifests that it may come to have.
+        let is_only_context = objects.objects.is_empty() && helm::has_values_in(self, &self.folder);
+        Ok(objects.into_releases(&Deployed { is_only_context, ..blank.clone() }))
     }
 
     /// Argo CD drops a section that has only zero values.

@@ -147,6 +147,18 @@ fn add_files(app: &AppSource, release: &mut HelmRelease) -> Result<(), RenderErr
     Ok(())
 }
 
+/// Whether any source of the Application takes a values file from `folder`, through a `ref`.
+pub fn has_values_in(app: &AppSource, folder: &str) -> bool {
+    let entries =
+        sources_of(app.application).iter().flat_map(|spec| spec.items_at("helm.valueFiles"));
+
+    entries.filter_map(Node::text).filter(|entry| entry.starts_with('$')).any(|entry| {
+        let resolved = resolve(app, entry).ok().flatten();
+        resolved
+            .is_some_and(|(top, path)| source::folder_of(&source::resolve(&top, &path)) == folder)
+    })
+}
+
 /// The path in `secrets://PATH`, or in `secrets+age-import://KEY?PATH`.
 fn of_helm_secrets(entry: &str) -> Option<&str> {
     let (scheme, rest) = entry.split_once("://")?;

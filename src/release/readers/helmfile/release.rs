@@ -123,10 +123,10 @@ impl Entry<'_> {
             for key in reference.items_at("except").iter().filter_map(Node::text) {
                 inherited.remove(key);
             }
-            add_what_is_unset(&mut merged, &inherited);
+            append(&mut merged, &inherited);
         }
 
-        add_what_is_unset(&mut merged, spec);
+        append(&mut merged, spec);
         merged.remove("inherit");
         merged.span.clone_from(&spec.span);
         Ok(merged)
@@ -368,15 +368,4 @@ impl Entry<'_> {
         }
         Ok(assignments)
     }
-}
-
-/// helmfile lets an inherited value beat the release's own, and puts inherited lists first.
-fn add_what_is_unset(merged: &mut Node, more: &Node) {
-    let mut added = more.clone();
-    for (key, value) in merged.entries() {
-        if !value.is_collection() && !value.is_empty() {
-            added.remove(key);
-        }
-    }
-    append(merged, &added);
 }
