@@ -2,6 +2,7 @@
 
 mod argocd;
 mod flux;
+mod further;
 pub mod glob;
 pub mod helm_block;
 mod helmfile;
@@ -16,31 +17,25 @@ mod terraform;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::render::facts::Question;
-use super::render::helm::Pass;
 use super::render::kustomize::Kustomization;
 use super::sources::Sources;
-use super::{
-    Capabilities, ChartRef, Deployed, Deployment, HelmRelease, Release, RenderError, Renderer,
-    Revision,
-};
+use super::{Capabilities, Deployed, Deployment, Release, RenderError, Renderer, Revision};
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Deploy;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::words;
-use crate::diagnostic::{File, Findings, Origin, Result, Span, invalid, limits};
+use crate::diagnostic::{Findings, Result, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
 use crate::release::Deployer;
 use crate::source;
 use crate::workload;
-use crate::yaml::{self, Located};
+use crate::yaml::Located;
 
 pub use argocd::{Starts, is_for_own_cluster, sources_of};
 pub use flux::instance;
 pub use helmfile::environments_of;
-use references::DEPLOYER_KINDS;
 
 /// The kind of what stands for a `deploy` entry that gives no release.
 pub const EMPTY_ENTRY: &str = "Deploy";
@@ -252,96 +247,5 @@ impl<'a> Context<'a> {
     pub fn has_workload(&self, objects: &[Manifest]) -> bool {
         let Ok(kinds) = self.repository.library.kinds() else { return true };
         objects.iter().any(|object| workload::gets_a_verdict(object, kinds))
-    }
-
-    /// The objects of a release whose API group is or ends in `group`, such as `argoproj.io`. A
-    /// chart that can't have any is not rendered.
-    pub fn objects_in_group(
-        &self,
-        release: &Release,
-        group: &str,
-    ) -> std::result::Result<Vec<Manifest>, RenderError> {
-        let is_in_group = |object: &Manifest| object.resource_type().group().ends_with(group);
-        let release = match release {
-            Release::Manifests(objects) => {
-                return Ok(objects.iter().filter(|o| is_in_group(o)).cloned().collect());
-            }
-            Release::Helm(release) => release,
-        };
-
-        let mut objects = Vec::new();
-        let Self { renderer, repository, .. } = *self;
-        let may_have_any = self.may_render(release, &format!("{group}/v"))?
-            && (!self.skims_charts || self.has_deployer_kind(release)?)
-            || !self.skims_charts && renderer.chart_mentions(repository, release, ".Files.")?;
-
-        // The facts tell whether there are any, and so whether the whole render is worth keeping.
-        let install = Question { release, pass: Pass::Install, sought: &[] };
-        if may_have_any && renderer.facts(repository, &install)?.has_object_in(group) {
-            objects = self.rendered_objects(release, Pass::Probe)?;
-            objects.retain(is_in_group);
-        }
-        Ok(objects)
-    }
-
-    /// Whether a render may have `word` in it. A first look downloads no chart to tell.
-    fn may_render(
-        &self,
-        release: &HelmRelease,
-        word: &str,
-    ) -> std::result::Result<bool, RenderError> {
-        let mentions = |word| release.values_mention(&self.repository.source, word);
-        if self.skims_charts
-            && matches!(release.chart, ChartRef::Remote { .. })
-            && !mentions(word)
-            && !mentions("repoURL")
-        {
-            return Ok(false);
-        }
-        self.renderer.may_render(self.repository, release, word)
-    }
-
-    fn has_deployer_kind(&self, release: &HelmRelease) -> std::result::Result<bool, RenderError> {
-        for kind in DEPLOYER_KINDS {
-            if self.renderer.may_render(self.repository, release, kind)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn rendered_objects(
-        &self,
-        release: &HelmRelease,
-        pass: Pass,
-    ) -> std::result::Result<Vec<Manifest>, RenderError> {
-        let render = self.renderer.cached_template(self.repository, release, pass)?;
-
-        let mut objects = Vec::new();
-        yaml::parse_stream(&render, |node| objects.extend(Manifest::from_node(node).ok()))?;
-
-        // No line of a render is of use, so each object points at its template, or else at the
-        // chart.
-        let description = self
-            .repository
-            .source
-            .read(&source::join(&release.chart.to_string(), "Chart.yaml"), Origin::Data);
-        for object in &mut objects {
-            let template = object.span.as_ref().and_then(|span| self.template_of(release, span));
-            let file = template.or(description.as_ref().ok().cloned());
-            object.0.span = file.map(|file| file.span(0..0)).or(object.span.clone());
-        }
-        Ok(objects)
-    }
-
-    /// The template of a local chart that Helm names in the comment above an object.
-    fn template_of(&self, release: &HelmRelease, object: &Span) -> Option<Arc<File>> {
-        let (_, comment) = object.file.text[..object.range().start].rsplit_once("# Source: ")?;
-        let (_chart_name, path) = comment.lines().next()?.split_once('/')?;
-
-        self.repository
-            .source
-            .read(&source::join(&release.chart.to_string(), path), Origin::Data)
-            .ok()
     }
 }
