@@ -21,6 +21,7 @@ mod server_pools;
 mod slot;
 
 pub use context::template_context;
+pub use derive::Selection;
 pub use placed::Placed;
 pub use placed_app::{HelmUse, PlacedApp, PlacedComponent};
 pub use placed_resource::{Claim, Form, PlacedResource, ResourcePlacement, ResourcePods};

@@ -73,6 +73,8 @@ pub enum Deployer {
 pub enum Wiring {
     /// In the source's `helm.valueFiles`.
     ValueFiles {
+        /// Which of the Application's sources.
+        source: usize,
         /// That list, else the source.
         span: Option<Span>,
         /// What stands before a path from the repository's root, such as `/` or `$values/`. `None`
@@ -93,6 +95,8 @@ pub enum Wiring {
         /// It is written outside the cluster's folder, so other clusters may apply it too.
         is_shared: bool,
     },
+    /// In the `components` of the kustomization at `span`, which has the workloads themselves.
+    Kustomization { span: Option<Span> },
     /// In the `values` of a `helm_release`, whose module is the folder of `span`.
     Terraform { span: Option<Span> },
     /// In the `values` of a helmfile's release, whose paths start at `folder`.
@@ -116,6 +120,7 @@ impl Wiring {
         match self {
             Self::ValueFiles { span, .. }
             | Self::Components { span, .. }
+            | Self::Kustomization { span }
             | Self::Terraform { span }
             | Self::Helmfile { span, .. }
             | Self::Script { span } => span.as_ref(),
@@ -165,7 +170,9 @@ impl Wiring {
             Self::Script { .. } => format!(
                 "give Helm `-f {values}` last, and add that file at the end of `values` in `deploy`"
             ),
-            Self::Unknown => format!("give `{values}` to Helm as the last of the release's values"),
+            Self::Kustomization { .. } | Self::Unknown => {
+                format!("give `{values}` to Helm as the last of the release's values")
+            }
         }
     }
 }

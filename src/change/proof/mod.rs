@@ -30,6 +30,7 @@ use crate::release::apps::{self, KnownFrom};
 use crate::release::readers::Components;
 use crate::release::readers::Starts;
 use crate::source::{self, Edit};
+use crate::verify::Delivery;
 
 /// One app of one cluster.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +47,8 @@ pub struct Proof<'a> {
     /// Follows the clusters' deployments. An edit of topogen's own files does without, since it
     /// can change only the generated values.
     pub renderer: Option<&'a Renderer>,
+    /// Whether each generated file is taken to reach its release.
+    pub delivery: Delivery,
 }
 
 /// What differs after the edit.
@@ -57,6 +60,8 @@ pub struct Changes {
     /// The same for what is given to other clusters, by its [id](Deployed::id_in_fleet), with its
     /// title and its values before.
     pub elsewhere: BTreeMap<String, (String, ValuesStack)>,
+    /// What each app is made from, before and after.
+    pub files_read: BTreeMap<AppId, [BTreeSet<String>; 2]>,
     /// What would stop `generate`, and did not before.
     pub new_faults: Findings,
 }
@@ -82,6 +87,7 @@ impl Proof<'_> {
         for of_cluster in by_cluster {
             changes.values.extend(of_cluster.values);
             changes.elsewhere.extend(of_cluster.elsewhere);
+            changes.files_read.extend(of_cluster.files_read);
             changes.new_faults.extend(of_cluster.new_faults);
         }
         changes
@@ -97,8 +103,10 @@ impl Proof<'_> {
             let old = before.stacks.remove(&app).unwrap_or_default();
             let new = after.stacks.remove(&app).unwrap_or_default();
 
+            let id = AppId { cluster: cluster.into(), app };
+            changes.files_read.insert(id.clone(), [old.all_files(), new.all_files()]);
             if !old.gives_same_values(&self.before.source, &new, &self.after.source) {
-                changes.values.insert(AppId { cluster: cluster.into(), app }, (old, new));
+                changes.values.insert(id, (old, new));
             }
         }
 
@@ -129,7 +137,8 @@ impl Proof<'_> {
 
             if let Some(renderer) = self.renderer
                 && !repository.deploy_of(&plan.cluster).is_empty()
-                && let Err(faults) = side.add_deployment(repository, renderer, &plan, generated)
+                && let Err(faults) =
+                    side.add_deployment(repository, renderer, &plan, generated, self.delivery)
             {
                 side.faults.extend(faults);
             }
@@ -146,13 +155,14 @@ impl Proof<'_> {
 }
 
 impl Side {
-    /// Follows the deployment as it will be once `generate` has run, and its output is wired in.
+    /// Follows the deployment as it will be once `generate` has run.
     fn add_deployment(
         &mut self,
         repository: &Repository,
         renderer: &Renderer,
         plan: &Plan,
         generated: Vec<GeneratedFile>,
+        delivery: Delivery,
     ) -> Result<()> {
         let output = &repository.settings.output;
         let save =
@@ -160,12 +170,13 @@ impl Side {
         let repository =
             &repository.with_edits(&Vec::from_iter(generated.into_iter().map(save)))?;
 
-        let cluster =
-            apps::read(repository, renderer, plan, Components::WhereNeeded, &Starts::default())?;
+        let is_assumed = delivery == Delivery::Assumed;
+        let components = if is_assumed { Components::WhereNeeded } else { Components::AsListed };
+        let cluster = apps::read(repository, renderer, plan, components, &Starts::default())?;
         let carriers = Carriers::of(&cluster);
 
         for app in cluster.apps.iter().filter(|app| app.known_from == KnownFrom::Deployment) {
-            let stack = ValuesStack::of_deployed(repository, plan, app, &carriers);
+            let stack = ValuesStack::of_deployed(repository, plan, app, &carriers, delivery);
             self.stacks.insert(app.key.clone(), stack);
         }
         for deployed in &cluster.elsewhere {

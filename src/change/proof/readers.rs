@@ -22,6 +22,7 @@ use crate::release::render::facts::Question;
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::FILE_NAMES;
 use crate::release::unknown;
+use crate::release::values_file;
 use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, Release, Renderer};
 use crate::source;
 use crate::workload;
@@ -70,6 +71,29 @@ struct Gathered {
     starts: Vec<(PathBuf, Vec<String>)>,
 }
 
+impl Gathered {
+    /// Whether a helmfile or a Terraform file is followed, for as many clusters as it has environments.
+    fn covers(&self, repository: &Repository, path: &str) -> bool {
+        let reads_it = |deployed: &Deployed| {
+            matches!(deployed.deployer, Deployer::Helmfile | Deployer::Terraform)
+                && deployed.files_read.iter().any(|file| file == path)
+        };
+        let clusters: BTreeSet<_> = self
+            .own
+            .iter()
+            .filter(|(_, deployed)| reads_it(deployed))
+            .map(|(cluster, _)| cluster)
+            .collect();
+        if clusters.is_empty() {
+            return false;
+        }
+
+        let content = values_file::read(&repository.source, path).unwrap_or_default();
+        content.entries_at("environments").filter(|(name, _)| name.as_str() != "default").count()
+            <= clusters.len()
+    }
+}
+
 impl<'a> Readers<'a> {
     pub fn find(repository: &'a Repository, renderer: &'a Renderer) -> Self {
         let mut readers = Self {
@@ -103,7 +127,7 @@ impl<'a> Readers<'a> {
         for path in &unfollowed_files {
             readers.add_unfollowed(&references, path);
         }
-        for path in &references.files {
+        for path in references.files.iter().filter(|path| !gathered.covers(repository, path)) {
             readers.add_script(&references, path);
         }
         readers
@@ -142,6 +166,15 @@ impl<'a> Readers<'a> {
 
         let why = in_scope(Scope::Outside).or_else(|| self.unfollowed_of(real_path, expected))?;
         Some((Scope::Outside, why))
+    }
+
+    /// The same, for just the readers outside the topology.
+    pub fn outsider_of(&self, path: &str) -> Option<String> {
+        let real_path = &self.repository.source.real_path(path)?;
+        let is_one = |one: &&Unproven| one.scope == Scope::Outside && one.reads.includes(real_path);
+
+        let unproven = self.unproven.iter().find(is_one).map(|reader| reader.why.clone());
+        unproven.or_else(|| self.unfollowed_of(real_path, None))
     }
 
     fn unrendered_of(&self, real_path: &PathBuf) -> Option<String> {
@@ -255,6 +288,20 @@ impl<'a> Readers<'a> {
             }
             (Err(error), None) if deployed.deployer == Deployer::Helm => {
                 (error.reason(), Reads::of(source, &deployed.files_read))
+            }
+            (Err(error), None)
+                if matches!(deployed.deployer, Deployer::Helmfile | Deployer::Terraform) =>
+            {
+                let files = deployed
+                    .files_read
+                    .iter()
+                    .chain(deployed.span.as_ref().map(|span| &span.file.path));
+                let named: Vec<_> = files
+                    .flat_map(|path| {
+                        references.in_script(path).files.into_iter().chain([path.clone()])
+                    })
+                    .collect();
+                (error.reason(), Reads::of(source, &named))
             }
             (Err(error), None) => (error.reason(), Reads::Anything),
         };

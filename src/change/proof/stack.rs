@@ -16,6 +16,7 @@ use crate::release::readers::helm_block;
 use crate::release::{ChartRef, Release, ValuesLayer, chart_inputs, delivery, values_file};
 use crate::release::{LayerOrigin, Values};
 use crate::source::{self, Source};
+use crate::verify::Delivery;
 use crate::yaml::{KeyPath, Node};
 
 #[derive(Default)]
@@ -80,13 +81,14 @@ impl ValuesStack {
         stack
     }
 
-    /// By its deployment, in which Flux has the generated Component already. A generated values
-    /// file is put where the docs say to list it.
+    /// By its deployment. Where delivery is assumed, Flux has the generated Component already, and a
+    /// generated values file is put where the docs say to list it.
     pub(super) fn of_deployed(
         repository: &Repository,
         plan: &Plan,
         app: &App,
         carriers: &Carriers,
+        delivery: Delivery,
     ) -> Self {
         let generated =
             app.entry.and_then(|entry| files::values(repository, plan, entry).ok().flatten());
@@ -95,6 +97,7 @@ impl ValuesStack {
         for deployed in &app.releases {
             let mut deployed = deployed.clone();
             if let Some(entry) = app.entry.filter(|entry| entry.app.deliver == Deliver::Values)
+                && delivery == Delivery::Assumed
                 && let Ok(Release::Helm(release)) = &deployed.content
             {
                 let on_disk = GeneratedValues::read(repository, &plan.cluster.name, entry);
@@ -180,6 +183,11 @@ impl ValuesStack {
     /// Whether the file at `path` is one of the user's, by any of its names.
     pub fn lists(&self, source: &Source, path: &str) -> bool {
         self.files.iter().any(|file| source.real_path(file) == source.real_path(path))
+    }
+
+    /// All that its deployer has read, with the files of its own objects.
+    pub(super) fn all_files(&self) -> BTreeSet<String> {
+        self.files_read.iter().flatten().chain(&self.object_files).cloned().collect()
     }
 
     /// The files that its values stand in.

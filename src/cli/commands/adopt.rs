@@ -1,5 +1,7 @@
 //! `topogen adopt`
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 
 use super::Context;
@@ -8,8 +10,8 @@ use crate::cli::render_options::RenderOptions;
 use crate::config::pattern::Pattern;
 use crate::config::repository::Repository;
 use crate::diagnostic::words::count;
-use crate::diagnostic::{Findings, Result};
-use crate::features::adopt::{self, Adopted, Request};
+use crate::diagnostic::{Findings, Result, Rule};
+use crate::features::adopt::{self, Adopted, Lines, Request};
 use crate::generate::write::Writer;
 use crate::source;
 
@@ -26,9 +28,12 @@ pub struct Adopt {
     /// Write the topologies and profiles
     #[arg(long)]
     write: bool,
-    /// Also generate, and remove the adopted keys from the hand-written files
+    /// Also generate, give each release its generated file, and remove the adopted keys
     #[arg(long)]
     strip: bool,
+    /// Edit no release, and print the lines that would give each its generated file
+    #[arg(long, requires = "strip")]
+    no_wire: bool,
     /// Strip a file even where clusters outside topology/ may read it
     #[arg(long, requires = "strip")]
     assume_no_other_readers: bool,
@@ -57,6 +62,7 @@ impl Adopt {
             apps: &self.apps,
             chart: self.chart.as_deref(),
             strips: self.strip,
+            wires: self.strip && !self.no_wire && self.pattern.is_none(),
             assumes_no_other_readers: self.assume_no_other_readers,
         };
         let adoption = adopt::adopt(&repository, &renderer, &request, &mut findings)?;
@@ -66,20 +72,42 @@ impl Adopt {
         let mut edits = adoption.own_files;
         if writer.is_some() {
             edits.extend(adoption.generated);
-            edits.extend(adoption.stripped);
+            edits.extend(adoption.edited);
         }
 
         let mut sections = vec![super::apply(&repository, edits, writer.as_ref())?];
-        sections.extend(self.describe(&repository, &adoption.adopted));
+        let left: BTreeSet<_> = findings
+            .iter()
+            .filter(|finding| finding.rule == Rule::LeftAlone)
+            .map(|finding| (&finding.cluster, &finding.app))
+            .collect();
+        sections.extend(self.describe(&repository, &adoption.adopted, &adoption.lines, left.len()));
         Ok(Outcome::new(findings, sections))
     }
 
-    fn describe(&self, repository: &Repository, adopted: &[Adopted]) -> Vec<Section> {
+    fn describe(
+        &self,
+        repository: &Repository,
+        adopted: &[Adopted],
+        lines: &Lines,
+        apps_left: usize,
+    ) -> Vec<Section> {
         let mut sections = Vec::new();
         if !adopted.is_empty() {
             let rows = adopted.iter().map(|file| vec![file.file.clone(), file.keys.join("\n")]);
             sections.push(Section::Table(Table::new(["File", "Keys"], rows)));
             sections.push(Section::Line(self.wiring(repository, adopted)));
+        }
+
+        if apps_left > 0 {
+            sections.push(Section::Line(format!(
+                "something is left in {}, for the reasons above",
+                count(apps_left, "app")
+            )));
+        }
+        if self.strip && !adopted.is_empty() {
+            let removed = count(lines.removed, "hand-written line");
+            sections.push(Section::Line(format!("{removed} removed, and {} added", lines.added)));
         }
 
         let keys = count(adopted.iter().map(|file| file.keys.len()).sum(), "key");
@@ -92,6 +120,7 @@ impl Adopt {
             format!("{keys} in {files} can be adopted: add `--write`")
         }));
         sections.push(Section::data("adopted", &adopted));
+        sections.push(Section::data("lines", lines));
         sections
     }
 

@@ -12,7 +12,7 @@ use crate::diagnostic::{Finding, Findings, Origin, Rule, Severity, Span};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::release::unknown;
 use crate::release::values_file::{self, Setting};
-use crate::release::{HelmRelease, Wiring};
+use crate::release::{Deployed, HelmRelease};
 use crate::source::{self, Source};
 use crate::yaml::{self, Dialect, KeyPath, Node};
 
@@ -29,16 +29,34 @@ pub struct HandWritten {
     pub blocks: BTreeMap<KeyPath, Block>,
     /// `None` until its chart is rendered, and where it can't be.
     pub reach: Option<Reach>,
+    /// Its chart's name, where that is at hand.
+    pub chart_name: Option<String>,
 }
 
 pub struct DeployedRelease {
-    /// Without what `generate` wrote.
-    pub release: HelmRelease,
-    pub wiring: Wiring,
+    pub subject: Subject,
+    /// What stands for it in the deployment.
+    pub deployed: Deployed,
+    /// Tells it from the cluster's other apps there.
+    pub key: String,
+    /// A source by which another Application of the cluster names this repository.
+    pub usual_source: Option<Node>,
     /// It reads its generated file already.
     pub is_wired: bool,
     /// The keys by which an entry is tied to it.
     pub entry: Node,
+}
+
+/// What the blocks are part of.
+pub enum Subject {
+    /// The values of this release, which is without what `generate` wrote.
+    Chart(Box<HelmRelease>),
+    /// Manifests. Each block's path is one of these keys, which has the start of its `resources` entry.
+    Workloads {
+        resources: BTreeMap<String, Node>,
+        /// Keys in the values of charts that a kustomization inflates. They go with the last block.
+        chart_keys: Vec<Setting>,
+    },
 }
 
 #[derive(Default)]
@@ -118,6 +136,7 @@ impl HandWritten {
             deployed: None,
             blocks: BTreeMap::new(),
             reach: None,
+            chart_name: None,
         };
         for setting in values_file::settings(&values) {
             match as_pod_fields(&setting) {
@@ -149,6 +168,21 @@ impl HandWritten {
             for (setting, _) in &block.keys {
                 findings.push(self.stays(setting, Rule::LeftAlone, why));
             }
+        }
+    }
+
+    pub fn release(&self) -> Option<&HelmRelease> {
+        match &self.deployed.as_ref()?.subject {
+            Subject::Chart(release) => Some(release),
+            Subject::Workloads { .. } => None,
+        }
+    }
+
+    /// For manifests, the start of each block's entry under `resources`.
+    pub fn resources(&self) -> Option<&BTreeMap<String, Node>> {
+        match &self.deployed.as_ref()?.subject {
+            Subject::Chart(_) => None,
+            Subject::Workloads { resources, .. } => Some(resources),
         }
     }
 
@@ -204,6 +238,8 @@ fn why_not_written_out(value: &Node, deliver: Deliver) -> Option<&'static str> {
     if span.is_in_render() {
         // On Argo CD such values are inline, and so win over the generated file.
         (deliver == Deliver::Flux).then_some("a variable or a patch makes part of its block")
+    } else if source::stem(&span.file.path, source::MANIFEST_EXTENSIONS).is_none() {
+        Some("Terraform or a template makes its block")
     } else if span.text().contains("${") {
         Some("a variable makes part of its block")
     } else if span.text().contains("{{") {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::block::HandWritten;
-use super::block::Taken;
+use super::block::{HandWritten, Reach, Taken};
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
-use super::profile::ChosenProfile;
-use super::{Request, describe, reach, removal};
+use super::profile::{Candidates, ChosenProfile};
+use super::{Request, defaults, describe, manifests, reach, removal, wire};
 use crate::change::proof::{AppId, Proof, Said};
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
@@ -20,6 +19,7 @@ use crate::pools;
 use crate::pools::OtherClusters;
 use crate::release::Renderer;
 use crate::source::Edit;
+use crate::verify::Delivery;
 use crate::yaml::Node;
 
 /// What adoption in any cluster needs.
@@ -33,7 +33,7 @@ pub struct Context<'a> {
 }
 
 pub struct ClusterAdoption {
-    name: Name,
+    pub name: Name,
     /// With the inferred pools, and the entries that are proven.
     draft: TopologyDraft,
     /// The files of apps that have no profile yet.
@@ -42,8 +42,10 @@ pub struct ClusterAdoption {
     described: BTreeMap<Name, Node>,
     /// The files of apps that have a profile. Their keys are only compared with what it writes.
     managed_files: Vec<HandWritten>,
-    /// The apps whose entries are proven.
-    pub adopted: Vec<Name>,
+    /// The apps whose entries are proven, each with its profile if it has a chart.
+    pub adopted: BTreeMap<Name, Option<ChosenProfile>>,
+    /// No entry and no default of the user's would be touched by new `appDefaults`.
+    may_have_defaults: bool,
 }
 
 impl ClusterAdoption {
@@ -58,8 +60,12 @@ impl ClusterAdoption {
         let plan = existing_plan(repository, &name)?;
         let known = |file: &HandWritten| Some((plan.as_ref()?, app_of(plan.as_ref()?, file)?));
 
-        let has_profile =
-            |file: &HandWritten| known(file).is_some_and(|(_, app)| app.app.profile.is_some());
+        let has_profile = |file: &HandWritten| {
+            known(file).is_some_and(|(_, app)| match file.resources() {
+                Some(_) => !app.app.resources.is_empty(),
+                None => app.app.profile.is_some(),
+            })
+        };
         let (managed_files, new_files): (Vec<_>, Vec<_>) = files.into_iter().partition(has_profile);
 
         let mut draft = TopologyDraft::open(repository, &name)?;
@@ -71,8 +77,12 @@ impl ClusterAdoption {
             described.insert(file.app.clone(), entry);
         }
 
+        let may_have_defaults = plan.as_ref().is_none_or(|plan| {
+            plan.apps.is_empty() && plan.cluster.topology.node().get(defaults::KEY).is_none()
+        });
+        let adopted = BTreeMap::new();
         let mut adoption =
-            Self { name, draft, new_files, described, managed_files, adopted: Vec::new() };
+            Self { name, draft, new_files, described, managed_files, adopted, may_have_defaults };
         adoption.find_reach(context, findings)?;
         Ok(adoption)
     }
@@ -85,11 +95,22 @@ impl ClusterAdoption {
             let mut findings = Findings::default();
             let Some(app) = app_of(&plan, file) else { return Ok(findings) };
 
-            reach::drop_overridden(&repository, &plan, app, file, &mut findings);
+            if file.resources().is_none() {
+                reach::drop_overridden(&repository, &plan, app, file, &mut findings);
+            }
             entry::report_oddities(file, &plan.inventory, context.other_clusters, &mut findings);
-            if !file.blocks.is_empty() {
-                file.reach =
-                    reach::find(&repository, context.renderer, &plan, app, file, &mut findings)?;
+
+            if file.resources().is_some() {
+                file.reach = Some(Reach::default());
+            } else if !file.blocks.is_empty() {
+                reach::find(&repository, context.renderer, &plan, app, file, &mut findings)?;
+            }
+            if context.request.wires && file.reach.is_none() && !file.blocks.is_empty() {
+                findings.push(
+                    file.leave_alone(
+                        "its release can't be rendered, so no edit of it can be proven",
+                    ),
+                );
             }
             Ok(findings)
         };
@@ -102,12 +123,12 @@ impl ClusterAdoption {
         Ok(())
     }
 
-    /// Tries each style in turn on the apps that have no proven entry yet. `context.repository` has
-    /// the new profiles.
+    /// Tries each profile and each style in turn, on the apps that have no proven entry yet.
+    /// `context.repository` has the new profiles.
     pub fn prove_entries(
         &mut self,
         context: Context,
-        profiles: &BTreeMap<Name, ChosenProfile>,
+        profiles: &BTreeMap<AppId, Candidates>,
         findings: &mut Findings,
     ) -> Result<()> {
         let described = self.draft.with_apps(&self.described);
@@ -116,30 +137,41 @@ impl ClusterAdoption {
         let said_before =
             Said::of_apps(&before, context.renderer, &self.name, &rendered_apps(&open));
 
-        for style in Style::ALL {
+        let of_known = Style::ALL
+            .into_iter()
+            .filter(|style| *style != Style::Literals)
+            .map(|style| (true, style));
+        for (is_known, style) in of_known.chain(Style::ALL.map(|style| (false, style))) {
+            let profile_of = |file: &HandWritten| {
+                let candidates = profiles.get(&file.id())?;
+                if is_known { candidates.known.as_ref() } else { Some(&candidates.own) }
+            };
+
             let mut entries = BTreeMap::new();
             for file in &open {
-                if let (Some(start), Some(chosen)) =
-                    (self.described.get(&file.app), profiles.get(&file.app))
-                {
-                    entries.insert(
-                        file.app.clone(),
-                        entry::compose(start, file, chosen, &plan.inventory, style),
-                    );
-                }
+                let Some(start) = self.described.get(&file.app) else { continue };
+                let entry = match profile_of(file) {
+                    Some(chosen) => entry::compose(start, file, chosen, &plan.inventory, style),
+                    None if is_known || file.resources().is_none() => continue,
+                    None => entry::compose_resources(start, file, &plan.inventory, style),
+                };
+                entries.insert(file.app.clone(), entry);
             }
 
+            let tried: Vec<_> =
+                open.iter().copied().filter(|file| entries.contains_key(&file.app)).collect();
             let trial =
                 Trial { context, before: &before, said_before: &said_before, cluster: &self.name };
-            let proven = trial.proven_apps(&described.with_apps(&entries), &open)?;
+            let proven = trial.proven_apps(&described.with_apps(&entries), &tried)?;
 
-            open.retain(|file| !proven.contains(&file.app));
+            for file in open.extract_if(.., |file| proven.contains(&file.app)) {
+                self.adopted.insert(file.app.clone(), profile_of(file).cloned());
+            }
             entries.retain(|app, _| proven.contains(app));
             self.draft = self.draft.with_apps(&entries);
-            self.adopted.extend(proven);
         }
 
-        for file in self.new_files.iter_mut().filter(|file| !self.adopted.contains(&file.app)) {
+        for file in self.new_files.iter_mut().filter(|file| !self.adopted.contains_key(&file.app)) {
             let why =
                 "with what the topology says of this app, its pods or their verdicts would change";
             findings.push(file.leave_alone(why));
@@ -149,7 +181,58 @@ impl ClusterAdoption {
 
     /// The edit of `adopted.yaml`, if any app is adopted.
     pub fn edit(&self) -> Result<Option<Edit>> {
-        if self.adopted.is_empty() { Ok(None) } else { self.draft.edit().map(Some) }
+        if self.adopted.is_empty() {
+            return Ok(None);
+        }
+
+        let mut draft = self.draft.clone();
+        if self.may_have_defaults {
+            draft.topology = defaults::hoisted(&draft.topology);
+        }
+        draft.edit().map(Some)
+    }
+
+    /// Takes back an app that could not be wired.
+    ///
+    /// A chart's objects may have had no namespace before kustomize gave them one, and a patch must then
+    /// name none. So those get a second try.
+    pub fn withdraw(
+        &mut self,
+        repository: &Repository,
+        app: &str,
+        why: &str,
+        findings: &mut Findings,
+    ) {
+        let apps = self.draft.topology.child_mut("apps");
+        let Some(file) = self
+            .new_files
+            .iter_mut()
+            .chain(&mut self.managed_files)
+            .find(|file| file.app.as_str() == app)
+        else {
+            return;
+        };
+
+        let resources = apps.at([app, "resources"]).map(Node::items).unwrap_or_default();
+        if self.adopted.contains_key(app)
+            && resources.iter().any(|entry| entry.get("namespace").is_some())
+        {
+            let mut resources = resources.to_vec();
+            for entry in &mut resources {
+                entry.remove("namespace");
+            }
+            return apps.set([app, "resources"], Node::from_iter(resources));
+        }
+
+        if self.adopted.remove(app).is_some() {
+            apps.remove(app);
+        }
+        let by_hand = file
+            .deployed
+            .as_ref()
+            .map(|release| wire::instruction(repository, file, &release.deployed.wiring));
+        let help = format!("adopt it with `--no-wire`, and at {}", by_hand.unwrap_or_default());
+        findings.push(file.leave_alone(&format!("its release can't be wired: {why}")).help(help));
     }
 
     /// The keys of each file that the cluster generates just as they are, in `after`.
@@ -201,6 +284,7 @@ impl Trial<'_> {
             after: &after,
             assumed_files: self.context.assumed_files,
             renderer: Some(self.context.renderer),
+            delivery: Delivery::Assumed,
         };
         let changes = proof.changes_in(self.cluster);
 
@@ -237,7 +321,8 @@ fn strips(repository: &Repository, files: &[&HandWritten]) -> Result<Vec<Edit>> 
         file,
         paths: HandWritten::settings(file).map(|setting| setting.path.clone()).collect(),
     };
-    let taken: Vec<_> = files.iter().map(all_keys).collect();
+    let taken: Vec<_> =
+        files.iter().filter(|file| file.resources().is_none()).map(all_keys).collect();
 
     let edits = removal::edits(&repository.source, &taken, &mut Findings::default())?;
     Ok(edits.into_iter().map(|(_, edit)| edit).collect())
@@ -261,6 +346,9 @@ fn app_of<'a>(plan: &'a Plan, file: &HandWritten) -> Option<&'a PlacedApp> {
 }
 
 fn generated(repository: &Repository, plan: &Plan, file: &HandWritten) -> Node {
+    if let (Some(app), Some(resources)) = (app_of(plan, file), file.resources()) {
+        return manifests::generated(repository, app, resources);
+    }
     let values = app_of(plan, file).map(|app| files::values(repository, plan, app));
     values.and_then(Result::ok).flatten().unwrap_or_default()
 }

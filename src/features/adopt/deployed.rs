@@ -1,16 +1,20 @@
-//! Finds the hand-written values of the releases that are deployed: their files and inline values.
+//! Finds the hand-written blocks of the releases that are deployed: in their values files, their inline
+//! values and their manifests.
 
-use super::Request;
-use super::block::DeployedRelease;
-use super::block::HandWritten;
+use super::block::{DeployedRelease, HandWritten, Subject};
+use super::{Request, manifests};
 use crate::config::repository::Repository;
-use crate::config::topology::Name;
+use crate::config::topology::{Deliver, Name};
 use crate::diagnostic::{Findings, Result, Rule, Severity, invalid};
 use crate::generate;
 use crate::placement::Plan;
 use crate::release::LayerOrigin;
 use crate::release::apps::{self, App, KnownFrom};
-use crate::release::{ChartRef, HelmRelease, Renderer, ValuesLayer};
+use crate::release::readers::sources_of;
+use crate::release::sources::Sources;
+use crate::release::{
+    ChartRef, Deployed, HelmRelease, Release, Renderer, ValuesLayer, values_file,
+};
 use crate::source;
 use crate::yaml::Node;
 
@@ -32,19 +36,24 @@ pub fn read(
             let mut remarks = Findings::default();
             let values =
                 faults.record(of_cluster(repository, renderer, request, &plan, &mut remarks));
-            (values.unwrap_or_default(), remarks)
+            (values.unwrap_or_default(), remarks, !plan.apps.is_empty())
         },
     );
 
-    let mut all = Vec::new();
-    for (values, remarks) in faults.into_result(by_cluster)? {
+    let (mut all, mut has_entries) = (Vec::new(), false);
+    for (values, remarks, of_cluster) in faults.into_result(by_cluster)? {
+        has_entries |= of_cluster && request.apps.is_empty();
         all.extend(values);
         findings.extend(remarks);
     }
-    if all.is_empty() && findings.is_empty() {
+    if all.is_empty() && findings.is_empty() && !has_entries {
         let help = "say under `deploy` where the deployment starts, or name the files with a \
                     pattern; `--cluster` and `--app` narrow both";
-        return Err(invalid("no Helm release is deployed").help(help).into());
+        return Err(invalid(
+            "no chart and no workload with a selector or a toleration is deployed",
+        )
+        .help(help)
+        .into());
     }
     Ok(all)
 }
@@ -64,7 +73,9 @@ fn of_cluster(
         .iter()
         .filter(|app| app.is_among(request.apps) && app.known_from != KnownFrom::UnmatchedEntry)
     {
-        match of_app(repository, plan, app, findings) {
+        all.extend(of_manifests(repository, plan, app, findings));
+
+        match of_chart(repository, plan, app, findings) {
             Ok(values) => all.extend(values),
             Err(why) => {
                 let finding = Rule::LeftAlone
@@ -75,11 +86,53 @@ fn of_cluster(
             }
         }
     }
+
+    let sources = Sources::new(repository);
+    let applications = cluster
+        .apps
+        .iter()
+        .flat_map(|app| &app.releases)
+        .filter_map(|deployed| deployed.manifest.as_ref());
+    let usual = applications
+        .flat_map(sources_of)
+        .find(|spec| spec.text_at("repoURL").is_some_and(|url| sources.is_own(url)));
+    for release in all.iter_mut().filter_map(|file| file.deployed.as_mut()) {
+        release.usual_source = usual.cloned();
+    }
     Ok(all)
 }
 
+/// Beside a chart of its name, the manifests need an entry of another.
+fn of_manifests(
+    repository: &Repository,
+    plan: &Plan,
+    app: &App,
+    findings: &mut Findings,
+) -> Option<HandWritten> {
+    let has_objects = |deployed: &&Deployed| matches!(&deployed.content, Ok(Release::Manifests(objects)) if !objects.is_empty());
+    let deployed = app
+        .releases
+        .iter()
+        .find(has_objects)
+        .filter(|_| app.known_from == KnownFrom::Deployment)?;
+    let Ok(Release::Manifests(objects)) = &deployed.content else { return None };
+
+    let own = app.key.parse::<Name>().ok().filter(|_| !app.has_chart());
+    let name = own.or_else(|| format!("{}-manifests", app.name).parse().ok())?;
+    let mut file = manifests::read(
+        repository,
+        (plan.cluster.name.parse().ok()?, name, &app.key),
+        deployed,
+        objects,
+        findings,
+    )?;
+
+    file.keep_only_written_out(Deliver::Values, findings);
+    Some(file)
+}
+
 /// `None` for an app without a chart. The error says why its values can't be taken.
-fn of_app(
+fn of_chart(
     repository: &Repository,
     plan: &Plan,
     app: &App,
@@ -115,6 +168,16 @@ fn of_app(
         findings,
     );
 
+    for setting in values_file::settings(&resolved.merged_of(LayerOrigin::Assigned)) {
+        if !values.settings().any(|written| written.path == setting.path) {
+            findings.push(values.stays(
+                &setting,
+                Rule::LeftAlone,
+                "a parameter sets it, and that beats every file",
+            ));
+        }
+    }
+
     let mut entry = Node::empty_map();
     let deliver = deployed.wiring.deliver();
     values.keep_only_written_out(deliver, findings);
@@ -130,8 +193,10 @@ fn of_app(
 
     let is_wired = app.known_from == KnownFrom::Deployment && release.has_generated();
     values.deployed = Some(DeployedRelease {
-        release: release.without_generated(),
-        wiring: deployed.wiring.clone(),
+        subject: Subject::Chart(release.without_generated().into()),
+        deployed: Deployed::clone(deployed),
+        key: app.key.clone(),
+        usual_source: None,
         is_wired,
         entry,
     });

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::defaults;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::{File, Findings, Origin, Result};
@@ -42,7 +43,9 @@ impl TopologyDraft {
     pub fn with_apps(&self, entries: &BTreeMap<Name, Node>) -> Self {
         let mut draft = self.clone();
         for (app, entry) in entries {
-            draft.topology.set(["apps", app], entry.clone());
+            let mut entry = entry.clone();
+            defaults::cancel(&self.topology, &mut entry);
+            draft.topology.set(["apps", app], entry);
         }
         draft
     }

@@ -60,17 +60,50 @@ pub fn compose(
 
     // On the app itself, a placement also claims every other workload, and any component that is
     // learned later. So it goes there only where the chart shows that there is none.
-    let is_whole_app = chosen.profile.components.len() == 1
+    let first = placements.children().next().cloned().unwrap_or_default();
+    let is_whole_app = placements.children().count() == chosen.profile.components.len()
+        && placements.children().all(|placement| *placement == first)
         && described.get("extends").is_none()
         && file.reach.as_ref().is_some_and(|reach| reach.is_complete);
-    match placements.get("main") {
-        Some(only) if is_whole_app => entry.merge(only),
-        _ => entry.set(["components"], placements),
+    if is_whole_app {
+        entry.merge(&first);
+    } else {
+        entry.set(["components"], placements);
     }
 
     if let Some(helm) = helm {
         entry.set(["helm"], helm);
     }
+    entry
+}
+
+/// `described` with an entry under `resources` for each of its workloads.
+pub fn compose_resources(
+    described: &Node,
+    file: &HandWritten,
+    inventory: &Inventory,
+    style: Style,
+) -> Node {
+    let mut resources = Vec::new();
+
+    for path in file.blocks.keys() {
+        let Some(reference) = file.resources().and_then(|all| all.get(path.last_key())) else {
+            continue;
+        };
+        let mut resource = Node::empty_map();
+        for key in ["apiVersion", "kind", "metadata.name", "metadata.namespace"] {
+            if let Some(value) = reference.dig(key) {
+                resource.set([key.trim_start_matches("metadata.")], value.clone());
+            }
+        }
+
+        resource.merge(&block_placement(file, path, inventory, style));
+        resource.remove("defaults");
+        resources.push(resource);
+    }
+
+    let mut entry = described.clone();
+    entry.set(["resources"], Node::from_iter(resources));
     entry
 }
 

@@ -4,14 +4,15 @@
 //!    the *blocks*: the scheduling keys of one map.
 //! 2. [`describe`] each cluster as it is. Leave out the blocks that something later overrides, and
 //!    ask Helm which workloads the others [`reach`].
-//! 3. Give each app a [`profile`], with a component for each block.
+//! 3. Give each chart a [`profile`], with a component for each block.
 //! 4. Give each app an [`entry`] in its cluster. Prove that its final values stay the same, and so
 //!    does what `verify` says ([`cluster`]).
-//! 5. With `--strip`, work out the [`removal`] of the adopted keys from each file, and keep those
-//!    that every reader of the file is proven to bear ([`strip`]).
+//! 5. With `--strip`, [`wire`] each release, work out the [`removal`] of the adopted keys, and keep what
+//!    every reader is proven to bear ([`strip`]). An app that can't be wired is taken back.
 
 mod block;
 mod cluster;
+mod defaults;
 mod deployed;
 mod describe;
 mod draft;
@@ -19,32 +20,32 @@ mod entry;
 mod files;
 mod infer;
 mod keep;
-
+mod manifests;
 mod placement;
 mod profile;
 mod reach;
 mod removal;
 mod strip;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
-use block::HandWritten;
-use block::Taken;
+use block::{DeployedRelease, HandWritten, Taken};
 use cluster::{ClusterAdoption, Context};
 pub use keep::keep_as_adopted;
-use profile::ChosenProfile;
 use serde::Serialize;
+use strip::Verdict;
 
+use crate::change::proof::AppId;
 use crate::config::pattern::Pattern;
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;
-use crate::diagnostic::{Findings, Result, Span};
+use crate::diagnostic::{Findings, Origin, Result};
 use crate::generate;
 use crate::pools::OtherClusters;
-use crate::release::{Renderer, Wiring};
-use crate::source;
-use crate::source::Edit;
+use crate::release::Renderer;
+use crate::source::{Edit, Source};
 
 pub struct Request<'a> {
     /// Without one, the values are those of the deployed releases.
@@ -53,6 +54,8 @@ pub struct Request<'a> {
     pub apps: &'a [String],
     pub chart: Option<&'a str>,
     pub strips: bool,
+    /// With the strip, each deployed release is edited to read its generated file.
+    pub wires: bool,
     /// A reader that belongs to no cluster of the topology keeps no file from being stripped.
     pub assumes_no_other_readers: bool,
 }
@@ -62,9 +65,18 @@ pub struct Adoption {
     pub own_files: Vec<Edit>,
     /// What `generate` would write next. The stripped files need it, so it is saved with them.
     pub generated: Vec<Edit>,
-    /// Hand-written files, less their adopted keys.
-    pub stripped: Vec<Edit>,
+    /// Users' files, less their adopted keys and with their wiring.
+    pub edited: Vec<Edit>,
+    pub lines: Lines,
     pub adopted: Vec<Adopted>,
+}
+
+/// Of hand-written files.
+#[derive(Default, Serialize)]
+pub struct Lines {
+    pub removed: usize,
+    /// To the topology, to profiles and to releases.
+    pub added: usize,
 }
 
 #[derive(Serialize)]
@@ -113,9 +125,10 @@ pub fn adopt(
     }
 
     // 3. Choose the profiles.
-    let profiles = choose_profiles(repository, &clusters, &unselected)?;
-    let with_profiles =
-        repository.with_edits(profiles.values().filter_map(|chosen| chosen.new_file.as_ref()))?;
+    let new_files: Vec<_> = clusters.iter().flat_map(|cluster| &cluster.new_files).collect();
+    let profiles = profile::for_each(&repository.library, &new_files, &unselected)?;
+    let with_profiles = repository
+        .with_edits(profiles.values().filter_map(|chosen| chosen.own.new_file.as_ref()))?;
 
     // 4. Write and prove the entries.
     for cluster in &mut clusters {
@@ -126,24 +139,54 @@ pub fn adopt(
         )?;
     }
 
-    let own_files = own_files(&clusters, &profiles)?;
+    // 5. Generate, wire and strip. Each round but the last takes back an app.
+    loop {
+        let mut remarks = Findings::default();
+        let unwired = match complete(context, &clusters, &mut remarks)? {
+            Ok(adoption) => {
+                findings.extend(remarks);
+                renderer.was_not_interrupted()?;
+                return Ok(adoption);
+            }
+            Err(unwired) => unwired,
+        };
+
+        for (AppId { cluster, app }, why) in unwired {
+            if let Some(cluster) = clusters.iter_mut().find(|known| known.name.as_str() == cluster)
+            {
+                cluster.withdraw(repository, &app, &why, findings);
+            }
+        }
+    }
+}
+
+/// All the edits for the apps that are adopted so far, or else those of them that can't be wired.
+fn complete(
+    context: Context,
+    clusters: &[ClusterAdoption],
+    findings: &mut Findings,
+) -> Result<std::result::Result<Adoption, BTreeMap<AppId, String>>> {
+    let Context { repository, request, .. } = context;
+    let own_files = own_files(clusters)?;
     let adopted = repository.with_edits(&own_files)?;
+
     let mut taken = Vec::new();
-    for cluster in &clusters {
+    for cluster in clusters {
         taken.extend(cluster.taken(&adopted, findings)?);
     }
 
-    // 5. Generate, and strip the files.
-    let (mut generated, mut stripped) = (Vec::new(), Vec::new());
+    let (mut generated, mut stripped, mut edited) = Default::default();
     if request.strips && !taken.is_empty() {
         generated = generated_files(&adopted, &taken)?;
-        stripped = strip::strip_all(context, &adopted, &taken, findings)?;
+        (stripped, edited) = match strip::prove(context, &adopted, &taken, findings)? {
+            Verdict::Proven { stripped, edits } => (stripped, edits),
+            Verdict::Unwired(unwired) => return Ok(Err(unwired)),
+        };
     }
 
-    renderer.was_not_interrupted()?;
-
-    let adopted = taken.iter().map(|taken| Adopted::of(repository, taken, &stripped)).collect();
-    Ok(Adoption { own_files, generated, stripped, adopted })
+    let lines = Lines::of(&repository.source, &own_files, &stripped, &edited);
+    let adopted = taken.iter().map(|taken| Adopted::of(context, taken, &stripped)).collect();
+    Ok(Ok(Adoption { own_files, generated, edited, lines, adopted }))
 }
 
 fn by_cluster(files: Vec<HandWritten>) -> BTreeMap<Name, Vec<HandWritten>> {
@@ -154,44 +197,16 @@ fn by_cluster(files: Vec<HandWritten>) -> BTreeMap<Name, Vec<HandWritten>> {
     clusters
 }
 
-/// A profile covers every cluster's file, so that the next cluster can use it as it is.
-fn choose_profiles(
-    repository: &Repository,
-    clusters: &[ClusterAdoption],
-    unselected: &[HandWritten],
-) -> Result<BTreeMap<Name, ChosenProfile>> {
-    let mut by_app = BTreeMap::<_, Vec<_>>::new();
-    for file in clusters.iter().flat_map(|cluster| &cluster.new_files) {
-        by_app.entry(&file.app).or_default().push(file);
-    }
-    for file in unselected {
-        if let Some(files) = by_app.get_mut(&file.app) {
-            files.push(file);
-        }
-    }
-
-    let mut profiles = BTreeMap::new();
-    for (app, files) in by_app {
-        profiles.insert(app.clone(), profile::choose(&repository.library, app, &files)?);
-    }
-    Ok(profiles)
-}
-
 /// Each cluster's `adopted.yaml`, and the new profiles that those use.
-fn own_files(
-    clusters: &[ClusterAdoption],
-    profiles: &BTreeMap<Name, ChosenProfile>,
-) -> Result<Vec<Edit>> {
+fn own_files(clusters: &[ClusterAdoption]) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     for cluster in clusters {
         edits.extend(cluster.edit()?);
     }
 
-    for (app, chosen) in profiles {
-        if clusters.iter().any(|cluster| cluster.adopted.contains(app)) {
-            edits.extend(chosen.new_file.clone());
-        }
-    }
+    let profiles = clusters.iter().flat_map(|cluster| cluster.adopted.values().flatten());
+    let by_name: BTreeMap<_, _> = profiles.map(|chosen| (&chosen.name, &chosen.new_file)).collect();
+    edits.extend(by_name.into_values().flatten().cloned());
     Ok(edits)
 }
 
@@ -203,21 +218,29 @@ fn generated_files(adopted: &Repository, taken: &[Taken]) -> Result<Vec<Edit>> {
     Ok(to_write.map(|change| Edit::overwrite(change.path, change.new)).collect())
 }
 
-impl Adopted {
-    fn of(repository: &Repository, Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
-        let settings = &repository.settings;
-        let generated =
-            source::join(&settings.output, &settings.values_file(&file.cluster, &file.app));
+impl Lines {
+    /// Comments do not count.
+    fn of(source: &Source, own_files: &[Edit], stripped: &[Edit], edited: &[Edit]) -> Self {
+        let count =
+            |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).count();
+        let before =
+            |edit: &Edit| source.read(&edit.path, Origin::Data).map_or(0, |file| count(&file.text));
+        let total =
+            |edits: &[Edit], lines: &dyn Fn(&Edit) -> usize| edits.iter().map(lines).sum::<usize>();
 
-        let wiring = file
-            .deployed
-            .as_ref()
-            .filter(|deployed| !deployed.is_wired)
-            .map(|deployed| &deployed.wiring);
-        let step = |wiring: &Wiring| {
-            let place =
-                wiring.span().map_or(format!("{}/{}", file.cluster, file.app), Span::to_string);
-            format!("{place}: {}", wiring.instruction(&generated))
+        let removed = total(stripped, &|edit| before(edit).saturating_sub(count(&edit.text)));
+        let changed = [own_files, edited].concat();
+        let added = total(&changed, &|edit| count(&edit.text)) + removed;
+        Self { removed, added: added.saturating_sub(total(&changed, &before)) }
+    }
+}
+
+impl Adopted {
+    fn of(context: Context, Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
+        let unwired =
+            file.deployed.as_ref().filter(|release| !release.is_wired && !context.request.wires);
+        let step = |release: &DeployedRelease| {
+            wire::instruction(context.repository, file, &release.deployed.wiring)
         };
 
         Self {
@@ -226,7 +249,7 @@ impl Adopted {
             file: file.path.clone(),
             keys: paths.iter().map(ToString::to_string).collect(),
             stripped: strips.iter().any(|strip| strip.path == file.path),
-            wiring: wiring.map(step),
+            wiring: unwired.map(step),
         }
     }
 }

@@ -1,9 +1,12 @@
 //! From a block to the placement that writes it again.
 
+use crate::k8s::affinity::Affinity;
 use crate::k8s::label::{self, Labels};
+use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::selector::RequirementRef;
 use crate::k8s::taint::{self, Taint, Toleration};
+use crate::placement::Selection;
 use crate::platform::{CLASS_LABEL, GroupKind, Inventory, NodeGroup};
 use crate::pools::OtherClusters;
 use crate::yaml::Node;
@@ -33,7 +36,7 @@ pub enum Mismatch<'a> {
 pub fn on_pools<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node, Mismatch<'a>> {
     let wanted = pool_labels(&block.node_selector);
     if wanted.is_empty() {
-        return Ok(as_literals(block));
+        return Ok(by_affinity(block, inventory).unwrap_or_else(|| as_literals(block)));
     }
 
     let class = wanted.value(CLASS_LABEL).filter(|class| inventory.has_class(class));
@@ -48,7 +51,7 @@ pub fn on_pools<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node
     } else if targets.is_empty() {
         return Err(Mismatch::NoPool);
     } else {
-        select_pools(&targets, &wanted, &mut placement)
+        select_pools(&targets, &wanted, inventory, &mut placement)
     };
 
     if selected.is_empty() {
@@ -107,12 +110,17 @@ fn selects(block: &Scheduling, group: &NodeGroup) -> bool {
 }
 
 /// Names `pools` in `placement`, and gives the part of `wanted` that this then selects.
-fn select_pools(pools: &[&NodeGroup], wanted: &Labels, placement: &mut Node) -> Labels {
-    let names = match pools {
-        [only] => only.name.as_str().into(),
-        several => several.iter().map(|pool| pool.name.as_str().into()).collect(),
-    };
-    placement.set(["pool"], names);
+fn select_pools(
+    pools: &[&NodeGroup],
+    wanted: &Labels,
+    inventory: &Inventory,
+    placement: &mut Node,
+) -> Labels {
+    if let Some(shared) = shared_labels(pools, wanted, inventory) {
+        placement.set(["pool"], Node::of(&shared));
+        return shared;
+    }
+    placement.set(["pool"], names_of(pools));
 
     if let Some(Ok(selector)) = pools.first().map(|pool| &pool.selector)
         && wanted.includes(selector)
@@ -127,6 +135,74 @@ fn select_pools(pools: &[&NodeGroup], wanted: &Labels, placement: &mut Node) -> 
     let common: Labels = wanted.pairs().filter(is_on_every_node).collect();
     placement.set(["selectBy"], common.keys().map(|key| key.as_str().into()).collect());
     common
+}
+
+fn names_of(pools: &[&NodeGroup]) -> Node {
+    match pools {
+        [only] => only.name.as_str().into(),
+        several => several.iter().map(|pool| pool.name.as_str().into()).collect(),
+    }
+}
+
+/// The part of `wanted` that several pools have, and no other. As a target it follows new pools.
+fn shared_labels(pools: &[&NodeGroup], wanted: &Labels, inventory: &Inventory) -> Option<Labels> {
+    let has = |pool: &NodeGroup, (key, value): (&str, &str)| {
+        pool.nodes.label(key).single() == Some(value)
+    };
+    let shared: Labels =
+        wanted.pairs().filter(|label| pools.iter().all(|pool| has(pool, *label))).collect();
+
+    let all = inventory.groups.iter().filter(|group| shared.pairs().all(|label| has(group, label)));
+    (pools.len() > 1 && !shared.is_empty() && all.count() == pools.len()).then_some(shared)
+}
+
+/// A block whose required affinity picks some pools, as a target on those. The affinity is left to the
+/// target where that writes just the same.
+fn by_affinity(block: &Scheduling, inventory: &Inventory) -> Option<Node> {
+    let terms = block.affinity.terms();
+    let injected = inventory.injected(block);
+    let tolerations = [&block.tolerations[..], &injected].concat();
+
+    let all: Vec<_> = inventory
+        .groups
+        .iter()
+        .filter(|group| group.kind == GroupKind::Pool && !group.is_inferred)
+        .collect();
+    let mut pools = all.clone();
+    pools.retain(|pool| {
+        terms.iter().any(|term| matches!(pool.nodes.meet(term.requirements()), Fit::Yes))
+    });
+    if pools.is_empty() || pools.len() == all.len() {
+        return None;
+    }
+    pools.retain(|pool| {
+        pool.nodes.taints.iter().all(|taint| !taint.blocks() || taint.is_tolerated_by(&tolerations))
+    });
+
+    let mut rest =
+        Scheduling { tolerations: literal_tolerations(block, &pools, &injected)?, ..block.clone() };
+    let mut placement =
+        Node::map([("pool", names_of(pools.get(..).filter(|some| !some.is_empty())?))]);
+
+    let selectors: Option<Vec<_>> = pools.iter().map(|pool| pool.selector.clone().ok()).collect();
+    match selectors.and_then(Selection::any_of) {
+        Some(Selection::Terms(own)) if Affinity::requiring(own.clone()) == block.affinity => {
+            rest.affinity = Affinity::default()
+        }
+        _ => {
+            let asked = terms.iter().flat_map(|term| term.requirements());
+            let labels: Labels = asked
+                .flat_map(|asked| asked.values.iter().map(move |value| (asked.key, value.as_str())))
+                .collect();
+            if let Some(shared) = shared_labels(&pools, &labels, inventory) {
+                placement.set(["pool"], Node::of(&shared));
+            }
+            placement.set(["mode"], "tolerate".into());
+        }
+    }
+
+    placement.merge(&as_literals(&rest));
+    Some(placement)
 }
 
 /// The tolerations that must be written as literals, for the generated list to be the block's.

@@ -1,8 +1,10 @@
-//! The profile for an app's blocks: one component for each map that has any, in any cluster.
+//! The profile for a chart's blocks: one that is there, or one component for each map that has any, in any
+//! release of that chart.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
+use crate::change::proof::AppId;
 use crate::config::library::{ChartProfile, Library, ValueFormat, component_names};
 use crate::config::topology::{Name, numbered};
 use crate::diagnostic::{Result, invalid};
@@ -15,6 +17,7 @@ const HEADING: &str =
 
 const MOST_NAMES_TRIED: usize = 100;
 
+#[derive(Clone)]
 pub struct ChosenProfile {
     pub name: Name,
     pub profile: Located<ChartProfile>,
@@ -22,13 +25,60 @@ pub struct ChosenProfile {
     pub new_file: Option<Edit>,
 }
 
+/// What an app's entry is tried with, in this order.
+pub struct Candidates {
+    pub known: Option<ChosenProfile>,
+    pub own: ChosenProfile,
+}
+
+/// The candidates of each of `files` that has values. A chart's new profile covers `others` too, so that
+/// the next cluster can use it as it is.
+pub fn for_each(
+    library: &Library,
+    files: &[&HandWritten],
+    others: &[HandWritten],
+) -> Result<BTreeMap<AppId, Candidates>> {
+    let name_for = |file: &HandWritten| {
+        file.chart_name.as_ref().and_then(|name| name.parse().ok()).unwrap_or(file.app.clone())
+    };
+
+    let mut by_chart = BTreeMap::<Name, Vec<&HandWritten>>::new();
+    for file in files.iter().filter(|file| file.resources().is_none()) {
+        by_chart.entry(name_for(file)).or_default().push(file);
+    }
+
+    let mut candidates = BTreeMap::new();
+    for (name, own_files) in by_chart {
+        let of_same_apps =
+            others.iter().filter(|other| own_files.iter().any(|file| file.app == other.app));
+        let own =
+            choose(library, &name, &Vec::from_iter(own_files.iter().copied().chain(of_same_apps)))?;
+
+        for file in own_files {
+            let known = file.chart_name.as_ref().and_then(|_| known(library, &name, file));
+            candidates.insert(file.id(), Candidates { known, own: own.clone() });
+        }
+    }
+    Ok(candidates)
+}
+
+/// The built-in or learned profile of this name, if it has a component for each block.
+fn known(library: &Library, name: &Name, file: &HandWritten) -> Option<ChosenProfile> {
+    let profile = library.find_profile(name).ok()??;
+    (!is_only_adopted(&profile) && fits(&profile, &[file])).then(|| ChosenProfile {
+        name: name.clone(),
+        profile,
+        new_file: None,
+    })
+}
+
 /// A profile that an earlier adoption wrote and that fits, or else a new one under a free name.
 ///
 /// An existing profile is never changed, since that could move the pods of apps that use it.
 /// Nor is a built-in one shadowed.
-pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<ChosenProfile> {
-    let second_choice = format!("{app}-adopted");
-    let names = std::iter::once(app.to_string()).chain(numbered(&second_choice));
+fn choose(library: &Library, chart: &Name, files: &[&HandWritten]) -> Result<ChosenProfile> {
+    let second_choice = format!("{chart}-adopted");
+    let names = std::iter::once(chart.to_string()).chain(numbered(&second_choice));
 
     for name in names.take(MOST_NAMES_TRIED) {
         let Ok(name) = name.parse::<Name>() else { continue };
@@ -43,7 +93,7 @@ pub fn choose(library: &Library, app: &Name, files: &[&HandWritten]) -> Result<C
             Ok(Some(_)) | Err(_) => {}
         }
     }
-    Err(invalid(format!("there is no free name for a profile of `{app}`")).into())
+    Err(invalid(format!("there is no free name for a profile of `{chart}`")).into())
 }
 
 /// Whether `adopt` wrote this profile, and `learn` has not completed it.

@@ -36,9 +36,9 @@ pub fn drop_overridden(
     }
 
     for (path, block) in std::mem::take(&mut file.blocks) {
-        let is_in_effect = block.keys.iter().all(|(setting, _)| match &file.deployed {
+        let is_in_effect = block.keys.iter().all(|(setting, _)| match file.release() {
             // Its blocks are those of all its layers, merged.
-            Some(deployed) => deployed.release.resolve(source).is_ok_and(|values| {
+            Some(release) => release.resolve(source).is_ok_and(|values| {
                 values
                     .winner(&setting.path)
                     .is_some_and(|winner| winner.origin != LayerOrigin::Assigned)
@@ -57,20 +57,20 @@ pub fn drop_overridden(
     }
 }
 
-/// Renders the app with a sentinel in each block. `None` where it has no chart, or Helm can't
-/// render that.
+/// Renders the app with a sentinel in each block, and notes its chart and its reach. Neither is known
+/// where it has no chart, or Helm can't render that.
 pub fn find(
     repository: &Repository,
     renderer: &Renderer,
     plan: &Plan,
     app: &PlacedApp,
-    file: &HandWritten,
+    file: &mut HandWritten,
     findings: &mut Findings,
-) -> Result<Option<Reach>> {
-    let release = match (&file.deployed, helm_block::chart(&repository.source, plan, app)) {
-        (Some(deployed), _) => deployed.release.clone(),
+) -> Result<()> {
+    let release = match (file.release(), helm_block::chart(&repository.source, plan, app)) {
+        (Some(release), _) => release.clone(),
         (None, Some(chart)) => helm_block::read(&repository.source, plan, app, chart)?,
-        (None, None) => return Ok(None),
+        (None, None) => return Ok(()),
     };
     let reader = Reader { kinds: repository.library.kinds()?, namespace: &release.namespace };
     let render = |release: &HelmRelease| -> std::result::Result<Vec<Workload>, RenderError> {
@@ -85,12 +85,11 @@ pub fn find(
     };
 
     match rendered {
-        Ok(workloads) => Ok(Some(Reach::of(file, &release.name, &workloads))),
-        Err(error) => {
-            findings.extend(not_compared(error, file));
-            Ok(None)
-        }
+        Ok(workloads) => file.reach = Some(Reach::of(file, &release.name, &workloads)),
+        Err(error) => findings.extend(not_compared(error, file)),
     }
+    file.chart_name = renderer.chart(repository, &release).ok().map(|chart| chart.name().into());
+    Ok(())
 }
 
 /// Values with a sentinel in each key of each block. Its number is its block's index.

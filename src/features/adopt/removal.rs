@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::block::HandWritten;
-use super::block::Taken;
+use super::block::{HandWritten, Subject, Taken};
 use crate::diagnostic::{File, Finding, Findings, Result, Rule, Severity, Span};
 use crate::generate::drift;
+use crate::release::values_file::Setting;
 use crate::source::{Edit, Entry, Source};
 use crate::yaml::edit::Splices;
-use crate::yaml::{self, KeyPath, Node};
+use crate::yaml::{self, KeyPath, Node, Step};
 
 /// The keys to remove from one file.
 struct Removals<'a> {
@@ -17,7 +17,7 @@ struct Removals<'a> {
     /// The first app that has keys there.
     owner: &'a HandWritten,
     /// Each key's place, and its path in the values.
-    keys: Vec<(&'a Span, &'a KeyPath)>,
+    keys: Vec<(&'a Span, &'a [Step])>,
 }
 
 /// An edit of each file that can be stripped, with one of its apps. The others get a warning.
@@ -29,7 +29,7 @@ pub fn edits<'a>(
     let mut by_file = BTreeMap::<&str, Removals>::new();
 
     for Taken { file: owner, paths } in taken {
-        for key in owner.written_keys.iter().filter(|key| paths.contains(&key.path)) {
+        for (key, path) in keys_to_remove(owner, paths) {
             let Some(span) = key.span.as_ref().filter(|span| !span.is_in_render()) else {
                 findings.push(not_stripped(
                     owner,
@@ -44,16 +44,13 @@ pub fn edits<'a>(
                 owner,
                 keys: Vec::new(),
             });
-            removals.keys.push((span, &key.path));
+            removals.keys.push((span, path));
         }
     }
 
     let mut edits = Vec::new();
     for (path, removals) in by_file {
-        let is_linked = source.entry(path)? == Some(Entry::Link)
-            || drift::obstacle_above(source, path)?.is_some();
-        let edit =
-            if is_linked { Err("it is reached through a symbolic link") } else { removals.edit() };
+        let edit = obstacle(source, path)?.map_or_else(|| removals.edit(), Err);
 
         match edit {
             Ok(edit) => edits.push((removals.owner, edit)),
@@ -63,11 +60,36 @@ pub fn edits<'a>(
     Ok(edits)
 }
 
+/// Why the file at `path` is not this repository's to edit.
+pub fn obstacle(source: &Source, path: &str) -> Result<Option<&'static str>> {
+    if path.starts_with(['/', '<']) || path.starts_with("../") || source.is_mounted(path) {
+        return Ok(Some("it lies outside the repository"));
+    }
+
+    let is_linked =
+        source.entry(path)? == Some(Entry::Link) || drift::obstacle_above(source, path)?.is_some();
+    Ok(is_linked.then_some("it is reached through a symbolic link"))
+}
+
+/// Each key, with the end of its path in its file.
+fn keys_to_remove<'a>(owner: &'a HandWritten, paths: &[KeyPath]) -> Vec<(&'a Setting, &'a [Step])> {
+    let taken = owner.written_keys.iter().filter(|key| paths.contains(&key.path));
+    let Some(Subject::Workloads { chart_keys, .. }) =
+        owner.deployed.as_ref().map(|deployed| &deployed.subject)
+    else {
+        return taken.map(|key| (key, &key.path[..])).collect();
+    };
+
+    // What a chart has made goes with the chart's own keys.
+    let is_written = |key: &&Setting| {
+        chart_keys.is_empty() || key.span.as_ref().is_some_and(|span| !span.is_in_render())
+    };
+    let of_workloads = taken.filter(is_written).map(|key| (key, &key.path[1..]));
+    of_workloads.chain(chart_keys.iter().map(|key| (key, &key.path[..]))).collect()
+}
+
 impl Removals<'_> {
     fn edit(&self) -> std::result::Result<Edit, &'static str> {
-        if self.file.path.starts_with(['/', '<']) || self.file.path.starts_with("../") {
-            return Err("it lies outside the repository");
-        }
         let documents = unfolded_documents(self.file).ok_or("it can't be read as Helm reads it")?;
 
         let mut splices = Splices::new(self.file);
@@ -92,7 +114,7 @@ impl Removals<'_> {
 
 /// The path from the top of a document to the key at `span`, whose path in the values is
 /// `in_values`.
-fn path_in(document: &Node, span: &Span, in_values: &KeyPath) -> Option<KeyPath> {
+fn path_in(document: &Node, span: &Span, in_values: &[Step]) -> Option<KeyPath> {
     let mut found = Vec::new();
     document.walk(&mut |path, key, _| {
         if key.span.as_ref() == Some(span) && path.ends_with(in_values) {

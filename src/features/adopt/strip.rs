@@ -1,15 +1,18 @@
-//! Chooses the files to strip: those for which every reader is proven to deploy the same.
+//! Chooses the edits of users' files: the strips and the wires with which every reader is proven to deploy
+//! the same.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
 use super::block::Taken;
 use super::cluster::Context;
 use super::removal::{self, not_stripped};
+use super::wire::{self, Wire};
 use crate::change::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
 use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Result, invalid};
-use crate::source::{Edit, Source};
+use crate::source::{self, Edit, Source};
+use crate::verify::Delivery;
 
 /// An edit, and the first app that has keys in its file.
 type Strip<'a> = (&'a HandWritten, Edit);
@@ -21,46 +24,176 @@ struct Objection {
     scope: Scope,
 }
 
-/// Strips the files of `taken`, and warns of each that must stay. `adopted` is the repository with
-/// the new entries.
-pub fn strip_all(
+pub enum Verdict {
+    /// The stripped files by themselves, and all the edits together.
+    Proven { stripped: Vec<Edit>, edits: Vec<Edit> },
+    /// These apps must be taken back first, each for its reason.
+    Unwired(BTreeMap<AppId, String>),
+}
+
+/// Wires the releases of `taken` and strips their files, and warns of each file that must stay. `adopted`
+/// is the repository with the new entries.
+pub fn prove(
     context: Context,
     adopted: &Repository,
     taken: &[Taken],
     findings: &mut Findings,
-) -> Result<Vec<Edit>> {
+) -> Result<Verdict> {
     let Context { assumed_files, renderer, request, .. } = context;
     let mut strips = removal::edits(&adopted.source, taken, findings)?;
-    if strips.is_empty() {
-        return Ok(Vec::new());
+    let (wires, mut unwired) = wires_for(context, taken);
+    if strips.is_empty() && wires.is_empty() && unwired.is_empty() {
+        return Ok(Verdict::Proven { stripped: Vec::new(), edits: Vec::new() });
     }
 
     let readers = Readers::find(adopted, renderer);
     let scope = if request.assumes_no_other_readers { Scope::Topology } else { Scope::Outside };
+    for wire in wires.iter().filter(|_| scope == Scope::Outside) {
+        if let Some(why) = readers.outsider_of(&wire.file.path) {
+            let help = "add `--assume-no-other-readers` if that is no cluster's";
+            unwired.insert(
+                wire.app.clone(),
+                format!("`{}` is not edited, since {why}; {help}", wire.file.path),
+            );
+        }
+    }
+    if !unwired.is_empty() {
+        return Ok(Verdict::Unwired(unwired));
+    }
+
     let objections = of_unproven_readers(&readers, &strips, taken, scope);
     keep_back(&mut strips, &objections, findings);
 
     // To keep one file can change what the strip of another does, so the proof is repeated.
-    while !strips.is_empty() {
-        let after = adopted.with_edits(strips.iter().map(|(_, edit)| edit))?;
+    loop {
+        let stripped: Vec<_> = strips.iter().map(|(_, edit)| edit).collect();
+        let edits = match wire::on_top(&stripped, &wires) {
+            Ok(edits) if edits.is_empty() => {
+                return Ok(Verdict::Proven { stripped: Vec::new(), edits });
+            }
+            Ok(edits) => edits,
+            Err(wire) => {
+                return Ok(Verdict::Unwired(
+                    [(wire.app.clone(), "its line does not go with the others".into())].into(),
+                ));
+            }
+        };
+
+        let after = adopted.with_edits(&edits)?;
+        let (before, delivery) = if request.wires {
+            (context.repository, Delivery::AsDeployed)
+        } else {
+            (adopted, Delivery::Assumed)
+        };
         let proof =
-            Proof { before: adopted, after: &after, assumed_files, renderer: Some(renderer) };
+            Proof { before, after: &after, assumed_files, renderer: Some(renderer), delivery };
         let mut changes = proof.changes();
         renderer.was_not_interrupted()?;
-
         changes.elsewhere.retain(|id, _| scope == Scope::Outside && !readers.is_of_topology(id));
+
+        let mut unwired = miswired(context.repository, &changes, &wires, taken);
         let objections = of_changes(&adopted.source, &changes, &strips);
+        if unwired.is_empty() && objections.is_empty() {
+            unwired = changed_by_wires(&changes, &wires);
+        }
+        if !unwired.is_empty() {
+            return Ok(Verdict::Unwired(unwired));
+        }
+
         if objections.is_empty() {
             changes.new_faults.into_result(())?;
             if changes.values.is_empty() && changes.elsewhere.is_empty() {
-                break;
+                return Ok(Verdict::Proven {
+                    stripped: stripped.into_iter().cloned().collect(),
+                    edits,
+                });
             }
             return Err(invalid("the strip would change a file that topogen itself reads").into());
         }
         keep_back(&mut strips, &objections, findings);
     }
+}
 
-    Ok(strips.into_iter().map(|(_, edit)| edit).collect())
+/// The wire of each release that needs one, and why each other has none.
+fn wires_for(context: Context, taken: &[Taken]) -> (Vec<Wire>, BTreeMap<AppId, String>) {
+    let (mut wires, mut unwired) = (Vec::new(), BTreeMap::new());
+
+    for Taken { file, .. } in taken.iter().filter(|_| context.request.wires) {
+        let Some(release) = file.deployed.as_ref().filter(|release| !release.is_wired) else {
+            continue;
+        };
+        match wire::plan(context.repository, file, &release.deployed) {
+            Ok(wire) => wires.push(wire),
+            Err(why) => _ = unwired.insert(file.id(), why.into()),
+        }
+    }
+    (wires, unwired)
+}
+
+/// The apps whose wire does not bring them their generated file, or brings it to others too.
+fn miswired(
+    repository: &Repository,
+    changes: &Changes,
+    wires: &[Wire],
+    taken: &[Taken],
+) -> BTreeMap<AppId, String> {
+    let mut unwired = BTreeMap::new();
+
+    for wire in wires {
+        let Some(Taken { file, .. }) = taken.iter().find(|taken| taken.file.id() == wire.app)
+        else {
+            continue;
+        };
+        let generated = wire::generated_path(repository, file);
+        let key = file.deployed.as_ref().map_or("", |release| &release.key);
+        let own = AppId { cluster: wire.app.cluster.clone(), app: key.into() };
+
+        // One Component has the patches of all a cluster's HelmReleases.
+        let is_for_one =
+            source::name_of(&generated) != "helmrelease.yaml" && file.resources().is_none();
+        let is_stranger = |(id, [before, after]): &(&AppId, &[BTreeSet<String>; 2])| {
+            (id.cluster != own.cluster || is_for_one && **id != own)
+                && after.contains(&generated)
+                && !before.contains(&generated)
+                && after.contains(&wire.file.path)
+        };
+
+        if let Some((AppId { cluster, app }, _)) = changes.files_read.iter().find(is_stranger) {
+            let why = format!(
+                "`{app}` in `{cluster}` shares `{}`, and would get this placement too",
+                wire.file.path
+            );
+            unwired.insert(wire.app.clone(), why);
+        } else if !changes.files_read.get(&own).is_some_and(|[_, after]| after.contains(&generated))
+        {
+            let why = format!(
+                "with a line in `{}`, its build fails or does not read the generated file",
+                wire.file.path
+            );
+            unwired.insert(wire.app.clone(), why);
+        }
+    }
+    unwired
+}
+
+/// Where no strip is to blame for a change, each wire that the changed release reads is.
+fn changed_by_wires(changes: &Changes, wires: &[Wire]) -> BTreeMap<AppId, String> {
+    let is_changed = |id: &AppId| changes.values.contains_key(id);
+    let is_read = |wire: &&Wire| {
+        let mut changed = changes.files_read.iter().filter(|(id, _)| is_changed(id));
+        changed.any(|(_, [_, after])| after.contains(&wire.file.path))
+    };
+
+    let mut blamed: Vec<_> = wires.iter().filter(|wire| is_changed(&wire.app)).collect();
+    if blamed.is_empty() {
+        blamed.extend(wires.iter().filter(is_read));
+    }
+    if blamed.is_empty() && (!changes.values.is_empty() || !changes.elsewhere.is_empty()) {
+        blamed.extend(wires);
+    }
+
+    let why = "with its generated file listed, what is deployed would change";
+    blamed.into_iter().map(|wire| (wire.app.clone(), why.into())).collect()
 }
 
 /// For each file that has one, a reader in `scope` for which no edit can be proven.

@@ -36,13 +36,25 @@ pub fn declared(chart: &Chart, values: &Node) -> Vec<Knob> {
 
     values.walk(&mut |path, key, node| {
         let Some(field) = Field::named_at_end_of(key) else { return node.as_map().is_some() };
-        candidates.add(KeyPath::new(path), field);
+        // A library's own values are defaults for the top of the chart that uses it.
+        let is_of_library =
+            chart.subcharts.iter().any(|(key, inner)| path[0].is(key) && is_library(inner));
+        candidates.add(KeyPath::new(&path[usize::from(is_of_library && path.len() > 1)..]), field);
 
         // A map that is named like a field may be a section, with the real fields inside.
         node.entries()
             .any(|(inner, _)| Field::named(inner).is_some_and(Field::is_selector_or_tolerations))
     });
     add_mentioned(chart, &KeyPath::default(), &mut candidates);
+
+    // A common library makes a workload of each controller, and takes its pod's options under `pod`.
+    let has_pod_options =
+        |(_, inner): &(String, Chart)| is_library(inner) && inner.templates.contains(".pod");
+    if chart.subcharts.iter().any(has_pod_options) {
+        for (name, _) in values.entries_at("controllers") {
+            candidates.add_under(&KeyPath::new(["controllers", name, "pod"]), &Field::OF_POD);
+        }
+    }
 
     candidates.into_knobs()
 }
@@ -66,11 +78,14 @@ fn add_mentioned(chart: &Chart, prefix: &KeyPath, candidates: &mut Candidates) {
 
     for (key, subchart) in &chart.subcharts {
         // A library's helpers are called with the values of the chart that uses it.
-        let is_library = subchart.description.text_at("type") == Some("library")
-            || !subchart.templates.contains("kind:");
-        let prefix = if is_library { prefix.clone() } else { prefix.child(key.as_str()) };
+        let has_only_helpers = is_library(subchart) || !subchart.templates.contains("kind:");
+        let prefix = if has_only_helpers { prefix.clone() } else { prefix.child(key.as_str()) };
         add_mentioned(subchart, &prefix, candidates);
     }
+}
+
+fn is_library(chart: &Chart) -> bool {
+    chart.description.text_at("type") == Some("library")
 }
 
 /// Keys that nothing need mention, in maps that look as if they describe pods. These are what break

@@ -9,6 +9,7 @@ use crate::diagnostic::{Findings, Result, Rule, invalid};
 use crate::features::adopt;
 use crate::release::Renderer;
 use crate::source::Edit;
+use crate::verify::Delivery;
 
 /// The edits to save: the profiles, and whatever keeps adopted pods as they are.
 ///
@@ -46,7 +47,14 @@ pub fn prove_edits(
 }
 
 fn changes(before: &Repository, after: &Repository) -> Changes {
-    Proof { before, after, assumed_files: &BTreeMap::new(), renderer: None }.changes()
+    Proof {
+        before,
+        after,
+        assumed_files: &BTreeMap::new(),
+        renderer: None,
+        delivery: Delivery::Assumed,
+    }
+    .changes()
 }
 
 fn refuse_lost_placements(

@@ -49,7 +49,7 @@ use crate::config::library::ChartProfile;
 use crate::config::placeholders::Placeholders;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
-use crate::diagnostic::{Finding, Findings, Result, Severity};
+use crate::diagnostic::{Finding, Findings, Result, Rule, Severity};
 use crate::release::Renderer;
 use crate::source::Edit;
 use crate::yaml::{self, Located};
@@ -85,23 +85,35 @@ pub fn learn_profiles(
     let mut profiles = Vec::new();
     for (result, remarks) in results {
         findings.extend(remarks);
-        if let Some(profile) = findings.record(result) {
-            profiles.push(profile);
-        }
+        profiles.extend(findings.record(result).flatten());
     }
     profiles
 }
 
+/// `None` for a chart with nothing to place.
 fn learn_profile(
     context: &LearnContext,
     name: &Name,
     uses: &[ChartUse],
     findings: &mut Findings,
-) -> Result<LearnedProfile> {
+) -> Result<Option<LearnedProfile>> {
     let library = &context.repository.library;
 
     // 1. Find the workloads, and the knobs that reach them.
     let survey = Survey::of(context, uses, findings)?;
+
+    if survey.workloads.is_empty()
+        && survey.runtime_knobs().is_empty()
+        && library.profile_file(name)?.is_none()
+    {
+        let message = format!(
+            "`{}` renders no workload, so the profile `{name}` is not written",
+            survey.chart_name
+        );
+        let help = "if values switch its workloads on, give those with `-f`";
+        findings.push(Rule::LeftAlone.finding(message).severity(Severity::Warning).help(help));
+        return Ok(None);
+    }
 
     // 2. Group them into components.
     let grouping = component::group(&survey.workloads);
@@ -129,7 +141,7 @@ fn learn_profile(
         }
         _ => Edit::create(library.new_profile_path(name), yaml::emit_compact(&node)),
     };
-    Ok(LearnedProfile { edit, summary })
+    Ok(Some(LearnedProfile { edit, summary }))
 }
 
 /// Warns where a new profile does not hold for a use that it was learned from.

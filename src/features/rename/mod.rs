@@ -18,6 +18,7 @@ use crate::config::topology::{self, Cluster};
 use crate::diagnostic::{Findings, Origin, Result, Rule, Severity, invalid};
 use crate::pools;
 use crate::source::Edit;
+use crate::verify::Delivery;
 use crate::yaml;
 
 /// A rename, and what it would do.
@@ -48,6 +49,7 @@ impl Rename<'_> {
 
         let renamed = repository.with_edits(&edits)?;
         let proof = Proof {
+            delivery: Delivery::Assumed,
             before: repository,
             after: &renamed,
             assumed_files: &BTreeMap::new(),

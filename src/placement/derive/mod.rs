@@ -12,6 +12,8 @@ mod target;
 mod tests;
 mod tolerations;
 
+pub use selection::Selection;
+
 use defaults::WithDefaults;
 use derivation::Derivation;
 use offered::NodeAffinityOutcome;

@@ -8,7 +8,7 @@ use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
 use crate::k8s::manifest::{self};
 use crate::release::render::kustomize::Kustomization;
-use crate::release::{Deployed, Deployer, Deployment, RenderError};
+use crate::release::{Deployed, Deployer, Deployment, RenderError, Wiring};
 use crate::source::{self, MANIFEST_EXTENSIONS};
 use crate::yaml::Located;
 
@@ -24,6 +24,12 @@ pub fn read(
 
         match gather(context, &paths) {
             Ok(gathered) => {
+                if let [folder] = &paths[..]
+                    && let Ok(Some(own)) = Kustomization::read(&context.repository.source, folder)
+                {
+                    blank.wiring = Wiring::Kustomization { span: own.content.span };
+                }
+
                 let first_span = gathered.objects.first().and_then(|first| first.span.clone());
                 blank.span = first_span.filter(|span| !span.is_in_render()).or(blank.span);
                 deployment.releases.extend(gathered.into_releases(&blank));

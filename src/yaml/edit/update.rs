@@ -74,7 +74,7 @@ impl Splices<'_> {
     }
 
     /// Adds the entries of `added` below the last entry of `map`.
-    fn append(&mut self, map: &Node, added: &Node) {
+    pub(super) fn append(&mut self, map: &Node, added: &Node) {
         let entries: Vec<_> =
             map.entries().filter_map(|(key, value)| entry_range(key, value)).collect();
         let (Some(first), Some(last)) = (entries.first(), entries.last()) else { return };
@@ -88,7 +88,7 @@ impl Splices<'_> {
     }
 
     /// `entries` as lines that start in the same column as `offset`.
-    fn indented(&self, entries: &Node, offset: usize) -> String {
+    pub(super) fn indented(&self, entries: &Node, offset: usize) -> String {
         let indent = " ".repeat(offset - self.file.line_start(offset));
         emit_compact(entries).lines().map(|line| format!("{indent}{line}\n")).collect()
     }

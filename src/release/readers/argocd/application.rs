@@ -10,7 +10,7 @@ use crate::release::Release;
 use crate::release::fields;
 use crate::release::readers::{Context, Objects};
 use crate::release::render::kustomize::Kustomization;
-use crate::release::{ChartRef, Deployed, RenderError};
+use crate::release::{ChartRef, Deployed, RenderError, Wiring};
 use crate::source;
 use crate::yaml::Node;
 
@@ -82,7 +82,10 @@ impl AppSource<'_> {
         } else if self.has_options_for("helm") || is_chart && !self.has_options_for("kustomize") {
             return Ok(vec![helm::release(self, ChartRef::Local(self.folder.clone()), blank)]);
         } else if let Some(kustomization) = Kustomization::read(source, &self.folder)? {
-            self.build(kustomization)?
+            let wiring = Wiring::Kustomization { span: kustomization.content.span.clone() };
+            return Ok(self
+                .build(kustomization)?
+                .into_releases(&Deployed { wiring, ..blank.clone() }));
         } else {
             directory::read(source, &self.folder, None)?
         };

@@ -266,7 +266,15 @@ fn wiring(app: &AppSource) -> Wiring {
         .and_then(|key| key.span.clone());
     let span = list.or(app.spec.span.clone()).filter(|span| !span.is_in_render());
     let owners = app.application.items_at("metadata.ownerReferences");
+    let all = sources_of(app.application);
     Wiring::ValueFiles {
+        source: all
+            .iter()
+            .position(|spec| {
+                spec.get("chart") == app.spec.get("chart")
+                    && spec.get("path") == app.spec.get("path")
+            })
+            .unwrap_or_default(),
         is_templated: span.is_none() || !owners.is_empty(),
         span,
         prefix: in_own_repository.map(|prefix| format!("/{prefix}")).or(through_ref),

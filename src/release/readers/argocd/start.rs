@@ -8,7 +8,7 @@ use super::destination::{Cluster, Site};
 use super::object::NAMESPACE;
 use super::{cluster_secret, directory};
 use crate::config::topology::Destination;
-use crate::diagnostic::{Result, invalid};
+use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::manifest;
 use crate::k8s::manifest::Manifest;
 use crate::release::readers::glob::Glob;
@@ -19,9 +19,13 @@ use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, RenderError, Val
 use crate::source::{self, Entry, MANIFEST_EXTENSIONS, Source};
 use crate::yaml::Located;
 
+type Broken = Vec<(String, Findings)>;
+
 pub struct Start {
     path: String,
     pub objects: Objects,
+    /// The files that can't be read, each with its fault.
+    broken: Broken,
     pub registered: Vec<Arc<Destination>>,
 }
 
@@ -29,12 +33,13 @@ pub struct Start {
 pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Start> {
     let source = &context.repository.source;
 
+    let mut broken = Broken::new();
     let objects = if path.ends_with(".tgz") || source.has_file(&source::join(&path, "Chart.yaml")) {
         render(context, &path, values)
     } else if !values.is_empty() {
         return Err(invalid(format!("`values` are for a chart, and `{path}` is none")).into());
     } else if source.is_folder(&path) {
-        in_folder(context, &path)
+        in_folder(context, &path, &mut broken)
     } else {
         Ok(in_files(source, &path)?)
     };
@@ -45,7 +50,7 @@ pub fn read(context: &Context, path: String, values: Vec<String>) -> Result<Star
         }
         objects => objects?,
     };
-    Ok(Start { path, registered: cluster_secret::all_in(&objects.objects), objects })
+    Ok(Start { path, broken, registered: cluster_secret::all_in(&objects.objects), objects })
 }
 
 fn in_files(source: &Source, path: &str) -> Result<Objects> {
@@ -76,7 +81,11 @@ fn render(
 }
 
 /// The files at any depth, but for those of charts. A kustomization answers for its folder.
-fn in_folder(context: &Context, folder: &str) -> std::result::Result<Objects, RenderError> {
+fn in_folder(
+    context: &Context,
+    folder: &str,
+    broken: &mut Broken,
+) -> std::result::Result<Objects, RenderError> {
     let source = &context.repository.source;
     if let Some(kustomization) = Kustomization::read(source, folder)? {
         return context.build(&kustomization);
@@ -89,13 +98,15 @@ fn in_folder(context: &Context, folder: &str) -> std::result::Result<Objects, Re
         if name.starts_with('.') || source.has_file(&source::join(&path, "Chart.yaml")) {
             continue;
         } else if entry == Entry::Folder {
-            objects.extend(in_folder(context, &path)?);
+            objects.extend(in_folder(context, &path, broken)?);
         } else if source.is_folder(&path) {
             for file in source.files_under(&path, MANIFEST_EXTENSIONS)? {
                 directory::add_file(source, &file, &mut objects)?;
             }
-        } else if source::stem(&name, MANIFEST_EXTENSIONS).is_some() {
-            directory::add_file(source, &path, &mut objects)?;
+        } else if source::stem(&name, MANIFEST_EXTENSIONS).is_some()
+            && let Err(faults) = directory::add_file(source, &path, &mut objects)
+        {
+            broken.push((path, faults));
         }
     }
     Ok(objects)
@@ -135,7 +146,7 @@ impl Start {
         }
 
         let mut nothing = None;
-        if others.is_empty() && own.left_out.is_empty() {
+        if others.is_empty() && own.left_out.is_empty() && self.broken.is_empty() {
             let cause = if has_no_application {
                 format!("`{}` gives no Application and no ApplicationSet", self.path)
             } else {
@@ -151,6 +162,18 @@ impl Start {
         let is_only_context = !context.has_workload(&own.objects);
         let mut releases = own.into_releases(&Deployed { is_only_context, ..blank });
         releases.extend(nothing);
+
+        for (path, faults) in &self.broken {
+            let span = faults.first().and_then(|fault| fault.span.as_ref());
+            let file = Deployed::of_kind(
+                Deployer::ArgoCd,
+                "File",
+                source::name_of(path),
+                source::folder_of(path),
+                span,
+            );
+            releases.push(file.failed(faults.clone().into()));
+        }
         releases
     }
 }

@@ -38,7 +38,7 @@ use super::{Context, endless};
 use crate::diagnostic::{Result, limits};
 use crate::k8s::manifest::Manifest;
 use crate::release::fields;
-use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
+use crate::release::{Deployed, Deployer, Deployment, Release, RenderError, Wiring};
 use crate::workload::Identity;
 use crate::yaml::Located;
 
@@ -195,6 +195,7 @@ impl Flux<'_> {
                     is_only_context: (!objects.objects.is_empty() || !objects.left_out.is_empty())
                         && !self.context.has_workload(&objects.objects),
                     namespace: "default".into(),
+                    wiring: holder.as_ref().map_or(Wiring::Unknown, |holder| holder.wiring.clone()),
                     ..blank.clone()
                 };
                 Followed {
