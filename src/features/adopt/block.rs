@@ -59,7 +59,7 @@ pub enum Subject {
     },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reach {
     /// For the path of each block, the workloads that it reaches, as a profile names them.
     pub workloads: BTreeMap<KeyPath, BTreeSet<String>>,

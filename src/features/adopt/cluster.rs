@@ -8,6 +8,7 @@ use super::block::{HandWritten, Reach, Taken};
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::{Candidates, ChosenProfile};
+use super::reach::Reaches;
 use super::{Request, defaults, describe, manifests, reach, removal, wire};
 use crate::change::proof::{AppId, Proof, Said};
 use crate::config::repository::Repository;
@@ -30,6 +31,7 @@ pub struct Context<'a> {
     pub request: &'a Request<'a>,
     pub assumed_files: &'a BTreeMap<AppId, String>,
     pub other_clusters: &'a OtherClusters<'a>,
+    pub reaches: &'a Reaches,
 }
 
 pub struct ClusterAdoption {
@@ -103,7 +105,15 @@ impl ClusterAdoption {
             if file.resources().is_some() {
                 file.reach = Some(Reach::default());
             } else if !file.blocks.is_empty() {
-                reach::find(&repository, context.renderer, &plan, app, file, &mut findings)?;
+                reach::find(
+                    &repository,
+                    context.renderer,
+                    context.reaches,
+                    &plan,
+                    app,
+                    file,
+                    &mut findings,
+                )?;
             }
             if context.request.wires && file.reach.is_none() && !file.blocks.is_empty() {
                 findings.push(

@@ -45,7 +45,7 @@ use crate::diagnostic::{Findings, Origin, Result};
 use crate::generate;
 use crate::pools::OtherClusters;
 use crate::release::Renderer;
-use crate::source::{Edit, Source};
+use crate::source::{Edit, Memo, Source};
 
 pub struct Request<'a> {
     /// Without one, the values are those of the deployed releases.
@@ -118,7 +118,14 @@ pub fn adopt(
 
     // 2. See what their blocks come to.
     let other_clusters = &OtherClusters::new(repository);
-    let context = Context { repository, renderer, request, assumed_files, other_clusters };
+    let context = Context {
+        repository,
+        renderer,
+        request,
+        assumed_files,
+        other_clusters,
+        reaches: &Memo::default(),
+    };
     let mut clusters = Vec::new();
     for (name, files) in by_cluster(selected) {
         clusters.push(ClusterAdoption::inspect(context, name, files, findings)?);
@@ -175,13 +182,14 @@ fn complete(
         taken.extend(cluster.taken(&adopted, findings)?);
     }
 
-    let (mut generated, mut stripped, mut edited) = Default::default();
+    let (mut generated, mut stripped, mut edited) = (Vec::new(), Vec::new(), Vec::new());
     if request.strips && !taken.is_empty() {
         generated = generated_files(&adopted, &taken)?;
-        (stripped, edited) = match strip::prove(context, &adopted, &taken, findings)? {
-            Verdict::Proven { stripped, edits } => (stripped, edits),
-            Verdict::Unwired(unwired) => return Ok(Err(unwired)),
-        };
+        (stripped, edited) =
+            match strip::prove(context, &adopted.with_edits(&generated)?, &taken, findings)? {
+                Verdict::Proven { stripped, edits } => (stripped, edits),
+                Verdict::Unwired(unwired) => return Ok(Err(unwired)),
+            };
     }
 
     let lines = Lines::of(&repository.source, &own_files, &stripped, &edited);

@@ -11,9 +11,13 @@ use crate::placement::{PlacedApp, Plan};
 use crate::release::LayerOrigin;
 use crate::release::readers::helm_block;
 use crate::release::render::helm::Pass;
-use crate::release::{HelmRelease, RenderError, Renderer, ValuesLayer, probe};
+use crate::release::{ChartRef, HelmRelease, RenderError, Renderer, ValuesLayer, probe};
+use crate::source::Memo;
 use crate::workload::{Reader, Workload};
 use crate::yaml::{self, Node};
+
+/// By a chart and its values. Releases that differ only in their names share one render.
+pub type Reaches = Memo<(ChartRef, String), std::result::Result<Reach, RenderError>>;
 
 /// Leaves out each block that the release does not end up with. The generated file comes last, and
 /// would bring it back.
@@ -62,6 +66,7 @@ pub fn drop_overridden(
 pub fn find(
     repository: &Repository,
     renderer: &Renderer,
+    reaches: &Reaches,
     plan: &Plan,
     app: &PlacedApp,
     file: &mut HandWritten,
@@ -78,14 +83,24 @@ pub fn find(
         Ok(reader.render(&text, &[])?.workloads)
     };
 
-    // A chart's schema may refuse the sentinels. Nothing is then known to be reached.
-    let rendered = match render(&release.with(ValuesLayer::Inline(sentinels(file)))) {
-        Err(RenderError::Refused { .. }) => render(&release),
-        rendered => rendered,
+    let probed = release.with(ValuesLayer::Inline(sentinels(file)));
+    let find_reach = || {
+        // A chart's schema may refuse the sentinels. Nothing is then known to be reached.
+        let workloads = match render(&probed) {
+            Err(RenderError::Refused { .. }) => render(&release),
+            rendered => rendered,
+        };
+        Ok(Reach::of(file, &release.name, &workloads?))
     };
 
-    match rendered {
-        Ok(workloads) => file.reach = Some(Reach::of(file, &release.name, &workloads)),
+    let reach = match probed.resolve(&repository.source) {
+        Ok(values) if release.post_renderers.is_empty() => {
+            reaches.get((release.chart.clone(), yaml::emit(&values.merged())), find_reach)
+        }
+        _ => find_reach(),
+    };
+    match reach {
+        Ok(reach) => file.reach = Some(reach),
         Err(error) => findings.extend(not_compared(error, file)),
     }
     file.chart_name = renderer.chart(repository, &release).ok().map(|chart| chart.name().into());

@@ -48,14 +48,8 @@ pub fn prove(
 
     let readers = Readers::find(adopted, renderer);
     let scope = if request.assumes_no_other_readers { Scope::Topology } else { Scope::Outside };
-    for wire in wires.iter().filter(|_| scope == Scope::Outside) {
-        if let Some(why) = readers.outsider_of(&wire.file.path) {
-            let help = "add `--assume-no-other-readers` if that is no cluster's";
-            unwired.insert(
-                wire.app.clone(),
-                format!("`{}` is not edited, since {why}; {help}", wire.file.path),
-            );
-        }
+    if scope == Scope::Outside {
+        unwired.extend(shared_with_outsiders(&readers, &wires));
     }
     if !unwired.is_empty() {
         return Ok(Verdict::Unwired(unwired));
@@ -128,6 +122,16 @@ fn wires_for(context: Context, taken: &[Taken]) -> (Vec<Wire>, BTreeMap<AppId, S
         }
     }
     (wires, unwired)
+}
+
+/// The apps whose wire is in a file that a cluster outside the topology may read too.
+fn shared_with_outsiders(readers: &Readers, wires: &[Wire]) -> BTreeMap<AppId, String> {
+    let objection_to = |wire: &Wire| {
+        let (path, why) = (&wire.file.path, readers.outsider_of(&wire.file.path)?);
+        let remedy = "add `--assume-no-other-readers` if that is no cluster's";
+        Some((wire.app.clone(), format!("`{path}` is not edited, since {why}; {remedy}")))
+    };
+    wires.iter().filter_map(objection_to).collect()
 }
 
 /// The apps whose wire does not bring them their generated file, or brings it to others too.

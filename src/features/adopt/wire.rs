@@ -19,6 +19,8 @@ use crate::yaml::{self, KeyPath, Node, Step};
 /// The name of the source that lends this repository's files to a remote chart.
 const REF: &str = "topogen";
 
+const NO_LIST: &str = "it has no list that the generated file could be added to";
+
 pub struct Wire {
     pub app: AppId,
     pub file: Arc<File>,
@@ -72,8 +74,6 @@ pub fn plan(
     file: &HandWritten,
     deployed: &Deployed,
 ) -> Result<Wire, &'static str> {
-    const NO_LIST: &str = "it has no list that the generated file could be added to";
-
     let generated = generated_path(repository, file);
     let place = match &deployed.wiring {
         Wiring::ValueFiles { .. } => deployed.span.as_ref(),
@@ -89,50 +89,7 @@ pub fn plan(
     let change = if let Wiring::Terraform { .. } = deployed.wiring {
         in_terraform(place, &generated)?
     } else {
-        let documents = yaml::parse_values(&place.file).map_err(|_| "it is a template")?;
-        let document = documents.iter().rposition(|one| {
-            one.span.as_ref().is_some_and(|span| span.range().start <= place.range().start)
-        });
-        let document = document.ok_or(NO_LIST)?;
-        let written = &documents[document];
-
-        let additions = match &deployed.wiring {
-            Wiring::ValueFiles { .. } if file.resources().is_none() => {
-                in_application(repository, file, deployed, written)?
-            }
-            Wiring::Components { entry, copy: None, .. }
-                if written.text_at("kind") == Some("Kustomization") =>
-            {
-                let entry = if file.resources().is_some() {
-                    source::join(entry, &file.app)
-                } else {
-                    entry.clone()
-                };
-                vec![item(["spec", "components"], &entry)]
-            }
-            Wiring::Kustomization { .. } => {
-                let entry = source::path_between(
-                    source::folder_of(&place.file.path),
-                    source::folder_of(&generated),
-                );
-                vec![item(["components"], &entry)]
-            }
-            Wiring::Helmfile { folder, .. } => {
-                let index = written
-                    .items_at("releases")
-                    .iter()
-                    .position(|release| release.span == deployed.span)
-                    .ok_or("a template makes it")?;
-                let list = KeyPath::new([
-                    Step::from("releases"),
-                    Step::Index(index),
-                    Step::from("values"),
-                ]);
-                vec![Addition::Item(list, source::path_between(folder, &generated).as_str().into())]
-            }
-            _ => return Err(NO_LIST),
-        };
-        Change::Yaml { document, additions }
+        in_yaml(repository, file, deployed, place)?
     };
 
     let wire = Wire { app: file.id(), file: Arc::clone(&place.file), change };
@@ -140,6 +97,57 @@ pub fn plan(
         .apply_to(&wire.file.text)
         .ok_or("the line can't be added without changing other values")?;
     Edit::obstacle(&wire.file, &text).map_or(Ok(wire), Err)
+}
+
+/// `place` is in the document to change.
+fn in_yaml(
+    repository: &Repository,
+    file: &HandWritten,
+    deployed: &Deployed,
+    place: &Span,
+) -> Result<Change, &'static str> {
+    let generated = generated_path(repository, file);
+    let documents = yaml::parse_values(&place.file).map_err(|_| "it is a template")?;
+    let document = documents.iter().rposition(|one| {
+        one.span.as_ref().is_some_and(|span| span.range().start <= place.range().start)
+    });
+    let document = document.ok_or(NO_LIST)?;
+    let written = &documents[document];
+
+    let additions = match &deployed.wiring {
+        Wiring::ValueFiles { .. } if file.resources().is_none() => {
+            in_application(repository, file, deployed, written)?
+        }
+        Wiring::Components { entry, copy: None, .. }
+            if written.text_at("kind") == Some("Kustomization") =>
+        {
+            let entry = if file.resources().is_some() {
+                source::join(entry, &file.app)
+            } else {
+                entry.clone()
+            };
+            vec![item(["spec", "components"], &entry)]
+        }
+        Wiring::Kustomization { .. } => {
+            let entry = source::path_between(
+                source::folder_of(&place.file.path),
+                source::folder_of(&generated),
+            );
+            vec![item(["components"], &entry)]
+        }
+        Wiring::Helmfile { folder, .. } => {
+            let index = written
+                .items_at("releases")
+                .iter()
+                .position(|release| release.span == deployed.span)
+                .ok_or("a template makes it")?;
+            let list =
+                KeyPath::new([Step::from("releases"), Step::Index(index), Step::from("values")]);
+            vec![Addition::Item(list, source::path_between(folder, &generated).as_str().into())]
+        }
+        _ => return Err(NO_LIST),
+    };
+    Ok(Change::Yaml { document, additions })
 }
 
 fn item<const N: usize>(list: [&str; N], text: &str) -> Addition {

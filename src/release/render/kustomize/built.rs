@@ -137,7 +137,11 @@ fn adopt_where_untraced(built: &mut Node, written: &Node) {
     }
 
     for (key, inner) in written.entries() {
-        if built.as_map().is_some() && built.get(key).is_some() {
+        if let Some((index, own_key, _)) = built.as_map().and_then(|map| map.get_full(key)) {
+            if own_key.span.as_ref().is_none_or(Span::is_in_render) {
+                // Keys are equal by their text, so this changes only the span.
+                _ = built.map_mut().replace_index(index, key.clone());
+            }
             adopt_where_untraced(built.child_mut(key), inner);
         }
     }
