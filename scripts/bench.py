@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|manifests|terraform|import|regenerate|revision]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|adopt|manifests|terraform|import|regenerate|revision]...
 
 `verify` and `flux` need TOPOGEN_CHARTS, a folder of real charts with their dependencies.
 """
@@ -279,6 +279,40 @@ def bench_hub(topogen: str, scratch: Path) -> None:
         compare(what, processor_time([*large, *options]), processor_time([*small, *options]), 12, pairs)
 
 
+def bench_adopt(topogen: str, scratch: Path) -> None:
+    """Forty Applications of ten charts, each with a selector and a toleration in a values file of its own."""
+    root, copy = scratch / "fleet", scratch / "copy"
+    (root / "topology").mkdir(parents=True)
+    (root / "topology/c.yaml").write_text(pools(12) + "deploy: [{argocd: argocd}]\n")
+    (root / "topogen.toml").write_text('[sources]\n"https://git.example.org/fleet" = "."\n')
+
+    for chart in (f"chart-{n}" for n in range(10)):
+        shutil.copytree(SMALL_CHART, root / "charts" / chart)
+        (root / "charts" / chart / "Chart.yaml").write_text(f"apiVersion: v2\nname: {chart}\nversion: 1.0.0\n")
+    for n in range(40):
+        toleration = {"key": "dedicated", "operator": "Equal", "value": f"pool-{n % 12}", "effect": "NoSchedule"}
+        values = {"site": f"app-{n}", "nodeSelector": {"dedicated": f"pool-{n % 12}"}, "tolerations": [toleration]}
+        (root / f"app-{n}.yaml").write_text(json.dumps(values, indent=2))
+
+        source = {"repoURL": "https://git.example.org/fleet", "path": f"charts/chart-{n % 10}", "helm": {"valueFiles": [f"/app-{n}.yaml"]}}
+        spec: dict[str, object] = {"destination": {"name": "in-cluster", "namespace": f"app-{n}"}, "source": source}
+        write_object(root / f"argocd/app-{n}.yaml", "argoproj.io/v1alpha1", "Application", f"app-{n}", "argocd", spec)
+
+    def cold(*command: str) -> float:
+        forget()
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(root, copy)
+        return run([topogen, "-C", copy, *command, "--offline", "--jobs=2"]).seconds
+
+    def adopt() -> float:
+        seconds = cold("adopt", "--write", "--strip")
+        if any("dedicated" in path.read_text() for path in copy.glob("app-*.yaml")):
+            sys.exit("failed: a block was left")
+        return seconds
+
+    compare("adopt 40 apps of 10 charts / a cold verify", adopt, lambda: cold("verify"), 4, pairs=3)
+
+
 WORKLOAD = """---
 apiVersion: apps/v1
 kind: {kind}
@@ -430,6 +464,7 @@ def main() -> None:
         "flux": bench_flux,
         "cache": bench_cache,
         "hub": bench_hub,
+        "adopt": bench_adopt,
         "manifests": bench_manifests,
         "terraform": bench_terraform,
         "import": bench_import,

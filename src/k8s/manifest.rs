@@ -141,3 +141,12 @@ fn item_kind(document: &Node) -> Option<&str> {
     }
     Some(kind)
 }
+
+/// The `apiVersion` of one of Kubernetes' own workloads, which a topology need not spell out.
+pub fn usual_version(kind: &str) -> Option<&'static str> {
+    match kind {
+        "Deployment" | "StatefulSet" | "DaemonSet" => Some("apps/v1"),
+        "Job" | "CronJob" => Some("batch/v1"),
+        _ => None,
+    }
+}

@@ -17,6 +17,7 @@ use crate::placement::{self, Plan};
 use crate::pools;
 use crate::release::RenderError;
 use crate::release::apps::{self, ClusterApps, KnownFrom};
+use crate::release::readers::BROKEN_FILE;
 use crate::release::readers::references::{DEPLOYER_KINDS, Named, Reads, References};
 use crate::release::render::facts::Question;
 use crate::release::render::helm::Pass;
@@ -302,6 +303,10 @@ impl<'a> Readers<'a> {
                     })
                     .collect();
                 (error.reason(), Reads::of(source, &named))
+            }
+            (Err(error), None) if deployed.object.kind == BROKEN_FILE => {
+                let path = source::join(&deployed.object.namespace, &deployed.object.name);
+                (error.reason(), references.at_any_depth(&references.in_broken_file(&path)))
             }
             (Err(error), None) => (error.reason(), Reads::Anything),
         };

@@ -176,6 +176,10 @@ impl ValuesStack {
         self.files.push(path.into());
     }
 
+    pub fn objects(&self) -> &[Manifest] {
+        &self.objects
+    }
+
     pub fn has_files(&self) -> bool {
         !self.files.is_empty()
     }
@@ -186,7 +190,7 @@ impl ValuesStack {
     }
 
     /// All that its deployer has read, with the files of its own objects.
-    pub(super) fn all_files(&self) -> BTreeSet<String> {
+    pub fn all_files(&self) -> BTreeSet<String> {
         self.files_read.iter().flatten().chain(&self.object_files).cloned().collect()
     }
 

@@ -79,6 +79,7 @@ impl HelmSpec {
 pub struct Resource {
     /// Manifests, or a `.j2` template of them. They go whole to `resources.yaml`.
     pub file: Option<Located<String>>,
+    /// Not needed for a Deployment, StatefulSet, DaemonSet, Job or CronJob.
     pub api_version: Option<String>,
     /// The kind of a resource that is defined elsewhere. A patch goes to `patches.yaml`.
     pub kind: Option<String>,

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
+use super::Request;
 use crate::change::proof::AppId;
 use crate::config::library::ValueFormat;
 use crate::config::topology::Deliver;
@@ -41,10 +42,18 @@ pub struct DeployedRelease {
     pub key: String,
     /// A source by which another Application of the cluster names this repository.
     pub usual_source: Option<Node>,
-    /// It reads its generated file already.
-    pub is_wired: bool,
+    pub listing: Listing,
     /// The keys by which an entry is tied to it.
     pub entry: Node,
+}
+
+/// Whether a release reads its generated file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Listed,
+    Missing,
+    /// Only its entry tells of the release, so there is no deployer's file to look at or to edit.
+    Unknown,
 }
 
 /// What the blocks are part of.
@@ -184,6 +193,13 @@ impl HandWritten {
             Subject::Chart(_) => None,
             Subject::Workloads { resources, .. } => Some(resources),
         }
+    }
+
+    /// Its release, if `request` is to add the generated file to that.
+    pub fn to_wire(&self, request: &Request) -> Option<&DeployedRelease> {
+        self.deployed
+            .as_ref()
+            .filter(|release| request.wires && release.listing == Listing::Missing)
     }
 
     pub fn id(&self) -> AppId {

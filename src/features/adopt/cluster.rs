@@ -9,6 +9,7 @@ use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::{Candidates, ChosenProfile};
 use super::reach::Reaches;
+use super::strip::Refusal;
 use super::{Request, defaults, describe, manifests, reach, removal, wire};
 use crate::change::proof::{AppId, Proof, Said};
 use crate::config::repository::Repository;
@@ -115,7 +116,10 @@ impl ClusterAdoption {
                     &mut findings,
                 )?;
             }
-            if context.request.wires && file.reach.is_none() && !file.blocks.is_empty() {
+            if file.to_wire(context.request).is_some()
+                && file.reach.is_none()
+                && !file.blocks.is_empty()
+            {
                 findings.push(
                     file.leave_alone(
                         "its release can't be rendered, so no edit of it can be proven",
@@ -202,7 +206,7 @@ impl ClusterAdoption {
         draft.edit().map(Some)
     }
 
-    /// Takes back an app that could not be wired.
+    /// Takes back an app whose edits are not proven.
     ///
     /// A chart's objects may have had no namespace before kustomize gave them one, and a patch must then
     /// name none. So those get a second try.
@@ -210,7 +214,7 @@ impl ClusterAdoption {
         &mut self,
         repository: &Repository,
         app: &str,
-        why: &str,
+        refusal: Refusal,
         findings: &mut Findings,
     ) {
         let apps = self.draft.topology.child_mut("apps");
@@ -224,7 +228,8 @@ impl ClusterAdoption {
         };
 
         let resources = apps.at([app, "resources"]).map(Node::items).unwrap_or_default();
-        if self.adopted.contains_key(app)
+        if matches!(refusal, Refusal::Unwired(_))
+            && self.adopted.contains_key(app)
             && resources.iter().any(|entry| entry.get("namespace").is_some())
         {
             let mut resources = resources.to_vec();
@@ -237,6 +242,14 @@ impl ClusterAdoption {
         if self.adopted.remove(app).is_some() {
             apps.remove(app);
         }
+        let why = match refusal {
+            Refusal::Unwired(why) => why,
+            Refusal::Unstripped(finding) => {
+                file.blocks.clear();
+                return findings.push(*finding);
+            }
+        };
+
         let by_hand = file
             .deployed
             .as_ref()

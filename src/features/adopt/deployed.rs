@@ -1,7 +1,7 @@
 //! Finds the hand-written blocks of the releases that are deployed: in their values files, their inline
 //! values and their manifests.
 
-use super::block::{DeployedRelease, HandWritten, Subject};
+use super::block::{DeployedRelease, HandWritten, Listing, Subject};
 use super::{Request, manifests};
 use crate::config::repository::Repository;
 use crate::config::topology::{Deliver, Name};
@@ -178,9 +178,28 @@ fn of_chart(
         }
     }
 
+    values.keep_only_written_out(deployed.wiring.deliver(), findings);
+
+    let listing = match app.known_from {
+        KnownFrom::Deployment if release.has_generated() => Listing::Listed,
+        KnownFrom::Deployment => Listing::Missing,
+        _ => Listing::Unknown,
+    };
+    values.deployed = Some(DeployedRelease {
+        subject: Subject::Chart(release.without_generated().into()),
+        deployed: Deployed::clone(deployed),
+        key: app.key.clone(),
+        usual_source: None,
+        listing,
+        entry: start_of_entry(app, deployed),
+    });
+    Ok(Some(values))
+}
+
+/// The keys that tie an entry to this release.
+fn start_of_entry(app: &App, deployed: &Deployed) -> Node {
     let mut entry = Node::empty_map();
     let deliver = deployed.wiring.deliver();
-    values.keep_only_written_out(deliver, findings);
     if deliver != app.entry.map(|entry| entry.app.deliver).unwrap_or_default() {
         entry.set(["deliver"], Node::of(&deliver));
     }
@@ -191,16 +210,7 @@ fn of_chart(
         );
     }
 
-    let is_wired = app.known_from == KnownFrom::Deployment && release.has_generated();
-    values.deployed = Some(DeployedRelease {
-        subject: Subject::Chart(release.without_generated().into()),
-        deployed: Deployed::clone(deployed),
-        key: app.key.clone(),
-        usual_source: None,
-        is_wired,
-        entry,
-    });
-    Ok(Some(values))
+    entry
 }
 
 /// An Application may list its chart's own `values.yaml`. What that sets is a default.

@@ -4,6 +4,7 @@ use super::block::HandWritten;
 use super::placement::{self, KEPT_AS_IT_IS};
 use super::profile::{ChosenProfile, component_at};
 use crate::diagnostic::{Findings, Rule};
+use crate::k8s::manifest;
 use crate::platform::Inventory;
 use crate::pools::OtherClusters;
 use crate::yaml::{KeyPath, Node};
@@ -95,6 +96,12 @@ pub fn compose_resources(
             if let Some(value) = reference.dig(key) {
                 resource.set([key.trim_start_matches("metadata.")], value.clone());
             }
+        }
+
+        if manifest::usual_version(resource.text_at("kind").unwrap_or_default())
+            == resource.text_at("apiVersion")
+        {
+            resource.remove("apiVersion");
         }
 
         resource.merge(&block_placement(file, path, inventory, style));

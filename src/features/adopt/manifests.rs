@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::block::{DeployedRelease, HandWritten, Subject};
+use super::block::{DeployedRelease, HandWritten, Listing, Subject};
 use super::placement::pool_labels;
 use crate::config::library::Kinds;
 use crate::config::repository::Repository;
@@ -57,12 +57,13 @@ pub fn read(
     let mut file = HandWritten::of_layers(cluster, app, path, &[values], findings);
 
     let is_wired = deployed.files_read.contains(&patches_path(repository, &file));
+    let listing = if is_wired { Listing::Listed } else { Listing::Missing };
     file.deployed = Some(DeployedRelease {
         subject: Subject::Workloads { resources, chart_keys },
         deployed: deployed.clone(),
         key: key.into(),
         usual_source: None,
-        is_wired,
+        listing,
         entry: Node::empty_map(),
     });
     Some(file)

@@ -31,11 +31,11 @@ mod wire;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
-use block::{DeployedRelease, HandWritten, Taken};
+use block::{DeployedRelease, HandWritten, Listing, Taken};
 use cluster::{ClusterAdoption, Context};
 pub use keep::keep_as_adopted;
 use serde::Serialize;
-use strip::Verdict;
+use strip::{Refusal, Verdict};
 
 use crate::change::proof::AppId;
 use crate::config::pattern::Pattern;
@@ -149,30 +149,30 @@ pub fn adopt(
     // 5. Generate, wire and strip. Each round but the last takes back an app.
     loop {
         let mut remarks = Findings::default();
-        let unwired = match complete(context, &clusters, &mut remarks)? {
+        let refused = match complete(context, &clusters, &mut remarks)? {
             Ok(adoption) => {
                 findings.extend(remarks);
                 renderer.was_not_interrupted()?;
                 return Ok(adoption);
             }
-            Err(unwired) => unwired,
+            Err(refused) => refused,
         };
 
-        for (AppId { cluster, app }, why) in unwired {
+        for (AppId { cluster, app }, refusal) in refused {
             if let Some(cluster) = clusters.iter_mut().find(|known| known.name.as_str() == cluster)
             {
-                cluster.withdraw(repository, &app, &why, findings);
+                cluster.withdraw(repository, &app, refusal, findings);
             }
         }
     }
 }
 
-/// All the edits for the apps that are adopted so far, or else those of them that can't be wired.
+/// All the edits for the apps that are adopted so far, or else those of them that must be taken back.
 fn complete(
     context: Context,
     clusters: &[ClusterAdoption],
     findings: &mut Findings,
-) -> Result<std::result::Result<Adoption, BTreeMap<AppId, String>>> {
+) -> Result<std::result::Result<Adoption, BTreeMap<AppId, Refusal>>> {
     let Context { repository, request, .. } = context;
     let own_files = own_files(clusters)?;
     let adopted = repository.with_edits(&own_files)?;
@@ -188,7 +188,7 @@ fn complete(
         (stripped, edited) =
             match strip::prove(context, &adopted.with_edits(&generated)?, &taken, findings)? {
                 Verdict::Proven { stripped, edits } => (stripped, edits),
-                Verdict::Unwired(unwired) => return Ok(Err(unwired)),
+                Verdict::Refused(refused) => return Ok(Err(refused)),
             };
     }
 
@@ -245,8 +245,9 @@ impl Lines {
 
 impl Adopted {
     fn of(context: Context, Taken { file, paths }: &Taken, strips: &[Edit]) -> Self {
-        let unwired =
-            file.deployed.as_ref().filter(|release| !release.is_wired && !context.request.wires);
+        let unwired = file.deployed.as_ref().filter(|release| {
+            release.listing != Listing::Listed && file.to_wire(context.request).is_none()
+        });
         let step = |release: &DeployedRelease| {
             wire::instruction(context.repository, file, &release.deployed.wiring)
         };

@@ -1,6 +1,6 @@
 //! Removes adopted keys from the files that have them: values files, and deployers' objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::block::{HandWritten, Subject, Taken};
@@ -10,6 +10,9 @@ use crate::release::values_file::Setting;
 use crate::source::{Edit, Entry, Source};
 use crate::yaml::edit::Splices;
 use crate::yaml::{self, KeyPath, Node, Step};
+
+pub const STILL_ADOPTED: &str =
+    "its blocks are adopted all the same, so change them in the topology from now on";
 
 /// The keys to remove from one file.
 struct Removals<'a> {
@@ -58,6 +61,13 @@ pub fn edits<'a>(
         }
     }
     Ok(edits)
+}
+
+/// The files that have the taken keys.
+pub fn files_of<'a>(taken: &Taken<'a>) -> BTreeSet<&'a str> {
+    let keys = keys_to_remove(taken.file, &taken.paths);
+    let spans = keys.into_iter().filter_map(|(key, _)| key.span.as_ref());
+    spans.filter(|span| !span.is_in_render()).map(|span| span.file.path.as_str()).collect()
 }
 
 /// Why the file at `path` is not this repository's to edit.
@@ -157,5 +167,5 @@ pub fn not_stripped(owner: &HandWritten, what: &str, why: &str) -> Finding {
     owner
         .finding(Rule::LeftAlone, format!("`{what}` is not stripped: {why}"))
         .severity(Severity::Warning)
-        .help("its blocks are adopted, and do no harm where they are")
+        .help(STILL_ADOPTED)
 }

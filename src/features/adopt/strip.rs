@@ -10,7 +10,7 @@ use super::removal::{self, not_stripped};
 use super::wire::{self, Wire};
 use crate::change::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
 use crate::config::repository::Repository;
-use crate::diagnostic::{Findings, Result, invalid};
+use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::source::{self, Edit, Source};
 use crate::verify::Delivery;
 
@@ -27,8 +27,21 @@ struct Objection {
 pub enum Verdict {
     /// The stripped files by themselves, and all the edits together.
     Proven { stripped: Vec<Edit>, edits: Vec<Edit> },
-    /// These apps must be taken back first, each for its reason.
-    Unwired(BTreeMap<AppId, String>),
+    /// These apps must be taken back first.
+    Refused(BTreeMap<AppId, Refusal>),
+}
+
+pub enum Refusal {
+    /// Its release can't be wired, for this reason.
+    Unwired(String),
+    /// All its blocks must stay. A generated file would then override them, and mislead who edits them.
+    Unstripped(Box<Finding>),
+}
+
+impl Verdict {
+    fn unwired(reasons: impl IntoIterator<Item = (AppId, String)>) -> Self {
+        Self::Refused(reasons.into_iter().map(|(app, why)| (app, Refusal::Unwired(why))).collect())
+    }
 }
 
 /// Wires the releases of `taken` and strips their files, and warns of each file that must stay. `adopted`
@@ -39,7 +52,7 @@ pub fn prove(
     taken: &[Taken],
     findings: &mut Findings,
 ) -> Result<Verdict> {
-    let Context { assumed_files, renderer, request, .. } = context;
+    let Context { renderer, request, .. } = context;
     let mut strips = removal::edits(&adopted.source, taken, findings)?;
     let (wires, mut unwired) = wires_for(context, taken);
     if strips.is_empty() && wires.is_empty() && unwired.is_empty() {
@@ -48,15 +61,39 @@ pub fn prove(
 
     let readers = Readers::find(adopted, renderer);
     let scope = if request.assumes_no_other_readers { Scope::Topology } else { Scope::Outside };
-    if scope == Scope::Outside {
-        unwired.extend(shared_with_outsiders(&readers, &wires));
-    }
+    unwired.extend(shared_with_outsiders(&readers, &wires, scope));
     if !unwired.is_empty() {
-        return Ok(Verdict::Unwired(unwired));
+        return Ok(Verdict::unwired(unwired));
     }
 
     let objections = of_unproven_readers(&readers, &strips, taken, scope);
+    let unstripped = with_nothing_to_strip(context, taken, &objections);
+    if !unstripped.is_empty() {
+        return Ok(Verdict::Refused(unstripped));
+    }
     keep_back(&mut strips, &objections, findings);
+
+    compare(context, adopted, taken, Edits { strips, wires, readers, scope }, findings)
+}
+
+/// The edits that are left to prove.
+struct Edits<'a> {
+    strips: Vec<Strip<'a>>,
+    wires: Vec<Wire>,
+    readers: Readers<'a>,
+    scope: Scope,
+}
+
+/// Builds the deployments with and without the edits.
+fn compare(
+    context: Context,
+    adopted: &Repository,
+    taken: &[Taken],
+    edits: Edits,
+    findings: &mut Findings,
+) -> Result<Verdict> {
+    let Context { assumed_files, renderer, request, .. } = context;
+    let Edits { mut strips, wires, readers, scope } = edits;
 
     // To keep one file can change what the strip of another does, so the proof is repeated.
     loop {
@@ -67,9 +104,8 @@ pub fn prove(
             }
             Ok(edits) => edits,
             Err(wire) => {
-                return Ok(Verdict::Unwired(
-                    [(wire.app.clone(), "its line does not go with the others".into())].into(),
-                ));
+                let why = "its line does not go with the others";
+                return Ok(Verdict::unwired([(wire.app.clone(), why.into())]));
             }
         };
 
@@ -88,10 +124,11 @@ pub fn prove(
         let mut unwired = miswired(context.repository, &changes, &wires, taken);
         let objections = of_changes(&adopted.source, &changes, &strips);
         if unwired.is_empty() && objections.is_empty() {
+            changes.elsewhere.retain(|_, (_, stack)| !is_wired_set(stack, &wires));
             unwired = changed_by_wires(&changes, &wires);
         }
         if !unwired.is_empty() {
-            return Ok(Verdict::Unwired(unwired));
+            return Ok(Verdict::unwired(unwired));
         }
 
         if objections.is_empty() {
@@ -112,10 +149,8 @@ pub fn prove(
 fn wires_for(context: Context, taken: &[Taken]) -> (Vec<Wire>, BTreeMap<AppId, String>) {
     let (mut wires, mut unwired) = (Vec::new(), BTreeMap::new());
 
-    for Taken { file, .. } in taken.iter().filter(|_| context.request.wires) {
-        let Some(release) = file.deployed.as_ref().filter(|release| !release.is_wired) else {
-            continue;
-        };
+    for Taken { file, .. } in taken {
+        let Some(release) = file.to_wire(context.request) else { continue };
         match wire::plan(context.repository, file, &release.deployed) {
             Ok(wire) => wires.push(wire),
             Err(why) => _ = unwired.insert(file.id(), why.into()),
@@ -125,13 +160,38 @@ fn wires_for(context: Context, taken: &[Taken]) -> (Vec<Wire>, BTreeMap<AppId, S
 }
 
 /// The apps whose wire is in a file that a cluster outside the topology may read too.
-fn shared_with_outsiders(readers: &Readers, wires: &[Wire]) -> BTreeMap<AppId, String> {
+fn shared_with_outsiders(
+    readers: &Readers,
+    wires: &[Wire],
+    scope: Scope,
+) -> BTreeMap<AppId, String> {
     let objection_to = |wire: &Wire| {
         let (path, why) = (&wire.file.path, readers.outsider_of(&wire.file.path)?);
         let remedy = "add `--assume-no-other-readers` if that is no cluster's";
         Some((wire.app.clone(), format!("`{path}` is not edited, since {why}; {remedy}")))
     };
-    wires.iter().filter_map(objection_to).collect()
+    wires.iter().filter(|_| scope == Scope::Outside).filter_map(objection_to).collect()
+}
+
+/// The apps that would be wired, though each file with a block of theirs has an objection.
+fn with_nothing_to_strip(
+    context: Context,
+    taken: &[Taken],
+    objections: &BTreeMap<String, Objection>,
+) -> BTreeMap<AppId, Refusal> {
+    let mut refused = BTreeMap::new();
+
+    for taken in taken.iter().filter(|taken| taken.file.to_wire(context.request).is_some()) {
+        let paths = removal::files_of(taken);
+        let all: Option<Vec<_>> =
+            paths.iter().map(|path| objections.get_key_value(*path)).collect();
+
+        if let Some((path, objection)) = all.unwrap_or_default().first() {
+            let finding = objection.finding(taken.file, path, "the app is not adopted");
+            refused.insert(taken.file.id(), Refusal::Unstripped(finding.into()));
+        }
+    }
+    refused
 }
 
 /// The apps whose wire does not bring them their generated file, or brings it to others too.
@@ -180,19 +240,26 @@ fn miswired(
     unwired
 }
 
+/// Whether `stack` only stands for the Applications that a wired ApplicationSet may give to unknown
+/// clusters. The new line names a file by the Application's name, so it brings those none.
+fn is_wired_set(stack: &ValuesStack, wires: &[Wire]) -> bool {
+    let [set] = stack.objects() else { return false };
+    let has_set = |wire: &Wire| stack.all_files().contains(&wire.file.path);
+    set.resource_type().kind == "ApplicationSet" && wires.iter().any(has_set)
+}
+
 /// Where no strip is to blame for a change, each wire that the changed release reads is.
 fn changed_by_wires(changes: &Changes, wires: &[Wire]) -> BTreeMap<AppId, String> {
-    let is_changed = |id: &AppId| changes.values.contains_key(id);
-    let is_read = |wire: &&Wire| {
-        let mut changed = changes.files_read.iter().filter(|(id, _)| is_changed(id));
-        changed.any(|(_, [_, after])| after.contains(&wire.file.path))
-    };
+    let here = changes.values.values().map(|(_, after)| after);
+    let changed: Vec<_> = here.chain(changes.elsewhere.values().map(|(_, stack)| stack)).collect();
+    let read: BTreeSet<_> = changed.iter().flat_map(|stack| stack.all_files()).collect();
 
-    let mut blamed: Vec<_> = wires.iter().filter(|wire| is_changed(&wire.app)).collect();
+    let mut blamed: Vec<_> =
+        wires.iter().filter(|wire| changes.values.contains_key(&wire.app)).collect();
     if blamed.is_empty() {
-        blamed.extend(wires.iter().filter(is_read));
+        blamed.extend(wires.iter().filter(|wire| read.contains(&wire.file.path)));
     }
-    if blamed.is_empty() && (!changes.values.is_empty() || !changes.elsewhere.is_empty()) {
+    if blamed.is_empty() && !changed.is_empty() {
         blamed.extend(wires);
     }
 
@@ -258,16 +325,23 @@ fn keep_back(
     findings: &mut Findings,
 ) {
     for (owner, edit) in strips.iter() {
-        let Some(Objection { why, scope }) = objections.get(&edit.path) else { continue };
-
-        let mut finding = not_stripped(owner, &edit.path, why).in_file(&edit.path);
-        if *scope == Scope::Outside {
-            finding = finding.help(
-                "adopt the other clusters too; if none reads it, add `--assume-no-other-readers`",
-            );
+        if let Some(objection) = objections.get(&edit.path) {
+            findings.push(objection.finding(owner, &edit.path, removal::STILL_ADOPTED));
         }
-        findings.push(finding);
     }
 
     strips.retain(|(_, edit)| !objections.contains_key(&edit.path));
+}
+
+impl Objection {
+    /// `outcome` is the help, unless there is a way round the objection.
+    fn finding(&self, owner: &HandWritten, path: &str, outcome: &str) -> Finding {
+        let help = match self.scope {
+            Scope::Topology => outcome,
+            Scope::Outside => {
+                "adopt the other clusters too; if none reads it, add `--assume-no-other-readers`"
+            }
+        };
+        not_stripped(owner, path, &self.why).in_file(path).help(help)
+    }
 }

@@ -204,7 +204,8 @@ fn in_application(
     };
 
     let settings = &repository.settings;
-    let path = source::join(&settings.output, &settings.values_file(&file.cluster, app));
+    let cluster = cluster_in_template(file, deployed, written).unwrap_or(&file.cluster);
+    let path = source::join(&settings.output, &settings.values_file(cluster, app));
     let entry = prefix.clone().unwrap_or_else(through_ref) + &path;
     additions.push(Addition::Item(own.child("helm").child("valueFiles"), entry.as_str().into()));
     if is_set {
@@ -214,6 +215,18 @@ fn in_application(
         ));
     }
     Ok(additions)
+}
+
+/// The template by which a set names its destination, where that gives the cluster's name here. One
+/// line then serves all its clusters.
+fn cluster_in_template<'a>(
+    file: &HandWritten,
+    deployed: &Deployed,
+    set: &'a Node,
+) -> Option<&'a str> {
+    let destination = deployed.manifest.as_ref()?.text_at("spec.destination.name")?;
+    set.text_at("spec.template.spec.destination.name")
+        .filter(|_| destination == file.cluster.as_str())
 }
 
 /// A source that is this repository, by the address and the branch that other Applications use.

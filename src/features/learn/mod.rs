@@ -102,10 +102,7 @@ fn learn_profile(
     // 1. Find the workloads, and the knobs that reach them.
     let survey = Survey::of(context, uses, findings)?;
 
-    if survey.workloads.is_empty()
-        && survey.runtime_knobs().is_empty()
-        && library.profile_file(name)?.is_none()
-    {
+    if survey.has_nothing_to_place() && library.profile_file(name)?.is_none() {
         let message = format!(
             "`{}` renders no workload, so the profile `{name}` is not written",
             survey.chart_name

@@ -31,6 +31,8 @@ pub struct Survey {
     strays: Vec<Knob>,
     /// Those of them that the app reads from its configuration.
     configured: Vec<Knob>,
+    /// Some use renders a custom resource that may make pods.
+    has_suspects: bool,
 }
 
 impl Survey {
@@ -62,6 +64,10 @@ impl Survey {
         findings
             .extend(survey.strays.iter().filter(|knob| !paired.contains(knob)).map(stray_sentinel));
         Ok(survey)
+    }
+
+    pub fn has_nothing_to_place(&self) -> bool {
+        self.workloads.is_empty() && !self.has_suspects && self.runtime_knobs().is_empty()
     }
 
     /// Each selector that feeds pods which the app makes later, with the tolerations beside it.
@@ -134,6 +140,7 @@ impl Survey {
 
         let prober = context.prober(release, Pass::Install)?;
         let install = ProbeBaseline::render(&prober, chart, &user_values)?;
+        self.has_suspects |= !install.render.suspects.is_empty();
         if self.has_new_pods(&install.render) || self.has_new_suspects(&install.render) {
             self.add_searched(prober, chart, &install, findings)?;
         }

@@ -34,7 +34,9 @@ pub fn read<'a>(
     app: &PlacedApp,
     entry: &'a Located<Resource>,
 ) -> Result<Vec<ListedResource<'a>>> {
-    match (&entry.file, &entry.api_version, &entry.kind, &entry.name) {
+    let usual_version = entry.kind.as_deref().and_then(manifest::usual_version);
+
+    match (&entry.file, entry.api_version.as_deref().or(usual_version), &entry.kind, &entry.name) {
         (Some(path), None, None, None) if entry.namespace.is_none() => {
             let manifests = read_file(resolver, app, path)?;
             let whole = |manifest| ListedResource { entry, form: Form::Whole, manifest };

@@ -40,6 +40,9 @@ pub use helmfile::environments_of;
 /// The kind of what stands for a `deploy` entry that gives no release.
 pub const EMPTY_ENTRY: &str = "Deploy";
 
+/// The kind that stands for a file of Applications which can't be parsed. Its folder is its namespace.
+pub const BROKEN_FILE: &str = "File";
+
 /// What every reader of one cluster's deployment needs.
 pub struct Context<'a> {
     pub repository: &'a Repository,

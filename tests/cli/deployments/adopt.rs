@@ -28,9 +28,7 @@ fn inline_values_of_namesakes_are_adopted_and_stripped() {
     let repo = flux(json!({}), &[]).with("apps/all.yaml", &both);
     let before = repo.json("verify").ok().value()["workloads"].clone();
 
-    repo.run(ADOPT)
-        .ok()
-        .stdout_has("clusters/c/apps.yaml:2: add `- ../generated/c` to `components`");
+    repo.run(ADOPT).ok().stdout_has("4 hand-written lines removed, and 7 added");
 
     let stripped = both
         .replace("    nodeSelector:\n      pool: b\n", "")
@@ -38,14 +36,9 @@ fn inline_values_of_namesakes_are_adopted_and_stripped() {
     assert_eq!(repo.read("apps/all.yaml"), stripped);
     assert_eq!(
         repo.yaml("topology/c/adopted.yaml")["apps"]["two-web"],
-        json!({"deliver": "flux", "deployedAs": "two/web", "profile": "two-web", "pool": "c"})
+        json!({"deliver": "flux", "deployedAs": "two/web", "profile": "app", "pool": "c"})
     );
 
-    repo.run("generate").ok();
-    repo.write(
-        "clusters/c/apps.yaml",
-        stream(&[kustomization("apps", json!({"components": ["../generated/c"]}))]),
-    );
     assert_eq!(repo.json("verify --strict").ok().value()["workloads"], before);
 }
 
@@ -55,7 +48,13 @@ fn a_file_that_a_cluster_which_is_not_adopted_reads_is_not_stripped() {
     let repo = flux(json!({}), &[]).with("apps/all.yaml", release_text("apps", "b"));
     repo.write("topology/other.yaml", format!("{POOLS_A_TO_F}deploy: [{{flux: clusters/c}}]"));
 
-    repo.run(&format!("{ADOPT} --cluster c")).ok().stdout_has("`web` in `other` reads it");
+    repo.run(&format!("{ADOPT} --cluster c"))
+        .ok()
+        .stdout_has("in `other` shares `clusters/c/apps.yaml`");
+
+    repo.run(&format!("{ADOPT} --no-wire --cluster c"))
+        .ok()
+        .stdout_has("`web` in `other` reads it");
 
     assert_eq!(repo.read("apps/all.yaml"), release_text("apps", "b"));
 }
@@ -80,7 +79,7 @@ fn keys_are_taken_from_files_and_from_a_block_of_text_but_not_from_under_a_param
         .with("web.yaml", "image: web\nnodeSelector: {pool: b}\n");
     let before = repo.files(".");
 
-    let run = repo.json(ADOPT).ok();
+    let run = repo.json(&format!("{ADOPT} --no-wire")).ok();
 
     assert_eq!(run.column("adopted", "app"), json!(["web"]));
     assert_eq!(repo.read("web.yaml"), "image: web\n");
@@ -90,7 +89,7 @@ fn keys_are_taken_from_files_and_from_a_block_of_text_but_not_from_under_a_param
         [
             "argocd/web.yaml",
             "generated/c/web/values.yaml",
-            "templates/profiles/web.yaml",
+            "templates/profiles/app.yaml",
             "topology/c/adopted.yaml",
             "web.yaml"
         ]

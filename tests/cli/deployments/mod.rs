@@ -27,6 +27,7 @@ mod strip;
 mod strip_random;
 mod terraform;
 mod waivers;
+mod wiring;
 
 use crate::support::*;
 

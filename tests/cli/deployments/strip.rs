@@ -75,6 +75,7 @@ fn a_reader_that_is_unchecked_or_fails_keeps_the_file_whatever_is_assumed() {
         repo.sh("ln -s shared.yaml link.yaml").ok();
 
         assert_only_shared_stays(&repo, ASSUME, why);
+        assert_eq!(Vec::from_iter(repo.files("generated/c").into_keys()), ["own/values.yaml"]);
     }
 }
 
@@ -163,6 +164,18 @@ fn what_could_lead_to_any_release_keeps_every_file() {
     for repo in [broken_topology, broken_app_of_apps] {
         repo.run(&format!("{ASSUME} --cluster c")).ok().stdout_has("may read it");
         assert_eq!([repo.read("shared.yaml"), repo.read("own.yaml")], [SHARED; 2]);
+    }
+}
+
+#[test]
+fn an_application_that_is_no_valid_yaml_keeps_just_the_files_that_it_names() {
+    needs!("helm");
+
+    for name in ["/shared.yaml", "../../shared.yaml", "$git/shared.yaml"] {
+        let broken = application_text(&format!(" {{valueFiles: [{name}\n"));
+        let repo = fleet_with(&[]).with("argocd/draft.yaml", broken);
+
+        assert_only_shared_stays(&repo, ASSUME, "`draft.yaml` in `c` may read it");
     }
 }
 

@@ -260,6 +260,7 @@ fn left_alone() {
     note[left-alone]: c/shop: `workers.0.nodeSelector` stays hand-written: it is inside a list, which Helm replaces whole
     --> values/c/shop.yaml:2
 
+    something is left in 1 app, for the reasons above
     nothing to adopt
     ");
 }

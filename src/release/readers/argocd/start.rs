@@ -11,6 +11,7 @@ use crate::config::topology::Destination;
 use crate::diagnostic::{Findings, Result, invalid};
 use crate::k8s::manifest;
 use crate::k8s::manifest::Manifest;
+use crate::release::readers::BROKEN_FILE;
 use crate::release::readers::glob::Glob;
 use crate::release::readers::{Context, EMPTY_ENTRY, Objects};
 use crate::release::render::helm::Pass;
@@ -167,7 +168,7 @@ impl Start {
             let span = faults.first().and_then(|fault| fault.span.as_ref());
             let file = Deployed::of_kind(
                 Deployer::ArgoCd,
-                "File",
+                BROKEN_FILE,
                 source::name_of(path),
                 source::folder_of(path),
                 span,

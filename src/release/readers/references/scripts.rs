@@ -51,6 +51,30 @@ impl References<'_> {
         named
     }
 
+    /// What the deployer's objects in a file that is no valid YAML may name, going by its words.
+    pub fn in_broken_file(&self, path: &str) -> Named {
+        let Ok(file) = self.source.read(path, Origin::Data) else {
+            return Named { is_anything: true, ..Named::default() };
+        };
+        let text = as_pattern(&file.text);
+        let words = text.split(|c: char| c.is_whitespace() || "\"',:[]{}".contains(c));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+
+        let mut named = Named::default();
+        let mut all_folders = Vec::new();
+        for pair in words.windows(2).filter(|pair| pair[0] == "path") {
+            let folders = self.matching(&source::resolve(&self.top, pair[1]), &self.folders);
+            let is_within =
+                |file: &&String| folders.iter().any(|folder| source::is_within(folder, file));
+            named.files.extend(self.files.iter().filter(is_within).cloned());
+            all_folders.extend(folders);
+        }
+        for word in words.iter().filter(|word| source::stem(word, MANIFEST_EXTENSIONS).is_some()) {
+            self.add_path(word, &all_folders, &mut named);
+        }
+        named
+    }
+
     /// A helmfile's template can take each release's values out of a file with the release's name in
     /// its path, as `readFile (printf "../apps/%s/helmrelease.yaml" .Release.Name)` does.
     fn read_for_each_release(&self, template: &str, folder: &str) -> Vec<String> {
