@@ -17,8 +17,8 @@ use crate::placement::{self, Plan};
 use crate::pools;
 use crate::release::RenderError;
 use crate::release::apps::{self, ClusterApps, KnownFrom};
-use crate::release::readers::BROKEN_FILE;
 use crate::release::readers::references::{DEPLOYER_KINDS, Named, Reads, References};
+use crate::release::readers::{BROKEN_FILE, EMPTY_ENTRY};
 use crate::release::render::facts::Question;
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::FILE_NAMES;
@@ -303,6 +303,12 @@ impl<'a> Readers<'a> {
                     })
                     .collect();
                 (error.reason(), Reads::of(source, &named))
+            }
+            // Its files were read in full, and they lead nowhere.
+            (Err(_), None)
+                if deployed.object.kind == EMPTY_ENTRY && !deployed.files_read.is_empty() =>
+            {
+                return;
             }
             (Err(error), None) if deployed.object.kind == BROKEN_FILE => {
                 let path = source::join(&deployed.object.namespace, &deployed.object.name);

@@ -32,7 +32,7 @@ pub use deploy::{Deliver, Deploy, Destination, ObjectName};
 pub use health_check::{HealthCheck, HealthCheckVersion};
 pub use load::{ClusterFiles, EXTENSIONS, discover};
 pub use name::{Name, numbered, pool_name};
-pub use placement::{Mode, Placement, TolerateBy};
+pub use placement::{Mode, Placement, SelectWith, TolerateBy};
 pub use pool::{FargateSelector, Pool, PoolLimit, Provisioner, Unknown};
 pub use pools_from::{PoolsFrom, TerraformRoot};
 pub use server_pool::ServerPool;

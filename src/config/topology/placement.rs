@@ -31,6 +31,7 @@ pub struct Placement {
     pub mode: Option<Mode>,
     /// Select the pools by these label keys, in place of their own selectors.
     pub select_by: Option<Names>,
+    pub select_with: Option<SelectWith>,
     pub tolerate_by: Option<TolerateBy>,
     /// Spread the pods evenly where possible.
     pub spread: Option<Located<OneOrMany<SpreadOver>>>,
@@ -61,6 +62,15 @@ pub enum Mode {
 pub enum SpreadOver {
     Zone,
     Host,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SelectWith {
+    /// A `nodeSelector`, where that is enough. This is the default.
+    NodeSelector,
+    /// Always a required node affinity.
+    Affinity,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -145,6 +155,7 @@ impl Placement {
             cover: targeted.cover.clone(),
             select_by: first_set(&self.select_by, &targeted.select_by),
             mode: self.mode.or(outer.mode),
+            select_with: self.select_with.or(outer.select_with),
             tolerate_by: self.tolerate_by.or(outer.tolerate_by),
             spread: first_set(&self.spread, &outer.spread),
             defaults: first_set(&self.defaults, &outer.defaults),

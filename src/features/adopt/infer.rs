@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::block::HandWritten;
-use super::placement::{KEPT_AS_IT_IS, pool_labels};
+use super::placement::{KEPT_AS_IT_IS, affinity_as_selector, pool_labels};
 use crate::config::topology::pool_name;
 use crate::diagnostic::{Finding, Rule};
 use crate::k8s::label::{self, Labels};
@@ -16,7 +16,9 @@ use crate::yaml::Node;
 pub fn pools(files: &[&HandWritten], known: &[NodeGroup]) -> Vec<(String, Node)> {
     let mut by_selector = BTreeMap::<Labels, Vec<&Scheduling>>::new();
     for block in files.iter().flat_map(|file| file.blocks.values()) {
-        let selector = pool_labels(&block.scheduling.node_selector);
+        let with_selector = affinity_as_selector(&block.scheduling);
+        let selector =
+            pool_labels(&with_selector.as_ref().unwrap_or(&block.scheduling).node_selector);
         let is_known = known.iter().any(|group| group.selector.as_ref().ok() == Some(&selector));
 
         if !selector.is_empty() && !is_known {

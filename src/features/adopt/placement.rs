@@ -1,6 +1,6 @@
 //! From a block to the placement that writes it again.
 
-use crate::k8s::affinity::Affinity;
+use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::label::{self, Labels};
 use crate::k8s::nodes::Fit;
 use crate::k8s::scheduling::Scheduling;
@@ -36,7 +36,9 @@ pub enum Mismatch<'a> {
 pub fn on_pools<'a>(block: &Scheduling, inventory: &'a Inventory) -> Result<Node, Mismatch<'a>> {
     let wanted = pool_labels(&block.node_selector);
     if wanted.is_empty() {
-        return Ok(by_affinity(block, inventory).unwrap_or_else(|| as_literals(block)));
+        let placement =
+            by_plain_affinity(block, inventory).or_else(|| by_affinity(block, inventory));
+        return Ok(placement.unwrap_or_else(|| as_literals(block)));
     }
 
     let class = wanted.value(CLASS_LABEL).filter(|class| inventory.has_class(class));
@@ -154,6 +156,28 @@ fn shared_labels(pools: &[&NodeGroup], wanted: &Labels, inventory: &Inventory) -
 
     let all = inventory.groups.iter().filter(|group| shared.pairs().all(|label| has(group, label)));
     (pools.len() > 1 && !shared.is_empty() && all.count() == pools.len()).then_some(shared)
+}
+
+/// The same block with a selector, if its affinity says no more than one would.
+pub fn affinity_as_selector(block: &Scheduling) -> Option<Scheduling> {
+    let asked = block.affinity.terms().first()?.requirements();
+    let labels: Labels =
+        asked.filter_map(|asked| Some((asked.key, asked.values.first()?.as_str()))).collect();
+
+    let is_plain = block.node_selector.is_empty()
+        && block.affinity == Affinity::requiring(vec![Term::of(&labels)]);
+    is_plain.then(|| Scheduling {
+        node_selector: labels,
+        affinity: Affinity::default(),
+        ..block.clone()
+    })
+}
+
+fn by_plain_affinity(block: &Scheduling, inventory: &Inventory) -> Option<Node> {
+    let mut placement = on_pools(&affinity_as_selector(block)?, inventory).ok()?;
+    placement.get("pool")?;
+    placement.set(["selectWith"], "affinity".into());
+    Some(placement)
 }
 
 /// A block whose required affinity picks some pools, as a target on those. The affinity is left to the

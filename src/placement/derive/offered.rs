@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::derivation::Derivation;
-use crate::config::topology::Placement;
+use crate::config::topology::{Placement, SelectWith};
 use crate::diagnostic::{Finding, Findings, Rule, Span};
 use crate::k8s::affinity::{Affinity, Term};
 use crate::k8s::is_default;
@@ -17,14 +17,15 @@ pub enum NodeAffinityOutcome {
     Dropped,
 }
 
-/// Moves a selector that is not offered into the affinity, and then drops what has no field, with
+/// Moves a selector that is not offered, or not wanted, into the affinity, and then drops what has no field, with
 /// a warning.
 pub fn fit(
     derivation: &Derivation,
     fields: &mut Scheduling,
     findings: &mut Findings,
 ) -> NodeAffinityOutcome {
-    if !derivation.slot.offers(Field::NodeSelector) {
+    let wants_affinity = derivation.placement.select_with == Some(SelectWith::Affinity);
+    if wants_affinity || !derivation.slot.offers(Field::NodeSelector) {
         move_selector_into_affinity(fields);
     }
 

@@ -223,6 +223,32 @@ fn a_label_that_pools_share_follows_a_new_pool() {
 }
 
 #[test]
+fn an_affinity_that_says_what_a_selector_would_becomes_a_pool() {
+    needs!("helm");
+    let affinity = required_affinity(json!([{"matchExpressions": [label_in("pool", &["b"])]}]));
+    let helm = json!({"helm": {"valuesObject": {"affinity": affinity}}});
+    let repo = argo_cd(&[application("web", helm)]).with("charts/app/values.yaml", "");
+
+    assert_adopts(&repo);
+
+    assert_eq!(
+        repo.yaml("topology/c/adopted.yaml")["apps"]["web"],
+        json!({"profile": "app", "pool": "b", "selectWith": "affinity"})
+    );
+    assert_eq!(repo.values("web")["affinity"], affinity);
+}
+
+#[test]
+fn an_entry_that_gives_no_release_keeps_no_file() {
+    needs!("helm");
+    let repo = argo_cd(&[application("web", json!({"helm": {"valuesObject": on("b")}}))])
+        .with("later/note.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: note}");
+    repo.replace("topology/c.yaml", "{argocd: argocd}", "{argocd: argocd}, {argocd: later}");
+
+    repo.run(ADOPT).ok().stdout_has("1 key in 1 file adopted").never_says("not stripped");
+}
+
+#[test]
 fn learn_writes_no_profile_for_a_chart_without_a_workload() {
     needs!("helm");
     let config = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}";

@@ -157,6 +157,7 @@ impl Start {
                 )
             };
             let entry = Deployed::of_kind(Deployer::ArgoCd, EMPTY_ENTRY, name, "", pattern.span());
+            let entry = Deployed { files_read: files_read.clone(), ..entry };
             nothing = Some(entry.failed(RenderError::unchecked(cause)));
         }
 
