@@ -293,16 +293,7 @@ impl<'a> Readers<'a> {
             (Err(error), None)
                 if matches!(deployed.deployer, Deployer::Helmfile | Deployer::Terraform) =>
             {
-                let files = deployed
-                    .files_read
-                    .iter()
-                    .chain(deployed.span.as_ref().map(|span| &span.file.path));
-                let named: Vec<_> = files
-                    .flat_map(|path| {
-                        references.in_script(path).files.into_iter().chain([path.clone()])
-                    })
-                    .collect();
-                (error.reason(), Reads::of(source, &named))
+                (error.reason(), Reads::of(source, &files_named_by(references, deployed)))
             }
             // Its files were read in full, and they lead nowhere.
             (Err(_), None)
@@ -475,4 +466,16 @@ fn mark_starts(
             references.starts.extend(roots);
         }
     }
+}
+
+/// The files of a helmfile or a Terraform module, and every file that they name.
+fn files_named_by(references: &References, deployed: &Deployed) -> Vec<String> {
+    let own_file = deployed.span.as_ref().map(|span| &span.file.path);
+
+    let mut named = Vec::new();
+    for path in deployed.files_read.iter().chain(own_file) {
+        named.extend(references.in_script(path).files);
+        named.push(path.clone());
+    }
+    named
 }
