@@ -9,6 +9,7 @@ pub mod duration;
 pub mod label;
 pub mod manifest;
 pub mod metal;
+pub mod mutation;
 pub mod namespace;
 pub mod node_source;
 pub mod nodes;

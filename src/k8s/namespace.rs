@@ -8,7 +8,9 @@ use crate::yaml::{self, Dialect};
 const NODE_SELECTOR: &str = "scheduler.alpha.kubernetes.io/node-selector";
 const DEFAULT_TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/defaultTolerations";
 const ALLOWED_TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/tolerationsWhitelist";
-pub const ANNOTATIONS: [&str; 3] = [NODE_SELECTOR, DEFAULT_TOLERATIONS, ALLOWED_TOLERATIONS];
+const PROJECT_SELECTOR: &str = "openshift.io/node-selector";
+pub const ANNOTATIONS: [&str; 4] =
+    [NODE_SELECTOR, DEFAULT_TOLERATIONS, ALLOWED_TOLERATIONS, PROJECT_SELECTOR];
 
 pub const POD_SECURITY: &str = "pod-security.kubernetes.io/enforce";
 
@@ -23,6 +25,8 @@ pub struct Namespace {
     pub labels: Labels,
     /// For the admission plugin PodNodeSelector.
     pub node_selector: Labels,
+    /// OpenShift's own. Even an empty one takes the place of the cluster's default.
+    pub project_selector: Option<Labels>,
     /// For the admission plugin PodTolerationRestriction.
     pub default_tolerations: Vec<Toleration>,
     /// The same. With none, any toleration is allowed.
@@ -36,14 +40,11 @@ impl Namespace {
             |key| yaml::decode(&yaml::parse_text(annotation(key)?)?, Dialect::Kubernetes).ok();
 
         let labels = manifest.entries_at("metadata.labels");
-        let pairs = annotation(NODE_SELECTOR)
-            .unwrap_or_default()
-            .split(',')
-            .filter_map(|pair| pair.split_once('='));
 
         Self {
             labels: labels.filter_map(|(key, value)| Some((key.as_str(), value.text()?))).collect(),
-            node_selector: pairs.map(|(key, value)| (key.trim(), value.trim())).collect(),
+            node_selector: annotation(NODE_SELECTOR).map(selector_in).unwrap_or_default(),
+            project_selector: annotation(PROJECT_SELECTOR).map(selector_in),
             default_tolerations: tolerations(DEFAULT_TOLERATIONS).unwrap_or_default(),
             allowed_tolerations: tolerations(ALLOWED_TOLERATIONS).unwrap_or_default(),
         }
@@ -53,6 +54,7 @@ impl Namespace {
     pub fn extend(&mut self, other: &Self) {
         self.labels.extend(other.labels.0.clone());
         self.node_selector.extend(other.node_selector.0.clone());
+        self.project_selector = other.project_selector.clone().or(self.project_selector.take());
         self.default_tolerations.extend_from_slice(&other.default_tolerations);
         self.allowed_tolerations.extend_from_slice(&other.allowed_tolerations);
     }
@@ -61,4 +63,10 @@ impl Namespace {
     pub fn restricting_level(&self) -> Option<&str> {
         self.labels.value(POD_SECURITY).filter(|level| matches!(*level, "baseline" | "restricted"))
     }
+}
+
+/// The labels of `key=value,key=value`.
+pub fn selector_in(text: &str) -> Labels {
+    let pairs = text.split(',').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(key, value)| (key.trim(), value.trim())).collect()
 }

@@ -1,8 +1,9 @@
 //! Claims, volumes and storage classes, as far as they say where a pod can run.
 
-use crate::k8s::affinity::{NodeSelector, Term};
+use crate::k8s::affinity::{Affinity, NodeSelector, Term};
 use crate::k8s::label;
 use crate::k8s::manifest::Manifest;
+use crate::k8s::resources::Quantity;
 use crate::k8s::selector::Requirement;
 use crate::yaml::{self, Dialect, Node};
 
@@ -49,6 +50,7 @@ pub struct VolumeClaim {
     pub class: Option<String>,
     pub volume: Option<String>,
     pub sharing: Sharing,
+    pub size: Option<Quantity>,
 }
 
 /// What can use a volume at one time.
@@ -94,6 +96,7 @@ impl VolumeClaim {
             class: spec.text_at("storageClassName").map(str::to_owned),
             volume: spec.text_at("volumeName").filter(|name| !name.is_empty()).map(str::to_owned),
             sharing,
+            size: spec.dig("resources.requests.storage").and_then(|size| Quantity::read(size).ok()),
         }
     }
 }
@@ -108,13 +111,33 @@ impl PersistentVolume {
             || manifest.dig("spec.hostPath.path").is_some()
             || manifest.text_at("spec.csi.driver").is_some_and(attaches_nothing);
 
+        let mut affinity =
+            Affinity::requiring(selector.map(|selector| selector.terms).unwrap_or_default());
+        if let Some(term) = term_of_labels(manifest) {
+            affinity.narrow(&Affinity::requiring(vec![term]));
+        }
+
         Self {
-            terms: by_usual_zone_label(selector.map(|selector| selector.terms).unwrap_or_default()),
+            terms: by_usual_zone_label(affinity.terms().to_vec()),
             class: manifest.text_at("spec.storageClassName").map(str::to_owned),
             claim: of_claim("namespace").zip(of_claim("name")),
             is_attached: !is_share,
         }
     }
+}
+
+/// The scheduler also holds a volume to the zone and the region in its own labels. `a__b` is both.
+fn term_of_labels(volume: &Manifest) -> Option<Term> {
+    let mut requirements = Vec::new();
+
+    for (key, value) in volume.entries_at("metadata.labels") {
+        let key = label::current_name(key);
+        if [label::ZONE, label::REGION].contains(&key) {
+            requirements
+                .push(Requirement::is_in(key, value.text().unwrap_or_default().split("__")));
+        }
+    }
+    (!requirements.is_empty()).then(|| Term::from_iter(requirements))
 }
 
 impl StorageClass {

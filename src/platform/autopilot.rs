@@ -7,6 +7,7 @@ use super::description::GKE;
 use super::gke::{self, CLASS_LABEL};
 use super::group::{GroupKind, NodeGroup};
 use super::{compute_class, on_demand};
+use crate::k8s::label;
 use crate::k8s::namespace::HOST_LOGS;
 use crate::k8s::nodes::Label;
 use crate::k8s::resources::NVIDIA_GPU;
@@ -29,6 +30,7 @@ pub fn admit<'a>(
 ) -> Admission<'a> {
     check_gpu(pod)?;
     check_class(pod, minor)?;
+    check_size(pod, &groups)?;
     if let Some((key, reason)) = on_demand::impossible_selector(pod.scheduling) {
         return Err(reject(
             format!("Autopilot makes no node for it: {reason}"),
@@ -95,6 +97,44 @@ fn check_class(pod: &NewPod, minor: Option<u32>) -> Result<(), Refusal> {
             CLASS_LABEL,
             "request one, or use another class",
         ));
+    }
+    Ok(())
+}
+
+/// A pod that chooses its hardware is bounded by that machine, which is not judged here.
+fn check_size(pod: &NewPod, groups: &[NodeGroup]) -> Result<(), Refusal> {
+    let asks = |key| pod.scheduling.asked_for(key).next();
+    let chooses_hardware =
+        [gke::ACCELERATOR, "cloud.google.com/machine-family", label::INSTANCE_TYPE]
+            .into_iter()
+            .any(|key| asks(key).is_some());
+    let has_own_default = !groups.iter().any(|group| group.kind == GroupKind::General);
+
+    let largest = match asks(CLASS_LABEL) {
+        _ if chooses_hardware || pod.asks_for(gke::TPU_RESOURCE) => None,
+        None if has_own_default => None,
+        None => Some(&GKE.on_demand.largest_pod),
+        Some(name) => GKE.on_demand.classes.get(name).and_then(|class| {
+            let of_arm =
+                class.largest_arm_pod.as_ref().filter(|_| asks(label::ARCH) == Some("arm64"));
+            of_arm.or(class.largest_pod.as_ref())
+        }),
+    };
+
+    for (resource, most) in largest.into_iter().flat_map(|largest| largest.iter()) {
+        let requested = pod.requests.amount(resource);
+        if requested > *most {
+            let reason = format!(
+                "Autopilot refuses a request for {} of {resource}: its class allows {}",
+                resource.show(requested),
+                resource.show(*most)
+            );
+            return Err(reject(
+                reason,
+                CLASS_LABEL,
+                "request less, or use a class with larger nodes",
+            ));
+        }
     }
     Ok(())
 }

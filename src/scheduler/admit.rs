@@ -3,6 +3,7 @@
 use super::admission::{AdmissionResult, NotAdmitted};
 use super::admitted_pod::AdmittedPod;
 use super::namespace_rules::NamespaceRules;
+use super::policies::{self, Mutated};
 use super::volumes::Storage;
 use crate::config::topology::Cluster;
 use crate::config::topology::{AdmissionPlugin, RuntimeClass};
@@ -21,6 +22,13 @@ pub struct Admitter<'a> {
     pub storage: Storage<'a>,
 }
 
+/// As the fields of [`AdmittedPod`].
+struct Changed {
+    scheduling: Scheduling,
+    picked_by: Option<Scheduling>,
+    changed_by: Vec<String>,
+}
+
 impl<'a> Admitter<'a> {
     pub fn rules_of<'n>(&'n self, namespace: &'n str) -> NamespaceRules<'n> {
         let Self { cluster, inventory, objects, .. } = *self;
@@ -33,20 +41,10 @@ impl<'a> Admitter<'a> {
         let namespace = self.rules_of(&workload.id.namespace);
 
         let pods = workload.pods.as_ref().map_err(|reason| NotAdmitted::Unknown(reason.clone()))?;
-        let mut scheduling = modelled_scheduling(pods)?;
-        add_automatic_tolerations(&mut scheduling, pods);
-
+        let Changed { mut scheduling, picked_by, changed_by } = self.changed(workload, pods)?;
         let mut resources = namespace.resources(pods)?;
-        namespace.add_scheduling(&mut scheduling)?;
-
-        let mut before_runtime_class = None;
         if let Some(name) = &pods.runtime_class {
-            if pods.is_daemon_set {
-                before_runtime_class = Some(scheduling.clone());
-            }
-            let class = self.runtime_class(name)?;
-            add_runtime_class(&mut scheduling, &class)?;
-            resources.overhead = class.overhead;
+            resources.overhead = self.runtime_class(name)?.overhead;
         }
 
         namespace.check_host_access(pods)?;
@@ -75,7 +73,8 @@ impl<'a> Admitter<'a> {
         let pod = AdmittedPod {
             declared: pods,
             scheduling,
-            before_runtime_class,
+            picked_by,
+            changed_by,
             resources,
             requests,
             volume_limits,
@@ -84,6 +83,33 @@ impl<'a> Admitter<'a> {
             crowded: Vec::new(),
         };
         Ok(pod.with_places())
+    }
+
+    /// What policies, its namespace and its RuntimeClass make of a pod's scheduling.
+    fn changed(&self, workload: &Workload, pods: &Pods) -> Result<Changed, NotAdmitted> {
+        let namespace = self.rules_of(&workload.id.namespace);
+
+        let own = modelled_scheduling(pods)?;
+        let Mutated { mut scheduling, mut of_template, by: mut changed_by } =
+            match policies::apply(self.objects, workload, pods)? {
+                Some(mutated) => mutated,
+                None => Mutated { of_template: own.clone(), scheduling: own, by: Vec::new() },
+            };
+
+        for each in [&mut scheduling, &mut of_template] {
+            add_automatic_tolerations(each, pods);
+            namespace.add_known_scheduling(each)?;
+        }
+        if namespace.add_by_annotations(&mut scheduling)? {
+            changed_by.push(format!("the namespace `{}`", namespace.name));
+        }
+        if let Some(name) = &pods.runtime_class {
+            add_runtime_class(&mut scheduling, &self.runtime_class(name)?)?;
+            changed_by.push(format!("its RuntimeClass `{name}`"));
+        }
+
+        let picked_by = (pods.is_daemon_set && !changed_by.is_empty()).then_some(of_template);
+        Ok(Changed { scheduling, picked_by, changed_by })
     }
 
     /// A rendered class counts before the topology's, and that before the platform's.

@@ -18,8 +18,10 @@ pub struct AdmittedPod<'a> {
     pub declared: &'a Pods,
     /// Its scheduling fields, with all that the cluster adds to them.
     pub scheduling: Scheduling,
-    /// For a DaemonSet with a RuntimeClass, the fields by which its controller picks nodes.
-    pub before_runtime_class: Option<Scheduling>,
+    /// For a DaemonSet whose pods admission changes, the fields by which its controller picks nodes.
+    pub picked_by: Option<Scheduling>,
+    /// What in the repository changes its scheduling, each for a sentence.
+    pub changed_by: Vec<String>,
     /// With its namespace's defaults and its RuntimeClass's overhead.
     pub resources: PodResources,
     /// What those add up to.
@@ -101,7 +103,7 @@ impl<'a> AdmittedPod<'a> {
         if let Access::Closed(reason) = group.access {
             return Err(Obstacle::Closed(reason));
         }
-        if let Some(picked_by) = &self.before_runtime_class
+        if let Some(picked_by) = &self.picked_by
             && let Fit::No(refusal) = group.nodes.fit(picked_by)
         {
             return Err(Obstacle::Filter(refusal));

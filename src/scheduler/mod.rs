@@ -14,6 +14,7 @@ pub mod admitted_pod;
 pub mod landing;
 pub mod namespace_rules;
 pub mod neighbours;
+mod policies;
 pub mod room;
 pub mod selection;
 pub mod stand_in;

@@ -30,15 +30,34 @@ impl NamespaceRules<'_> {
         }
     }
 
-    /// Adds what the topology says of the namespace, and what PodNodeSelector and
-    /// PodTolerationRestriction take from its annotations.
-    pub fn add_scheduling(&self, pod: &mut Scheduling) -> Result<(), NotAdmitted> {
+    /// Adds what a DaemonSet's controller takes into account too: what the topology says of the
+    /// namespace, and OpenShift's selector for it.
+    pub fn add_known_scheduling(&self, pod: &mut Scheduling) -> Result<(), NotAdmitted> {
         if let Some(declared) = self.cluster.namespaces.get(self.name) {
             self.add_selector(pod, &declared.node_selector)?;
             pod.tolerations.extend_from_slice(&declared.tolerations);
         }
 
-        let Some(namespace) = self.namespace() else { return Ok(()) };
+        let default = self.objects.default_selector.as_ref().filter(|labels| !labels.is_empty());
+        let selector = match self.namespace() {
+            Some(namespace) => namespace.project_selector.as_ref().or(default),
+            None if default.is_some() && !self.cluster.namespaces.contains_key(self.name) => {
+                return Err(NotAdmitted::Unknown(format!(
+                    "OpenShift adds its `defaultNodeSelector` unless the namespace `{}` has its own, \
+                     and that is not in git: list it under `namespaces`",
+                    self.name
+                )));
+            }
+            None => None,
+        };
+        selector.map_or(Ok(()), |selector| self.add_selector(pod, selector))
+    }
+
+    /// Adds what PodNodeSelector and PodTolerationRestriction take from its annotations, and says
+    /// whether there was anything.
+    pub fn add_by_annotations(&self, pod: &mut Scheduling) -> Result<bool, NotAdmitted> {
+        let Some(namespace) = self.namespace() else { return Ok(false) };
+        let before = (pod.node_selector.len(), pod.tolerations.len());
         let runs = |plugin| {
             self.inventory.runs(plugin).ok_or_else(|| {
                 NotAdmitted::Unknown(format!(
@@ -57,7 +76,7 @@ impl NamespaceRules<'_> {
         if has_tolerations && runs(AdmissionPlugin::PodTolerationRestriction)? {
             self.restrict_tolerations(pod, namespace)?;
         }
-        Ok(())
+        Ok(before != (pod.node_selector.len(), pod.tolerations.len()))
     }
 
     fn add_selector(&self, pod: &mut Scheduling, selector: &Labels) -> Result<(), NotAdmitted> {

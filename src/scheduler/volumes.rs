@@ -91,6 +91,10 @@ impl<'a> Storage<'a> {
         Some(Mount { claim, source: source.unwrap_or(VolumeSource::Unknown) })
     }
 
+    pub fn class_of<'c>(&'c self, claim: &'c VolumeClaim) -> Option<&'c str> {
+        claim.class.as_deref().or(self.default_class)
+    }
+
     /// Whether a volume lasts, and nothing shows that it can follow its pod to another zone.
     pub fn may_be_zonal(&self, volume: &PodVolume, namespace: &str) -> bool {
         if matches!(volume, PodVolume::Ephemeral { .. }) {

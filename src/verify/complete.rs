@@ -8,6 +8,7 @@ use crate::config::library::Kinds;
 use crate::k8s::crd::Crds;
 use crate::placement::Plan;
 use crate::release::unknown;
+use crate::workload::runs::Surroundings;
 use crate::workload::{Identity, Parent, Workload};
 
 /// The cluster's own CRDs, and behind them those that its releases carry.
@@ -35,6 +36,14 @@ pub fn workloads(apps: &mut [RenderedApp], plan: &Plan, kinds: &Kinds, crds: &Cr
             };
             accept_listed(&mut contents.workloads, is_listed);
         }
+    }
+
+    let mut surroundings = Surroundings::default();
+    for rendered in apps.iter() {
+        rendered.contents.add_to(&mut surroundings);
+    }
+    for rendered in apps.iter_mut() {
+        Arc::make_mut(&mut rendered.contents).read_among(&surroundings);
     }
 
     inherit_from_parents(apps);

@@ -12,6 +12,7 @@ use crate::placement::Plan;
 use crate::platform::NodeGroup;
 use crate::pools::OtherClusters;
 use crate::scheduler::Schedule;
+use crate::scheduler::admitted_pod::AdmittedPod;
 use crate::scheduler::landing::Landing;
 use crate::workload::SharedObjects;
 
@@ -28,6 +29,7 @@ pub struct ClusterContext<'a> {
     pub schedule: &'a Schedule<'a>,
     /// Indices into `checks`, by the number of each host port that they take.
     by_host_port: HashMap<i64, Vec<usize>>,
+    agents: Vec<&'a AdmittedPod<'a>>,
 }
 
 impl<'a> ClusterContext<'a> {
@@ -55,7 +57,9 @@ impl<'a> ClusterContext<'a> {
             schedule.landings.par_iter().zip(Vec::from_iter(app_of_each)).map(check).collect();
 
         let by_host_port = index_by_host_port(&checks);
+        let pods = schedule.landings.iter().filter_map(Landing::admitted);
         Self {
+            agents: pods.filter(|pod| pod.declared.agent.is_some()).collect(),
             plan,
             other_clusters,
             apps,
@@ -77,6 +81,10 @@ impl<'a> ClusterContext<'a> {
     pub fn checks_on_host_port(&self, number: i64) -> impl Iterator<Item = &WorkloadCheck<'a>> {
         let indices = self.by_host_port.get(&number).map(Vec::as_slice).unwrap_or_default();
         indices.iter().map(|&index| &self.checks[index])
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &AdmittedPod<'a>> {
+        self.agents.iter().copied()
     }
 
     /// The groups that a workload's placements name.

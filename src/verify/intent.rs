@@ -6,7 +6,7 @@ use crate::config::topology::{Mode, Target};
 use crate::k8s::scheduling::{Field, Scheduling};
 use crate::placement::{Placed, PlacedApp, PlacedComponent, Plan, ResourcePods};
 use crate::release::apps::KnownFrom;
-use crate::workload::{Pods, Workload};
+use crate::workload::{Described, Pods, Workload};
 
 #[derive(Clone, Default)]
 pub struct Intent<'a> {
@@ -38,6 +38,7 @@ impl<'a> Intent<'a> {
         }
 
         match &possible_components(workload, app, cluster)[..] {
+            [] if workload.described != Described::ByObject => Self::default(),
             [] => Self { placements: vec![&app.own], component: None },
             [only] => Self { placements: vec![&only.placed], component: Some(only) },
             several => Self {
@@ -117,7 +118,9 @@ fn possible_components<'a>(
     {
         return app.components.iter().filter(|part| part.name == *name).collect();
     }
-    let Ok(pods) = &workload.pods else { return Vec::new() };
+    let (Ok(pods), Described::ByObject) = (&workload.pods, &workload.described) else {
+        return Vec::new();
+    };
 
     // `fullnameOverride` defeats a pattern in `workloads`, but leaves the labels and the kind.
     let could_be = |part: &&PlacedComponent| {

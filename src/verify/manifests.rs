@@ -33,6 +33,7 @@ pub fn read_manifests(
         return Err(faults);
     }
     findings.extend(faults);
+    contents.skip_explained_texts(|_| false);
     Ok(contents)
 }
 

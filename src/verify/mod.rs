@@ -20,6 +20,7 @@ mod context;
 mod default_files;
 mod deployed_pools;
 mod filter;
+mod hidden;
 mod intent;
 mod judge;
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Doubt, Findings};
 use crate::k8s::manifest::Manifest;
 use crate::release::render::facts::{Facts, Question};
 use crate::release::render::helm::Pass;
@@ -55,6 +55,8 @@ pub struct ChartFacts {
     pub unrendered_upgrade: Option<String>,
     /// Why `dead-value` and `lost-default` could not run, where they could not.
     pub lacks_baseline: Option<String>,
+    /// Why the real release may have pods that no render shows.
+    pub may_hide_pods: Option<Doubt>,
 }
 
 #[derive(Default)]
@@ -83,6 +85,7 @@ impl ChartFacts {
         self.chart_defaults.merge(&other.chart_defaults);
         self.baseline.extend(other.baseline);
         self.unrendered_upgrade = self.unrendered_upgrade.take().or(other.unrendered_upgrade);
+        self.may_hide_pods = self.may_hide_pods.take().or(other.may_hide_pods);
         self.lacks_baseline = self.lacks_baseline.take().or(other.lacks_baseline);
     }
 }
@@ -127,12 +130,14 @@ impl Passes<'_> {
         self.renderer.facts(self.repository, &Question { release, pass, sought })
     }
 
-    pub fn render_all(&self) -> Result<(Contents, ChartFacts), RenderError> {
-        let outline = self.renderer.outline(self.repository, self.release)?;
-        let mut facts = self.facts_before_render(&outline);
+    pub fn render_all(
+        &self,
+        outline: &ChartOutline,
+    ) -> Result<(Contents, ChartFacts), RenderError> {
+        let mut facts = self.facts_before_render(outline);
         let settings = &facts.settings;
 
-        let needs_upgrade = self.needs_upgrade(&outline);
+        let needs_upgrade = self.needs_upgrade(outline);
         let needs_baseline = self.release.has_generated() || !settings.is_empty();
         self.renderer.progress.expect(1 + usize::from(needs_upgrade) + usize::from(needs_baseline));
 

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
+use super::hidden::Hidden;
 use super::passes::{ChartFacts, Passes};
 use super::rendered_app::RenderedApp;
 use super::undelivered;
-use crate::config::library::is_switched_off;
 use crate::config::repository::Repository;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::Finding;
 use crate::diagnostic::Findings;
 use crate::generate::files;
 use crate::k8s::manifest::Manifest;
-use crate::placement::{Form, HelmUse, PlacedApp, Plan};
+use crate::placement::{Form, HelmUse, Plan};
 use crate::release::apps::{App, ClusterApps, KnownFrom};
 use crate::release::delivery::{self, GeneratedValues};
 use crate::release::{Deployed, Deployer, HelmRelease, Release, RenderError, Renderer};
-use crate::workload::{Contents, Identity, Reader, Workload, runtime};
+use crate::workload::{Contents, Identity, Reader, runtime};
 
 /// Which generated values a deployed release is judged with.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +63,7 @@ impl<'p> AppRender<'_, 'p> {
         }
 
         self.add_lone_patches(patches, &mut contents)?;
+        contents.skip_explained_texts(|id| self.is_input_of_deployer(id));
 
         unseen.extend(self.unseen_pods(&contents, chart.as_ref()));
         let is_whole = unseen.is_empty();
@@ -137,9 +138,14 @@ impl<'p> AppRender<'_, 'p> {
                     &self.with_more_api_versions(self.with_generated_layer(deployed, release)?);
                 let passes = Passes { repository, renderer, reader, release, patches, deployed };
 
-                let (rendered, of_chart) = passes.render_all()?;
+                let outline = &renderer.outline(repository, release)?;
+                let (rendered, mut of_chart) = passes.render_all(outline)?;
                 contents = rendered;
-                contents.workloads.extend(self.runtime_workloads(release)?);
+
+                let hidden = Hidden { repository, renderer, release, outline };
+                let later = hidden.runtime_workloads(self.app.entry, &contents.workloads)?;
+                contents.workloads.extend(later);
+                of_chart.may_hide_pods = hidden.doubt();
                 facts = Some(of_chart);
             }
         }
@@ -160,29 +166,20 @@ impl<'p> AppRender<'_, 'p> {
         release
     }
 
-    /// The pods that the app makes later, by its profile and the release's final values.
-    fn runtime_workloads(&self, release: &HelmRelease) -> Result<Vec<Workload>, RenderError> {
-        let Some(entry @ PlacedApp { profile: Some(profile), .. }) = self.app.entry else {
-            return Ok(Vec::new());
-        };
-        if !profile.components.values().any(|component| component.runtime) {
-            return Ok(Vec::new());
-        }
+    /// Whether a deployer takes values or variables from this ConfigMap.
+    fn is_input_of_deployer(&self, config_map: &Identity) -> bool {
+        let releases = self.cluster.apps.iter().flat_map(|app| &app.releases);
+        let objects = releases.filter_map(|release| release.manifest.as_ref());
 
-        // The chart's own lines are none that a user could change.
-        let mut values =
-            self.renderer.chart(self.repository, release)?.declared_values().all_at(None);
-        values.apply_merge_patch(&release.resolve(&self.repository.source)?.merged());
-
-        let prefix = &entry.app.values_prefix;
-        if is_switched_off(&values, prefix) {
-            return Ok(Vec::new());
-        }
-        Ok(runtime::workloads(
-            profile,
-            &values.at_path(prefix).cloned().unwrap_or_default(),
-            &release.namespace,
-        ))
+        objects
+            .flat_map(|object| {
+                [
+                    object.items_at("spec.valuesFrom"),
+                    object.items_at("spec.postBuild.substituteFrom"),
+                ]
+            })
+            .flatten()
+            .any(|reference| reference.text_at("name") == Some(&config_map.name))
     }
 
     /// A deployed release with its generated values in a layer of their own, so that it can also be
@@ -243,6 +240,9 @@ impl<'p> AppRender<'_, 'p> {
         let release = release.unwrap_or(&self.app.name);
 
         let mut checks = Vec::new();
+        if let Some(doubt) = &chart.may_hide_pods {
+            checks.push((self.id("Chart", release), doubt.clone()));
+        }
         if let Some(said) = &chart.unrendered_upgrade {
             let reason = format!(
                 "the chart reads the cluster to upgrade, so only its install is checked: {said}"

@@ -4,7 +4,7 @@ use super::classify::may_make_pods_by_its_crd;
 use super::shared::SharedKind;
 
 use super::classify::{MakesPods, classify};
-use super::config_map;
+use super::config_map::{self, Form};
 use crate::config::library::{KindOrigin, KindSpec, Kinds};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::node_source::NodeSource;
@@ -18,7 +18,7 @@ pub(super) enum Bearing {
     Custom,
     /// It selects nodes, and makes no pods unless the cluster's CRD says more than the table does.
     SelectsNodes,
-    /// A ConfigMap that holds the manifest of a pod.
+    /// A ConfigMap that describes pods.
     PodTemplates,
     /// It lacks its `apiVersion` or its `kind`.
     Incomplete,
@@ -55,7 +55,7 @@ impl Bearing {
             _ if crd::is_crd(manifest) => Self::Crd,
             _ if resource.is(metal::GROUP, "ServerClaim") => Self::Claim,
             _ if resource.group() == "cluster.x-k8s.io" && is_of_machines => Self::Machines,
-            _ if !config_map::pod_templates(manifest).is_empty() => Self::PodTemplates,
+            _ if !config_map::templates(manifest).is_empty() => Self::PodTemplates,
             _ if may_make_pods_by_its_crd(manifest) => Self::SelectsNodes,
             MakesPods::No => return None,
         })
@@ -64,14 +64,12 @@ impl Bearing {
 
 /// Whether an object would get a verdict of its own, as a workload or a claim does.
 pub fn gets_a_verdict(manifest: &Manifest, kinds: &Kinds) -> bool {
-    matches!(
-        Bearing::of(manifest, kinds),
-        Some(
-            Bearing::Pods(_)
-                | Bearing::Custom
-                | Bearing::PodTemplates
-                | Bearing::Incomplete
-                | Bearing::Claim
-        )
-    )
+    match Bearing::of(manifest, kinds) {
+        Some(Bearing::Pods(_) | Bearing::Custom | Bearing::Incomplete | Bearing::Claim) => true,
+        // Such a text may yet turn out to be a release's values.
+        Some(Bearing::PodTemplates) => config_map::templates(manifest)
+            .iter()
+            .any(|template| template.form != Form::Undescribed),
+        _ => false,
+    }
 }

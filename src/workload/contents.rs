@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::runs::Surroundings;
 use super::shared::SharedObjects;
-use super::{Identity, Reader, Workload, inferred, is_skipped_by_argo_cd};
+use super::{Described, Identity, Reader, Workload, inferred, is_skipped_by_argo_cd};
 use crate::config::library::Kinds;
 use crate::k8s::affinity::append_new;
 use crate::k8s::crd::Crds;
 use crate::k8s::manifest::Manifest;
+use crate::k8s::scheduling::Scheduling;
+use crate::yaml::{self, Dialect, Node};
 
 #[derive(Clone, Default)]
 pub struct Contents {
@@ -61,6 +64,67 @@ impl Contents {
             !read_again.contains(&(workload.api_version.as_str(), workload.id.of_object()))
         });
         self.workloads.extend(workloads);
+    }
+
+    pub fn add_to(&self, surroundings: &mut Surroundings) {
+        for workload in &self.workloads {
+            surroundings.add_defaults_in(workload);
+        }
+        for CustomResource { manifest, id } in &self.custom {
+            surroundings.add_resource(manifest, id);
+        }
+    }
+
+    /// Reads each workflow and each run again, with what the rest of the cluster has for it.
+    pub fn read_among(&mut self, surroundings: &Surroundings) {
+        let mut read_again = HashSet::new();
+        let mut workloads = Vec::new();
+
+        for CustomResource { manifest, id } in &self.custom {
+            if let Some(own) = surroundings.workloads(manifest, &id.namespace) {
+                read_again.insert(id.clone());
+                workloads.extend(own);
+            }
+        }
+        self.workloads.retain(|workload| !read_again.contains(&workload.id.of_object()));
+        self.workloads.extend(workloads);
+
+        for workload in &mut self.workloads {
+            workload.may_be_only_defaults |= surroundings.has_heirs(workload);
+        }
+    }
+
+    /// Leaves out each text of unknown meaning whose scheduling has a verdict all the same: the app's
+    /// profile describes its later pods, or a workload has those very fields. `holds_values` says
+    /// whether a ConfigMap is a deployer's input.
+    pub fn skip_explained_texts(&mut self, holds_values: impl Fn(&Identity) -> bool) {
+        let is_text =
+            |workload: &Workload| matches!(workload.described, Described::ByUnknownText(_));
+        if !self.workloads.iter().any(is_text) {
+            return;
+        }
+
+        let has_profile = self.workloads.iter().any(Workload::is_made_at_run_time);
+        let pods = self.workloads.iter().filter_map(Workload::scheduling);
+        let judged: Vec<_> = pods.cloned().collect();
+        let is_judged = |fields: &Node| {
+            let Ok(set) = yaml::decode::<Scheduling>(fields, Dialect::Kubernetes) else {
+                return false;
+            };
+            !fields.is_null()
+                && judged.iter().any(|pod| {
+                    pod.node_selector == set.node_selector
+                        && pod.tolerations == set.tolerations
+                        && pod.affinity.terms() == set.affinity.terms()
+                })
+        };
+
+        self.workloads.retain(|workload| match &workload.described {
+            Described::ByUnknownText(sets) => {
+                !has_profile && !sets.items().iter().all(is_judged) && !holds_values(&workload.id)
+            }
+            _ => true,
+        });
     }
 
     /// Leaves out the hooks that Argo CD does not run.

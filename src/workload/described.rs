@@ -4,7 +4,7 @@ use super::Carried;
 use std::collections::BTreeSet;
 
 use super::classify::scheduling_fields;
-use super::{Identity, Parent, Pods, Reader, Workload, layering, repeats};
+use super::{Identity, Parent, Pods, Reader, Workload, layering, repeats, spark};
 use crate::config::library::{KindComponent, KindSpec};
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
@@ -24,6 +24,9 @@ pub fn workloads(manifest: &Manifest, kind: &KindSpec, reader: Reader) -> Vec<Wo
         let paths = paths_read(component, &found);
         let mut pods = Pods::read(manifest, kind, component, &found);
         repeats::report(&repeats, &paths, &mut pods);
+        if let Some(fields) = spark::with_selectors(manifest, name, &pods.fields) {
+            pods = pods.with_fields(fields);
+        }
 
         let mut workload = Workload::new(manifest, reader.namespace, Ok(pods));
         workload.id.part = kind.part_name(name, &found);

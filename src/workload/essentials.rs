@@ -3,14 +3,15 @@
 //! `verify` judges every chart by this form, cached or not. So what is missing here shows at once.
 
 use super::bearing::Bearing;
+use super::config_map::{self, Form};
+use super::runs::{self, Engine};
 use super::shape::{self, Shape};
-use super::{config_map, repeats};
+use super::{agent, repeats, spark};
 use crate::config::library::KindComponent;
 use crate::config::library::{KindSpec, Kinds, SWITCHES};
 use crate::k8s::crd;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::scheduling::Field;
-use crate::yaml;
 use crate::yaml::{KeyPath, Map, Node};
 
 /// What is kept of a key's value, by the key of the map that has it. For a list's items that is the
@@ -49,6 +50,14 @@ const KEPT_OF_KNOWN: &KeptKeys = &[
     ),
 ];
 
+/// Of a workflow: which of its templates calls which.
+const KEPT_OF_RUNS: &KeptKeys = &[
+    (&["spec", "workflowSpec"], &["entrypoint"], shape::SCALAR),
+    (&["templates"], &["name"], shape::SCALAR),
+    (&["steps", "tasks"], &["template"], shape::SCALAR),
+    (&["templateRef", "workflowTemplateRef"], &["name", "template", "clusterScope"], shape::SCALAR),
+];
+
 /// Keys of a pod's spec, wherever a kind has that.
 const KEPT_OF_PODS: [&str; 11] = [
     "hostPID",
@@ -83,18 +92,24 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
             }
         }
         Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
-        Bearing::Custom | Bearing::SelectsNodes => kept.0.merge(&outline(manifest, "")),
+        Bearing::Custom if Engine::of(manifest).is_some() => {
+            kept.0.merge(&outline(manifest, "", KEPT_OF_RUNS))
+        }
+        Bearing::Custom | Bearing::SelectsNodes => kept.0.merge(&outline(manifest, "", &[])),
+        Bearing::PodTemplates => {
+            kept.0
+                .merge(&pruned(&Node::map([("metadata", manifest.get("metadata")?.clone())]), "")?);
+            kept.0.set([config_map::LIST_KEY], of_templates(manifest, kinds));
+        }
         _ => kept.0.merge(&pruned(manifest, "").unwrap_or_else(Node::empty_map)),
     }
 
     if let Bearing::Pods(kind) = &bearing {
         add_paths_of_kind(manifest, kind, &mut kept.0);
+        spark::copy_essentials(manifest, &mut kept.0);
     }
-    for (key, template) in config_map::pod_templates(manifest) {
-        kept.0.set(
-            ["data", key],
-            yaml::emit_inline(&essentials(&template, kinds)?.0).as_str().into(),
-        );
+    if let Some(role) = agent::role_of(manifest) {
+        kept.0.set([agent::ROLE_KEY], role.into());
     }
 
     let repeats = repeats::of(manifest);
@@ -104,6 +119,16 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
     Some(kept)
 }
 
+fn of_templates(config_map: &Manifest, kinds: &Kinds) -> Node {
+    let mut templates = config_map::templates(config_map);
+
+    for template in templates.iter_mut().filter(|template| template.form == Form::Manifest) {
+        let whole = Manifest(std::mem::take(&mut template.content));
+        template.content = essentials(&whole, kinds).map(|kept| kept.0).unwrap_or_default();
+    }
+    Node::of(&templates)
+}
+
 fn shape_in(kept: &KeptKeys, parent: &str, key: &str) -> Option<Shape> {
     let row =
         kept.iter().find(|(parents, keys, _)| parents.contains(&parent) && keys.contains(&key));
@@ -111,9 +136,9 @@ fn shape_in(kept: &KeptKeys, parent: &str, key: &str) -> Option<Shape> {
 }
 
 /// A custom resource with all its sections, and of its values only what any schema may point at.
-fn outline(node: &Node, parent: &str) -> Node {
+fn outline(node: &Node, parent: &str, more: &KeptKeys) -> Node {
     if node.as_list().is_some() {
-        return node.items().iter().map(|item| outline(item, parent)).collect();
+        return node.items().iter().map(|item| outline(item, parent, more)).collect();
     }
 
     let mut kept = Map::new();
@@ -123,12 +148,14 @@ fn outline(node: &Node, parent: &str) -> Node {
 
         if is_switch_or_count || may_be_scheduling(key, value) {
             kept.insert(key.clone(), value.clone());
-        } else if let Some(shape) = shape_in(KEPT, parent, key) {
+        } else if key.as_str() == runs::PATCH_KEY {
+            kept.insert(key.clone(), runs::essential_patch(value));
+        } else if let Some(shape) = shape_in(KEPT, parent, key).or(shape_in(more, parent, key)) {
             kept.insert(key.clone(), shape::cut(value, shape));
         } else if KEPT_OF_PODS.contains(&key.as_str()) {
             kept.insert(key.clone(), shape::cut(value, shape::NAMED));
         } else if value.is_collection() {
-            kept.insert(key.clone(), outline(value, key));
+            kept.insert(key.clone(), outline(value, key, more));
         }
     }
     kept.into()

@@ -4,6 +4,7 @@ use super::Carried;
 use std::collections::HashMap;
 
 use super::classify::{Classified, MakesPods, classify, scheduling_fields};
+use super::runs::Surroundings;
 use super::{Pods, Reader, Workload, described, layering, repeats};
 use crate::config::library::{KindSpec, inferred};
 use crate::diagnostic::words::ticked;
@@ -20,6 +21,11 @@ struct Group {
 
 /// A workload for each group of pods, and an unchecked one for all that is not understood.
 pub fn workloads(manifest: &Manifest, schema: Option<Schema>, reader: Reader) -> Vec<Workload> {
+    let of_runs = Surroundings::default().workloads(manifest, reader.namespace);
+    of_runs.unwrap_or_else(|| by_shape(manifest, schema, reader))
+}
+
+fn by_shape(manifest: &Manifest, schema: Option<Schema>, reader: Reader) -> Vec<Workload> {
     let Classified { makes_pods, unproven } = classify(manifest, reader.kinds, schema);
 
     let mut groups = Vec::new();

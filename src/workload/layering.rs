@@ -32,3 +32,14 @@ pub fn fields_of(spec: &Node) -> Node {
     let names = Field::OF_POD.map(Field::name);
     Node::map(names.into_iter().filter_map(|name| Some((name, spec.get(name)?.clone()))))
 }
+
+/// The same, with the other keys of a pod's spec that decide where it runs.
+pub fn placing_part(spec: &Node) -> Node {
+    let mut part = fields_of(spec);
+    for key in ["runtimeClassName", "schedulerName", "nodeName", "priorityClassName"] {
+        if let Some(name) = spec.get(key).filter(|name| !name.is_collection()) {
+            part.set([key], name.clone());
+        }
+    }
+    part
+}

@@ -1,5 +1,6 @@
 //! From manifests to workloads. A workload is one group of identical pods.
 
+mod agent;
 mod bearing;
 mod classify;
 mod cluster_api;
@@ -15,9 +16,11 @@ mod reader;
 mod repeats;
 mod requests;
 mod rollout;
+pub mod runs;
 pub mod runtime;
 mod shape;
 mod shared;
+mod spark;
 mod validation;
 mod volumes;
 
@@ -76,6 +79,19 @@ pub struct Workload {
     pub may_be_only_defaults: bool,
     /// Its pods are known to be there at all times, beside those of the other workloads.
     pub is_lasting: bool,
+    pub described: Described,
+}
+
+/// What says that there are such pods.
+#[derive(Clone, PartialEq)]
+pub enum Described {
+    ByObject,
+    /// An app's settings. The app's own target is not meant for them.
+    BySettings,
+    /// Settings that an engine gives each of its runs.
+    AsDefaults(runs::Engine, Node),
+    /// A text that has this list of sets of scheduling fields.
+    ByUnknownText(Node),
 }
 
 /// The scheduling keys of one custom resource, at their own paths.
@@ -133,6 +149,7 @@ impl Workload {
             parent: None,
             may_be_only_defaults: false,
             is_lasting: false,
+            described: Described::ByObject,
         }
     }
 

@@ -1,8 +1,8 @@
 //! What a manifest says of one group of pods, as far as that bears on scheduling.
 
 use super::requests::{Extent, Requests};
-use super::validation;
 use super::volumes::PodVolume;
+use super::{agent, layering, validation};
 use crate::diagnostic::Finding;
 use crate::k8s::namespace::HOST_LOGS;
 use std::collections::BTreeMap;
@@ -34,6 +34,8 @@ pub struct Pods {
     pub fields_set_twice: Vec<Field>,
     pub labels: Labels,
     pub is_daemon_set: bool,
+    /// What kind of node agent it is, such as `log collector`.
+    pub agent: Option<&'static str>,
     pub replicas: Option<i64>,
     pub rollout: Option<Rollout>,
     pub host_network: bool,
@@ -78,6 +80,7 @@ impl Pods {
         report_misspelt_fields(spec, component, &mut pods.other_faults);
         pods.labels = labels.into_iter().collect();
         pods.is_daemon_set = component.common.daemon_set;
+        pods.agent = agent::role_of(manifest);
         pods.rollout = Rollout::of(manifest);
         pods.requests = requests(manifest, kind, component, found, &mut pods.other_faults);
         if pods.requests.extent != Extent::Unknown {
@@ -112,6 +115,11 @@ impl Pods {
         pods
     }
 
+    /// One pod of which only its scheduling is known.
+    pub(super) fn of_spec(spec: &Node) -> Self {
+        Self::of(spec, layering::fields_of(spec))
+    }
+
     /// One pod with these scheduling fields, and with the rest of its `spec`.
     pub(super) fn of(spec: &Node, fields: Node) -> Self {
         let text = |path| spec.text_at(path).filter(|text| !text.is_empty()).map(str::to_owned);
@@ -127,6 +135,7 @@ impl Pods {
             fields_set_twice: Vec::new(),
             labels: Labels::default(),
             is_daemon_set: false,
+            agent: None,
             replicas: None,
             rollout: None,
             host_network: spec.is_true_at("hostNetwork"),

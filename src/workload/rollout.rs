@@ -22,6 +22,7 @@ impl Rollout {
             "Deployment" => ("strategy", "25%"),
             "DaemonSet" => ("updateStrategy", "0"),
             "Rollout" => return Self::of_argo(manifest.dig("spec.strategy")?),
+            "DeploymentConfig" => return Self::of_open_shift(manifest),
             _ => return None,
         };
 
@@ -30,6 +31,13 @@ impl Rollout {
             return None;
         }
         Self::rolling(setting("rollingUpdate"), default_limit)
+    }
+
+    fn of_open_shift(config: &Manifest) -> Option<Self> {
+        if config.text_at("spec.strategy.type").is_some_and(|kind| kind != "Rolling") {
+            return None;
+        }
+        Self::rolling(config.dig("spec.strategy.rollingParams"), "25%")
     }
 
     fn of_argo(strategy: &Node) -> Option<Self> {

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use super::requests::Requests;
-use super::{Pods, Workload, layering};
+use super::{Described, Pods, Workload, layering};
 use crate::config::library::{ChartComponent, ChartProfile, is_switched_off};
 use crate::config::topology::Name;
+use crate::diagnostic::{Finding, Severity, invalid};
 use crate::k8s::manifest::{Manifest, ResourceType};
+use crate::k8s::scheduling::Field;
 use crate::yaml::{KeyPath, Match, Node, Step};
 
 /// The kind that reports give such pods.
@@ -26,6 +28,7 @@ pub fn workloads(profile: &ChartProfile, values: &Node, namespace: &str) -> Vec<
             workload.id.part = Some(found.to_string()).filter(|part| !part.is_empty());
             workload.span = layers.last().and_then(|layer| layer.section.span.clone());
             workload.may_be_only_defaults = may_be_only_defaults;
+            workload.described = Described::BySettings;
             workloads.push(workload);
         }
     }
@@ -54,6 +57,8 @@ struct Layer {
     fields: Node,
     /// The map at the component's path.
     section: Node,
+    /// A warning for each key of that map that the app takes only in another spelling.
+    slips: Vec<Finding>,
 }
 
 impl Layer {
@@ -65,11 +70,42 @@ impl Layer {
             fields = layering::adding(&layering::fields_of(map), &fields);
         }
 
-        Self {
-            fields,
-            section: values.at_path(&path_of(component, found)).cloned().unwrap_or_default(),
+        let section = values.at_path(&path_of(component, found)).cloned().unwrap_or_default();
+        Self { fields, slips: slips_in(&section, component), section }
+    }
+
+    /// A key such as `node_affinity_required`, which narrows the nodes in a form of the app's own.
+    fn own_affinity_key(&self, component: &ChartComponent) -> Option<&str> {
+        let is_read = |key: &str| component.common.paths().any(|(_, path)| path.last_key() == key);
+        let is_required = |key: &str, value: &Node| {
+            let letters = key.to_ascii_lowercase().replace('_', "");
+            let terms =
+                if letters.contains("required") { Some(value) } else { value.get("required") };
+            letters.contains("nodeaffinity") && terms.is_some_and(|terms| !terms.is_empty())
+        };
+
+        let mut keys = self.section.entries().filter(|(key, value)| is_required(key, value));
+        keys.find(|(key, _)| !is_read(key)).map(|(key, _)| key.as_str())
+    }
+}
+
+fn slips_in(section: &Node, component: &ChartComponent) -> Vec<Finding> {
+    let mut slips = Vec::new();
+
+    for (key, _) in section.entries().filter(|(_, value)| !value.is_empty()) {
+        if let Some(field) = Field::named_roughly(key)
+            && let Some(path) = component.common.path_of(field)
+            && Some(path.parent()) == component.common.path
+            && Field::named_roughly(path.last_key()) == Some(field)
+            && path.last_key() != key.as_str()
+        {
+            let slip = invalid(format!("the app does not read `{key}` here")).at(&key.span);
+            slips.push(
+                slip.severity(Severity::Warning).help(format!("write `{}`", path.last_key())),
+            );
         }
     }
+    slips
 }
 
 fn path_of(component: &ChartComponent, found: &Match) -> KeyPath {
@@ -96,7 +132,10 @@ fn groups(
 
         if let Some(parent) = parent {
             // A match that says nothing of scheduling is just its parent's pod.
-            if own.fields.is_empty() {
+            if own.fields.is_empty()
+                && own.slips.is_empty()
+                && own.own_affinity_key(component).is_none()
+            {
                 continue;
             }
             layers.push(Layer::read(parent, values, &Match::default()));
@@ -123,6 +162,11 @@ fn pods(layers: &[Layer], component: &ChartComponent) -> Result<Pods, String> {
     let mut pods = Pods::of(&spec, fields);
     pods.is_daemon_set = component.common.daemon_set;
     pods.requests = Requests::of_app_settings(&spec);
+    pods.other_faults.extend(layers.last().into_iter().flat_map(|own| own.slips.clone()));
+    if let Some(key) = layers.iter().find_map(|layer| layer.own_affinity_key(component)) {
+        pods.unmodelled =
+            Some(format!("the app makes an affinity from `{key}`, which is not read"));
+    }
 
     pods.unless_it_has_placeholder()
 }

@@ -22,8 +22,13 @@ pub const CHECKS: Shape = &["nodeStartupTimeoutSeconds"];
 pub const HEALTH_CHECK: Shape =
     &["enable", "enabled", "nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds"];
 
-pub const CLAIM: Shape =
-    &["metadata.name", "spec.accessModes", "spec.storageClassName", "spec.volumeName"];
+pub const CLAIM: Shape = &[
+    "metadata.name",
+    "spec.accessModes",
+    "spec.storageClassName",
+    "spec.volumeName",
+    "spec.resources.requests.storage",
+];
 
 pub const LABEL_SELECTOR: Shape = &[
     "matchLabels.*",
@@ -36,6 +41,8 @@ pub const STRATEGY: Shape = &[
     "type",
     "rollingUpdate.maxSurge",
     "rollingUpdate.maxUnavailable",
+    "rollingParams.maxSurge",
+    "rollingParams.maxUnavailable",
     "blueGreen",
     "canary.maxSurge",
     "canary.maxUnavailable",

@@ -7,7 +7,9 @@ use super::requests::is_left_to_fill_in;
 use crate::config::topology::RuntimeClass;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Findings, Span, invalid};
+use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
+use crate::k8s::mutation::{self, Mutation};
 use crate::k8s::namespace::{self, Namespace};
 use crate::k8s::resources::limit_range::LimitRange;
 use crate::k8s::resources::quota::Quota;
@@ -31,6 +33,10 @@ pub struct SharedObjects {
     pub storage_classes: BTreeMap<String, StorageClass>,
     /// By the workload that each scales.
     pub autoscalers: BTreeMap<Identity, Autoscaler>,
+    /// By the policy that has them. One for the whole cluster has no namespace.
+    pub mutations: BTreeMap<Identity, Vec<Mutation>>,
+    /// What OpenShift adds to the pods of a namespace that has no selector of its own.
+    pub default_selector: Option<Labels>,
     /// NVIDIA's device plugin is set to make several GPUs of one.
     pub shares_gpus: bool,
     /// A release that can't be rendered may hold more of them.
@@ -60,6 +66,8 @@ pub enum SharedKind {
     Autoscaler,
     ScaledObject,
     GpuSharing,
+    MutatingPolicy,
+    OpenShiftScheduler,
 }
 
 /// What the device plugin's configuration has where it shares GPUs.
@@ -71,7 +79,7 @@ impl SharedKind {
         Some(match (resource.group(), resource.kind) {
             ("node.k8s.io", "RuntimeClass") => Self::RuntimeClass,
             ("scheduling.k8s.io", "PriorityClass") => Self::PriorityClass,
-            ("", "Namespace") => Self::Namespace,
+            ("", "Namespace") | ("project.openshift.io", "Project") => Self::Namespace,
             ("", "LimitRange") => Self::LimitRange,
             ("", "ResourceQuota") => Self::ResourceQuota,
             ("", "PersistentVolumeClaim") => Self::Claim,
@@ -80,6 +88,8 @@ impl SharedKind {
             ("autoscaling", "HorizontalPodAutoscaler") => Self::Autoscaler,
             ("keda.sh", "ScaledObject") => Self::ScaledObject,
             ("", "ConfigMap") if configures_gpu_sharing(manifest) => Self::GpuSharing,
+            ("config.openshift.io", "Scheduler") => Self::OpenShiftScheduler,
+            _ if !mutation::all_of(manifest).is_empty() => Self::MutatingPolicy,
             _ => return None,
         })
     }
@@ -92,8 +102,14 @@ impl SharedKind {
             Self::Namespace => &["metadata.labels"],
             Self::LimitRange => &["spec.limits"],
             Self::ResourceQuota => &["spec.hard", "spec.scopes", "spec.scopeSelector"],
-            Self::Claim => &["spec.accessModes", "spec.storageClassName", "spec.volumeName"],
+            Self::Claim => &[
+                "spec.accessModes",
+                "spec.storageClassName",
+                "spec.volumeName",
+                "spec.resources.requests.storage",
+            ],
             Self::Volume => &[
+                "metadata.labels",
                 "spec.nodeAffinity",
                 "spec.claimRef.namespace",
                 "spec.claimRef.name",
@@ -122,7 +138,8 @@ impl SharedKind {
                 "spec.minReplicaCount",
                 "spec.maxReplicaCount",
             ],
-            Self::GpuSharing => &[],
+            Self::OpenShiftScheduler => &["spec.defaultNodeSelector"],
+            Self::GpuSharing | Self::MutatingPolicy => &[],
         }
     }
 
@@ -141,6 +158,9 @@ impl SharedKind {
             }
         }
 
+        if self == Self::MutatingPolicy {
+            kept.set([mutation::LIST_KEY], Node::of(&mutation::all_of(manifest)));
+        }
         if self == Self::GpuSharing {
             kept.set(
                 ["data", "config"],
@@ -200,20 +220,25 @@ impl SharedObjects {
             SharedKind::StorageClass => {
                 _ = self.storage_classes.insert(name, StorageClass::read(manifest))
             }
-            SharedKind::Autoscaler => {
-                let min_replicas = spec.int_at("minReplicas").unwrap_or(1);
-                let autoscaler =
-                    Autoscaler { min_replicas, max_replicas: spec.int_at("maxReplicas") };
-                self.autoscalers.insert(scale_target(&spec, namespace), autoscaler);
-            }
-            SharedKind::ScaledObject => {
-                let min_replicas = spec.int_at("minReplicaCount").unwrap_or(0);
-                let autoscaler =
-                    Autoscaler { min_replicas, max_replicas: spec.int_at("maxReplicaCount") };
-                self.autoscalers.insert(scale_target(&spec, namespace), autoscaler);
+            SharedKind::Autoscaler | SharedKind::ScaledObject => {
+                self.autoscalers.insert(scale_target(&spec, namespace), autoscaler(kind, &spec));
             }
             SharedKind::GpuSharing => self.shares_gpus = true,
+            SharedKind::MutatingPolicy => self.add_policy(manifest, namespace),
+            SharedKind::OpenShiftScheduler => {
+                self.default_selector =
+                    spec.text_at("defaultNodeSelector").map(namespace::selector_in)
+            }
         }
+    }
+
+    fn add_policy(&mut self, policy: &Manifest, namespace: String) {
+        let is_namespaced =
+            matches!(policy.resource_type().kind, "Policy" | "NamespacedMutatingPolicy");
+        let namespace = if is_namespaced { namespace } else { String::new() };
+
+        self.mutations
+            .insert(Identity { namespace, ..Identity::of(policy, "") }, mutation::all_of(policy));
     }
 
     fn check_quantities(&mut self, manifest: &Manifest) {
@@ -246,6 +271,8 @@ impl SharedObjects {
         self.volumes.extend(later.volumes.clone());
         self.storage_classes.extend(later.storage_classes.clone());
         self.autoscalers.extend(later.autoscalers.clone());
+        self.mutations.extend(later.mutations.clone());
+        self.default_selector = later.default_selector.clone().or(self.default_selector.take());
         self.shares_gpus |= later.shares_gpus;
         self.faults.extend(later.faults.clone());
     }
@@ -262,6 +289,17 @@ fn runtime_class(manifest: &Manifest) -> Option<RuntimeClass> {
     let mut class: RuntimeClass = yaml::decode(&scheduling, Dialect::Kubernetes).ok()?;
     class.overhead = Resources::known_in(manifest.dig("overhead.podFixed"));
     Some(class)
+}
+
+fn autoscaler(kind: SharedKind, spec: &Node) -> Autoscaler {
+    let (min, max, default_min) = match kind {
+        SharedKind::ScaledObject => ("minReplicaCount", "maxReplicaCount", 0),
+        _ => ("minReplicas", "maxReplicas", 1),
+    };
+    Autoscaler {
+        min_replicas: spec.int_at(min).unwrap_or(default_min),
+        max_replicas: spec.int_at(max),
+    }
 }
 
 fn scale_target(spec: &Node, namespace: String) -> Identity {

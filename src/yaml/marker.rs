@@ -3,7 +3,7 @@
 //! The marker is plain text that any chart takes. Where it shows in a pod's scheduling fields, the
 //! pod is `unchecked`; where it shows in a pool, that part of the pool is unknown.
 
-const OPENING: &str = "topogen-unknown-";
+pub const OPENING: &str = "topogen-unknown-";
 pub const CLOSING: &str = "--x";
 
 /// The name in the marker of whatever Terraform's source leaves open.

@@ -21,7 +21,8 @@ pub use emit::{emit, emit_compact, emit_inline};
 pub use located::Located;
 pub use node::{Key, Map, Node, Repeat, Value};
 pub use parse::{
-    is_toml, parse, parse_in_place, parse_own, parse_stream, parse_text, parse_values,
+    is_toml, parse, parse_in_place, parse_own, parse_stream, parse_string, parse_text,
+    parse_toml_text, parse_values,
 };
 pub use path::KeyPath;
 pub(crate) use schema::schema_as;

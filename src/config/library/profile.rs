@@ -102,6 +102,11 @@ impl ChartProfile {
         closest
     }
 
+    /// Whether the app makes pods that no render shows.
+    pub fn has_runtime_pods(&self) -> bool {
+        self.components.values().any(|component| component.runtime)
+    }
+
     pub fn calls_unsteerable(&self, workload: &str, placeholders: Placeholders) -> bool {
         longest_match(&self.unsteerable, workload, placeholders).is_some()
     }

@@ -9,6 +9,8 @@ pub struct LimitRange {
     defaults: Requirements,
     of_containers: Vec<Bounds>,
     of_pods: Vec<Bounds>,
+    smallest_claim: Option<Quantity>,
+    largest_claim: Option<Quantity>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -24,6 +26,8 @@ impl LimitRange {
             defaults: Requirements::default(),
             of_containers: Vec::new(),
             of_pods: Vec::new(),
+            smallest_claim: None,
+            largest_claim: None,
         };
 
         for item in manifest.items_at("spec.limits") {
@@ -38,6 +42,11 @@ impl LimitRange {
                     range.of_containers.push(bounds);
                 }
                 Some("Pod") => range.of_pods.push(bounds),
+                Some("PersistentVolumeClaim") => {
+                    let size = |path| Quantity::read(item.dig(path)?).ok();
+                    range.smallest_claim = size("min.storage");
+                    range.largest_claim = size("max.storage");
+                }
                 _ => {}
             }
         }
@@ -49,6 +58,15 @@ impl LimitRange {
             container.resources.limits.fill_from(&self.defaults.limits);
             container.resources.requests.fill_from(&self.defaults.requests);
         }
+    }
+
+    pub fn refusal_of_claim(&self, size: Quantity) -> Option<String> {
+        let (word, bound) = match (self.smallest_claim, self.largest_claim) {
+            (Some(min), _) if size < min => ("minimum", min),
+            (_, Some(max)) if size > max => ("maximum", max),
+            _ => return None,
+        };
+        Some(format!("a claim of {}: the {word} is {}", size.in_bytes(), bound.in_bytes()))
     }
 
     /// Why it refuses a pod that has its defaults.

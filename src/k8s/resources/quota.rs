@@ -9,6 +9,8 @@ use crate::yaml::{self, Dialect, Node};
 pub struct Quota {
     /// Those of its limits that are about pods.
     pub hard: Vec<HardLimit>,
+    /// Those that are about claims.
+    pub of_storage: Vec<StorageLimit>,
     /// A pod has to be in all of these. The key is the scope's name.
     scopes: Vec<Requirement>,
 }
@@ -20,6 +22,17 @@ pub struct HardLimit {
     pub resource: Resource,
     pub amount: Quantity,
     counts: Counted,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct StorageLimit {
+    /// As the quota has it, such as `requests.storage`.
+    pub name: String,
+    pub amount: Quantity,
+    /// The one StorageClass that it is for.
+    class: Option<String>,
+    /// It counts the claims, and not their bytes.
+    is_count: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +49,9 @@ pub struct ScopedPod<'a> {
 }
 
 const PRIORITY_CLASS: &str = "PriorityClass";
+
+/// What follows the name of a StorageClass in a limit that is for that class alone.
+const OF_CLASS: &str = ".storageclass.storage.k8s.io/";
 
 impl Quota {
     pub fn read(manifest: &Manifest) -> Self {
@@ -66,7 +82,10 @@ impl Quota {
         }
 
         Self {
-            hard: hard.filter_map(|(name, amount)| HardLimit::read(name, amount)).collect(),
+            hard: hard.clone().filter_map(|(name, amount)| HardLimit::read(name, amount)).collect(),
+            of_storage: hard
+                .filter_map(|(name, amount)| StorageLimit::read(name, amount))
+                .collect(),
             scopes,
         }
     }
@@ -129,6 +148,10 @@ impl HardLimit {
                 _ => (Counted::Requests, name),
             };
 
+        if name.contains(OF_CLASS) {
+            return None;
+        }
+
         // An extended resource counts only under `requests.`. Other such names count objects.
         let resource = Resource::named(resource)?;
         if matches!(resource, Resource::Extended(_)) && !name.starts_with("requests.") {
@@ -143,5 +166,32 @@ impl HardLimit {
             Counted::Requests => pod.requests().amount(&self.resource),
             Counted::Limits => pod.limits().amount(&self.resource),
         }
+    }
+}
+
+impl StorageLimit {
+    fn read(name: &str, amount: &Node) -> Option<Self> {
+        let (class, what) = match name.split_once(OF_CLASS) {
+            Some((class, what)) => (Some(class.to_owned()), what),
+            None => (None, name),
+        };
+        let is_count = match what {
+            "persistentvolumeclaims" | "count/persistentvolumeclaims" => true,
+            "requests.storage" => false,
+            _ => return None,
+        };
+        Some(Self { name: name.into(), amount: Quantity::read(amount).ok()?, class, is_count })
+    }
+
+    /// How much of it one claim is sure to use.
+    pub fn used_by(&self, size: Option<Quantity>, class: Option<&str>) -> Quantity {
+        if self.class.is_some() && self.class.as_deref() != class {
+            return Quantity::ZERO;
+        }
+        if self.is_count { Quantity::whole(1) } else { size.unwrap_or_default() }
+    }
+
+    pub fn show(&self, amount: Quantity) -> String {
+        if self.is_count { amount.to_string() } else { amount.in_bytes() }
     }
 }

@@ -73,6 +73,13 @@ impl Field {
         prefix.trim_end_matches("node").trim_end_matches("pod").into()
     }
 
+    /// Whether `text` has the name of a field, or of another key that decides where a pod runs.
+    pub fn is_in_text(text: &str) -> bool {
+        let mut names =
+            Self::ALL.map(Self::name).into_iter().chain(["runtimeClassName", "schedulerName"]);
+        names.any(|name| text.contains(name))
+    }
+
     /// The two fields that a placement on one pool writes.
     pub fn is_selector_or_tolerations(self) -> bool {
         matches!(self, Self::NodeSelector | Self::Tolerations)

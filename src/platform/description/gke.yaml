@@ -75,13 +75,14 @@ admission:
 
 onDemand:
   source: >-
-    Google's pages on Autopilot and on compute classes; the autoscaler, pkg/autoprovisioning/machineselection/;
+    Google's pages on Autopilot, on its resource requests and on compute classes; the autoscaler, pkg/autoprovisioning/machineselection/;
     GoogleCloudPlatform/compute-class-api
+  largestPod: {cpu: 30, memory: 110Gi}
   classes:
     Accelerator: {arch: amd64, needsAccelerator: true}
-    Balanced: {arch: amd64, choosesFamily: true}
+    Balanced: {arch: amd64, choosesFamily: true, largestPod: {cpu: 222, memory: 851Gi}}
     Performance: {}
-    Scale-Out: {choosesFamily: true}
+    Scale-Out: {choosesFamily: true, largestPod: {cpu: 54, memory: 216Gi}, largestArmPod: {cpu: 43, memory: 172Gi}}
     autopilot: {arch: amd64, onStandardFrom: 34}
     autopilot-arm: {arch: arm64, onStandardFrom: 36, onAutopilotFrom: 35}
     autopilot-arm-spot: {arch: arm64, onStandardFrom: 36, onAutopilotFrom: 35}

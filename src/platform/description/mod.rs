@@ -11,6 +11,7 @@ use wildmatch::WildMatch;
 
 use crate::config::topology::{AdmissionPlugin, Platform};
 use crate::k8s::label::Labels;
+use crate::k8s::resources::Resources;
 use crate::k8s::taint::Taint;
 use crate::yaml::{self, Dialect, Node};
 
@@ -75,6 +76,8 @@ pub struct AdmissionFacts {
 pub struct OnDemandFacts {
     #[serde(rename = "source")]
     _source: String,
+    /// The most that Autopilot lets a pod request, where it selects no class and no hardware.
+    pub largest_pod: Resources,
     pub classes: BTreeMap<String, BuiltInClass>,
     /// Selecting one of these makes GKE provide such a node, and tolerate any taint that comes with
     /// it.
@@ -97,6 +100,9 @@ pub struct BuiltInClass {
     pub chooses_family: bool,
     /// It is only for pods that ask for a GPU or a TPU.
     pub needs_accelerator: bool,
+    /// The most that Autopilot lets a pod request.
+    pub largest_pod: Option<Resources>,
+    pub largest_arm_pod: Option<Resources>,
 }
 
 pub static KUBERNETES: LazyLock<Description> =

@@ -25,7 +25,7 @@ const REPOSITORIES: &str = "repositories";
 const REVISIONS: &str = "repository-revisions";
 
 /// Raise the number whenever facts come to hold more, or to mean something else.
-const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-7");
+const FACTS: &str = concat!("facts-", env!("CARGO_PKG_VERSION"), "-8");
 
 /// How long an entry is kept after its last use.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -3,6 +3,7 @@
 mod answers;
 mod cache;
 pub mod facts;
+pub mod guards;
 pub mod helm;
 pub mod kustomize;
 pub mod outline;

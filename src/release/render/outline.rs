@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::guards::{self, Guard};
 use super::helm::Chart;
 use crate::config::library::SWITCHES;
 use crate::k8s::built_in;
 use crate::k8s::scheduling::Field;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, KeyPath, Node};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ChartOutline {
@@ -22,6 +23,35 @@ pub struct ChartOutline {
     defaults: String,
     /// Whether Helm may download something to check values against its schema.
     pub has_remote_schema: bool,
+    /// The chart itself, and each subchart at any depth.
+    pub parts: Vec<PartOfChart>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PartOfChart {
+    /// The name in its own `Chart.yaml`, whatever its alias.
+    pub name: String,
+    /// The keys under which the release has its values.
+    keys: Vec<String>,
+    pub guards: BTreeSet<Guard>,
+}
+
+impl PartOfChart {
+    fn all_of(chart: &Chart, keys: Vec<String>) -> Vec<Self> {
+        let templates =
+            chart.own_templates().filter(|(path, _)| !path.starts_with("templates/tests/"));
+        let guards = templates.flat_map(|(path, text)| guards::in_template(path, text)).collect();
+
+        let mut parts = vec![Self { name: chart.name().into(), keys: keys.clone(), guards }];
+        for (key, subchart) in &chart.subcharts {
+            parts.extend(Self::all_of(subchart, [keys.clone(), vec![key.clone()]].concat()));
+        }
+        parts
+    }
+
+    pub fn prefix(&self) -> KeyPath {
+        KeyPath::new(self.keys.iter().map(String::as_str))
+    }
 }
 
 impl ChartOutline {
@@ -36,6 +66,7 @@ impl ChartOutline {
             has_crds: chart.has_crds,
             defaults: yaml::emit_inline(&scheduling_and_switches(&values)),
             has_remote_schema: chart.has_remote_schema(),
+            parts: PartOfChart::all_of(chart, Vec::new()),
         }
     }
 

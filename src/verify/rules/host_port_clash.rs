@@ -18,22 +18,54 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     }
 
     for port in &user.pod.declared.host_ports {
-        let rivals = context
-            .checks_on_host_port(port.number)
-            .filter_map(PortUser::of)
-            .filter(|other| !other.is_same_workload(user) && other.wants(port));
+        let rivals = || {
+            let others = context.checks_on_host_port(port.number).filter_map(PortUser::of);
+            others.filter(|other| !other.is_same_workload(user) && other.wants(port))
+        };
 
         let clash = if user.is_daemon_set() {
-            on_every_node(user, port, rivals)
+            on_every_node(user, port, rivals())
         } else {
-            crowded_out(user, port, rivals)
+            crowded_out(user, port, rivals())
         };
 
         if let Some(finding) = clash {
             notes.findings.push(finding.help("change a port, or place them on different pools"));
             return;
         }
+        if let Some(doubt) = possible_clash(user, port, rivals()) {
+            notes.doubt(doubt);
+        }
     }
+}
+
+/// A DaemonSet that may be on a pool may take the port there. That matters to another DaemonSet, and
+/// to a workload that has no other pool.
+fn possible_clash<'a>(
+    user: PortUser,
+    port: &HostPort,
+    rivals: impl Iterator<Item = PortUser<'a>>,
+) -> Option<String> {
+    for rival in rivals.filter(|rival| rival.is_daemon_set()) {
+        let both = selecting_both(&user.pod.scheduling, &rival.pod.scheduling);
+        let may_share = |group: &&NodeGroup| {
+            rival.pod.pool_names().contains(&group.name.as_str())
+                && group.nodes.fit_labels(&both).is_possible()
+        };
+        if !user.is_daemon_set() && !user.pod.sure_groups().all(|group| may_share(&group)) {
+            continue;
+        }
+
+        for group in user.pod.possible_groups().filter(may_share) {
+            if let Some(why) = rival.pod.doubt(group).or_else(|| user.pod.doubt(group)) {
+                return Some(format!(
+                    "host port {port} may clash with {}: {why}",
+                    rival.check.name()
+                ));
+            }
+        }
+    }
+    None
 }
 
 /// Finds a rival that needs the port on nodes where the DaemonSet has it.

@@ -1,5 +1,5 @@
-//! The rules, one pure file each. A rule's id is its file's name, and its heading in
-//! `docs/rules.md`.
+//! The rules, in pure files. A file has the name of its rule's id, which is a heading in
+//! `docs/rules.md`, or says which rule it is part of.
 
 mod admission_rejects;
 mod claim_unbindable;
@@ -11,6 +11,7 @@ mod host_port_clash;
 mod invalid_scheduling;
 mod lost_default;
 mod misplaced_field;
+mod node_agent;
 mod not_applied;
 mod not_deployed;
 mod obstacle;
@@ -19,6 +20,7 @@ mod platform_rejects;
 mod pool_too_small;
 mod room_unknown;
 mod startup_window;
+mod storage_quota;
 mod unmatched_selector;
 mod unschedulable;
 mod untargeted;
@@ -110,6 +112,7 @@ impl SharedFault {
 pub fn for_cluster(context: &ClusterContext) -> Vec<SharedFault> {
     let mut faults = overcommitted::run(context);
     faults.extend(admission_rejects::together(context));
+    faults.extend(storage_quota::run(context));
     faults.extend(
         room_unknown::run(context).map(|finding| SharedFault { finding, members: Vec::new() }),
     );
@@ -138,7 +141,7 @@ pub fn for_workload<'a>(check: &WorkloadCheck<'a>, context: &ClusterContext<'a>)
         && let Some(rule) = notes.take_errors()
     {
         notes.doubt(format!(
-            "it is `{}` as it stands, but each choice that inherits from it overrides that",
+            "it is `{}` as it stands, but it is there for others to inherit from, and they have verdicts of their own",
             rule.id()
         ));
     }

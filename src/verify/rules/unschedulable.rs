@@ -66,8 +66,10 @@ fn nothing_fits(check: &WorkloadCheck, pod: &AdmittedPod, context: &ClusterConte
     if pod.declared.is_daemon_set && !refusing.iter().any(leaves_pods_pending) {
         message += " The DaemonSet gets no pods, and no event says so.";
     }
-    let finding =
-        Rule::Unschedulable.finding(message).details(refusing.iter().map(RefusingGroup::explain));
+    let changes = pod.changed_by.iter().map(|by| format!("{by} changes its scheduling"));
+    let finding = Rule::Unschedulable
+        .finding(message)
+        .details(refusing.iter().map(RefusingGroup::explain).chain(changes));
 
     // An agent is meant for all the pools that it covers, and so for none in particular.
     let targets = if check.intent.covers() { Vec::new() } else { context.targets(check) };
@@ -230,10 +232,9 @@ fn has_bad_value(requirement: &Requirement) -> bool {
     requirement.check_values().is_err() || (requirement.is_comparison() && !are_integers)
 }
 
-/// A DaemonSet's controller makes a pod for each node that fits before the RuntimeClass is applied.
+/// A DaemonSet's controller makes a pod for each node that fits before admission changes that pod.
 fn pending_daemon_pods(pod: &AdmittedPod) -> Option<Finding> {
-    let picked_by = pod.before_runtime_class.as_ref()?;
-    let class = pod.declared.runtime_class.as_ref()?;
+    let picked_by = pod.picked_by.as_ref()?;
 
     let pending: Vec<_> = pod
         .groups
@@ -249,14 +250,15 @@ fn pending_daemon_pods(pod: &AdmittedPod) -> Option<Finding> {
     }
 
     let message = format!(
-        "the DaemonSet leaves Pending pods for {}, which its RuntimeClass `{class}` rules out",
-        ticked(&pending)
+        "the DaemonSet leaves Pending pods for {}, which {} rules out",
+        ticked(&pending),
+        pod.changed_by.join(" or ")
     );
     Some(
         Rule::Unschedulable
             .finding(message)
             .pools(pending)
-            .help("give the DaemonSet the class's selector and tolerations"),
+            .help("give the DaemonSet's own template that selector, and its tolerations"),
     )
 }
 

@@ -3,7 +3,7 @@
 //! Example: a storage DaemonSet that only a taint keeps off a pool.
 
 use super::AdmittedPod;
-use super::{ClusterContext, Notes, WorkloadCheck};
+use super::{ClusterContext, Notes, WorkloadCheck, node_agent};
 use crate::config::library::Scope;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
@@ -30,9 +30,11 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let is_tainted = |group: &&NodeGroup| group.nodes.taints.iter().any(|taint| taint.blocks());
 
     if pod.declared.is_daemon_set {
-        let missed: Vec<_> =
-            pod.groups.iter().filter(is_only_kept_off_by_taint).map(|group| &group.name).collect();
-        if !missed.is_empty() {
+        let missed: Vec<_> = pod.groups.iter().filter(is_only_kept_off_by_taint).collect();
+        if let Some(finding) = node_agent::finding(check, pod, &missed, context) {
+            notes.findings.push(finding);
+        } else if !missed.is_empty() {
+            let missed: Vec<_> = missed.iter().map(|group| &group.name).collect();
             let finding = Rule::LeftAlone
                 .finding(format!("only a taint keeps the DaemonSet off {}", ticked(&missed)));
             notes.findings.push(finding.pools(missed).help("say where it belongs with `cover`"));

@@ -36,6 +36,21 @@ pub fn parse_text(text: &str) -> Option<Node> {
     parse(&File::new("<string>", text.into(), Origin::Data)).ok()
 }
 
+/// The same for a string of a tree. Each value has its own line where it can, and else the string's.
+pub fn parse_string(string: &Node) -> Option<Node> {
+    let parsed = parse_text(string.text()?)?;
+
+    match string.span.as_ref().and_then(parse_in_place) {
+        Some(in_place) if in_place == parsed => Some(in_place),
+        _ => Some(parsed.all_at(string.span.as_ref())),
+    }
+}
+
+/// Parses TOML that stood inside a string.
+pub fn parse_toml_text(text: &str) -> Option<Node> {
+    toml::parse(&File::new("<string>", text.into(), Origin::Data)).ok()
+}
+
 /// Parses a file in one of topogen's formats, as YAML or TOML by its name. A repeated key is a
 /// finding.
 pub fn parse_own(file: &Arc<File>, findings: &mut Findings) -> Option<Node> {

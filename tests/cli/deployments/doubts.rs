@@ -307,3 +307,43 @@ fn a_pool_of_unknown_labels_has_no_default_architecture() {
         assert_eq!(outcomes(&repo.json("verify --manifests web.yaml"))["web"], expected);
     }
 }
+
+#[test]
+fn a_secret_that_git_does_not_hold_may_decide_on_a_workload() {
+    needs!("helm", "kustomize");
+    let from = json!([{"kind": "Secret", "name": "s", "valuesKey": "k", "targetPath": "url", "optional": true}]);
+    let release = helm_release("web", json!({"valuesFrom": from}));
+    let supplier = object(
+        "external-secrets.io/v1",
+        "ExternalSecret",
+        "apps/e",
+        json!({"target": {"name": "s"}}),
+    );
+
+    for (condition, is_supplied, expected) in [
+        (".Values.url", false, json!({"web": "a"})),
+        (".Values.url", true, json!({"web": "a", "sync": "b"})),
+        (r#"hasPrefix "s3://" .Values.url"#, false, json!({"web": "a"})),
+        (r#"hasPrefix "s3://" .Values.url"#, true, json!({"web": "unchecked"})),
+    ] {
+        let objects = [release.clone(), supplier.clone()];
+        let repo = flux(json!({}), &objects[..1 + usize::from(is_supplied)])
+            .with("charts/app/values.yaml", "{url: '', nodeSelector: {pool: a}}")
+            .with(
+                "charts/app/templates/sync.yaml",
+                only_if(condition, &deployment_on("sync", "b")),
+            );
+        assert_lands(&repo, expected);
+    }
+}
+
+#[test]
+fn a_config_map_of_values_is_no_text_of_unknown_meaning() {
+    needs!("helm", "kustomize");
+    let from = json!([{"kind": "ConfigMap", "name": "web", "valuesKey": "base.yaml"}]);
+    let mut values = object("v1", "ConfigMap", "apps/web", Value::Null);
+    values["data"] = json!({"base.yaml": "nodeSelector: {pool: b}"});
+
+    let repo = flux(json!({}), &[helm_release("web", json!({"valuesFrom": from})), values]);
+    assert_lands(&repo, json!({"web": "b"}));
+}

@@ -1,9 +1,15 @@
 //! Every pod is accounted for: any operator's, those made at run time, and ordinary ones with odd fields.
 
+mod admission;
+mod agents;
 mod built_in_kinds;
+mod configured;
+mod hidden;
 mod inferred_kinds;
 mod learn;
 mod ordinary;
+mod policies;
+mod runs;
 mod runtime;
 
 use crate::support::*;
@@ -27,6 +33,39 @@ fn verdicts(run: &Run) -> Vec<String> {
 
 fn verify_manifests(manifests: &str) -> Run {
     Repo::of(POOLS).with("m.yaml", manifests).json("verify --manifests m.yaml")
+}
+
+/// Verifies objects as they are, and again from a chart, whose render is cut down and cached. Both
+/// must give the same verdicts and the same rules.
+#[track_caller]
+fn both_ways_on(topology: &str, manifests: &str) -> Run {
+    let repo = Repo::of(&format!(
+        "{topology}apps: {{x: {{helm: {{chart: charts/x, namespace: default}}}}}}"
+    ))
+    .with_chart("x", "", r#"{{ .Files.Get "m.yaml" }}"#)
+    .with("charts/x/m.yaml", manifests);
+
+    let given = repo.json("verify --manifests charts/x/m.yaml");
+    for from_chart in [repo.json("verify"), repo.json("verify")] {
+        assert_eq!(verdicts(&from_chart), verdicts(&given), "{from_chart}");
+        assert_eq!(from_chart.column("findings", "rule"), given.column("findings", "rule"));
+    }
+    given
+}
+
+#[track_caller]
+fn both_ways(manifests: &str) -> Vec<String> {
+    verdicts(&both_ways_on(POOLS, manifests))
+}
+
+/// An object as one more document of a stream.
+fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> String {
+    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}}}\n{rest}\n")
+}
+
+/// The ConfigMap `c`, with one entry.
+fn entry(key: &str, text: &str) -> String {
+    object("v1", "ConfigMap", "c", &format!("data: {}", json!({key: text})))
 }
 
 /// The app `x`, with the values `own.yaml`. `keys` are more keys of its entry, each with its comma.

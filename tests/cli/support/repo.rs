@@ -109,6 +109,12 @@ impl Repo {
         files_under(&self.path(folder))
     }
 
+    /// The text of every file in topogen's cache.
+    pub fn cached_text(&self) -> String {
+        let files = files_under(&self.tool_state.path().join("topogen-cache"));
+        files.values().map(|content| String::from_utf8_lossy(content)).collect()
+    }
+
     /// The paths under a folder whose content is not what it was in `before`.
     pub fn changed_since(&self, folder: &str, before: &Files) -> Vec<String> {
         let mut files = self.files(folder);

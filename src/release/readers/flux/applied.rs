@@ -1,6 +1,6 @@
 //! The objects in the cluster that Kustomizations and HelmReleases refer to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::holder::Holder;
@@ -12,7 +12,23 @@ use crate::yaml::Node;
 
 /// Flux's sources, providers of inputs, ConfigMaps and Secrets, and helm-controller.
 #[derive(Clone, Default, PartialEq)]
-pub struct Applied(BTreeMap<(String, String, String), Entry>);
+pub struct Applied {
+    /// By kind, namespace and name.
+    entries: BTreeMap<(String, String, String), Entry>,
+    /// The namespace and the name of each Secret that an operator makes from an object in git.
+    supplied_secrets: BTreeSet<(String, String)>,
+}
+
+/// The kinds from which an operator makes a Secret, each with the path of that Secret's name. Without
+/// one it has the object's own.
+const SUPPLIERS: [(&str, &str); 6] = [
+    ("ExternalSecret", "spec.target.name"),
+    ("SealedSecret", "spec.template.metadata.name"),
+    ("OnePasswordItem", "metadata.name"),
+    ("VaultStaticSecret", "spec.destination.name"),
+    ("InfisicalSecret", "spec.managedSecretReference.secretName"),
+    ("DopplerSecret", "spec.managedSecret.name"),
+];
 
 #[derive(Clone)]
 pub struct Entry {
@@ -49,6 +65,11 @@ impl Applied {
     pub fn add(&mut self, object: Manifest, holder: Option<&Arc<Holder>>) {
         let resource = object.resource_type();
 
+        if let Some((_, path)) = SUPPLIERS.iter().find(|(kind, _)| *kind == resource.kind) {
+            let name = object.text_at(path).unwrap_or(object.name());
+            self.supplied_secrets.insert((namespace_of(&object).into(), name.into()));
+        }
+
         if resource.group().ends_with(GROUP)
             || resource.group() == OPERATOR_GROUP
             || resource.is("", "ConfigMap")
@@ -56,12 +77,17 @@ impl Applied {
             || resource.kind == "Deployment" && object.name() == "helm-controller"
         {
             let key = (resource.kind.into(), namespace_of(&object).into(), object.name().into());
-            self.0.insert(key, Entry { object, holder: holder.cloned() });
+            self.entries.insert(key, Entry { object, holder: holder.cloned() });
         }
     }
 
     pub fn get(&self, id: &Identity) -> Option<&Entry> {
-        self.0.get(&(id.kind.clone(), id.namespace.clone(), id.name.clone()))
+        self.entries.get(&(id.kind.clone(), id.namespace.clone(), id.name.clone()))
+    }
+
+    pub fn will_be_supplied(&self, id: &Identity) -> bool {
+        id.kind == "Secret"
+            && self.supplied_secrets.contains(&(id.namespace.clone(), id.name.clone()))
     }
 
     pub fn all_of<'a>(
@@ -69,7 +95,7 @@ impl Applied {
         kind: &'a str,
         namespace: &'a str,
     ) -> impl Iterator<Item = &'a Manifest> {
-        let objects = self.0.values().map(|entry| &entry.object);
+        let objects = self.entries.values().map(|entry| &entry.object);
         objects.filter(move |object| {
             object.resource_type().kind == kind && namespace_of(object) == namespace
         })

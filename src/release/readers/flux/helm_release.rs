@@ -134,7 +134,7 @@ fn referenced_values(
     let entry = flux.applied.get(&id);
     let datum = entry.and_then(|entry| entry.data().remove(key));
 
-    if datum.is_none() && reference.is_true_at("optional") {
+    if datum.is_none() && reference.is_true_at("optional") && !flux.applied.will_be_supplied(&id) {
         return Ok(None);
     }
     if datum.is_none() && entry.is_some() {

@@ -111,6 +111,11 @@ impl Chart {
         self.templates.split(END_OF_FILE).chain(of_subcharts).collect()
     }
 
+    /// The path and the text of each of its own templates.
+    pub fn own_templates(&self) -> impl Iterator<Item = (&String, &str)> {
+        self.template_paths.iter().zip(self.templates.split(END_OF_FILE))
+    }
+
     pub fn mentions(&self, word: &str) -> bool {
         self.templates.contains(word)
             || self.subcharts.iter().any(|(_, chart)| chart.mentions(word))
@@ -123,7 +128,7 @@ impl Chart {
         vocabulary.add(&self.schema);
         vocabulary.add_keys(&self.values);
 
-        for (path, text) in self.template_paths.iter().zip(self.templates.split(END_OF_FILE)) {
+        for (path, text) in self.own_templates() {
             vocabulary.add(path);
             if source::name_of(path).starts_with('_') || path.ends_with("NOTES.txt") {
                 vocabulary.add(text);

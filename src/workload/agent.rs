@@ -1,0 +1,52 @@
+//! Tells a node agent from other DaemonSets, by `agents.yaml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::k8s::manifest::Manifest;
+use crate::yaml::{self, Dialect, Node};
+
+/// Where a DaemonSet's essentials have its role, since they have no images.
+pub const ROLE_KEY: &str = "topogen.agent";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Agent {
+    role: String,
+    images: Vec<String>,
+    #[serde(default)]
+    host_paths: Vec<String>,
+}
+
+static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
+    let tree = yaml::parse_text(include_str!("agents.yaml")).unwrap_or_default();
+    yaml::decode(&tree, Dialect::AsTyped).unwrap_or_default()
+});
+
+/// Such as `log collector`.
+pub fn role_of(manifest: &Manifest) -> Option<&'static str> {
+    if manifest.resource_type().kind != "DaemonSet" {
+        return None;
+    }
+
+    let known = manifest.get(ROLE_KEY).and_then(Node::text);
+    let spec = manifest.dig("spec.template.spec")?;
+    let images: Vec<_> =
+        spec.items_at("containers").iter().filter_map(|each| each.text_at("image")).collect();
+    let paths: Vec<_> =
+        spec.items_at("volumes").iter().filter_map(|each| each.text_at("hostPath.path")).collect();
+
+    let is_by_image = |agent: &&Agent| {
+        known == Some(agent.role.as_str())
+            || agent.images.iter().any(|part| images.iter().any(|image| image.contains(part)))
+    };
+    let is_by_path = |agent: &&Agent| {
+        let is_mounted =
+            |end: &String| paths.iter().any(|path| path.trim_end_matches('/').ends_with(end));
+        agent.host_paths.iter().any(is_mounted)
+    };
+
+    let agent = AGENTS.iter().find(is_by_image).or_else(|| AGENTS.iter().find(is_by_path))?;
+    Some(&agent.role)
+}

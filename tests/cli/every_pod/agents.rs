@@ -1,0 +1,72 @@
+//! DaemonSets that a cluster wants on every node.
+
+use super::{both_ways, both_ways_on};
+use crate::support::*;
+
+fn daemon_set(name: &str, image: &str, pod: &str) -> String {
+    workload("DaemonSet", name, pod).replace("image: main", &format!("image: {image}"))
+}
+
+/// Each warning's message.
+fn warnings(topology: &str, manifests: &str) -> Vec<String> {
+    let value = both_ways_on(topology, manifests).ok().value();
+    let warnings =
+        list(&value["findings"]).iter().filter(|finding| finding["severity"] == "warning");
+    warnings.map(|finding| text(&finding["message"]).lines().next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn an_agent_is_known_by_its_image_or_by_what_it_mounts() {
+    needs!("helm");
+    let mounting = |path| format!("volumes: [{{name: v, hostPath: {{path: {path}}}}}]");
+
+    for (image, pod, role) in [
+        ("example.org/csi-node-driver-registrar:v2", String::new(), Some("CSI node plugin")),
+        ("own", mounting("/var/lib/k0s/kubelet/plugins_registry/"), Some("CSI node plugin")),
+        ("own", mounting("/etc/cni/net.d"), Some("network agent")),
+        ("own", mounting("/var/log/pods"), Some("log collector")),
+        ("datadog/agent", mounting("/var/log/pods"), Some("metrics agent")),
+        ("falcosecurity/falco", String::new(), Some("security agent")),
+        ("nginx", mounting("/var/log/nginx"), None),
+    ] {
+        let expected =
+            Vec::from_iter(role.map(|role| format!("a taint keeps this {role} off `a`, `b`")));
+        assert_eq!(warnings(POOLS, &daemon_set("agent", image, &pod)), expected, "{image} {pod}");
+    }
+}
+
+#[test]
+fn an_agent_that_is_meant_to_stay_off_gets_no_warning() {
+    needs!("helm");
+    let agent = |name, pod| daemon_set(name, "fluent/fluent-bit", pod);
+    let none = [""; 0];
+
+    assert_eq!(warnings(POOLS, &agent("logs", "nodeSelector: {role: general}")), none);
+
+    let windows = "pools: {one: {}, two: {labels: {kubernetes.io/os: windows}, taints: ['os=windows:NoSchedule']}}\n";
+    assert_eq!(warnings(windows, &agent("logs", "")), none);
+
+    let twin = agent("twin", "nodeSelector: {dedicated: a}\ntolerations: [{operator: Exists}]");
+    assert_eq!(
+        warnings(POOLS, &(agent("logs", "") + &twin)),
+        ["a taint keeps this log collector off `b`"]
+    );
+}
+
+#[test]
+fn a_label_that_is_not_known_may_make_two_daemon_sets_clash() {
+    needs!("helm");
+    let on_port = |name, selector| {
+        let pod = workload("DaemonSet", name, &format!("nodeSelector: {{{selector}}}"));
+        with_container_fields(&pod, "ports: [{containerPort: 9100, hostPort: 9100}]")
+    };
+    let pair = on_port("fast", "disk: ssd") + &on_port("old", "role: general");
+    assert_eq!(both_ways(&pair)[1], "DaemonSet/old ok general");
+
+    let pools =
+        "pools: {a: {labels: {disk: ssd}}, b: {labels: {role: general}, unknownLabels: [disk]}}\n";
+    assert_eq!(
+        both_ways_on(pools, &pair).column("workloads", "status"),
+        json!(["unchecked", "unchecked"])
+    );
+}
