@@ -27,5 +27,5 @@ pub use gke::CLASS_LABEL;
 pub use group::{Access, GroupKind, NodeGroup};
 pub use inventory::Inventory;
 pub use pool::{name_label, nodes_of};
-pub use provisioner::NODE_POOL_LABEL as KARPENTER_LABEL;
+pub use provisioner::{NODE_POOL_LABEL as KARPENTER_LABEL, provisioner_of};
 pub use selector::server_selector;

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::rendered_app::RenderedApp;
 use crate::config::repository::Repository;
-use crate::config::topology::{self, Cluster, Pool};
-use crate::diagnostic::{Doubt, Finding, Findings, Rule, Span};
+use crate::config::topology::{self, Cluster, Pool, Provisioner};
+use crate::diagnostic::{Doubt, Finding, Findings, Origin, Rule, Span};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
+use crate::platform::{KARPENTER_LABEL, provisioner_of};
 use crate::pools::{self, ClusterRef, Fragment, PoolSource, manifests};
-use crate::yaml::Node;
+use crate::yaml::{Located, Node};
 
 /// What a cluster's releases say of its nodes.
 pub struct DeployedPools {
@@ -65,11 +68,15 @@ impl DeployedPools {
             return None;
         }
 
+        let mut all: Vec<_> =
+            self.fragments.iter().map(|own| set_apart(own, &plan.cluster)).collect();
+        all.extend(gone.iter().cloned().chain(self.first_nodes(&plan.cluster)));
+
         let mut faults = Findings::default();
         let cluster = pools::load_with_deployed(
             repository,
             name,
-            &[self.fragments.as_slice(), &gone].concat(),
+            &pools::with_distinct_names(all, |_| None),
             &mut faults,
         );
         let deployed = cluster.map(|cluster| plan.on_nodes_of(cluster, &mut faults));
@@ -92,6 +99,23 @@ impl DeployedPools {
         Some(deployed)
     }
 
+    /// Karpenter runs on nodes that it did not make. So NodePools are never all that a cluster has,
+    /// and where nothing else is declared, the rest is unknown.
+    fn first_nodes(&self, cluster: &Cluster) -> Option<Fragment> {
+        let mut deployed = self.fragments.iter().filter_map(Fragment::pool).peekable();
+        deployed.peek()?;
+        if !cluster.pools.values().all(|pool| pool.inferred || is_of_import(pool.span())) {
+            return None;
+        }
+
+        let mut pool = json!({"generatedName": true, "unknown": ["labels", "taints"]});
+        // EKS Auto Mode has NodePools of its own.
+        if deployed.all(|(_, pool)| pool.get("provisioner").is_none()) {
+            pool["absentLabels"] = json!([KARPENTER_LABEL]);
+        }
+        Some(Fragment::entry(&ClusterRef::default(), "pools", "other-nodes", pool.into()))
+    }
+
     /// Each pool that `import deployment` wrote and that is gone, as one with no nodes.
     fn no_longer_deployed(&self, cluster: &Cluster) -> Vec<Fragment> {
         let deployed: BTreeSet<_> =
@@ -111,6 +135,27 @@ impl DeployedPools {
             Fragment::entry(&ClusterRef::default(), "pools", name, without_nodes(pool))
         })
         .collect()
+    }
+}
+
+/// A NodePool may have the name of a node group from Terraform or eksctl, and is another pool all the same.
+fn set_apart(deployed: &Fragment, cluster: &Cluster) -> Fragment {
+    let is_node_group = |declared: &Located<Pool>| {
+        let is_written_by_hand = declared.span().is_some_and(|span| {
+            span.file.origin == Origin::Config && !span.file.text.starts_with(topology::IMPORT_MARK)
+        });
+        !is_written_by_hand
+            && matches!(provisioner_of(declared), Provisioner::Managed | Provisioner::SelfManaged)
+    };
+
+    match deployed.pool() {
+        Some((name, pool)) if cluster.pools.get(name).is_some_and(is_node_group) => {
+            let mut pool = pool.clone();
+            pool.set(["generatedName"], Node::bare(true));
+            pool.set(["platformLabels", KARPENTER_LABEL], name.into());
+            Fragment::entry(&deployed.cluster, "pools", &format!("{name}-karpenter"), pool)
+        }
+        _ => deployed.clone(),
     }
 }
 

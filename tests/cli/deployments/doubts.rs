@@ -347,3 +347,19 @@ fn a_config_map_of_values_is_no_text_of_unknown_meaning() {
     let repo = flux(json!({}), &[helm_release("web", json!({"valuesFrom": from})), values]);
     assert_lands(&repo, json!({"web": "b"}));
 }
+
+#[test]
+fn a_patch_for_a_base_that_is_not_at_hand_hides_only_its_own_overlay() {
+    needs!("kustomize");
+    let repo = flux(json!({}), &[])
+        .with("apps/all.yaml", deployment_on("web", "b"))
+        .with("apps/kustomization.yaml", "resources: [all.yaml, overlay]")
+        .with(
+            "apps/overlay/kustomization.yaml",
+            "{resources: [../../base], patches: [{path: patch.yaml}]}",
+        )
+        .with("apps/overlay/patch.yaml", deployment_on("remote", "a"))
+        .with("base/kustomization.yaml", "resources: ['https://example.org/install.yaml']");
+
+    assert_lands(&repo, json!({"web": "b", "apps": "unchecked"}));
+}

@@ -78,3 +78,37 @@ fn a_node_class_of_a_chart_leaves_its_boot_script_out_of_the_cache() {
 
     repo.sh("export TOPOGEN_CACHE=$PWD/cache; topogen verify --strict && grep -rq batch cache && ! grep -r planted cache").ok();
 }
+
+#[test]
+fn node_pools_are_never_all_the_nodes_that_a_cluster_has() {
+    let repo =
+        fleet().with("topology/c.yaml", "platform: eks\ndeploy: [{manifests: 'apps/{app}'}]");
+
+    for (pod, status, severities) in [
+        (on_node_pool("batch", "ml").as_str(), "ok", json!([])),
+        ("nodeSelector: {role: system}", "unchecked", json!([])),
+        ("nodeSelector: {kubernetes.io/os: linux}", "unchecked", json!([])),
+        ("nodeSelector: {team: ml}", "unchecked", json!(["warning"])),
+        ("nodeSelector: {karpenter.sh/nodepool: gone}", "failed", json!(["error"])),
+    ] {
+        repo.write("apps/web/web.yaml", deployment(pod));
+        let run = repo.json("verify");
+        assert_eq!(run.column("workloads", "status"), json!([status]), "{run}");
+        assert_eq!(run.column("findings", "severity"), severities, "{run}");
+    }
+}
+
+#[test]
+fn a_node_group_and_a_node_pool_of_one_name_are_two_pools() {
+    let by_name = "nodeSelector: {karpenter.sh/nodepool: batch}\ntolerations: [{operator: Exists}]";
+    let repo = fleet()
+        .with(
+            "topology/c.yaml",
+            "poolsFrom: [{terraform: infra}]\ndeploy: [{manifests: 'apps/{app}'}]",
+        )
+        .with("infra/main.tf", node_group("batch", ""))
+        .with("apps/web/web.yaml", deployment(by_name) + &workload("Deployment", "plain", ""));
+
+    let run = repo.json("verify --strict").ok();
+    assert_eq!(run.column("workloads", "pools"), json!([["batch-karpenter"], ["batch"]]));
+}

@@ -1,6 +1,6 @@
 //! Copies what a kustomization reads, at any depth, and leaves out what can't be built here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::remote::{GitBase, is_pinned, is_remote};
@@ -32,7 +32,10 @@ pub struct Copier<'a> {
     scratch: &'a Scratch<'a>,
     capabilities: &'a Arc<Capabilities>,
     sources: Sources<'a>,
-    folders: BTreeSet<String>,
+    /// Each kustomization so far, with how many levels above something that is left out it stands.
+    folders: BTreeMap<String, Option<usize>>,
+    /// So many of those levels are left out too.
+    pub levels_left_out: usize,
     copied: Copied,
 }
 
@@ -85,7 +88,8 @@ impl<'a> Copier<'a> {
             scratch,
             capabilities,
             sources,
-            folders: BTreeSet::new(),
+            folders: BTreeMap::new(),
+            levels_left_out: 0,
             copied: Copied::default(),
         }
     }
@@ -96,9 +100,11 @@ impl<'a> Copier<'a> {
 
     pub fn add_kustomization(&mut self, kustomization: &Kustomization) -> Result<(), RenderError> {
         let folder = &kustomization.folder;
-        if !self.folders.insert(folder.clone()) {
+        if self.folders.contains_key(folder) {
             return Ok(());
         }
+        self.folders.insert(folder.clone(), None);
+
         let mut copy = kustomization.clone();
         self.copied.files.extend(copy.content.span.as_ref().map(|span| span.file.path.clone()));
 
@@ -112,7 +118,7 @@ impl<'a> Copier<'a> {
             let mut kept = Vec::new();
             for entry in entries {
                 if RESOURCE_LISTS.contains(&key) {
-                    kept.extend(self.add_entry(folder, entry)?);
+                    kept.extend(self.add_entry(folder, entry, key == "components")?);
                 } else {
                     kept.extend(self.add_plugin_entry(folder, entry, &mut chart_generators)?);
                 }
@@ -120,6 +126,7 @@ impl<'a> Copier<'a> {
             copy.content.set([key], Node::from_iter(kept));
         }
 
+        let left_out_before = self.copied.left_out.len();
         let rendered = helm_charts::render(
             self.renderer,
             self.repository,
@@ -128,6 +135,9 @@ impl<'a> Copier<'a> {
             self.capabilities,
             &mut self.copied.left_out,
         )?;
+        if self.copied.left_out.len() > left_out_before {
+            self.raise_level(folder, 0);
+        }
         for (number, chart) in rendered.into_iter().enumerate() {
             let name = format!("topogen-chart-{number}.yaml");
             self.scratch.write(&source::join(folder, &name), chart.render.text.as_bytes());
@@ -145,7 +155,12 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies what one entry of a list names, and gives the entry to write in the copy, if any.
-    fn add_entry(&mut self, folder: &str, entry: &Node) -> Result<Option<Node>, RenderError> {
+    fn add_entry(
+        &mut self,
+        folder: &str,
+        entry: &Node,
+        changes_others: bool,
+    ) -> Result<Option<Node>, RenderError> {
         let source = &self.repository.source;
         let Some(text) = entry.text().filter(|text| !text.contains('\n')) else {
             return Ok(Some(entry.clone()));
@@ -158,6 +173,7 @@ impl<'a> Copier<'a> {
                 Ok(None) => return Ok(Some(entry.clone())),
                 Err(RenderError::Unchecked(doubt)) => {
                     self.leave_out(entry, doubt.cause);
+                    self.raise_level(folder, 0);
                     return Ok(None);
                 }
                 Err(error) => return Err(error),
@@ -170,10 +186,22 @@ impl<'a> Copier<'a> {
             if let Some(inner) = Kustomization::read(source, &path)? {
                 self.add_kustomization(&inner)?;
             }
+
+            if let Some(&Some(level)) = self.folders.get(&path) {
+                self.raise_level(folder, level + 1);
+                if level < self.levels_left_out && !changes_others {
+                    return Ok(None);
+                }
+            }
         } else {
             self.add_file(&path)?;
         }
         Ok(Some(self.scratch.path_between(folder, &path).as_str().into()))
+    }
+
+    fn raise_level(&mut self, folder: &str, level: usize) {
+        let known = self.folders.entry(folder.into()).or_default();
+        *known = (*known).max(Some(level));
     }
 
     fn leave_out(&mut self, entry: &Node, cause: String) {
@@ -233,7 +261,7 @@ impl<'a> Copier<'a> {
             self.copied.files.insert(path.clone());
             self.repository.source.read(&path, Origin::Data)?
         } else {
-            return Ok(Vec::from_iter(self.add_entry(folder, entry)?));
+            return Ok(Vec::from_iter(self.add_entry(folder, entry, true)?));
         };
 
         let mut kept = Vec::new();

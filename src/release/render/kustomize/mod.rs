@@ -16,6 +16,7 @@ use super::Invocation;
 use super::answers::Lifetime;
 use super::cache::Key;
 use crate::config::repository::Repository;
+use crate::diagnostic::Doubt;
 use crate::diagnostic::{File, Origin, Result as Read, invalid};
 use crate::release::complaint::{Complaint, Vocabulary};
 use crate::release::{Capabilities, Job, RenderError, Renderer};
@@ -103,6 +104,28 @@ impl Renderer {
         kustomization: &Kustomization,
         capabilities: &Arc<Capabilities>,
     ) -> Result<Built, RenderError> {
+        const MOST_LEVELS_LEFT_OUT: usize = 3;
+
+        // A patch may be for something that is not at hand. So the kustomizations around that are
+        // left out too, level by level, until the rest builds.
+        let mut levels = 0;
+        loop {
+            match self.build_without(levels, repository, kustomization, capabilities)? {
+                Ok(built) => return Ok(built),
+                Err(doubt) if levels == MOST_LEVELS_LEFT_OUT => return Err(doubt.into()),
+                Err(_) => levels += 1,
+            }
+        }
+    }
+
+    /// The inner error says what was left out of a build that kustomize then refused.
+    fn build_without(
+        &self,
+        levels: usize,
+        repository: &Repository,
+        kustomization: &Kustomization,
+        capabilities: &Arc<Capabilities>,
+    ) -> Result<Result<Built, Doubt>, RenderError> {
         let mut top = kustomization.clone();
         if !top.content.items_at("buildMetadata").contains(&built::ORIGIN_OPTION.into()) {
             top.append("buildMetadata", &[built::ORIGIN_OPTION.into()]);
@@ -111,6 +134,7 @@ impl Renderer {
         let scratch = Scratch::new(&repository.source);
         top.folder = scratch.without_links(&top.folder);
         let mut copier = Copier::new(self, repository, &scratch, capabilities);
+        copier.levels_left_out = levels;
         copier.add_kustomization(&top)?;
         let copied = copier.finish();
 
@@ -118,9 +142,8 @@ impl Renderer {
         let vocabulary = || copied.vocabulary(&repository.source);
         let text = self.run_kustomize(&scratch, &top.folder, lifetime, vocabulary);
         match (text, copied.left_out.first()) {
-            (Ok(text), _) => Ok(Built::new(&repository.source, text, top.folder, copied)),
-            // A patch may be for what was left out.
-            (Err(RenderError::Refused { .. }), Some(reason)) => Err(reason.clone().into()),
+            (Ok(text), _) => Ok(Ok(Built::new(&repository.source, text, top.folder, copied))),
+            (Err(RenderError::Refused { .. }), Some(reason)) => Ok(Err(reason.clone())),
             (Err(error), _) => Err(error),
         }
     }
