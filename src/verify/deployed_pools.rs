@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::rendered_app::RenderedApp;
 use crate::config::repository::Repository;
-use crate::config::topology::{self, Cluster, Pool, Provisioner};
+use crate::config::topology::{self, Cluster, Platform, Pool, Provisioner};
 use crate::diagnostic::{Doubt, Finding, Findings, Origin, Rule, Span};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
@@ -99,15 +99,19 @@ impl DeployedPools {
         Some(deployed)
     }
 
-    /// Karpenter runs on nodes that it did not make. So NodePools are never all that a cluster has,
-    /// and where nothing else is declared, the rest is unknown.
+    /// Karpenter runs on nodes that it did not make, and GKE Standard has pools beside its classes. So
+    /// what is deployed is never all that a cluster has, and where nothing else is declared, the rest
+    /// is unknown.
     fn first_nodes(&self, cluster: &Cluster) -> Option<Fragment> {
-        let mut deployed = self.fragments.iter().filter_map(Fragment::pool).peekable();
-        deployed.peek()?;
-        if !cluster.pools.values().all(|pool| pool.inferred || is_of_import(pool.span())) {
+        let is_declared = |pool: &Located<Pool>| !pool.inferred && !is_of_import(pool.span());
+        if self.fragments.is_empty()
+            || cluster.platform == Platform::GkeAutopilot
+            || cluster.pools.values().any(is_declared)
+        {
             return None;
         }
 
+        let mut deployed = self.fragments.iter().filter_map(Fragment::pool);
         let mut pool = json!({"generatedName": true, "unknown": ["labels", "taints"]});
         // EKS Auto Mode has NodePools of its own.
         if deployed.all(|(_, pool)| pool.get("provisioner").is_none()) {

@@ -11,6 +11,7 @@ mod host_port_clash;
 mod invalid_scheduling;
 mod lost_default;
 mod misplaced_field;
+mod near_miss;
 mod node_agent;
 mod not_applied;
 mod not_deployed;

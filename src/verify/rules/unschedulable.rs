@@ -4,17 +4,17 @@
 
 use std::collections::BTreeMap;
 
-use super::daemonset_gap;
 use super::obstacle::RefusingGroup;
 use super::{AdmittedPod, ClusterContext, Notes, SELECTING, WorkloadCheck, spans, unreached_help};
+use super::{daemonset_gap, near_miss};
 use crate::diagnostic::Doubt;
 use crate::diagnostic::words::ticked;
-use crate::diagnostic::{Finding, Rule, Severity, Span};
+use crate::diagnostic::{Finding, Rule, Span};
 use crate::k8s::label;
 use crate::k8s::nodes::{Fit, Refusal};
 use crate::k8s::resources::Quantity;
 use crate::k8s::scheduling::Field;
-use crate::k8s::selector::{Operator, Requirement};
+use crate::k8s::selector::Requirement;
 use crate::k8s::taint::Taint;
 use crate::platform::{GroupKind, NodeGroup};
 use crate::scheduler::admitted_pod::Obstacle;
@@ -39,7 +39,7 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
         notes.doubts.extend(neighbours::doubt(check, pod, context.schedule).map(Doubt::new));
     } else if let Some(group) = pod.unsure_groups().next() {
         notes.doubts.extend(pod.doubt(group).map(Doubt::new));
-        notes.findings.extend(kept_off_its_own_pool(check, pod, context));
+        notes.findings.extend(near_miss::finding(check, pod, context));
     } else if is_idle_windows_agent(pod) {
         let message =
             "the DaemonSet is for Windows, and stays idle while the cluster has no such nodes";
@@ -50,37 +50,6 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     } else {
         notes.findings.push(nothing_fits(check, pod, context));
     }
-}
-
-/// Only nodes of which git says nothing could take the pod, and a known pool that it selects refuses
-/// it. That is no proof, and it is seldom meant.
-fn kept_off_its_own_pool(
-    check: &WorkloadCheck,
-    pod: &AdmittedPod,
-    context: &ClusterContext,
-) -> Option<Finding> {
-    let is_unknown = |group: &NodeGroup| group.is_only_deployed && group.nodes.more_labels;
-    let selects_a_pool = pod.scheduling.requirements().any(|requirement| {
-        requirement.operator == Operator::In && ![label::OS, label::ARCH].contains(&requirement.key)
-    });
-    if !selects_a_pool || !pod.unsure_groups().all(is_unknown) {
-        return None;
-    }
-
-    let mut selected =
-        pod.groups.iter().filter(|group| group.nodes.fit_labels(&pod.scheduling) == Fit::Yes);
-    let refusing = selected.find_map(|group| RefusingGroup::of(check, group, context))?;
-    let refusal = first_refusal(&refusing);
-
-    let message = format!("no known pool takes it: {}", refusing.explain());
-    let finding = Rule::Unschedulable
-        .finding(message)
-        .severity(Severity::Warning)
-        .pools([&refusing.group.name]);
-    Some(Finding {
-        help: refusal.map(|refusal| help(refusal, refusing.group, true)).or(refusing.help()),
-        ..finding.at(refusal.and_then(|refusal| span(refusal, check, pod)))
-    })
 }
 
 /// Charts ship a Windows twin of their DaemonSet, for the clusters that need it.

@@ -196,3 +196,18 @@ fn an_entry_that_leads_nowhere_is_an_error_at_its_line() {
             .stderr_has("topology/c.yaml:3");
     }
 }
+
+#[test]
+fn init_gives_a_cluster_the_roots_in_its_folder_and_the_pools_that_fit_only_its_name() {
+    needs!("helm");
+    let pool = r#"resource "aws_eks_node_group" "a" { cluster_name = "shop-main-v2" }"#;
+    let repo = blank()
+        .with("shop-main/web/app.yaml", stream(&[application("web", json!({}))]))
+        .with("blog-main/web/app.yaml", stream(&[application("web", json!({}))]))
+        .with("shop-main/cart/own.yaml", stream(&[application("cart", json!({}))]))
+        .with("terraform/environments/main/main.tf", pool);
+
+    let shop = &proposed(&repo)["shop-main"];
+    assert_eq!(list(&shop["deploy"]).len(), 2);
+    assert_eq!(shop["poolsFrom"], json!([{"terraform": "terraform/environments/main"}]));
+}

@@ -89,6 +89,7 @@ fn node_pools_are_never_all_the_nodes_that_a_cluster_has() {
         ("nodeSelector: {role: system}", "unchecked", json!([])),
         ("nodeSelector: {kubernetes.io/os: linux}", "unchecked", json!([])),
         ("nodeSelector: {team: ml}", "unchecked", json!(["warning"])),
+        ("nodeSelector: {Team: ml}", "unchecked", json!(["warning"])),
         ("nodeSelector: {karpenter.sh/nodepool: gone}", "failed", json!(["error"])),
     ] {
         repo.write("apps/web/web.yaml", deployment(pod));
@@ -111,4 +112,16 @@ fn a_node_group_and_a_node_pool_of_one_name_are_two_pools() {
 
     let run = repo.json("verify --strict").ok();
     assert_eq!(run.column("workloads", "pools"), json!([["batch-karpenter"], ["batch"]]));
+}
+
+#[test]
+fn neither_are_compute_classes() {
+    let repo = Repo::of("deploy: [{manifests: 'apps/{app}'}]")
+        .with(
+            "apps/nodes/class.yaml",
+            resource("cloud.google.com/v1", "ComputeClass", "{priorities: [{machineFamily: n2}]}"),
+        )
+        .with("apps/web/web.yaml", deployment(""));
+
+    assert_eq!(repo.json("verify").ok().column("workloads", "status"), json!(["unchecked"]));
 }

@@ -213,15 +213,26 @@ fn add_own_clusters(roots: Vec<Root>, proposal: &mut Proposal) {
     let has_several = roots.iter().any(is_one) && names.len() > 1;
     let only_name = names.first().filter(|_| names.len() == 1).map_or(OWN_CLUSTER, String::as_str);
 
-    for root in roots {
-        match &root.label {
-            Some(label) if is_one(&root) => proposal.cluster(&label.name).deploy.push(root.trial),
-            _ if has_several => proposal.offer(
+    let (of_clusters, others): (Vec<_>, Vec<_>) = roots.into_iter().partition(is_one);
+    for root in of_clusters {
+        let name = root.label.map(|label| label.name).unwrap_or_default();
+        proposal.cluster(&name).deploy.push(root.trial);
+    }
+
+    for root in others {
+        // It may stand in the folder that gave a cluster its name.
+        let path = root.marks.first().map_or("", String::as_str);
+        let mut folders = source::folder_of(path).rsplit('/');
+        let around = folders.find(|folder| proposal.clusters.contains_key(*folder));
+
+        match around.filter(|_| has_several) {
+            Some(name) => proposal.cluster(name).deploy.push(root.trial),
+            None if has_several => proposal.offer(
                 "deploy",
                 &root.trial.entry,
                 "its path does not say which cluster it is for",
             ),
-            _ => proposal.cluster(only_name).deploy.push(root.trial),
+            None => proposal.cluster(only_name).deploy.push(root.trial),
         }
     }
 }

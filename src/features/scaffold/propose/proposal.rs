@@ -42,11 +42,14 @@ impl Proposal {
             return Some(name.clone());
         }
 
-        let mut alike = self
-            .clusters
-            .keys()
-            .filter(|known| names.iter().any(|name| label::may_be_the_same(name, known)));
-        alike.next().filter(|_| alike.next().is_none()).cloned()
+        // One name may fit several clusters where another fits just one.
+        let only_one_like = |name: &String| {
+            let mut alike =
+                self.clusters.keys().filter(|known| label::may_be_the_same(name, known));
+            alike.next().filter(|_| alike.next().is_none())
+        };
+        let mut meant = names.iter().filter_map(only_one_like);
+        meant.next().filter(|first| meant.all(|other| other == *first)).cloned()
     }
 
     /// Leaves just the cluster that the user calls `name`, and offers the others' entries where that could
