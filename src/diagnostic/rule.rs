@@ -61,6 +61,8 @@ rules! {
     Overcommitted "overcommitted" Error "Workloads ask for more, together, than their pools can have."
     AdmissionRejects "admission-rejects" Error "A LimitRange, a quota or another rule of the namespace refuses pods."
     VolumeRisk "volume-risk" Warning "A volume may be where its pod can't follow, or be held by another pod."
+    DrainBlocked "drain-blocked" Warning "A PodDisruptionBudget lets no drain evict a workload's pods."
+    SelectsNoPod "selects-no-pod" Warning "An affinity term, a spread constraint or a budget selects no pod."
     RoomUnknown "room-unknown" Note "The size of a pool's nodes is not known, so room is not judged there."
     DeadValue "dead-value" Warning "A scheduling key in a values file reaches nothing."
     LostDefault "lost-default" Warning "The generated file removes a setting that the release had."

@@ -3,6 +3,7 @@
 //! A value of these types has passed the API server's validation: decoding checks it.
 
 pub mod affinity;
+pub mod budget;
 pub mod built_in;
 pub mod crd;
 pub mod duration;

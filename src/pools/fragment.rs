@@ -1,5 +1,7 @@
 //! What every importer gives: pieces of topology, each for some cluster.
 
+use std::collections::BTreeMap;
+
 use crate::config::topology::Platform;
 use crate::diagnostic::Doubt;
 use crate::yaml::{Key, Map, Node};
@@ -12,7 +14,20 @@ pub struct Fragment {
     pub topology: Node,
     /// Why part of its pool is unknown, where the input tells.
     pub doubt: Option<Doubt>,
+    pub resource: Option<PoolResource>,
 }
+
+/// The Terraform resource, or the block of a cluster's, that makes a pool.
+#[derive(Clone)]
+pub struct PoolResource {
+    pub resource_type: String,
+    pub values: Node,
+    /// Such as `delete` and `create`. Only a plan has any.
+    pub planned_actions: Vec<String>,
+}
+
+/// By the name of each one's pool.
+pub type PoolResources = BTreeMap<String, PoolResource>;
 
 /// What an input tells of the cluster that a fragment is for. It may be nothing.
 #[derive(Clone, Default)]
@@ -35,7 +50,7 @@ impl ClusterRef {
 
 impl Fragment {
     pub fn new(cluster: ClusterRef, topology: Node) -> Self {
-        Self { cluster, topology, doubt: None }
+        Self { cluster, topology, doubt: None, resource: None }
     }
 
     /// One named entry of a section, such as a pool under `pools`.
@@ -46,6 +61,10 @@ impl Fragment {
 
     pub fn platform(cluster: &ClusterRef, platform: Platform) -> Self {
         Self::new(cluster.clone(), Node::map([("platform", Node::of(&platform))]))
+    }
+
+    pub fn named_resource(&self) -> Option<(String, PoolResource)> {
+        Some((self.pool()?.0.into(), self.resource.clone()?))
     }
 
     /// Its pool, if it has just one.

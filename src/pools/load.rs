@@ -1,8 +1,9 @@
 //! Loads a cluster: its files, and the pools of its `poolsFrom` as if an import had just written them.
 
-use super::fragment::{ClusterRef, Fragment};
+use super::fragment::{ClusterRef, Fragment, PoolResources};
 use super::naming::with_distinct_names;
 use super::selection::select;
+use super::terraform::Purpose;
 use super::warnings::unknown_pools;
 use super::{eksctl, manifests, terraform};
 use crate::config::placeholders::Placeholders;
@@ -30,7 +31,8 @@ pub fn load_with_deployed(
     let read = |findings: &mut Findings| {
         let mut warnings = Findings::default();
         let mut files = ClusterFiles::read(&repository.source, name, paths, findings)?;
-        let fragments = Sources { repository, cluster: name }.add_to(&mut files, &mut warnings);
+        let fragments = Sources { repository, cluster: name, purpose: Purpose::Pools }
+            .add_to(&mut files, &mut warnings);
 
         for fragment in deployed {
             replace_definitions(files.definitions(), fragment);
@@ -68,30 +70,24 @@ pub fn declared_by(
     has_manifests: bool,
     warnings: &mut Findings,
 ) -> Result<Vec<Fragment>> {
-    let sources = Sources { repository, cluster };
+    Sources { repository, cluster, purpose: Purpose::Pools }.declared_by(
+        entry,
+        has_manifests,
+        warnings,
+    )
+}
 
-    match entry {
-        PoolsFrom::Terraform { root, ignore_modules, .. } => {
-            let fill = |name: &String| Placeholders::of_cluster(cluster).fill(name);
-            let ignored: Vec<_> = ignore_modules.iter().map(fill).collect();
+/// The Terraform resources behind a cluster's `poolsFrom`, as far as they can be read.
+pub fn resources_in_source(repository: &Repository, name: &str) -> PoolResources {
+    let faults = &mut Findings::default();
+    let Some(paths) = repository.clusters.get(name) else { return PoolResources::new() };
+    let Some(mut files) = ClusterFiles::read(&repository.source, name, paths, faults) else {
+        return PoolResources::new();
+    };
 
-            let invocation = terraform::Invocation::of_entry(repository, root, cluster)?;
-            let declared = terraform::read_source(invocation, &ignored, warnings)?;
-            warnings.extend(declared.lacks_node_pools.filter(|_| !has_manifests));
-            Ok(declared.fragments)
-        }
-        PoolsFrom::Eksctl { path, .. } => {
-            let configs = sources.manifests(std::slice::from_ref(path), eksctl::is_config)?;
-            warnings.extend(
-                configs.iter().filter(|_| !has_manifests).filter_map(eksctl::lacks_node_pools),
-            );
-            eksctl::fragments(&configs)
-        }
-        PoolsFrom::Manifests { paths, .. } => {
-            let objects = sources.manifests(paths, manifests::is_read)?;
-            Ok(manifests::fragments(&objects, &ClusterRef::default()))
-        }
-    }
+    let sources = Sources { repository, cluster: name, purpose: Purpose::Replacements };
+    let fragments = sources.add_to(&mut files, &mut Findings::default());
+    fragments.iter().filter_map(Fragment::named_resource).collect()
 }
 
 fn replace_definitions(definitions: &mut Node, fragment: &Fragment) {
@@ -108,6 +104,7 @@ fn replace_definitions(definitions: &mut Node, fragment: &Fragment) {
 struct Sources<'a> {
     repository: &'a Repository,
     cluster: &'a str,
+    purpose: Purpose,
 }
 
 impl Sources<'_> {
@@ -182,7 +179,7 @@ impl Sources<'_> {
         has_manifests: bool,
         warnings: &mut Findings,
     ) -> Result<Vec<Fragment>> {
-        let fragments = declared_by(self.repository, entry, self.cluster, has_manifests, warnings)?;
+        let fragments = self.declared_by(entry, has_manifests, warnings)?;
         if fragments.is_empty() {
             return Err(invalid("this declares no pool and no cluster that topogen knows").into());
         }
@@ -193,6 +190,38 @@ impl Sources<'_> {
         let name = wanted.as_ref().map(|name| Placeholders::of_cluster(self.cluster).fill(name));
         select(fragments, name.as_deref(), self.cluster)
             .map_err(|faults| faults.or_at(wanted.as_ref().and_then(Located::span)))
+    }
+
+    fn declared_by(
+        &self,
+        entry: &PoolsFrom,
+        has_manifests: bool,
+        warnings: &mut Findings,
+    ) -> Result<Vec<Fragment>> {
+        match entry {
+            PoolsFrom::Terraform { root, ignore_modules, .. } => {
+                let fill = |name: &String| Placeholders::of_cluster(self.cluster).fill(name);
+                let ignored: Vec<_> = ignore_modules.iter().map(fill).collect();
+
+                let invocation =
+                    terraform::Invocation::of_entry(self.repository, root, self.cluster)?;
+                let declared =
+                    terraform::read_source(invocation, &ignored, self.purpose, warnings)?;
+                warnings.extend(declared.lacks_node_pools.filter(|_| !has_manifests));
+                Ok(declared.fragments)
+            }
+            PoolsFrom::Eksctl { path, .. } => {
+                let configs = self.manifests(std::slice::from_ref(path), eksctl::is_config)?;
+                warnings.extend(
+                    configs.iter().filter(|_| !has_manifests).filter_map(eksctl::lacks_node_pools),
+                );
+                eksctl::fragments(&configs)
+            }
+            PoolsFrom::Manifests { paths, .. } => {
+                let objects = self.manifests(paths, manifests::is_read)?;
+                Ok(manifests::fragments(&objects, &ClusterRef::default()))
+            }
+        }
     }
 
     /// A folder may hold other files too, such as values. What a script fills in is unknown.

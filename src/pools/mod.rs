@@ -21,9 +21,9 @@ pub mod terraform;
 pub mod unknown;
 mod warnings;
 
-pub use fragment::{ClusterRef, Fragment};
+pub use fragment::{ClusterRef, Fragment, PoolResource, PoolResources};
 pub use input::{InputLocation, PoolSource};
-pub use load::{declared_by, load, load_with_deployed, settle_platform};
+pub use load::{declared_by, load, load_with_deployed, resources_in_source, settle_platform};
 pub use naming::{ClusterMapping, Naming, with_distinct_names};
 pub use other_clusters::OtherClusters;
 pub use reading::{Reading, read};

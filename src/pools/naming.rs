@@ -33,14 +33,8 @@ impl Naming {
         wanted: &[String],
         only_known: Option<&str>,
     ) -> Result<BTreeMap<Name, Node>> {
-        let named: BTreeSet<_> =
-            fragments.iter().filter_map(|fragment| self.name_of(&fragment.cluster)).collect();
-        let fallback = match (wanted, named.len()) {
-            ([only_wanted], _) => Some(only_wanted.as_str()),
-            ([], 1) => named.first().copied(),
-            ([], 0) => only_known,
-            _ => None,
-        };
+        let named = self.names_in(fragments);
+        let fallback = fallback(&named, wanted, only_known);
 
         let mut clusters = BTreeMap::<Name, GatheredCluster>::new();
         let mut faults = Findings::default();
@@ -71,6 +65,25 @@ impl Naming {
         faults.distinct().into_result(topologies.collect())
     }
 
+    /// Each fragment that [`Self::gather`] takes, with its cluster's name.
+    pub fn assign<'a>(
+        &'a self,
+        fragments: &'a [Fragment],
+        wanted: &'a [String],
+        only_known: Option<&'a str>,
+    ) -> impl Iterator<Item = (&'a str, &'a Fragment)> {
+        let fallback = fallback(&self.names_in(fragments), wanted, only_known);
+
+        let named = fragments.iter().filter_map(move |fragment| {
+            Some((self.name_of(&fragment.cluster).or(fallback)?, fragment))
+        });
+        named.filter(|(name, _)| is_selected(wanted, name))
+    }
+
+    fn names_in<'a>(&'a self, fragments: &'a [Fragment]) -> BTreeSet<&'a str> {
+        fragments.iter().filter_map(|fragment| self.name_of(&fragment.cluster)).collect()
+    }
+
     /// The cluster's name in the topology. A mapping by address counts before one by name, and of
     /// several addresses the longest.
     fn name_of<'a>(&'a self, cluster: &'a ClusterRef) -> Option<&'a str> {
@@ -87,6 +100,20 @@ impl Naming {
             Some(mapping) => Some(&mapping.to),
             None => cluster.name.as_deref(),
         }
+    }
+}
+
+/// The cluster of a fragment that names none.
+fn fallback<'a>(
+    named: &BTreeSet<&'a str>,
+    wanted: &'a [String],
+    only_known: Option<&'a str>,
+) -> Option<&'a str> {
+    match (wanted, named.len()) {
+        ([only_wanted], _) => Some(only_wanted),
+        ([], 1) => named.first().copied(),
+        ([], 0) => only_known,
+        _ => None,
     }
 }
 
@@ -194,6 +221,7 @@ pub fn with_distinct_names(
         );
         Fragment {
             doubt: fragment.doubt.clone(),
+            resource: fragment.resource.clone(),
             ..Fragment::entry(&fragment.cluster, "pools", &name, pool.clone())
         }
     };

@@ -20,6 +20,10 @@ impl<'a> Landing<'a> {
         self.admission.as_ref().ok()
     }
 
+    pub fn is_daemon_set(&self) -> bool {
+        self.workload.pods.as_ref().is_ok_and(|pods| pods.is_daemon_set)
+    }
+
     /// How many pods it has at least: by its autoscaler, else by its manifest.
     pub fn replicas(&self) -> u64 {
         let declared = self.workload.pods.as_ref().ok().and_then(|pods| pods.replicas);

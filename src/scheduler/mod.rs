@@ -11,11 +11,13 @@
 pub mod admission;
 pub mod admit;
 pub mod admitted_pod;
+pub mod drain;
 pub mod landing;
 pub mod namespace_rules;
 pub mod neighbours;
 mod policies;
 pub mod room;
+pub mod selected;
 pub mod selection;
 pub mod stand_in;
 pub mod volumes;

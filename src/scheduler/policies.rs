@@ -22,13 +22,11 @@ pub fn apply(
     pods: &Pods,
 ) -> Result<Option<Mutated>, NotAdmitted> {
     let id = &workload.id;
-    let are_labels_known =
-        !workload.is_custom() && id.kind != "ConfigMap" && !workload.is_made_at_run_time();
     let subject = Subject {
         kind: &id.kind,
         name: &id.name,
         namespace: &id.namespace,
-        pod_labels: are_labels_known.then_some(&pods.labels),
+        pod_labels: workload.pod_labels(),
         namespace_labels: objects.namespaces.get(&id.namespace).map(|namespace| &namespace.labels),
     };
 

@@ -13,7 +13,9 @@ use crate::platform::NodeGroup;
 use crate::pools::OtherClusters;
 use crate::scheduler::Schedule;
 use crate::scheduler::admitted_pod::AdmittedPod;
+use crate::scheduler::drain::{self, Guarded};
 use crate::scheduler::landing::Landing;
+use crate::scheduler::selected::PodsByLabel;
 use crate::workload::SharedObjects;
 
 pub struct ClusterContext<'a> {
@@ -27,6 +29,9 @@ pub struct ClusterContext<'a> {
     /// One for each workload, in the order of `apps`.
     pub checks: Vec<WorkloadCheck<'a>>,
     pub schedule: &'a Schedule<'a>,
+    pub pods_by_label: PodsByLabel<'a>,
+    /// By the index of each workload that has a PodDisruptionBudget.
+    pub guarded: HashMap<usize, Guarded<'a>>,
     /// Indices into `checks`, by the number of each host port that they take.
     by_host_port: HashMap<i64, Vec<usize>>,
     agents: Vec<&'a AdmittedPod<'a>>,
@@ -58,7 +63,10 @@ impl<'a> ClusterContext<'a> {
 
         let by_host_port = index_by_host_port(&checks);
         let pods = schedule.landings.iter().filter_map(Landing::admitted);
+        let pods_by_label = PodsByLabel::of(&schedule.landings);
         Self {
+            guarded: drain::guarded(schedule.admitter.objects, &pods_by_label),
+            pods_by_label,
             agents: pods.filter(|pod| pod.declared.agent.is_some()).collect(),
             plan,
             other_clusters,

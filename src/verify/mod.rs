@@ -66,6 +66,7 @@ use crate::generate::drift::FileChange;
 use crate::generate::files::GeneratedFile;
 use crate::generate::{self, files};
 use crate::placement::{self, Plan};
+use crate::platform::NodeGroup;
 use crate::pools::{Fragment, OtherClusters};
 use crate::release::Renderer;
 use crate::release::apps::{self as cluster_apps, ClusterApps, KnownFrom};
@@ -91,6 +92,8 @@ pub struct Coverage {
     /// The name of its entry under `apps`.
     pub entry: Option<String>,
     pub is_whole: bool,
+    /// It was judged as a deployment has it, and not with the values that `generate` would write.
+    pub is_deployed: bool,
 }
 
 /// The result for some clusters.
@@ -105,6 +108,8 @@ pub struct Verification {
     pub loads: Vec<PoolLoad>,
     /// The pools and classes that the releases apply.
     pub deployed_pools: Vec<Fragment>,
+    /// Where there are any, all the groups of nodes with them.
+    pub deployed_groups: Vec<NodeGroup>,
     /// Every name of every app in those clusters, whether it was judged or not.
     pub apps: Vec<String>,
 }
@@ -157,6 +162,7 @@ impl<'a> Verifier<'a> {
             all.releases.extend(one.releases);
             all.loads.extend(one.loads);
             all.deployed_pools.extend(one.deployed_pools);
+            all.deployed_groups.extend(one.deployed_groups);
             all.coverage.extend(one.coverage);
             all.apps.extend(one.apps);
         }
@@ -302,6 +308,9 @@ impl<'a> Verifier<'a> {
         let on_deployed_nodes = deployed.apply(self.repository, plan, findings);
         let plan = on_deployed_nodes.as_ref().unwrap_or(plan);
         result.deployed_pools = deployed.fragments;
+        result
+            .deployed_groups
+            .extend(on_deployed_nodes.iter().flat_map(|plan| plan.inventory.groups.clone()));
 
         let mut waived = waiver::apply(&plan.cluster, findings);
 
@@ -313,6 +322,7 @@ impl<'a> Verifier<'a> {
         let mut objects = context::shared_objects(&apps);
         objects.may_lack_some = others.has_gaps;
         objects.unread_rules = others.unread.rules;
+        objects.unseen_pods = others.unread.pods;
         let workloads: Vec<_> = apps.iter().flat_map(|app| &app.contents.workloads).collect();
         let schedule = Schedule::of(&plan.cluster, &plan.inventory, &objects, &workloads);
         let context = ClusterContext::new(
@@ -373,6 +383,7 @@ fn coverage(plan: &Plan, cluster: &ClusterApps, rendered: &[RenderedApp]) -> Vec
         app: app.name.clone(),
         entry: app.entry.map(|entry| entry.name.clone()),
         is_whole: whole.contains(&app.name),
+        is_deployed: app.known_from == KnownFrom::Deployment,
     };
     cluster.apps.iter().map(of_app).collect()
 }

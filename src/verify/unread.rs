@@ -13,6 +13,7 @@ use crate::release::apps::ClusterApps;
 use crate::release::readers::references::References;
 use crate::release::{ChartRef, Deployed, Release};
 use crate::source;
+use crate::workload::UnseenPods;
 
 /// Words by which a file shows that it has rules for a namespace.
 const SIGNS_OF_RULES: [&str; 4] = [
@@ -30,6 +31,7 @@ pub struct Unread {
     pub rules: BTreeMap<String, Doubt>,
     /// Each app that may have pools.
     pub pools: Vec<(String, Doubt)>,
+    pub pods: UnseenPods,
 }
 
 impl Unread {
@@ -41,7 +43,7 @@ impl Unread {
             .filter_map(|app| app.name.as_ref())
             .collect();
 
-        let mut unread = Self::default();
+        let mut unread = Self { pods: unseen_pods(cluster, rendered), ..Self::default() };
         for app in cluster.apps.iter().filter(|app| !has_objects.contains(&app.name)) {
             for deployed in &app.releases {
                 for path in files_of(repository, &references, deployed) {
@@ -84,6 +86,22 @@ impl Unread {
             self.pools.push((app.into(), doubt.or_at(&deployed.span)));
         }
     }
+}
+
+/// A chart is taken to keep to its release's namespace.
+fn unseen_pods(cluster: &ClusterApps, rendered: &[RenderedApp]) -> UnseenPods {
+    let is_whole = |app: &&RenderedApp| {
+        app.is_whole && app.chart.as_ref().is_none_or(|chart| chart.may_hide_pods.is_none())
+    };
+    let whole: BTreeSet<_> =
+        rendered.iter().filter(is_whole).filter_map(|app| app.name.as_ref()).collect();
+
+    let mut unseen = UnseenPods::default();
+    for app in cluster.apps.iter().filter(|app| !whole.contains(&app.name)) {
+        unseen.anywhere |= app.releases.iter().all(|release| release.chart.is_none());
+        unseen.namespaces.extend(app.releases.iter().map(|release| release.namespace.clone()));
+    }
+    unseen
 }
 
 fn has_pools_in_values(repository: &Repository, release: &Release) -> bool {

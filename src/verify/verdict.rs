@@ -8,6 +8,7 @@ use serde::ser::SerializeMap;
 
 use super::check::WorkloadCheck;
 use super::context::ClusterContext;
+use super::rules::drain_blocked;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Rule, Span};
 use crate::k8s::resources::PodResources;
@@ -100,6 +101,14 @@ pub struct PodFacts {
     pub is_daemon_set: bool,
     /// It is a hook, a Job or the like, which is gone by the time of the next change.
     pub is_short_lived: bool,
+    /// How many pods it has at least, where that is known.
+    pub replicas: Option<u64>,
+    /// Every pool that may take it.
+    pub possible_pools: Vec<String>,
+    /// The name of its PodDisruptionBudget.
+    pub budget: Option<String>,
+    /// Why no drain can evict it, whether that is waived or not.
+    pub blocked_drain: Option<Finding>,
     /// With all that the cluster adds.
     pub tolerations: Vec<Toleration>,
     /// As its manifest has them.
@@ -123,8 +132,11 @@ impl PodFacts {
         Some(Self {
             component: check.intent.component.map(|part| part.name.to_string()),
             is_daemon_set: pod.declared.is_daemon_set,
-            is_short_lived: check.workload.is_hook()
-                || ["Job", "CronJob"].contains(&check.workload.id.kind.as_str()),
+            is_short_lived: check.workload.is_short_lived(),
+            replicas: check.workload.is_lasting.then(|| check.replicas()),
+            possible_pools: pod.possible_groups().map(|group| group.name.clone()).collect(),
+            budget: context.guarded.get(&check.index).map(|guarded| guarded.name.into()),
+            blocked_drain: drain_blocked::finding(check, context),
             tolerations: pod.scheduling.tolerations.clone(),
             resources: pod.declared.requests.resources.clone(),
             zones: pod.zones().map(|zones| zones.into_iter().map(str::to_owned).collect()),
@@ -147,6 +159,11 @@ impl Verdict {
         } else {
             Status::Ok
         }
+    }
+
+    /// Whether it is only the doubt about a release, a check or an object that is not understood.
+    pub fn is_of_no_pods(&self) -> bool {
+        self.status() == Status::Unchecked && self.fields.is_empty()
     }
 
     /// The first doubt, where it is unchecked.

@@ -92,7 +92,7 @@ pub fn essentials(manifest: &Manifest, kinds: &Kinds) -> Option<Manifest> {
             }
         }
         Bearing::Crd => kept.0.set(["spec"], of_crd(manifest)),
-        Bearing::Custom if Engine::of(manifest).is_some() => {
+        Bearing::Custom if Engine::of(manifest.resource_type()).is_some() => {
             kept.0.merge(&outline(manifest, "", KEPT_OF_RUNS))
         }
         Bearing::Custom | Bearing::SelectsNodes => kept.0.merge(&outline(manifest, "", &[])),

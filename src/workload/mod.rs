@@ -35,11 +35,12 @@ pub use pods::Pods;
 pub use reader::object_of;
 pub use requests::Extent;
 pub use shape::holds_only_facts;
-pub use shared::{Autoscaler, SharedObjects};
+pub use shared::{Autoscaler, SharedObjects, UnseenPods};
 pub use volumes::PodVolume;
 
 use crate::config::library::Kinds;
 use crate::diagnostic::Span;
+use crate::k8s::label::Labels;
 use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::k8s::scheduling::Scheduling;
 use crate::yaml;
@@ -187,8 +188,25 @@ impl Workload {
         self.pods.as_ref().ok()?.scheduling.as_ref()
     }
 
+    /// `None` where some other program makes the pods, and may give them more labels.
+    pub fn pod_labels(&self) -> Option<&Labels> {
+        let is_of_template =
+            !self.is_custom() || matches!(self.id.kind.as_str(), "Rollout" | "DeploymentConfig");
+        let is_from_object = self.described == Described::ByObject && self.id.kind != "ConfigMap";
+
+        Some(&self.pods.as_ref().ok().filter(|_| is_of_template && is_from_object)?.labels)
+    }
+
     pub fn is_hook(&self) -> bool {
         !self.hook_events.is_empty()
+    }
+
+    /// Whether it is a hook, a Job, a run or the like, whose pods are gone by the next change.
+    pub fn is_short_lived(&self) -> bool {
+        self.is_hook()
+            || self.described != Described::ByObject
+            || matches!(self.id.kind.as_str(), "Job" | "CronJob" | "ScaledJob" | "ConfigMap")
+            || runs::Engine::of(self.resource_type()).is_some()
     }
 
     /// Whether it was read from a release's values, and from no object.

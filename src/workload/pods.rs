@@ -127,6 +127,10 @@ impl Pods {
         let mut faults = Findings::default();
         let decoded = yaml::decode_leniently(&fields, Dialect::Kubernetes, &mut faults);
 
+        if faults.len() > 1 && !faults.has_errors() {
+            faults = one_warning_for_each_field(&fields);
+        }
+
         Self {
             fields,
             scheduling: if faults.has_errors() { None } else { decoded },
@@ -203,6 +207,28 @@ impl Pods {
             && self.priority_class == other.priority_class
             && self.host_access == other.host_access
     }
+}
+
+/// A wrong map in the place of a field has many unknown keys, and is one fault.
+fn one_warning_for_each_field(fields: &Node) -> Findings {
+    let mut warnings = Findings::default();
+
+    for (name, value) in fields.entries() {
+        let mut own = Findings::default();
+        let alone = Node::map([(name.as_str(), value.clone())]);
+        yaml::decode_leniently::<Scheduling>(&alone, Dialect::Kubernetes, &mut own);
+
+        if let [first, _, ..] = &own[..] {
+            let message = format!("`{name}` has {} faults, such as: {}", own.len(), first.message);
+            warnings.push(
+                Finding { message, ..first.clone() }
+                    .help(format!("check what is put under `{name}`")),
+            );
+        } else {
+            warnings.extend(own);
+        }
+    }
+    warnings
 }
 
 /// The API server drops `nodeselector` with a warning, and the pod then schedules anywhere.

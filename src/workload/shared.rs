@@ -1,12 +1,13 @@
 //! The objects that make no pods, and bear on those of any app: volumes, quotas and the like.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Identity;
 use super::requests::is_left_to_fill_in;
 use crate::config::topology::RuntimeClass;
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Findings, Span, invalid};
+use crate::k8s::budget::Budget;
 use crate::k8s::label::Labels;
 use crate::k8s::manifest::Manifest;
 use crate::k8s::mutation::{self, Mutation};
@@ -31,6 +32,7 @@ pub struct SharedObjects {
     pub claims: Namespaced<VolumeClaim>,
     pub volumes: BTreeMap<String, PersistentVolume>,
     pub storage_classes: BTreeMap<String, StorageClass>,
+    pub budgets: Namespaced<Budget>,
     /// By the workload that each scales.
     pub autoscalers: BTreeMap<Identity, Autoscaler>,
     /// By the policy that has them. One for the whole cluster has no namespace.
@@ -43,8 +45,22 @@ pub struct SharedObjects {
     pub may_lack_some: bool,
     /// The namespaces for which such a release seems to have rules.
     pub unread_rules: BTreeMap<String, Doubt>,
+    pub unseen_pods: UnseenPods,
     /// Their malformed quantities.
     pub faults: Findings,
+}
+
+/// Where the releases that can't be rendered may have pods.
+#[derive(Clone, Default)]
+pub struct UnseenPods {
+    pub namespaces: BTreeSet<String>,
+    pub anywhere: bool,
+}
+
+impl UnseenPods {
+    pub fn may_be_in(&self, namespace: &str) -> bool {
+        self.anywhere || self.namespaces.contains(namespace)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +79,7 @@ pub enum SharedKind {
     Claim,
     Volume,
     StorageClass,
+    Budget,
     Autoscaler,
     ScaledObject,
     GpuSharing,
@@ -85,6 +102,7 @@ impl SharedKind {
             ("", "PersistentVolumeClaim") => Self::Claim,
             ("", "PersistentVolume") => Self::Volume,
             ("storage.k8s.io", "StorageClass") => Self::StorageClass,
+            ("policy", "PodDisruptionBudget") => Self::Budget,
             ("autoscaling", "HorizontalPodAutoscaler") => Self::Autoscaler,
             ("keda.sh", "ScaledObject") => Self::ScaledObject,
             ("", "ConfigMap") if configures_gpu_sharing(manifest) => Self::GpuSharing,
@@ -126,6 +144,7 @@ impl SharedKind {
                 "parameters.skuname",
                 "parameters.replication-type",
             ],
+            Self::Budget => &["spec.selector", "spec.minAvailable", "spec.maxUnavailable"],
             Self::Autoscaler => &[
                 "spec.scaleTargetRef.kind",
                 "spec.scaleTargetRef.name",
@@ -220,6 +239,11 @@ impl SharedObjects {
             SharedKind::StorageClass => {
                 _ = self.storage_classes.insert(name, StorageClass::read(manifest))
             }
+            SharedKind::Budget => self
+                .budgets
+                .entry(namespace)
+                .or_default()
+                .extend(Budget::read(manifest).map(|budget| (name, budget))),
             SharedKind::Autoscaler | SharedKind::ScaledObject => {
                 self.autoscalers.insert(scale_target(&spec, namespace), autoscaler(kind, &spec));
             }
@@ -268,6 +292,7 @@ impl SharedObjects {
         extend_namespaced(&mut self.limit_ranges, &later.limit_ranges);
         extend_namespaced(&mut self.quotas, &later.quotas);
         extend_namespaced(&mut self.claims, &later.claims);
+        extend_namespaced(&mut self.budgets, &later.budgets);
         self.volumes.extend(later.volumes.clone());
         self.storage_classes.extend(later.storage_classes.clone());
         self.autoscalers.extend(later.autoscalers.clone());

@@ -32,10 +32,12 @@ pub struct WorkloadName {
 pub enum ChangeEffect {
     /// It passed, and now fails; or no pool is left for it.
     Stranded,
-    /// It is new, and fails.
+    /// It is new and fails, or it failed before and now has a further error.
     Fails,
     /// A new NoExecute taint drives the running pods off their nodes.
     Evicted,
+    /// The cloud replaces the nodes under it.
+    Replaced(Drain),
     /// A field changes that can't be changed in place.
     Recreated,
     /// An agent no longer reaches these pools, or they go away under another pod.
@@ -52,6 +54,20 @@ pub enum ChangeEffect {
     Mended,
     Added,
     Removed,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Drain {
+    /// No pool takes its pods between the end of the old nodes and the start of the new.
+    pub has_nowhere_meanwhile: bool,
+    pub has_one_replica: bool,
+    pub pools: Vec<String>,
+}
+
+impl Drain {
+    pub fn is_outage(&self) -> bool {
+        self.has_nowhere_meanwhile || self.has_one_replica
+    }
 }
 
 impl Change {
@@ -87,6 +103,13 @@ impl Change {
         &[]
     }
 
+    pub fn drain(&self) -> Option<&Drain> {
+        self.effects.iter().find_map(|effect| match effect {
+            ChangeEffect::Replaced(drain) => Some(drain),
+            _ => None,
+        })
+    }
+
     fn lost_zones(&self) -> &[String] {
         for effect in &self.effects {
             if let ChangeEffect::LosesZones(zones) = effect {
@@ -111,6 +134,15 @@ impl Serialize for Change {
 
         object.serialize_entry("restarts", &self.has(ChangeEffect::Restarts))?;
         object.serialize_entry("evicted", &self.has(ChangeEffect::Evicted))?;
+        object.serialize_entry("replaced", &self.drain().is_some())?;
+        object.serialize_entry(
+            "oneReplica",
+            &self.drain().is_some_and(|drain| drain.has_one_replica),
+        )?;
+        object.serialize_entry(
+            "nowhereMeanwhile",
+            &self.drain().is_some_and(|drain| drain.has_nowhere_meanwhile),
+        )?;
         object.serialize_entry("recreated", &self.has(ChangeEffect::Recreated))?;
         object.serialize_entry("lostZones", self.lost_zones())?;
         object.serialize_entry("stranded", &self.has(ChangeEffect::Stranded))?;
@@ -133,6 +165,16 @@ impl fmt::Display for ChangeEffect {
             Self::Unchecked => f.write_str("can no longer be checked"),
             Self::Mended => f.write_str("is mended"),
             Self::Evicted => f.write_str("is evicted"),
+            Self::Replaced(drain) => {
+                write!(f, "is drained from {}", drain.pools.join(", "))?;
+                if drain.has_one_replica {
+                    f.write_str(", with one replica")?;
+                }
+                if drain.has_nowhere_meanwhile {
+                    f.write_str(", and has nowhere to go meanwhile")?;
+                }
+                Ok(())
+            }
             Self::Recreated => f.write_str("must be recreated"),
             Self::Restarts => f.write_str("restarts"),
             Self::LosesZones(zones) => write!(f, "loses {}", zones.join(", ")),

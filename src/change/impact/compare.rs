@@ -27,6 +27,25 @@ pub struct Verified<'a> {
     pub verification: &'a Verification,
 }
 
+impl<'a> Verified<'a> {
+    /// Where not even the cluster's apps were found, its deployment as a whole counts as one.
+    pub fn unrendered_apps(self) -> BTreeSet<&'a str> {
+        let Verification { coverage, findings, .. } = self.verification;
+        if !coverage.is_empty() || !findings.has_fatal() {
+            return coverage
+                .iter()
+                .filter(|app| !app.is_whole)
+                .map(|app| app.app.as_str())
+                .collect();
+        }
+
+        let Side { repository, plan } = self.side;
+        let deployment =
+            (!repository.deploy_of(&plan.cluster).is_empty()).then_some("(the deployment)");
+        plan.apps.iter().map(|app| app.name.as_str()).chain(deployment).collect()
+    }
+}
+
 /// The components that move or are otherwise affected. A side is `None` where it lacks the cluster.
 pub fn changes(cluster: &str, before: Option<Side>, after: Option<Side>) -> Vec<Change> {
     let old_parts = before.map(|side| parts(side.plan)).unwrap_or_default();

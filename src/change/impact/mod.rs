@@ -2,16 +2,18 @@
 //!
 //! 1. Each cluster is resolved twice, as it is before the change and after it.
 //! 2. Its apps are verified on both sides, and the verdicts on their workloads are compared
-//!    ([`rendered`]).
+//!    ([`rendered`]). So are its other findings ([`gained`]), and its pools ([`nodes`]).
 //! 3. Of an app that can't be rendered, what the topology places is compared ([`compare`]).
 
 mod change;
 mod compare;
 mod effects;
+mod gained;
+mod nodes;
 mod part;
 mod rendered;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -20,20 +22,33 @@ use crate::config::repository::{Repository, is_selected};
 use crate::diagnostic::{Finding, Findings, Result, Rule};
 use crate::generate;
 use crate::placement::Plan;
+use crate::pools;
 use crate::release::Renderer;
 use crate::source::{self, Edit};
-use crate::verify::{Delivery, Input, Verification, Verifier};
+use crate::verify::{Coverage, Delivery, Input, Verification, Verifier};
 use compare::Side;
 use compare::Verified;
 
 pub use change::{Change, ChangeEffect};
+use effects::Comparer;
+pub use nodes::ResourceChanges;
 
 #[derive(Default)]
 pub struct Impact {
     pub changes: Vec<Change>,
     pub unassessed: Vec<Unassessed>,
+    pub pools: Vec<PoolChange>,
     /// What the change strands or puts at risk.
     pub findings: Findings,
+}
+
+/// A pool that differs, and under which some workload is affected.
+#[derive(Serialize)]
+pub struct PoolChange {
+    pub cluster: String,
+    pub pool: String,
+    /// In words, such as `is removed`.
+    pub what: String,
 }
 
 /// An app whose pods could not be rendered on one side of the change.
@@ -45,22 +60,29 @@ pub struct Unassessed {
 
 /// What happens in the `wanted` clusters where `before` becomes `after`. Without a `renderer`, only
 /// the topologies are compared. It fails where `after` has input that can't be used.
+///
+/// `planned` has what a Terraform plan does to each cluster's pools. Any other cluster's are read from
+/// their source.
 pub fn between(
     before: &Repository,
     after: &Repository,
     wanted: &[String],
     renderer: Option<&Renderer>,
+    planned: &BTreeMap<String, ResourceChanges>,
 ) -> Result<Impact> {
     let clusters = Vec::from_iter(select(before, after, wanted)?);
     let regenerated = renderer.map(|_| regenerated(after, &clusters)).transpose()?;
     let after = regenerated.as_ref().unwrap_or(after);
 
-    let of_clusters: Vec<_> =
-        clusters.par_iter().map(|cluster| of_cluster(cluster, before, after, renderer)).collect();
+    let of_clusters: Vec<_> = clusters
+        .par_iter()
+        .map(|cluster| of_cluster(cluster, before, after, renderer, planned.get(*cluster)))
+        .collect();
     let mut impact = Impact::default();
     for of_cluster in of_clusters {
         impact.changes.extend(of_cluster.changes);
         impact.unassessed.extend(of_cluster.unassessed);
+        impact.pools.extend(of_cluster.pools);
         impact.findings.extend(of_cluster.findings);
     }
 
@@ -98,22 +120,30 @@ fn of_cluster(
     before: &Repository,
     after: &Repository,
     renderer: Option<&Renderer>,
+    planned: Option<&ResourceChanges>,
 ) -> Impact {
-    // What was wrong before is not this change's doing.
-    let old_plan = resolve(before, cluster, &mut Findings::default());
-    let mut faults = Findings::default();
+    let (mut old_faults, mut faults) = (Findings::default(), Findings::default());
+    let old_plan = resolve(before, cluster, &mut old_faults);
     let new_plan = resolve(after, cluster, &mut faults);
 
     let old = old_plan.as_ref().map(|plan| Side { repository: before, plan });
     let new = new_plan.as_ref().map(|plan| Side { repository: after, plan });
     let mut impact = Impact { changes: compare::changes(cluster, old, new), ..Impact::default() };
 
+    // What was wrong before is not this change's doing.
+    let is_old = |fault: &Finding| {
+        old_faults.iter().any(|old| (&old.app, &old.message) == (&fault.app, &fault.message))
+    };
+
     if let Some(renderer) = renderer {
-        let lacking_pool = faults
-            .iter()
-            .filter(|fault| fault.rule == Rule::UnknownPool)
-            .filter_map(|fault| fault.app.as_deref());
-        impact.add_rendered(cluster, [old, new], &lacking_pool.collect(), renderer);
+        let resources = planned.cloned().unwrap_or_else(|| ResourceChanges {
+            before: pools::resources_in_source(before, cluster),
+            after: pools::resources_in_source(after, cluster),
+        });
+        let lacking_pool =
+            faults.iter().filter(|fault| fault.rule == Rule::UnknownPool && !is_old(fault));
+        let lacking_pool = lacking_pool.filter_map(|fault| fault.app.as_deref()).collect();
+        impact.add_rendered(cluster, [old, new], &resources, &lacking_pool, renderer);
     }
 
     let by_topology = impact.changes.iter().filter(|change| change.workload.is_none());
@@ -122,7 +152,9 @@ fn of_cluster(
         match fault.rule {
             Rule::InvalidInput => impact.findings.push(fault),
             // Its pods still have somewhere to run, but `generate` would refuse the app.
-            Rule::UnknownPool if !is_about_stranded_app(&fault, &impact.changes) => {
+            Rule::UnknownPool
+                if !is_old(&fault) && !is_about_stranded_app(&fault, &impact.changes) =>
+            {
                 impact.findings.push(Finding { rule: Rule::Stranded, ..fault })
             }
             _ => {}
@@ -138,6 +170,7 @@ impl Impact {
         &mut self,
         cluster: &str,
         sides: [Option<Side>; 2],
+        resources: &ResourceChanges,
         lacking_pool: &BTreeSet<&str>,
         renderer: &Renderer,
     ) {
@@ -148,23 +181,38 @@ impl Impact {
         });
 
         let unassessed: BTreeSet<_> =
-            [old, new].into_iter().flatten().flat_map(unrendered_apps).collect();
+            [old, new].into_iter().flatten().flat_map(Verified::unrendered_apps).collect();
         let coverage =
             verifications.iter().flatten().flat_map(|verification| &verification.coverage);
-        let (kept, assessed): (Vec<_>, Vec<_>) = coverage.partition(|app| {
-            unassessed.contains(app.app.as_str())
-                || app.entry.as_deref().is_some_and(|entry| lacking_pool.contains(entry))
-        });
+        let lacks_pool = |app: &&Coverage| {
+            app.entry.as_deref().is_some_and(|entry| lacking_pool.contains(entry))
+        };
+        let not_compared: BTreeSet<_> =
+            coverage.clone().filter(lacks_pool).map(|app| app.app.as_str()).collect();
 
-        let assessed_apps: BTreeSet<_> = assessed.iter().map(|app| app.app.as_str()).collect();
+        let (kept, assessed): (Vec<_>, Vec<_>) =
+            coverage.partition(|app| unassessed.contains(app.app.as_str()) || lacks_pool(app));
         let mut replaced: BTreeSet<_> =
             assessed.iter().filter_map(|app| app.entry.as_deref()).collect();
         for entry in kept.iter().filter_map(|app| app.entry.as_deref()) {
             replaced.remove(entry);
         }
 
+        let comparer = old.zip(new).map(|(old, new)| Comparer::new(old, new, resources));
+        let is_compared = |app: &str| !not_compared.contains(app);
         let mut changes =
-            rendered::changes(old, new, |app| assessed_apps.contains(app), &mut self.findings);
+            rendered::changes([old, new], comparer.as_ref(), is_compared, &mut self.findings);
+        if let Some(new) = new {
+            let gained = gained::findings(old.map(|old| old.verification), new.verification);
+            let is_about_compared = |finding: &Finding| {
+                finding
+                    .app
+                    .as_deref()
+                    .is_none_or(|app| is_compared(app) && !lacking_pool.contains(app))
+            };
+            self.findings.extend(gained.into_iter().filter(is_about_compared));
+        }
+
         for planned in std::mem::take(&mut self.changes) {
             if !replaced.contains(planned.app.as_str()) {
                 changes.push(planned);
@@ -177,6 +225,22 @@ impl Impact {
         self.changes.sort_by(|first, second| first.app.cmp(&second.app));
         for app in unassessed {
             self.unassessed.push(Unassessed { cluster: cluster.into(), app: app.into() });
+        }
+        if let Some(comparer) = &comparer {
+            self.add_pool_changes(cluster, comparer);
+        }
+    }
+
+    fn add_pool_changes(&mut self, cluster: &str, comparer: &Comparer) {
+        let affected = self.changes.iter().filter(|change| !change.effects.is_empty());
+        let mut named: BTreeSet<_> =
+            affected.flat_map(|change| change.before.iter().chain(&change.after)).collect();
+        named.extend(self.findings.iter().flat_map(|finding| &finding.pools));
+
+        for (pool, what) in comparer.nodes.in_words() {
+            if comparer.nodes.drained.contains_key(pool) || named.contains(&pool.to_owned()) {
+                self.pools.push(PoolChange { cluster: cluster.into(), pool: pool.into(), what });
+            }
         }
     }
 }
@@ -194,19 +258,6 @@ fn add_recreation(changes: &mut Vec<Change>, planned: Change) {
 fn verify(repository: &Repository, cluster: &str, renderer: &Renderer) -> Verification {
     let input = Input::Apps { renderer, since: None, delivery: Delivery::AsDeployed };
     Verifier::new(repository, input, &[]).despite_unknown_pools().clusters(&[cluster])
-}
-
-/// Where not even the cluster's apps were found, its deployment as a whole counts as one.
-fn unrendered_apps(verified: Verified<'_>) -> Vec<&str> {
-    let Verification { coverage, findings, .. } = verified.verification;
-    if !coverage.is_empty() || !findings.has_fatal() {
-        return coverage.iter().filter(|app| !app.is_whole).map(|app| app.app.as_str()).collect();
-    }
-
-    let Side { repository, plan } = verified.side;
-    let deployment =
-        (!repository.deploy_of(&plan.cluster).is_empty()).then_some("(the deployment)");
-    plan.apps.iter().map(|app| app.name.as_str()).chain(deployment).collect()
 }
 
 /// The `wanted` clusters, or else all. A cluster need only be on one side of the change.

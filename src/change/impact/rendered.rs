@@ -5,62 +5,112 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Change, ChangeEffect, WorkloadName};
 use super::compare::Verified;
 use super::effects::{Comparer, lost_volume};
-use crate::diagnostic::Findings;
-use crate::diagnostic::{Finding, Rule};
+use super::gained;
+use crate::diagnostic::{Finding, Findings, Rule};
 use crate::verify::{Status, Verdict};
 
-/// The changes to the workloads of the apps that `is_assessed`. A side is `None` where it lacks the
+/// One workload before the change and after it.
+type Pair<'a> = [Option<&'a Verdict>; 2];
+
+/// The changes to the workloads of each app that `is_compared`. A side is `None` where it lacks the
 /// cluster.
 pub fn changes(
-    before: Option<Verified>,
-    after: Option<Verified>,
-    is_assessed: impl Fn(&str) -> bool,
+    sides: [Option<Verified>; 2],
+    comparer: Option<&Comparer>,
+    is_compared: impl Fn(&str) -> bool,
     findings: &mut Findings,
 ) -> Vec<Change> {
-    let mut pairs = BTreeMap::<_, [Option<&Verdict>; 2]>::new();
-    for (index, side) in [before, after].into_iter().enumerate() {
-        let Some(side) = side else { continue };
-        for verdict in &side.verification.verdicts {
-            if !verdict.test && verdict.app.as_deref().is_some_and(&is_assessed) {
-                pairs.entry(verdict.key()).or_default()[index] = Some(verdict);
-            }
-        }
-    }
-
-    let comparer = before.zip(after).map(|(before, after)| Comparer::new(before, after));
+    let [unseen_before, unseen_after] =
+        sides.map(|side| side.map(Verified::unrendered_apps).unwrap_or_default());
+    let is_unseen_in = |apps: &BTreeSet<&str>, verdict: &Verdict| {
+        verdict.app.as_deref().is_some_and(|app| apps.contains(app))
+    };
 
     let mut changes = Vec::new();
-    for [old, new] in pairs.into_values() {
-        let effects = match (old, new, &comparer) {
+    for [old, new] in pairs(sides, is_compared) {
+        let mut effects = match (old, new, comparer) {
             (Some(old), Some(new), Some(comparer)) => {
                 findings.extend(lost_volume(old, new));
+                findings.extend(comparer.drain_finding(old, new));
                 comparer.effects(old, new)
             }
-            (_, Some(new), _) if new.status() == Status::Failed => {
-                [ChangeEffect::Added, ChangeEffect::Fails].into()
+            // It may have been there all along, in a release that could not be rendered.
+            (_, Some(new), _) if is_unseen_in(&unseen_before, new) || new.is_of_no_pods() => {
+                BTreeSet::new()
             }
             (_, Some(_), _) => [ChangeEffect::Added].into(),
-            (_, None, _) => [ChangeEffect::Removed].into(),
+            (Some(old), None, _) if is_unseen_in(&unseen_after, old) => {
+                [ChangeEffect::Unchecked].into()
+            }
+            (Some(old), None, _) if !old.is_of_no_pods() => [ChangeEffect::Removed].into(),
+            (_, None, _) => continue,
         };
 
-        let Some(change) = change_of(old, new, effects) else { continue };
-        let cause = new.and_then(|new| cause_of(&change, new));
-        findings.extend(cause.or_else(|| change.stranding()));
-        changes.push(change);
+        if let Some(new) = new {
+            findings.extend(gained_error(old, new, &mut effects));
+            findings.extend(
+                new.note().filter(|_| old.is_none_or(|old| old.status() != Status::Unchecked)),
+            );
+        }
+        if old.is_some() || !effects.is_empty() {
+            changes.extend(change_of(old, new, effects));
+        }
     }
     changes
 }
 
-/// The error for a workload that the change makes fail.
-fn cause_of(change: &Change, new: &Verdict) -> Option<Finding> {
-    let cause = new.faults.first()?;
+/// A workload that has only gone to another app is the same one.
+fn pairs<'a>(
+    sides: [Option<Verified<'a>>; 2],
+    is_compared: impl Fn(&str) -> bool,
+) -> Vec<Pair<'a>> {
+    let mut by_key = BTreeMap::<_, Pair>::new();
+    for (index, side) in sides.into_iter().enumerate() {
+        for verdict in side.iter().flat_map(|side| &side.verification.verdicts) {
+            if !verdict.test && verdict.app.as_deref().is_some_and(&is_compared) {
+                by_key.entry(verdict.key()).or_default()[index] = Some(verdict);
+            }
+        }
+    }
+
+    let without_app = |verdict: &'a Verdict| {
+        (&verdict.kind, &verdict.namespace, &verdict.name, &verdict.component)
+    };
+    let mut pairs = Vec::new();
+    let mut gone = BTreeMap::<_, Vec<_>>::new();
+    for pair in by_key.into_values() {
+        match pair {
+            [Some(old), None] => gone.entry(without_app(old)).or_default().push(old),
+            _ => pairs.push(pair),
+        }
+    }
+
+    for [old, new] in &mut pairs {
+        if let (None, Some(new)) = (&old, new) {
+            *old = gone.get_mut(&without_app(new)).and_then(Vec::pop);
+        }
+    }
+    pairs.extend(gone.into_values().flatten().map(|old| [Some(old), None]));
+    pairs
+}
+
+/// The error that the change gives a workload. It adds the effect that goes with that.
+fn gained_error(
+    old: Option<&Verdict>,
+    new: &Verdict,
+    effects: &mut BTreeSet<ChangeEffect>,
+) -> Option<Finding> {
+    let cause = gained::fault(old.map_or(&[], |old| &old.faults), &new.faults)?;
     let finding = Finding { app: new.app.clone(), ..cause.clone().workload(new.id()) };
 
-    if change.has(ChangeEffect::Stranded) {
-        let message = format!("the change makes it `{}`: {}", cause.rule.id(), cause.message);
-        return Some(Finding { rule: Rule::Stranded, message, ..finding });
+    if old.is_none_or(|old| old.status() == Status::Failed) {
+        effects.insert(ChangeEffect::Fails);
+        return Some(finding);
     }
-    change.has(ChangeEffect::Fails).then_some(finding)
+
+    effects.insert(ChangeEffect::Stranded);
+    let message = format!("the change makes it `{}`: {}", cause.rule.id(), cause.message);
+    Some(Finding { rule: Rule::Stranded, message, ..finding })
 }
 
 /// `None` where nothing happens to the workload.

@@ -164,7 +164,8 @@ impl Import {
                 variables,
                 workspace.clone(),
             )?;
-            let declared = terraform::read_source(invocation, ignored, findings)?;
+            let declared =
+                terraform::read_source(invocation, ignored, terraform::Purpose::Pools, findings)?;
             findings.extend(declared.lacks_node_pools);
             return Reading::of(source, declared.fragments);
         }

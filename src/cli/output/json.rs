@@ -70,8 +70,11 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
         match section {
             Section::Data(field, value) => object.serialize_entry(field, value)?,
             Section::Written(changes) | Section::Diffs(changes) => file_lists.push(changes),
-            Section::Line(_) | Section::Document(_) | Section::Table(_) | Section::Unchecked(_) => {
-            }
+            Section::Lead(_)
+            | Section::Line(_)
+            | Section::Document(_)
+            | Section::Table(_)
+            | Section::Unchecked(_) => {}
         }
     }
 

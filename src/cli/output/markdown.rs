@@ -26,6 +26,13 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
     let mut blocks = Vec::new();
+    if let [headline, reasons @ ..] = outcome.lead() {
+        blocks.push(Block {
+            head: format!("**{}**\n\n", escape(headline)),
+            lines: reasons.iter().map(|reason| format!("{}<br>\n", escape(reason))).collect(),
+            ..Block::default()
+        });
+    }
     if !findings.is_empty() {
         blocks.push(Block {
             lines: findings.into_iter().map(list_item).collect(),
@@ -66,7 +73,7 @@ fn block_of(section: &Section) -> Option<Block> {
                 ..Block::default()
             }
         }
-        Section::Data(..) | Section::Unchecked(_) => return None,
+        Section::Lead(_) | Section::Data(..) | Section::Unchecked(_) => return None,
     })
 }
 

@@ -26,6 +26,8 @@ pub struct Outcome {
 }
 
 pub enum Section {
+    /// For people, before the findings: a headline, and the lines that explain it.
+    Lead(Vec<String>),
     /// For people; JSON leaves it out.
     Line(String),
     /// The whole output, whatever the format: a schema or a script.
@@ -74,6 +76,13 @@ impl Outcome {
         self.findings.extend(more.findings);
         self.sections.extend(more.sections);
         self.failing_if(more.fails)
+    }
+
+    pub(super) fn lead(&self) -> &[String] {
+        match self.sections.first() {
+            Some(Section::Lead(lines)) => lines,
+            _ => &[],
+        }
     }
 
     pub(super) fn exit_code(&self) -> ExitCode {

@@ -21,6 +21,9 @@ pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
 fn write_results(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
     let colour = Colour::of(&io::stdout());
 
+    if let lead @ [_, ..] = outcome.lead() {
+        writeln!(out, "{}", render_section(&Section::Line(lead.join("\n")), colour))?;
+    }
     for finding in outcome.findings.iter().filter(|finding| !finding.rule.is_fatal()) {
         writeln!(out, "{}\n", snippet::render(finding, colour))?;
     }
@@ -49,7 +52,7 @@ pub fn render_section(section: &Section, colour: Colour) -> String {
             changes.iter().map(|change| render_diff(change, colour)).collect()
         }
         Section::Table(table) => table.aligned(terminal::width()),
-        Section::Data(..) | Section::Unchecked(_) => String::new(),
+        Section::Lead(_) | Section::Data(..) | Section::Unchecked(_) => String::new(),
     }
 }
 

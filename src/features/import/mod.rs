@@ -13,7 +13,7 @@ mod planned;
 pub use deployment::read_deployment;
 use file::Importer;
 pub use file::Purpose;
-pub use planned::planned;
+pub use planned::{Planned, planned};
 
 use crate::config::repository::{Repository, is_selected};
 use crate::config::topology::Name;

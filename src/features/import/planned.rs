@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::file::{Importer, Purpose};
+use crate::change::impact::ResourceChanges;
 use crate::config::repository::Repository;
 use crate::config::topology::Name;
 use crate::diagnostic::words::ticked;
@@ -20,6 +21,12 @@ struct PlannedCluster {
     after: Node,
 }
 
+pub struct Planned {
+    pub repository: Repository,
+    /// By cluster.
+    pub resources: BTreeMap<String, ResourceChanges>,
+}
+
 /// Imports the plan at `plan_path` as `file_name`, without saving anything.
 pub fn planned(
     repository: &Repository,
@@ -28,9 +35,12 @@ pub fn planned(
     file_name: &Name,
     wanted: &[String],
     findings: &mut Findings,
-) -> Result<Repository> {
+) -> Result<Planned> {
     repository.select(wanted)?;
-    let clusters = read_plan(repository, plan_path, naming, wanted, findings)?;
+    let plan = terraform::parse(&InputLocation::Argument(plan_path).terraform_json()?)?;
+    let sides = [terraform::fragments_before(&plan), terraform::fragments(&plan, findings)?];
+
+    let clusters = clusters_of(repository, &sides, naming, wanted)?;
     check_overlap(repository, &clusters)?;
 
     let importer = Importer {
@@ -51,27 +61,43 @@ pub fn planned(
         edits.extend(edits_to_other_files(repository, name, cluster, &file.edit.path)?);
         edits.push(file.edit);
     }
-    repository.with_edits(&edits)
+
+    let resources = resources_of(repository, &sides, naming, wanted);
+    Ok(Planned { repository: repository.with_edits(&edits)?, resources })
 }
 
-fn read_plan(
+fn resources_of(
     repository: &Repository,
-    plan_path: &str,
+    [before, after]: &[Vec<Fragment>; 2],
     naming: &Naming,
     wanted: &[String],
-    findings: &mut Findings,
+) -> BTreeMap<String, ResourceChanges> {
+    let mut by_cluster = BTreeMap::<String, ResourceChanges>::new();
+
+    for (cluster, fragment) in naming.assign(before, wanted, repository.only_cluster()) {
+        by_cluster.entry(cluster.into()).or_default().before.extend(fragment.named_resource());
+    }
+    for (cluster, fragment) in naming.assign(after, wanted, repository.only_cluster()) {
+        by_cluster.entry(cluster.into()).or_default().after.extend(fragment.named_resource());
+    }
+    by_cluster
+}
+
+fn clusters_of(
+    repository: &Repository,
+    [before, after]: &[Vec<Fragment>; 2],
+    naming: &Naming,
+    wanted: &[String],
 ) -> Result<BTreeMap<Name, PlannedCluster>> {
     // A plan may start from nothing or destroy everything, so an empty side is no fault.
-    let gather = |fragments: Vec<Fragment>| {
+    let gather = |fragments: &[Fragment]| {
         if fragments.is_empty() {
             return Ok(BTreeMap::new());
         }
-        naming.gather(&fragments, wanted, repository.only_cluster())
+        naming.gather(fragments, wanted, repository.only_cluster())
     };
-
-    let plan = terraform::parse(&InputLocation::Argument(plan_path).terraform_json()?)?;
-    let mut before = gather(terraform::fragments_before(&plan)).unwrap_or_default();
-    let after = gather(terraform::fragments(&plan, findings)?)?;
+    let mut before = gather(before).unwrap_or_default();
+    let after = gather(after)?;
 
     let mut clusters = BTreeMap::new();
     for (name, after) in after {

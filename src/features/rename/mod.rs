@@ -62,7 +62,8 @@ impl Rename<'_> {
         names.extend(changes.values.into_keys().map(|id| id.cluster));
 
         let Ok(mut disruptions) =
-            impact::between(repository, &renamed, &names, None).map(|impact| impact.changes)
+            impact::between(repository, &renamed, &names, None, &BTreeMap::new())
+                .map(|impact| impact.changes)
         else {
             let finding = Rule::LeftAlone
                 .finding("the topology has faults, so what this restarts or strands is not known");

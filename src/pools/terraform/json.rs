@@ -122,6 +122,7 @@ impl RawResource<'_> {
             key,
             values,
             values_before: Node::null(),
+            actions: Vec::new(),
             expressions: None,
             doubt: None,
         }

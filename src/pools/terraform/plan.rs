@@ -93,7 +93,13 @@ impl PlannedResources {
         }
         if let Some(values) = change.get("after").cloned().or(planned_values) {
             let values = with_markers(values, change.get("after_unknown"));
-            let new = ResourceInstance { values, values_before: old.values, ..old };
+            let actions = change
+                .items_at("actions")
+                .iter()
+                .filter_map(Node::text)
+                .map(str::to_owned)
+                .collect();
+            let new = ResourceInstance { values, values_before: old.values, actions, ..old };
             self.after.insert(new.address.clone(), new);
         }
     }

@@ -22,6 +22,8 @@ pub struct ResourceInstance {
     pub values: Node,
     /// In a plan, its attributes before the change.
     pub values_before: Node,
+    /// In a plan, what is done to it.
+    pub actions: Vec<String>,
     /// In a plan, what the configuration sets.
     pub expressions: Option<Node>,
     /// In source, why it may not exist.

@@ -38,7 +38,7 @@ pub fn run(rendered: &RenderedApp, checks: &[WorkloadCheck], findings: &mut Find
 }
 
 /// A generated constraint counts pods by the profile's `podLabels`, which these pods may not have.
-fn spread_over_no_pod(check: &WorkloadCheck) -> Option<Finding> {
+pub fn spread_over_no_pod(check: &WorkloadCheck) -> Option<Finding> {
     let part = check.intent.component?;
     let spread = part.placed.placement.spread.as_ref()?;
     let pods = check.workload.pods.as_ref().ok().filter(|pods| {

@@ -6,6 +6,7 @@ mod claim_unbindable;
 mod crd_field_missing;
 mod daemonset_gap;
 mod dead_value;
+pub mod drain_blocked;
 mod foreign_selector;
 mod host_port_clash;
 mod invalid_scheduling;
@@ -20,6 +21,7 @@ mod overcommitted;
 mod platform_rejects;
 mod pool_too_small;
 mod room_unknown;
+mod selects_no_pod;
 mod startup_window;
 mod storage_quota;
 mod unmatched_selector;
@@ -45,7 +47,7 @@ use crate::scheduler::admitted_pod::{AdmittedPod, Crowding};
 type WorkloadRule = fn(&WorkloadCheck, &ClusterContext, &mut Notes);
 
 /// In the order in which their findings are reported.
-const WORKLOAD_RULES: [WorkloadRule; 12] = [
+const WORKLOAD_RULES: [WorkloadRule; 14] = [
     invalid_scheduling::run,
     platform_rejects::run,
     admission_rejects::run,
@@ -55,6 +57,8 @@ const WORKLOAD_RULES: [WorkloadRule; 12] = [
     host_port_clash::run,
     pool_too_small::run,
     volume_risk::run,
+    drain_blocked::run,
+    selects_no_pod::run,
     foreign_selector::run,
     lost_default::run,
     untargeted::run,
@@ -227,6 +231,7 @@ pub fn for_app(
     dead_value::run(rendered, checks, &mut findings);
     unmatched_selector::run(rendered, checks, context.plan, &mut findings);
     lost_default::by_own_values(rendered, checks, &mut findings);
+    selects_no_pod::in_budgets(rendered, context, &mut findings);
     startup_window::run(rendered, context.plan, &mut findings);
     wait_timeout::run(rendered, context.plan, &mut findings);
 

@@ -14,7 +14,7 @@ pub use workflow::{PATCH_KEY, essential_patch, pods_by_defaults, workflow_defaul
 use super::Carried;
 use super::classify::scheduling_fields;
 use super::{Described, Identity, Pods, Workload};
-use crate::k8s::manifest::Manifest;
+use crate::k8s::manifest::{Manifest, ResourceType};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +24,7 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub fn of(manifest: &Manifest) -> Option<Self> {
-        let resource = manifest.resource_type();
+    pub fn of(resource: ResourceType) -> Option<Self> {
         match (resource.group(), resource.kind) {
             (
                 "argoproj.io",
@@ -61,7 +60,7 @@ impl Surroundings {
     }
 
     pub(super) fn add_resource(&mut self, manifest: &Manifest, id: &Identity) {
-        let Some(engine) = Engine::of(manifest) else { return };
+        let Some(engine) = Engine::of(manifest.resource_type()) else { return };
         if !matches!(id.kind.as_str(), "Task" | "Pipeline") && !self.engines.contains(&engine) {
             self.engines.push(engine);
         }
@@ -92,7 +91,7 @@ impl Surroundings {
 
     /// `None` for an object that is no engine's.
     pub fn workloads(&self, manifest: &Manifest, namespace: &str) -> Option<Vec<Workload>> {
-        let engine = Engine::of(manifest)?;
+        let engine = Engine::of(manifest.resource_type())?;
         let id = Identity::of(manifest, namespace);
 
         let groups = self.defaults_of(engine).and_then(|defaults| match engine {

@@ -1,6 +1,9 @@
 //! `topogen impact`
 
+mod lead;
 mod summary;
+
+use std::collections::BTreeMap;
 
 use super::Context;
 use super::import::NamingOptions;
@@ -15,10 +18,10 @@ use crate::pools;
 
 pub use summary::sections;
 
-/// Say what a change moves, restarts, evicts or strands
+/// Say what a change moves, restarts, drains or strands
 ///
 /// Verifies the workloads before the change and after it. Nothing is written. Exits with 1 where
-/// one that passes would fail.
+/// `verify` would gain an error, or a budget would block a drain.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -48,11 +51,13 @@ impl Impact {
         let current = context.open()?;
         let mut findings = Findings::default();
 
-        let (before, after) = match &self.base {
-            Some(revision) => (context.open_at(revision)?.with_other_repositories()?, current),
+        let (before, after, planned) = match &self.base {
+            Some(revision) => {
+                (context.open_at(revision)?.with_other_repositories()?, current, BTreeMap::new())
+            }
             None => {
                 let planned = self.planned(&current, context.clusters, &mut findings)?;
-                (current, planned)
+                (current, planned.repository, planned.resources)
             }
         };
 
@@ -60,18 +65,20 @@ impl Impact {
         let wanted = if self.base.is_some() {
             context.clusters.to_vec()
         } else {
-            changed_clusters(&before, &after)
+            changed_clusters(&before, &after, &planned)
         };
         let renderer = self.render.start();
         let impact = if self.base.is_none() && wanted.is_empty() {
             impact::Impact::default()
         } else {
-            impact::between(&before, &after, &wanted, Some(&renderer))?
+            impact::between(&before, &after, &wanted, Some(&renderer), &planned)?
         };
         renderer.was_not_interrupted()?;
 
+        let mut sections = vec![Section::Lead(lead::lines(&impact))];
+        sections.extend(summary::sections(&impact.changes, &impact.unassessed, context.verbosity));
+        sections.push(Section::data("pools", &impact.pools));
         findings.extend(impact.findings);
-        let mut sections = sections(&impact.changes, &impact.unassessed, context.verbosity);
         sections.push(Section::data("unassessed", &impact.unassessed));
         Ok(Outcome::new(findings, sections).for_a_comment())
     }
@@ -82,19 +89,24 @@ impl Impact {
         current: &Repository,
         wanted: &[String],
         findings: &mut Findings,
-    ) -> Result<Repository> {
+    ) -> Result<import::Planned> {
         // Without `--base`, clap requires `--terraform`.
         let plan = self.terraform.as_deref().unwrap_or("-");
         import::planned(current, plan, &self.naming.to_naming(), &self.name, wanted, findings)
     }
 }
 
-fn changed_clusters(before: &Repository, after: &Repository) -> Vec<String> {
+fn changed_clusters(
+    before: &Repository,
+    after: &Repository,
+    planned: &BTreeMap<String, impact::ResourceChanges>,
+) -> Vec<String> {
     let topology = |repository: &Repository, name: &str| {
         Some(pools::load(repository, name, &mut Findings::default())?.topology.node().clone())
     };
     let differs = |name: &&String| {
-        topology(before, name).is_none_or(|old| Some(old) != topology(after, name))
+        planned.get(*name).is_some_and(impact::ResourceChanges::replaces_any)
+            || topology(before, name).is_none_or(|old| Some(old) != topology(after, name))
     };
     after.clusters.keys().filter(differs).cloned().collect()
 }

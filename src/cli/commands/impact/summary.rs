@@ -19,8 +19,11 @@ pub fn sections(
     let mut sorted: Vec<_> = changes.iter().collect();
     sorted.sort_by_key(|change| (change.effects.is_empty(), change.effects.first()));
 
+    // People need no row for pods that only have other pools to choose from.
+    sorted.retain(|change| verbosity == Verbosity::All || !change.effects.is_empty());
+
     let mut sections = Vec::new();
-    if !changes.is_empty() {
+    if !sorted.is_empty() {
         let header = ["Cluster", "App", "Component", "Before", "After", "Effect"];
         sections.push(Section::Table(Table::new(header, rows(&sorted, verbosity))));
     }
@@ -63,7 +66,7 @@ fn rows(changes: &[&Change], verbosity: Verbosity) -> Vec<Vec<String>> {
     rows
 }
 
-fn name_of(change: &Change) -> String {
+pub fn name_of(change: &Change) -> String {
     match &change.workload {
         Some(workload) => workload.id.clone(),
         None => change.component.clone().unwrap_or_default(),
@@ -113,8 +116,12 @@ fn last_line(changes: &[Change], unassessed: &[Unassessed]) -> String {
         with(ChangeEffect::Stranded),
     );
 
+    if let drained @ 1.. = changes.iter().filter_map(Change::drain).count() {
+        summary += &format!(", {drained} drained");
+    }
+
     let others = [
-        (ChangeEffect::Fails, "new and failing"),
+        (ChangeEffect::Fails, "with a new error"),
         (ChangeEffect::Unchecked, "no longer checked"),
         (ChangeEffect::Mended, "mended"),
     ];

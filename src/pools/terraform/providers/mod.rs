@@ -9,7 +9,7 @@ mod scaleway;
 use super::resource::ResourceInstance;
 use crate::config::topology::Platform;
 use crate::pools::draft::{self, PoolDraft};
-use crate::pools::fragment::{ClusterRef, Fragment};
+use crate::pools::fragment::{ClusterRef, Fragment, PoolResource};
 use crate::pools::unknown::{doubt_in, is_unknown, nested_attribute};
 use crate::yaml::Node;
 
@@ -63,7 +63,8 @@ impl Provider {
         let mut fragments = Vec::new();
 
         if let Some(resource) = cluster.resource {
-            fragments.extend((self.describe_cluster)(resource, cluster));
+            let inline = (self.describe_cluster)(resource, cluster).into_iter();
+            fragments.extend(inline.map(|fragment| self.with_block_of(resource, fragment)));
 
             let mut deciding =
                 self.deciding.iter().filter_map(|path| nested_attribute(&resource.values, path));
@@ -85,14 +86,33 @@ impl Provider {
                 .is_some_and(|(own, other)| own.cause == other.cause);
             let described = (self.describe_pool)(pool, cluster).into_iter();
             fragments.extend(described.map(|fragment| {
-                if exists_with_cluster && pool.key.is_none() {
-                    fragment
-                } else {
-                    pool.vouch_for(fragment)
-                }
+                let is_sure = exists_with_cluster && pool.key.is_none();
+                let fragment = if is_sure { fragment } else { pool.vouch_for(fragment) };
+                let resource = PoolResource {
+                    resource_type: pool.resource_type.clone(),
+                    values: pool.values.clone(),
+                    planned_actions: pool.actions.clone(),
+                };
+                Fragment { resource: Some(resource), ..fragment }
             }));
         }
         fragments
+    }
+
+    /// A pool inside the resource of its cluster has the arguments of a separate one.
+    fn with_block_of(&self, cluster: &ResourceInstance, fragment: Fragment) -> Fragment {
+        let Some((name, _)) = fragment.pool() else { return fragment };
+        let mut blocks = ["default_node_pool", "node_pool"]
+            .into_iter()
+            .flat_map(|key| cluster.values.items_at(key));
+        let own = blocks.find(|block| block.text_at("name") == Some(name));
+
+        let resource = PoolResource {
+            resource_type: self.pool_types.first().copied().unwrap_or_default().into(),
+            values: own.cloned().unwrap_or_default(),
+            planned_actions: cluster.actions.clone(),
+        };
+        Fragment { resource: Some(resource), ..fragment }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::hcl::{Evaluator, Hint, Kind, Resource, Value};
 use crate::pools::terraform::address::ModuleAddress;
 use crate::pools::terraform::providers::PROVIDERS;
 use crate::pools::terraform::resource::ResourceInstance;
-use crate::pools::terraform::{helm_release, manifest_resources};
+use crate::pools::terraform::{helm_release, manifest_resources, replacement};
 use crate::pools::unknown;
 use crate::yaml::{Key, Map, Node, marker};
 
@@ -28,8 +28,16 @@ const LINKS: [&str; 8] = [
 
 /// The nested blocks that are read. JSON, and a module's variable, may have one object for such a list.
 const BLOCKS: &str = "autoscaling cluster_autoscaling compute_config default_node_pool guest_accelerator launch_template \
-    launch_template_specification mixed_instances_policy node_config node_pool node_provisioning_profile override \
+    launch_template_specification mixed_instances_policy node_config node_drain_config node_pool node_provisioning_profile override \
     sandbox_config scaling_config selector tag taint taint_config";
+
+/// What a source is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Pools,
+    /// That takes further arguments, which have no bearing on where pods land.
+    Replacements,
+}
 
 /// The arguments that are read of a resource of this type. No other is evaluated.
 pub fn arguments_of(resource_type: &str) -> Option<&'static str> {
@@ -43,6 +51,7 @@ pub fn arguments_of(resource_type: &str) -> Option<&'static str> {
 pub fn instances(
     evaluator: &mut Evaluator,
     resources: &[Resource],
+    purpose: Purpose,
 ) -> Result<Vec<ResourceInstance>> {
     let ids: HashMap<_, _> =
         resources.iter().map(|resource| (resource.id, made_up_id(resource))).collect();
@@ -55,7 +64,12 @@ pub fn instances(
 
         let mut values = Node::map([("id", made_up_id(resource).as_str().into())])
             .all_at(resource.span.as_ref());
-        for name in arguments_of(&resource.resource_type).unwrap_or_default().split_whitespace() {
+        let mut names: Vec<_> =
+            arguments_of(&resource.resource_type).unwrap_or_default().split_whitespace().collect();
+        if purpose == Purpose::Replacements {
+            names.extend(replacement::arguments_of(&resource.resource_type));
+        }
+        for name in names {
             if let Some(value) = evaluator.argument(resource.id, name)? {
                 // A resource's own name is no link, even where it is made from another's.
                 values.set(
@@ -82,6 +96,7 @@ pub fn instances(
             expressions: Some(values.clone()),
             values,
             values_before: Node::null(),
+            actions: Vec::new(),
             doubt: resource.doubt.clone(),
         });
     }

@@ -4,7 +4,7 @@ mod instances;
 mod invocation;
 mod modules;
 
-pub use instances::to_node;
+pub use instances::{Purpose, to_node};
 pub use invocation::Invocation;
 pub use modules::may_hold_releases;
 
@@ -33,14 +33,16 @@ pub struct Declared {
 pub fn read_source(
     invocation: Invocation,
     ignored: &[String],
+    purpose: Purpose,
     findings: &mut Findings,
 ) -> Result<Declared> {
-    invocation.evaluate(|evaluator| read(evaluator, ignored, findings))
+    invocation.evaluate(|evaluator| read(evaluator, ignored, purpose, findings))
 }
 
 fn read(
     evaluator: &mut Evaluator,
     ignored: &[String],
+    purpose: Purpose,
     findings: &mut Findings,
 ) -> Result<Declared> {
     let is_of_interest = |module: &UnreadModule| {
@@ -51,7 +53,7 @@ fn read(
         &|resource_type| instances::arguments_of(resource_type).is_some(),
         &is_of_interest,
     )?;
-    let mut resources = instances::instances(evaluator, &found.resources)?;
+    let mut resources = instances::instances(evaluator, &found.resources, purpose)?;
 
     let mut in_doubt = Vec::new();
     let mut karpenter = resources

@@ -6,6 +6,8 @@ variable "ami_type" { default = null }
 variable "capacity_type" { default = null }
 variable "instance_types" { default = null }
 variable "labels" { default = null }
+variable "subnet_ids" { default = null }
+variable "ami_release_version" { default = null }
 
 variable "create" {
   default  = true
@@ -70,6 +72,8 @@ resource "aws_eks_node_group" "this" {
   capacity_type          = var.capacity_type
   instance_types         = var.instance_types
   labels                 = var.labels
+  subnet_ids             = var.subnet_ids
+  release_version        = var.ami_release_version
 
   scaling_config {
     min_size = var.min_size

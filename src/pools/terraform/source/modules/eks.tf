@@ -53,6 +53,8 @@ module "eks_managed_node_group" {
   capacity_type           = try(each.value.capacity_type, null)
   instance_types          = try(each.value.instance_types, null)
   labels                  = try(each.value.labels, null)
+  subnet_ids              = try(each.value.subnet_ids, null)
+  ami_release_version     = try(each.value.ami_release_version, null)
   taints                  = try(each.value.taints, null)
   launch_template_id      = try(each.value.launch_template_id, null)
   bootstrap_extra_args    = try(each.value.bootstrap_extra_args, null)

@@ -76,6 +76,12 @@ resource "google_container_node_pool" "pools" {
     spot         = lookup(each.value, "spot", false)
     preemptible  = lookup(each.value, "preemptible", false)
 
+    disk_size_gb     = lookup(each.value, "disk_size_gb", 100)
+    disk_type        = lookup(each.value, "disk_type", "pd-standard")
+    local_ssd_count  = lookup(each.value, "local_ssd_count", 0)
+    min_cpu_platform = lookup(each.value, "min_cpu_platform", "")
+    service_account  = lookup(each.value, "service_account", null)
+
     labels = merge(
       try(var.node_pools_labels.default_values.cluster_name, true) ? { cluster_name = var.name } : {},
       try(var.node_pools_labels.default_values.node_pool, true) ? { node_pool = each.key } : {},
