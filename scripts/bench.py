@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Measures topogen against plain programs on the same input, in paired runs. See docs/figures.md.
 
-Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|adopt|manifests|terraform|import|regenerate|revision]...
+Usage: scripts/bench.py TOPOGEN [generate|verify|flux|cache|hub|adopt|manifests|terraform|import|regenerate|revision|report]...
 
 `verify` and `flux` need TOPOGEN_CHARTS, a folder of real charts with their dependencies.
 """
 
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -457,6 +458,35 @@ def bench_revision(topogen: str, scratch: Path) -> None:
     compare("check --rev / check, 3,000 apps", lambda: run([*check, "--rev", "HEAD"]).seconds, lambda: run(check).seconds, 4)
 
 
+TIME_SEARCHES = """<script>
+const seconds = (work) => {
+  const start = performance.now();
+  work();
+  document.body.offsetHeight;
+  return (performance.now() - start) / 1000;
+};
+const searches = ["matrix", "pools", "findings"].flatMap((list) => ["a", "pool", ""].map((text) => seconds(() => showList(list, text))));
+const whole = seconds(() => { showList("matrix", ""); document.querySelector(".rest").click(); });
+document.body.replaceChildren(`measured ${Math.max(...searches)} ${whole}`);
+</script>"""
+
+
+def bench_report(topogen: str, scratch: Path) -> None:
+    """Nothing is generated, so each of the 10,000 apps also has a finding."""
+    fleet, page = write_fleet(scratch / "fleet", 200, lambda _: "profile: contour"), scratch / "report.html"
+    run([topogen, "-C", fleet, "report", "--output", page])
+    page.write_text(page.read_text().replace("</body>", TIME_SEARCHES + "</body>"))
+
+    # Chromium refuses to start its sandbox as root.
+    chromium = ["chromium", "--headless", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={scratch}/profile"]
+    chromium += ["--no-sandbox"] if os.geteuid() == 0 else []
+    shown = subprocess.run([*chromium, "--window-size=1400,900", "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True).stdout
+
+    [(slowest, whole)] = re.findall(r"measured ([\d.]+) ([\d.]+)", shown)
+    report("report: the slowest broad search of 200 clusters", float(slowest), 0.2, " s")
+    report("report: that search / drawing all its cells", float(slowest) / float(whole), None)
+
+
 def main() -> None:
     # `generate` goes last, since clearing away its files keeps the disk busy.
     benches: dict[str, Callable[[str, Path], None]] = {
@@ -470,6 +500,7 @@ def main() -> None:
         "import": bench_import,
         "regenerate": bench_regenerate,
         "revision": bench_revision,
+        "report": bench_report,
         "generate": bench_generate,
     }
     topogen = str(Path(sys.argv[1]).resolve())

@@ -17,6 +17,7 @@ needs=(
   "etcd etcd scheduler,public_data"
   "kube-apiserver kubernetes-server scheduler,public_data"
   "kube-scheduler kubernetes-server scheduler"
+  "kube-controller-manager kubernetes-server scheduler"
   "openssl openssl scheduler,public_data"
   "curl curl scheduler,public_data"
 )

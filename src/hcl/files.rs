@@ -39,15 +39,11 @@ impl Evaluator<'_> {
                 path().and_then(|folder| self.matching_files(&folder, &arguments.text(1)?))
             }
             "templatefile" => {
-                file().and_then(|file| self.template_in(&file, arguments.get(1)?, scope))
+                file().and_then(|file| self.template_in(&file, Some(arguments.get(1)?), scope))
             }
-            "templatestring" => arguments.text(0).and_then(|text| {
-                self.template_in(
-                    &File::new("<template>", text.to_string(), Origin::Render),
-                    arguments.get(1)?,
-                    scope,
-                )
-            }),
+            "templatestring" => arguments
+                .text(0)
+                .and_then(|text| self.template_text(&text, Some(arguments.get(1)?), scope)),
             _ => return None,
         })
     }
@@ -110,17 +106,30 @@ impl Evaluator<'_> {
         Value::set(paths.filter(|path| glob.is_match(path)).map(Value::from).collect())
     }
 
+    pub(super) fn template_text(
+        &mut self,
+        text: &str,
+        variables: Option<&Value>,
+        scope: &Scope,
+    ) -> Outcome<Value> {
+        self.template_in(
+            &File::new("<template>", text.to_owned(), Origin::Render),
+            variables,
+            scope,
+        )
+    }
+
     fn template_in(
         &mut self,
         file: &Arc<File>,
-        variables: &Value,
+        variables: Option<&Value>,
         scope: &Scope,
     ) -> Outcome<Value> {
         self.spend_on(&file.text.as_str().into())?;
         let template = parse::template(file).map_err(not_readable)?;
 
         let mut inner = Scope::of(scope.module);
-        for (name, value) in variables.entries()? {
+        for (name, value) in variables.map(Value::entries).transpose()?.into_iter().flatten() {
             inner = inner.with(name, value.clone());
         }
         self.evaluate(&template, &inner)

@@ -5,11 +5,14 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::rendered_app::RenderedApp;
+use super::unread::Unread;
 use crate::config::repository::Repository;
 use crate::config::topology::{self, Cluster, Platform, Pool, Provisioner};
-use crate::diagnostic::{Doubt, Finding, Findings, Origin, Rule, Span};
+use crate::diagnostic::{Finding, Findings, Origin, Rule, Span};
 use crate::k8s::manifest::Manifest;
+use crate::k8s::nodes::Label;
 use crate::placement::Plan;
+use crate::platform::NodeGroup;
 use crate::platform::{KARPENTER_LABEL, provisioner_of};
 use crate::pools::{self, ClusterRef, Fragment, PoolSource, manifests};
 use crate::yaml::{Located, Node};
@@ -22,13 +25,7 @@ pub struct DeployedPools {
 }
 
 impl DeployedPools {
-    /// `hidden` has the name and the doubt of each release that can't be read, and seems to have pools.
-    pub fn of(
-        plan: &Plan,
-        apps: &[RenderedApp],
-        hidden: &[(String, Doubt)],
-        is_whole: bool,
-    ) -> Self {
+    pub fn of(plan: &Plan, apps: &[RenderedApp], unread: &Unread, is_whole: bool) -> Self {
         let mut objects = Vec::new();
         for app in apps {
             let placed = |object: &Manifest| match &object.span {
@@ -48,10 +45,14 @@ impl DeployedPools {
 
         let mut fragments = manifests::fragments(&objects, &ClusterRef::default());
         fragments.extend(
-            hidden
+            unread
+                .pools
                 .iter()
                 .map(|(app, doubt)| manifests::pool_in_doubt(&format!("of-{app}"), doubt.clone())),
         );
+        if unread.runs_karpenter && fragments.is_empty() {
+            fragments.extend(node_pools_from_elsewhere(plan));
+        }
         Self { fragments: pools::with_distinct_names(fragments, |_| None), is_whole }
     }
 
@@ -142,13 +143,32 @@ impl DeployedPools {
     }
 }
 
+/// Karpenter is installed for some NodePool. Pools that were read from a source don't say that there is
+/// none, as a list that is written by hand does.
+fn node_pools_from_elsewhere(plan: &Plan) -> Option<Fragment> {
+    let has_node_pool = |group: &NodeGroup| *group.nodes.label(KARPENTER_LABEL) != Label::Absent;
+    let pools = &plan.cluster.pools;
+    if pools.is_empty()
+        || pools.values().any(is_written_by_hand)
+        || plan.inventory.groups.iter().any(has_node_pool)
+    {
+        return None;
+    }
+
+    let pool = json!({"generatedName": true, "nameLabel": KARPENTER_LABEL, "unknown": ["labels", "taints"]});
+    Some(Fragment::entry(&ClusterRef::default(), "pools", "karpenter-nodes", pool.into()))
+}
+
+fn is_written_by_hand(pool: &Located<Pool>) -> bool {
+    pool.span().is_some_and(|span| {
+        span.file.origin == Origin::Config && !span.file.text.starts_with(topology::IMPORT_MARK)
+    })
+}
+
 /// A NodePool may have the name of a node group from Terraform or eksctl, and is another pool all the same.
 fn set_apart(deployed: &Fragment, cluster: &Cluster) -> Fragment {
     let is_node_group = |declared: &Located<Pool>| {
-        let is_written_by_hand = declared.span().is_some_and(|span| {
-            span.file.origin == Origin::Config && !span.file.text.starts_with(topology::IMPORT_MARK)
-        });
-        !is_written_by_hand
+        !is_written_by_hand(declared)
             && matches!(provisioner_of(declared), Provisioner::Managed | Provisioner::SelfManaged)
     };
 

@@ -304,7 +304,7 @@ impl<'a> Verifier<'a> {
         findings: &mut Findings,
     ) -> Vec<Finding> {
         let is_whole = !others.has_gaps && matches!(self.input, Input::Apps { .. });
-        let deployed = DeployedPools::of(plan, &apps, &others.unread.pools, is_whole);
+        let deployed = DeployedPools::of(plan, &apps, &others.unread, is_whole);
         let on_deployed_nodes = deployed.apply(self.repository, plan, findings);
         let plan = on_deployed_nodes.as_ref().unwrap_or(plan);
         result.deployed_pools = deployed.fragments;

@@ -31,6 +31,8 @@ pub struct Unread {
     pub rules: BTreeMap<String, Doubt>,
     /// Each app that may have pools.
     pub pools: Vec<(String, Doubt)>,
+    /// Some release is of Karpenter's chart.
+    pub runs_karpenter: bool,
     pub pods: UnseenPods,
 }
 
@@ -43,7 +45,13 @@ impl Unread {
             .filter_map(|app| app.name.as_ref())
             .collect();
 
-        let mut unread = Self { pods: unseen_pods(cluster, rendered), ..Self::default() };
+        let releases = cluster.apps.iter().flat_map(|app| &app.releases);
+        let mut charts = releases.filter_map(|release| release.chart.as_deref());
+        let mut unread = Self {
+            runs_karpenter: charts.any(|chart| chart.rsplit('/').next() == Some("karpenter")),
+            pods: unseen_pods(cluster, rendered),
+            ..Self::default()
+        };
         for app in cluster.apps.iter().filter(|app| !has_objects.contains(&app.name)) {
             for deployed in &app.releases {
                 for path in files_of(repository, &references, deployed) {

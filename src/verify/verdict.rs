@@ -8,7 +8,7 @@ use serde::ser::SerializeMap;
 
 use super::check::WorkloadCheck;
 use super::context::ClusterContext;
-use super::rules::drain_blocked;
+use super::rules::{RoomStatus, drain_blocked};
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Rule, Span};
 use crate::k8s::resources::PodResources;
@@ -22,15 +22,6 @@ pub enum Status {
     Ok,
     Unchecked,
     Failed,
-}
-
-/// Whether a workload's requests were held against the size of every pool that may take it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum RoomStatus {
-    Checked,
-    #[default]
-    Unknown,
 }
 
 /// It is refuted by any fault, else in doubt by any doubt, and else proven.
@@ -77,7 +68,7 @@ impl Serialize for Verdict {
         object.serialize_entry("room", &self.room)?;
         if let Some(doubt) = self.doubt() {
             object.serialize_entry("reason", &doubt.cause)?;
-            if let Some(span) = self.place_of(doubt) {
+            if let Some(span) = self.place_of_doubt() {
                 object.serialize_entry("file", &span.file.path)?;
                 object.serialize_entry("line", &span.line())?;
             }
@@ -171,8 +162,8 @@ impl Verdict {
         self.doubts.first().filter(|_| self.faults.is_empty())
     }
 
-    fn place_of<'a>(&'a self, doubt: &'a Doubt) -> Option<&'a Span> {
-        doubt.at.as_ref().or(self.span.as_ref()).filter(|span| !span.is_in_render())
+    pub fn place_of_doubt(&self) -> Option<&Span> {
+        self.doubt()?.at.as_ref().or(self.span.as_ref()).filter(|span| !span.is_in_render())
     }
 
     /// Whether a waiver says that it may stay unchecked.

@@ -55,3 +55,7 @@
 - role: log collector
   images: [filebeat, fluent-bit, fluentd, grafana/agent, grafana/alloy, promtail, timberio/vector]
   hostPaths: [/var/log, /var/log/containers, /var/log/pods, /var/lib/docker/containers]
+
+- role: node agent
+  images: [chaos-mesh/chaos-daemon, kured, node-termination-handler, spegel]
+  hostPaths: [/run/containerd, /containerd.sock, /crio.sock, /docker.sock]

@@ -74,9 +74,11 @@ pub fn between(
     let regenerated = renderer.map(|_| regenerated(after, &clusters)).transpose()?;
     let after = regenerated.as_ref().unwrap_or(after);
 
+    let verifiers = renderer.map(|renderer| [before, after].map(|side| verifier(side, renderer)));
+
     let of_clusters: Vec<_> = clusters
         .par_iter()
-        .map(|cluster| of_cluster(cluster, before, after, renderer, planned.get(*cluster)))
+        .map(|name| of_cluster(name, before, after, verifiers.as_ref(), planned.get(*name)))
         .collect();
     let mut impact = Impact::default();
     for of_cluster in of_clusters {
@@ -119,7 +121,7 @@ fn of_cluster(
     cluster: &str,
     before: &Repository,
     after: &Repository,
-    renderer: Option<&Renderer>,
+    verifiers: Option<&[Verifier; 2]>,
     planned: Option<&ResourceChanges>,
 ) -> Impact {
     let (mut old_faults, mut faults) = (Findings::default(), Findings::default());
@@ -135,7 +137,7 @@ fn of_cluster(
         old_faults.iter().any(|old| (&old.app, &old.message) == (&fault.app, &fault.message))
     };
 
-    if let Some(renderer) = renderer {
+    if let Some(verifiers) = verifiers {
         let resources = planned.cloned().unwrap_or_else(|| ResourceChanges {
             before: pools::resources_in_source(before, cluster),
             after: pools::resources_in_source(after, cluster),
@@ -143,7 +145,7 @@ fn of_cluster(
         let lacking_pool =
             faults.iter().filter(|fault| fault.rule == Rule::UnknownPool && !is_old(fault));
         let lacking_pool = lacking_pool.filter_map(|fault| fault.app.as_deref()).collect();
-        impact.add_rendered(cluster, [old, new], &resources, &lacking_pool, renderer);
+        impact.add_rendered(cluster, [old, new], &resources, &lacking_pool, verifiers);
     }
 
     let by_topology = impact.changes.iter().filter(|change| change.workload.is_none());
@@ -172,10 +174,10 @@ impl Impact {
         sides: [Option<Side>; 2],
         resources: &ResourceChanges,
         lacking_pool: &BTreeSet<&str>,
-        renderer: &Renderer,
+        verifiers: &[Verifier; 2],
     ) {
         let verifications =
-            sides.map(|side| side.map(|side| verify(side.repository, cluster, renderer)));
+            [0, 1].map(|index| sides[index].map(|_| verifiers[index].clusters(&[cluster])));
         let [old, new] = [0, 1].map(|index| {
             Some(Verified { side: sides[index]?, verification: verifications[index].as_ref()? })
         });
@@ -255,9 +257,10 @@ fn add_recreation(changes: &mut Vec<Change>, planned: Change) {
     }
 }
 
-fn verify(repository: &Repository, cluster: &str, renderer: &Renderer) -> Verification {
+/// All clusters of one side share it, and so what it has read of the others.
+fn verifier<'a>(repository: &'a Repository, renderer: &'a Renderer) -> Verifier<'a> {
     let input = Input::Apps { renderer, since: None, delivery: Delivery::AsDeployed };
-    Verifier::new(repository, input, &[]).despite_unknown_pools().clusters(&[cluster])
+    Verifier::new(repository, input, &[]).despite_unknown_pools()
 }
 
 /// The `wanted` clusters, or else all. A cluster need only be on one side of the change.

@@ -364,3 +364,11 @@ fn check_writable(setting: &Setting, value: &Node) -> Result<(), Obstacle> {
         _ => Ok(()),
     }
 }
+
+/// Why an app that was taken is given back.
+pub enum Refusal {
+    /// Its release can't be wired, for this reason.
+    Unwired(String),
+    /// All its blocks must stay. A generated file would then override them, and mislead who edits them.
+    Unstripped(Box<Finding>),
+}

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::block::{HandWritten, Reach, Taken};
+use super::block::{HandWritten, Reach, Refusal, Taken};
 use super::draft::TopologyDraft;
 use super::entry::{self, Style};
 use super::profile::{Candidates, ChosenProfile};
 use super::reach::Reaches;
-use super::strip::Refusal;
 use super::{Request, defaults, describe, manifests, reach, removal, wire};
 use crate::change::proof::{AppId, Proof, Said};
 use crate::config::repository::Repository;

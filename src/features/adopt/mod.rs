@@ -31,11 +31,12 @@ mod wire;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
+use block::Refusal;
 use block::{DeployedRelease, HandWritten, Listing, Taken};
 use cluster::{ClusterAdoption, Context};
 pub use keep::keep_as_adopted;
 use serde::Serialize;
-use strip::{Refusal, Verdict};
+use strip::Verdict;
 
 use crate::change::proof::AppId;
 use crate::config::pattern::Pattern;

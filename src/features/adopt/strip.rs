@@ -3,8 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::block::HandWritten;
-use super::block::Taken;
+use super::block::{HandWritten, Refusal, Taken};
 use super::cluster::Context;
 use super::removal::{self, not_stripped};
 use super::wire::{self, Wire};
@@ -29,13 +28,6 @@ pub enum Verdict {
     Proven { stripped: Vec<Edit>, edits: Vec<Edit> },
     /// These apps must be taken back first.
     Refused(BTreeMap<AppId, Refusal>),
-}
-
-pub enum Refusal {
-    /// Its release can't be wired, for this reason.
-    Unwired(String),
-    /// All its blocks must stay. A generated file would then override them, and mislead who edits them.
-    Unstripped(Box<Finding>),
 }
 
 impl Verdict {

@@ -28,11 +28,14 @@ struct PoolReport {
 }
 
 #[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct AppReport {
     name: String,
     /// The name of its entry under `apps`, where that is another.
     #[serde(skip_serializing_if = "Option::is_none")]
     entry: Option<String>,
+    /// Its workloads are as a deployment has them, whatever `generate` would write.
+    is_deployed: bool,
     /// What topogen writes.
     groups: Vec<GroupReport>,
     workloads: Vec<WorkloadReport>,
@@ -56,6 +59,8 @@ struct WorkloadReport {
     status: Status,
     pools: Vec<String>,
     reason: Option<String>,
+    /// The file and the line of that doubt.
+    place: Option<String>,
     selects: String,
     tolerates: String,
 }
@@ -75,16 +80,13 @@ impl ClusterReport {
             let entry = app.entry.filter(|entry| *entry != app.app);
             let of_entry =
                 entry.as_ref().and_then(|entry| apps.remove(entry).or(entries.get(entry).cloned()));
-            apps.entry(app.app.clone()).or_insert(AppReport {
-                name: app.app,
-                entry,
-                ..of_entry.unwrap_or_default()
-            });
+            let new = AppReport { name: app.app.clone(), entry, ..of_entry.unwrap_or_default() };
+            apps.entry(app.app).or_insert(new).is_deployed = app.is_deployed;
         }
         for verdict in verification.verdicts.iter().filter(|verdict| !verdict.test) {
-            if let Some(app) = verdict.app.as_ref().and_then(|name| apps.get_mut(name)) {
-                app.workloads.push(WorkloadReport::of(verdict));
-            }
+            let name = verdict.app.as_deref().unwrap_or("(the deployment)");
+            let new = || AppReport { name: name.into(), ..AppReport::default() };
+            apps.entry(name.into()).or_insert_with(new).workloads.push(WorkloadReport::of(verdict));
         }
 
         let with_room = |pool: PoolUse| PoolReport {
@@ -130,6 +132,9 @@ impl WorkloadReport {
             status: verdict.status(),
             pools: verdict.pools.clone(),
             reason: verdict.doubt().map(|doubt| doubt.cause.clone()),
+            place: verdict
+                .place_of_doubt()
+                .map(|span| format!("{}:{}", span.file.path, span.line())),
             selects: query::describe_selection(&fields),
             tolerates: join(&fields.tolerations),
         }

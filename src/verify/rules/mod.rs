@@ -36,7 +36,6 @@ use super::context::ClusterContext;
 use super::rendered_app::RenderedApp;
 use super::spans::{self, SELECTING};
 use super::undelivered::{Problem, Undelivered};
-use super::verdict::RoomStatus;
 use super::{intent, machines};
 use crate::diagnostic::Doubt;
 use crate::diagnostic::{Finding, Findings, Rule, Severity, Span};
@@ -122,6 +121,15 @@ pub fn for_cluster(context: &ClusterContext) -> Vec<SharedFault> {
         room_unknown::run(context).map(|finding| SharedFault { finding, members: Vec::new() }),
     );
     faults
+}
+
+/// Whether a workload's requests were held against the size of every pool that may take it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RoomStatus {
+    Checked,
+    #[default]
+    Unknown,
 }
 
 fn room_status(check: &WorkloadCheck, pod: &AdmittedPod, context: &ClusterContext) -> RoomStatus {

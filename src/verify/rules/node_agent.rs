@@ -7,6 +7,7 @@ use super::{AdmittedPod, ClusterContext, WorkloadCheck};
 use crate::diagnostic::words::{join, ticked};
 use crate::diagnostic::{Finding, Rule, Severity};
 use crate::k8s::label;
+use crate::k8s::nodes::tolerates_every_taint;
 use crate::platform::NodeGroup;
 
 /// `missed` are the groups that only a taint keeps the DaemonSet off.
@@ -46,6 +47,14 @@ pub fn finding(
     let message = format!("a taint keeps this {role} off {}", ticked(names.clone()));
     let finding = Rule::DaemonsetGap.finding(message).severity(Severity::Warning);
     Some(finding.details(missed.iter().map(reason)).pools(names).help(help))
+}
+
+/// An agent that fits some pool may still miss one whose taints are not known.
+pub fn doubt(pod: &AdmittedPod) -> Option<String> {
+    if pod.declared.agent.is_none() || tolerates_every_taint(&pod.scheduling) {
+        return None;
+    }
+    pod.unsure_groups().filter(|group| group.nodes.more_taints).find_map(|group| pod.doubt(group))
 }
 
 /// Teams often run a second copy of an agent, with other settings, on just the pools that the first misses.

@@ -30,6 +30,10 @@ pub fn run(check: &WorkloadCheck, context: &ClusterContext, notes: &mut Notes) {
     let is_tainted = |group: &&NodeGroup| group.nodes.taints.iter().any(|taint| taint.blocks());
 
     if pod.declared.is_daemon_set {
+        if let Some(doubt) = node_agent::doubt(pod) {
+            notes.doubt(doubt);
+        }
+
         let missed: Vec<_> = pod.groups.iter().filter(is_only_kept_off_by_taint).collect();
         if let Some(finding) = node_agent::finding(check, pod, &missed, context) {
             notes.findings.push(finding);

@@ -98,8 +98,8 @@ impl Splices<'_> {
         let as_flow = as_flow.strip_prefix('{')?.strip_suffix('}')?;
 
         let (last_key, last_value) = map.entries().last()?;
-        match map.key(key).and_then(|own| entry_range(own, map.at_path(&path[depth..=depth])?)) {
-            Some(empty) => self.replace(empty, as_flow),
+        match map.entries().find(|(own, _)| own.as_str() == key) {
+            Some((own, empty)) => self.replace(entry_range(own, empty)?, as_flow),
             None if is_flow(map) => {
                 self.insert(entry_range(last_key, last_value)?.end, format!(", {as_flow}"))
             }

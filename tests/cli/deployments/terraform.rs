@@ -113,3 +113,13 @@ fn a_generated_file_arrives_through_file_and_a_set_beats_it() {
         .stdout_has("not-applied")
         .stdout_has("infra/main.tf:5");
 }
+
+#[test]
+fn a_template_file_is_rendered() {
+    needs!("helm");
+    let data = "data \"template_file\" \"v\" {\ntemplate = file(\"pool.tpl\")\nvars = { pool = \"c\" }\n}\n";
+    let text = release("old", "values = [data.template_file.v.rendered]") + data;
+
+    let repo = terraform(&text).with("infra/pool.tpl", "nodeSelector: {pool: ${pool}}");
+    assert_lands(&repo, json!({"old": "c"}));
+}

@@ -27,6 +27,7 @@ fn an_agent_is_known_by_its_image_or_by_what_it_mounts() {
         ("own", mounting("/var/log/pods"), Some("log collector")),
         ("datadog/agent", mounting("/var/log/pods"), Some("metrics agent")),
         ("falcosecurity/falco", String::new(), Some("security agent")),
+        ("own", mounting("/var/run/docker.sock"), Some("node agent")),
         ("nginx", mounting("/var/log/nginx"), None),
     ] {
         let expected =
@@ -69,4 +70,19 @@ fn a_label_that_is_not_known_may_make_two_daemon_sets_clash() {
         both_ways_on(pools, &pair).column("workloads", "status"),
         json!(["unchecked", "unchecked"])
     );
+}
+
+#[test]
+fn an_agent_is_not_ok_beside_a_pool_whose_taints_are_not_known() {
+    needs!("helm");
+    let topology = "pools: {known: {}, other: {unknown: [taints]}}\n";
+
+    for (image, pod, status) in [
+        ("grafana/alloy", "", "unchecked"),
+        ("grafana/alloy", "tolerations: [{operator: Exists}]", "ok"),
+        ("own", "", "ok"),
+    ] {
+        let run = both_ways_on(topology, &daemon_set("agent", image, pod));
+        assert_eq!(run.column("workloads", "status"), json!([status]), "{image} {pod}");
+    }
 }

@@ -2,6 +2,7 @@
 
 mod random;
 mod rendered;
+mod replaced;
 
 use crate::support::terraform::{gke_pool, plan, state};
 use crate::support::*;

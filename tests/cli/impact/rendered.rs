@@ -65,7 +65,7 @@ fn a_toleration_that_runs_out_only_delays_the_eviction() {
 fn a_long_list_of_pools_is_shown_by_what_changes() {
     needs!("helm");
     let repo = running("pools: {p: {}, q: {}, r: {}, s: {}, t: {}}\n", &deployment(""));
-    repo.replace(TOPOLOGY, "t: {}", "t: {taints: ['t:NoSchedule']}, u: {}");
+    repo.replace(TOPOLOGY, "t: {}", "t: {taints: ['t:NoExecute']}, u: {}");
 
     repo.run("impact --base HEAD").ok().stdout_has("5 pools  with u; without t");
     repo.run("impact --base HEAD --verbose").ok().stdout_has("p, q, r, s, t  p, q, r, s, u");

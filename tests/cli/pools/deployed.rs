@@ -125,3 +125,25 @@ fn neither_are_compute_classes() {
 
     assert_eq!(repo.json("verify").ok().column("workloads", "status"), json!(["unchecked"]));
 }
+
+#[test]
+fn a_cluster_that_installs_karpenter_has_node_pools_though_none_is_in_sight() {
+    let release = r#"resource "helm_release" "karpenter" {
+  name       = "karpenter"
+  repository = "oci://registry.example/karpenter"
+  chart      = "karpenter"
+}"#;
+    let topology =
+        "poolsFrom: [{terraform: infra}]\ndeploy: [{manifests: 'apps/{app}'}, {terraform: infra}]";
+    let repo = Repo::of(topology).with("infra/main.tf", node_group("core", "") + release);
+
+    let off_karpenter = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
+        {nodeSelectorTerms: [{matchExpressions: [{key: karpenter.sh/nodepool, operator: DoesNotExist}]}]}}}";
+    for (affinity, code) in [("", 0), (off_karpenter, 1)] {
+        repo.write(
+            "apps/web/web.yaml",
+            deployment(&format!("nodeSelector: {{role: x}}\n{affinity}")),
+        );
+        repo.run("verify --offline").exits(code);
+    }
+}

@@ -25,7 +25,7 @@ pub fn shown(repo: &Repo, address: &str) -> String {
 }
 
 /// The value of a JavaScript expression, a second after `steps` have run.
-fn measured(repo: &Repo, steps: &str, expression: &str) -> String {
+pub fn measured(repo: &Repo, steps: &str, expression: &str) -> String {
     let script = format!(
         "{steps}; setTimeout(() => byId('view').replaceChildren('⇒' + ({expression})), 1000)"
     );
@@ -33,14 +33,14 @@ fn measured(repo: &Repo, steps: &str, expression: &str) -> String {
 }
 
 #[track_caller]
-fn assert_has(page: &str, phrases: &[&str]) {
+pub fn assert_has(page: &str, phrases: &[&str]) {
     for phrase in phrases {
         assert!(page.contains(phrase), "no {phrase:?} in {page}");
     }
 }
 
 /// Clusters named `prod-N`, each with these apps, generated and reported.
-fn fleet(clusters: usize, apps: &str) -> Repo {
+pub fn fleet(clusters: usize, apps: &str) -> Repo {
     let repo = Repo::new();
     for number in 0..clusters {
         repo.write(&format!("topology/prod-{number}.yaml"), format!("{POOLS}apps:\n{apps}"));
@@ -58,7 +58,11 @@ fn a_large_fleet_is_drawn_and_can_be_searched() {
     let repo = fleet(200, &(0..50).map(app).collect::<String>());
 
     let matrix = shown(&repo, "");
-    assert_eq!(matrix.matches("<td class=\"cell").count(), 10_000);
+    assert_has(&matrix, &["200 clusters, 10,000 apps", "Show 190 more clusters"]);
+    let cells = "document.querySelectorAll('.cell').length + ' ' + document.activeElement.text";
+    assert_eq!(measured(&repo, "document.querySelector('.rest').click()", cells), "10000 prod-10");
+
+    let matrix = shown(&repo, "#matrix/app-7");
     assert!(matrix.find(">prod-2<").unwrap() < matrix.find(">prod-10<").unwrap());
     assert_has(&shown(&repo, "#matrix/prod-199%20dedicated%3Db"), &["1 cluster, 25 apps"]);
     assert_has(&shown(&repo, "#pools/unused"), &["200 clusters, 200 pools"]);
@@ -128,6 +132,10 @@ fn an_app_is_shown_across_clusters_with_each_ones_selector() {
     for address in ["", "#app/web"] {
         assert_has(&shown(&repo, address), &["dedicated=a", "other=label"]);
     }
+    assert_has(
+        &shown(&repo, "#app/web"),
+        &["data-title=\"Tolerations\"><code>dedicated=a:NoSchedule"],
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The HTML report.
 
 mod browser;
+mod reach;
+mod truth;
 
 use crate::support::*;
 use browser::shown;

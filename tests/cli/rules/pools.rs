@@ -27,7 +27,7 @@ fn unschedulable_daemonsets_spreads_and_preferences() {
 
     let spread = "\
 topologySpreadConstraints:
-  - {maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}";
+  - {maxSkew: 1, labelSelector: {}, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}";
     Fault::in_manifests(POOLS, &deployment(spread))
         .fires(&["unschedulable"])
         .saying("no label rack to spread over")

@@ -30,7 +30,7 @@ fn lost_default() {
     needs!("helm");
     let tolerations = "tolerations: [{key: spot, operator: Exists}]";
     let affinity = "affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: \
-                    [{weight: 1, podAffinityTerm: {topologyKey: zone}}]}}";
+                    [{weight: 1, podAffinityTerm: {labelSelector: {}, topologyKey: zone}}]}}";
     let pod = "\
 {{- include \"place\" .Values | nindent 6 }}
 {{- if not .Values.affinity }}

@@ -1,5 +1,6 @@
 //! topogen against kube-scheduler: as recorded, and live.
 
+mod budgets;
 mod example_fleet;
 mod live;
 mod recorded;

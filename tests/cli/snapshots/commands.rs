@@ -154,6 +154,9 @@ fn stranded() {
     assert_snapshot!(repo.run("impact --terraform plan.json").transcript(), @r"
     exit 1
     --- stdout
+    Not safe to merge: 1 workload would fail (shop/main).
+    c: the pool `db` is removed.
+
     error[stranded]: c/shop: `main` has nowhere to go
      |
      = help: add the new pool first, then move the apps, and only then remove the old one

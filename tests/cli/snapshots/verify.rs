@@ -468,3 +468,31 @@ fn unchecked() {
     0 ok, 0 failed, 1 unchecked
     ");
 }
+
+#[test]
+fn drain_blocked() {
+    let manifests = deployment("") + &budget("web", "minAvailable: 1");
+    assert_snapshot!(verify_manifests(GENERAL_AND_DB, &manifests), @r"
+    exit 0
+    --- stdout
+    warning[drain-blocked]: c: Deployment/web: the budget `web` has `minAvailable: 1`, which allows no eviction from 1 pod
+    --> m.yaml:17
+     = help: give the budget `maxUnavailable: 1`, and the workload a second replica if it must stay up
+
+    1 ok, 0 failed, 0 unchecked
+    ");
+}
+
+#[test]
+fn selects_no_pod() {
+    let manifests = deployment("") + &budget("webb", "minAvailable: 1");
+    assert_snapshot!(verify_manifests(GENERAL_AND_DB, &manifests), @r"
+    exit 0
+    --- stdout
+    warning[selects-no-pod]: c: PodDisruptionBudget/webb: the budget selects app=webb, which no pod in `default` has, so it protects nothing
+    --> m.yaml:17
+     = help: give it the namespace and the labels of its pods, or remove it
+
+    1 ok, 0 failed, 0 unchecked
+    ");
+}

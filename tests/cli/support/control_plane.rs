@@ -1,5 +1,4 @@
-//! A real etcd, kube-apiserver and kube-scheduler on loopback. There is no kubelet, so no container
-//! runs.
+//! A real control plane on loopback. There is no kubelet, so no container runs.
 
 use std::io::Write;
 use std::process::{Child, Stdio};
@@ -73,7 +72,16 @@ impl ControlPlane {
         self.spawn("kube-apiserver", &flags);
     }
 
-    pub fn with_scheduler(mut self) -> Self {
+    pub fn with_scheduler(self) -> Self {
+        self.with_client("kube-scheduler", "")
+    }
+
+    /// With those of kube-controller-manager's controllers, such as `disruption`.
+    pub fn with_controllers(self, controllers: &str) -> Self {
+        self.with_client("kube-controller-manager", &format!("--controllers={controllers}"))
+    }
+
+    fn with_client(mut self, program: &str, own_flags: &str) -> Self {
         let cluster = json!({"server": self.url(), "certificate-authority": "certs/apiserver.crt"});
         let kubeconfig = json!({
             "apiVersion": "v1",
@@ -87,7 +95,7 @@ impl ControlPlane {
 
         let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false
                      --kube-api-qps=2000 --kube-api-burst=2000";
-        self.spawn("kube-scheduler", flags);
+        self.spawn(program, &format!("{flags} {own_flags}"));
         self
     }
 
@@ -103,7 +111,7 @@ impl ControlPlane {
     }
 
     /// Waits for the servers, and shows the end of their logs if that is in vain.
-    fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
+    pub fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
         if poll(is_done).is_err() {
             panic!("gave up waiting until {what}\n{}", self.folder.sh("tail -n 5 *.log"));
         }
@@ -115,7 +123,7 @@ impl ControlPlane {
         });
     }
 
-    fn request(&self, method: &str, path: &str, body: &str) -> Response {
+    pub fn request(&self, method: &str, path: &str, body: &str) -> Response {
         let mut command = self.folder.command("curl");
         command
             .args(["--disable", "--silent", "--noproxy", "*", "--max-time", "60"])

@@ -59,6 +59,14 @@ pub fn resource(api_version: &str, kind: &str, spec: &str) -> String {
     format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: r}}\nspec: {spec}\n")
 }
 
+/// A PodDisruptionBudget for the pods of `app`. `limit` is such as `minAvailable: 1`.
+pub fn budget(app: &str, limit: &str) -> String {
+    let spec = format!("{{selector: {{matchLabels: {{app: {app}}}}}, {limit}}}");
+    format!(
+        "---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{name: {app}}}\nspec: {spec}\n"
+    )
+}
+
 /// A CRD for one version of a kind, whose `spec` has these properties.
 pub fn crd(api_version: &str, kind: &str, properties: &str) -> String {
     let (group, version) = api_version.split_once('/').unwrap();

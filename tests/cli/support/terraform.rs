@@ -23,6 +23,13 @@ impl Resource {
         self.change("delete", &Value::Null)
     }
 
+    /// The entry of a plan that replaces this resource with one like it, by these actions.
+    pub fn replaced(&self, actions: [&str; 2]) -> Value {
+        let mut entry = self.kept();
+        entry["change"]["actions"] = json!(actions);
+        entry
+    }
+
     fn change(&self, action: &str, after: &Value) -> Value {
         json!({
             "mode": "managed",

@@ -41,7 +41,7 @@ fn consequences(changes: &[Change], findings: &[Finding]) -> Vec<String> {
     };
     let with = |test: &dyn Fn(&ChangeEffect) -> bool| {
         let affected = changes.iter().filter(|change| change.effects.iter().any(test));
-        Vec::from_iter(affected.map(super::summary::name_of))
+        Vec::from_iter(affected.map(name_of))
     };
     let of_rule = |rule, severity| {
         let found =
@@ -76,4 +76,12 @@ fn consequences(changes: &[Change], findings: &[Finding]) -> Vec<String> {
         phrases.push(format!("`verify` gains {}", count(others, "error")));
     }
     phrases
+}
+
+fn name_of(change: &Change) -> String {
+    match (&change.workload, &change.component) {
+        (Some(workload), _) => workload.id.clone(),
+        (None, Some(component)) => format!("{}/{component}", change.app),
+        (None, None) => change.app.clone(),
+    }
 }

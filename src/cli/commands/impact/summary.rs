@@ -66,7 +66,7 @@ fn rows(changes: &[&Change], verbosity: Verbosity) -> Vec<Vec<String>> {
     rows
 }
 
-pub fn name_of(change: &Change) -> String {
+fn name_of(change: &Change) -> String {
     match &change.workload {
         Some(workload) => workload.id.clone(),
         None => change.component.clone().unwrap_or_default(),

@@ -6,14 +6,15 @@
  * @typedef {"failed" | "drifted" | "unchecked" | "warning" | "ok" | "unverified"} State
  * @typedef {{components: string[], pools: string[], target: ?string, mode: string, selects: string, tolerates: string}} Group
  * @typedef {{kind: string, name: string, status: "ok" | "unchecked" | "failed", pools: string[], reason: ?string,
- *            selects: string, tolerates: string}} Workload
- * @typedef {{name: string, entry?: string, groups: Group[], workloads: Workload[],
+ *            place: ?string, selects: string, tolerates: string}} Workload
+ * @typedef {{name: string, entry?: string, isDeployed: boolean, groups: Group[], workloads: Workload[],
  *            cluster: Cluster, title: string, findings: Finding[], state: State, text: string}} App
  * @typedef {Object<string, number>} Amounts
  * @typedef {{node: Amounts, daemonSets: Amounts, available: Amounts, asked: Amounts, mayBeAsked: Amounts}} Room
  * @typedef {{name: string, kind: string, selector: ?Object<string, string>, taints: string[], zones: string[],
- *            maxNodes: ?number, apps: string[], agents: string[], room: ?Room}} Pool
- * @typedef {{name: string, platform: string, pools: Pool[], apps: App[], findings: Finding[]}} Cluster
+ *            maxNodes: ?number, apps: string[], agents: string[], unused: boolean, room: ?Room,
+ *            runs: App[], covering: App[], text: string}} Pool
+ * @typedef {{name: string, platform: string, pools: Pool[], apps: App[], findings: Finding[], appsByName: Map<string, App[]>}} Cluster
  * @typedef {{rule: string, severity: string, message: string, help: ?string, cluster: ?string, app: ?string,
  *            workload: ?string, file: ?string, line: ?number}} Finding
  */
@@ -58,10 +59,15 @@ const clustersByName = new Map(clusters.map((cluster) => [cluster.name, cluster]
 const apps = clusters.flatMap((cluster) => cluster.apps);
 
 /** @type {(cluster: Cluster | undefined, name: ?string | undefined) => App[]} */
-const appsNamed = (cluster, name) => cluster?.apps.filter((app) => app.name === name || app.entry === name) ?? [];
+const appsNamed = (cluster, name) => cluster?.appsByName.get(name ?? "") ?? [];
 
 for (const cluster of clusters) {
   cluster.findings = [];
+  cluster.appsByName = Map.groupBy(cluster.apps, (app) => app.name);
+  for (const app of cluster.apps) {
+    if (app.entry) cluster.appsByName.set(app.entry, [...appsNamed(cluster, app.entry), app]);
+  }
+
   for (const app of cluster.apps) {
     // A release's name often holds its cluster's. Its entry's name is the same across the fleet.
     const title = app.entry && appsNamed(cluster, app.entry).length === 1 ? app.entry : app.name;
@@ -83,15 +89,37 @@ for (const app of apps) {
   app.text = String([app.cluster.name, app.name, app.entry, app.state, parts]).toLowerCase();
 }
 
-/** The apps on a pool, by their pods where those were seen. @type {(cluster: Cluster, pool: Pool) => {runs: App[], agents: App[]}} */
-const usersOf = (cluster, pool) => {
-  /** @type {{runs: App[], agents: App[]}} */
-  const users = { runs: [], agents: [] };
+/**
+ * Whether its workloads are those of the repository as it stands. An app that no deployment has is
+ * rendered with what `generate` would write.
+ * @type {(app: App) => boolean}
+ */
+const isAsCommitted = (app) => app.isDeployed || !app.findings.some(({ rule }) => rule === "drift");
+
+/** The workloads on which `verify` came to a verdict. @type {(app: App) => Workload[]} */
+const checkedOf = (app) => app.workloads.filter(({ status }) => status !== "unchecked");
+
+/** @type {(pool: Pool) => string} */
+const selectorOf = (pool) => Object.entries(pool.selector ?? {}).map((pair) => pair.join("=")).join(", ");
+
+/** Lists the apps on a pool, by their pods where those were seen. @type {(cluster: Cluster, pool: Pool) => void} */
+const addUsers = (cluster, pool) => {
+  const [planned, plannedAgents] = [new Set(pool.apps), new Set(pool.agents)];
+  Object.assign(pool, { runs: [], covering: [] });
+
   for (const app of cluster.apps) {
     const here = app.workloads.filter(({ pools }) => pools.includes(pool.name));
-    const entry = app.entry ?? app.name;
-    if (here.some(({ kind }) => kind !== "DaemonSet") || pool.apps.includes(entry)) users.runs.push(app);
-    else if (here.length > 0 || pool.agents.includes(entry)) users.agents.push(app);
+    const entry = checkedOf(app).length === 0 ? (app.entry ?? app.name) : "";
+    if (here.some(({ kind }) => kind !== "DaemonSet") || planned.has(entry)) pool.runs.push(app);
+    else if (here.length > 0 || plannedAgents.has(entry)) pool.covering.push(app);
   }
-  return users;
+
+  /** @type {(app: App) => string[][]} */
+  const componentsOf = (app) => app.groups.filter(({ pools }) => pools.includes(pool.name)).map(({ components }) => components);
+  const users = [...pool.runs, ...pool.covering].map((app) => [app.name, componentsOf(app)]);
+  pool.text = String([cluster.name, pool.name, selectorOf(pool), pool.taints, pool.zones, users, pool.unused ? "unused" : ""]).toLowerCase();
 };
+
+for (const cluster of clusters) {
+  for (const pool of cluster.pools) addUsers(cluster, pool);
+}

@@ -23,13 +23,18 @@ const decoded = (step) => {
 /** @type {() => string[]} */
 const steps = () => location.hash.slice(1).split("/").map(decoded);
 
+/** They are made once, so that one of them can keep the focus. */
+const tabs = new Map([...LISTS].map(([name, [title]]) => [name, element("a", { href: address(name) }, title)]));
+
 /** @type {(current: string, nodes: Node[], count: string) => void} */
 const show = (current, nodes, count) => {
-  const tabs = [...LISTS].map(([name, [title]]) => element("a", { href: address(name), ariaCurrent: name === current ? "page" : null }, title));
-  byId("tabs").replaceChildren(...tabs);
+  for (const [name, tab] of tabs) tab.ariaCurrent = name === current ? "page" : null;
+  for (const tile of document.querySelectorAll(".tile")) tile.ariaCurrent = tile.getAttribute("href") === location.hash ? "true" : null;
   byId("count").textContent = count;
 
+  // The link that was followed goes away, and the focus must not go with it.
   const view = byId("view");
+  if (view.contains(document.activeElement)) view.focus({ preventScroll: true });
   view.replaceChildren();
   for (const node of nodes.length > 0 ? nodes : [element("p", { className: "legend faint" }, "Nothing to show.")]) view.append(node);
 
@@ -38,13 +43,18 @@ const show = (current, nodes, count) => {
   scrollTo(0, 0);
 };
 
+/** A word such as `is:failed` keeps the apps in that state. Each other word has to be in the text. @type {(search: string) => Matcher} */
+const matcherOf = (search) => {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const states = [...STATES.keys()].filter((state) => words.includes(`is:${state}`));
+  const others = words.filter((word) => !states.some((state) => word === `is:${state}`));
+
+  return (text, state) => (states.length === 0 || states.some((wanted) => wanted === state)) && others.every((word) => text.includes(word));
+};
+
 /** @type {(name: string, search: string, ...notices: Node[]) => void} */
 const showList = (name, search, ...notices) => {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  /** @type {Matcher} */
-  const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
-
-  const { nodes, count } = (LISTS.get(name)?.[1] ?? matrixView)(matches);
+  const { nodes, count } = (LISTS.get(name)?.[1] ?? matrixView)(matcherOf(search));
   show(name, [...notices, ...nodes], count);
 };
 
@@ -74,6 +84,13 @@ byId("search").addEventListener("input", () => {
   }, 150);
 });
 
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === byId("search")) return;
+  event.preventDefault();
+  byId("search").focus();
+});
+
 addEventListener("hashchange", follow);
+byId("tabs").append(...tabs.values());
 byId("health").replaceChildren(...healthSummary());
 follow();

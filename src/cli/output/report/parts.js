@@ -26,11 +26,40 @@ const faint = (text) => element("span", { className: "faint" }, text);
 /** @type {(state: State, text: string) => HTMLElement} */
 const marked = (state, text) => element("span", { className: `state ${state}` }, `${STATES.get(state)?.[0]} ${text}`);
 
-/** @type {(header: string[], rows: (Node | string)[][]) => HTMLElement} */
-const table = (header, rows) =>
-  element("div", { className: "scrolls" }, element("table", { className: "plain" },
+/** On a phone each row is a card, whose cells take their titles from `data-title`. @type {(header: string[], rows: (Node | string)[][]) => HTMLElement} */
+const table = (header, rows) => {
+  /** @type {(content: Node | string, column: number) => HTMLElement} */
+  const cell = (content, column) => {
+    const node = element("td", {}, content);
+    node.dataset.title = header[column];
+    return node;
+  };
+
+  return element("div", { className: "scrolls" }, element("table", { className: "plain" },
     element("thead", {}, element("tr", {}, ...header.map((title) => element("th", { scope: "col" }, title)))),
-    element("tbody", {}, ...rows.map((cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell)))))));
+    element("tbody", {}, ...rows.map((cells) => element("tr", {}, ...cells.map(cell))))));
+};
+
+/**
+ * Draws the `first` of the items into `parent`, and gives a button for any others. Laying out
+ * all of a large fleet takes seconds.
+ * @type {<Item>(parent: HTMLElement, items: Item[], first: number, noun: string, draw: (item: Item) => HTMLElement) => HTMLElement[]}
+ */
+const withRestOnRequest = (parent, items, first, noun, draw) => {
+  for (const item of items.slice(0, first)) parent.append(draw(item));
+  if (items.length <= first) return [];
+
+  const onclick = () => {
+    for (const item of items.slice(first)) parent.append(draw(item));
+    parent.children[first].querySelector("a")?.focus();
+    button.remove();
+  };
+  const button = element("button", { className: "rest", onclick }, `Show ${counted(items.length - first, `more ${noun}`)}`);
+  return [button];
+};
+
+/** @type {(text: string, instead: string) => HTMLElement} */
+const code = (text, instead) => (text ? element("code", {}, text) : faint(instead));
 
 /** @type {(pools: string[]) => string} */
 const poolNames = (pools) => (pools.length > 3 ? counted(pools.length, "pool") : pools.join(", ") || "no pool");
@@ -42,15 +71,24 @@ const brief = ({ target, pools, mode }) => {
   return mode === "require" ? poolNames(pools) : `${poolNames(pools)} (${mode})`;
 };
 
-/** Where an app runs: by its placement where it has one, else by its pods. @type {(app: App) => {where: string, selects: string}} */
-const summaryOf = ({ groups, workloads }) => {
-  const isPlaced = workloads.length === 0 || groups.some(({ target }) => target !== null);
-  const where = isPlaced ? groups.map(brief).join("; ") || "no pods" : poolNames([...new Set(workloads.flatMap(({ pools }) => pools))]);
+/** @type {(workloads: Workload[]) => string} */
+const whereFound = (workloads) => {
+  const pools = [...new Set(workloads.flatMap(({ pools }) => pools))];
+  const homeless = workloads.filter(({ pools }) => pools.length === 0).length;
+  return homeless > 0 && pools.length > 0 ? `${poolNames(pools)}; ${homeless} with no pool` : poolNames(pools);
+};
 
-  // What is deployed may select more than topogen writes.
-  const wasSeen = workloads.some(({ status }) => status !== "unchecked");
-  const selectors = (isPlaced && !wasSeen ? groups : workloads).map(({ selects }) => selects).filter(Boolean);
-  return { where, selects: [...new Set(selectors)].join("; ") };
+/** Where an app runs, as `verify` found it, or else as it is planned. @type {(app: App) => {where: string, selects: string, tolerates: string}} */
+const summaryOf = (app) => {
+  const checked = checkedOf(app);
+  let where = app.workloads.length > 0 || !isVerified ? "not known" : "no pods";
+  if (checked.length > 0) where = `${isAsCommitted(app) ? "" : "planned: "}${whereFound(checked)}`;
+  else if (app.groups.length > 0) where = `planned: ${app.groups.map(brief).join("; ")}`;
+
+  const parts = checked.length > 0 || app.groups.length === 0 ? app.workloads : app.groups;
+  /** @type {(field: "selects" | "tolerates") => string} */
+  const distinct = (field) => [...new Set(parts.map((part) => part[field]).filter(Boolean))].join("; ");
+  return { where, selects: distinct("selects"), tolerates: distinct("tolerates") };
 };
 
 /** A finding's rule, and what it is about. @type {(finding: Finding) => (Node | string)[]} */
@@ -76,12 +114,15 @@ const findingCard = (finding) => {
 /** @type {(finding: Finding) => HTMLElement} */
 const findingLine = (finding) => element("p", {}, ...findingTitle(finding), " ", faint(finding.message.split("\n")[0]));
 
+/** What is not known and what would settle it, and then its place. @type {(workload: Workload) => HTMLElement[]} */
+const doubtLines = ({ reason, place }) => (reason ? [element("p", {}, reason), element("p", { className: "faint" }, place ?? "")] : []);
+
 /** @type {(app: App, workload: Workload) => HTMLElement} */
-const uncheckedCard = (app, { kind, name, reason }) =>
+const uncheckedCard = (app, workload) =>
   element("article", { className: "finding" },
     element("strong", { className: "unchecked" }, "unchecked "),
-    link(`${app.cluster.name} / ${app.name}`, "app", app.name, app.cluster.name), ` ${kind}/${name}`,
-    element("p", {}, reason ?? ""));
+    link(`${app.cluster.name} / ${app.name}`, "app", app.name, app.cluster.name), ` ${workload.kind}/${workload.name}`,
+    ...doubtLines(workload));
 
 /** @type {(resource: string, amount: number) => string} */
 const amountOf = (resource, amount) => {
@@ -89,9 +130,9 @@ const amountOf = (resource, amount) => {
   return `${scaled.toLocaleString("en", { maximumFractionDigits: 1 })}${resource === "memory" ? "Gi" : ""}`;
 };
 
-/** A bar for CPU, for memory and for each device. @type {(room: Room) => HTMLElement[]} */
+/** A bar for CPU, for memory, for the count of pods and for each device. @type {(room: Room) => HTMLElement[]} */
 const roomBars = ({ node, available, asked, mayBeAsked }) => {
-  const resources = Object.keys(node).filter((name) => name === "cpu" || name === "memory" || name.includes("/"));
+  const resources = Object.keys(node).filter((name) => ["cpu", "memory", "pods"].includes(name) || name.includes("/"));
   return resources.map((name) => {
     const [sure, more, most] = [asked[name] ?? 0, mayBeAsked[name] ?? 0, available[name]];
     if (most === undefined) return faint(`${name} ${amountOf(name, sure)}, on nodes of ${amountOf(name, node[name])} with no limit`);
@@ -104,15 +145,11 @@ const roomBars = ({ node, available, asked, mayBeAsked }) => {
   });
 };
 
-/** @type {(pool: Pool) => string} */
-const selectorOf = (pool) => Object.entries(pool.selector ?? {}).map((pair) => pair.join("=")).join(", ");
-
 /** @type {(cluster: Cluster, pool: Pool) => HTMLElement} */
 const poolCard = (cluster, pool) => {
-  const { runs, agents } = usersOf(cluster, pool);
   /** @type {(app: App, role: string) => HTMLElement} */
   const chip = (app, role) => element("a", { className: `chip ${role}`, href: address("app", app.name, cluster.name) }, marked(app.state, app.name));
-  const notes = [pool.kind !== "pool" && pool.kind, pool.maxNodes !== null && `up to ${counted(pool.maxNodes, "node")}`, runs.length === 0 && "unused"];
+  const notes = [pool.kind !== "pool" && pool.kind, pool.maxNodes !== null && `up to ${counted(pool.maxNodes, "node")}`, pool.unused && (pool.runs.length > 0 ? "unused by the topology" : "unused")];
 
   return element("div", { className: `pool ${pool.taints.length > 0 ? "tainted" : ""}` },
     element("h3", {}, link(pool.name, "pool", cluster.name, pool.name), " ", faint(notes.filter(Boolean).join(" · "))),
@@ -120,7 +157,7 @@ const poolCard = (cluster, pool) => {
     ...pool.taints.map((taint) => element("span", { className: "taint" }, `taint ${taint}`)),
     faint(pool.zones.join(", ")),
     ...(pool.room ? roomBars(pool.room) : []),
-    element("div", { className: "chips" }, ...runs.map((app) => chip(app, "")), ...agents.map((app) => chip(app, "agent"))));
+    element("div", { className: "chips" }, ...pool.runs.map((app) => chip(app, "")), ...pool.covering.map((app) => chip(app, "agent"))));
 };
 
 /** @type {() => HTMLElement} */
@@ -133,7 +170,7 @@ const poolLegend = () =>
     "An amber pool has taints, and a dashed app is a node agent. " +
     (isVerified
       ? "A bar is what the pods with no other pool ask for, and paler what others may add. A pool of unknown size has none."
-      : "With --verify, each pool of known size shows how full it is."));
+      : "The apps are where the topology plans them. With --verify, they are where their pods can run."));
 
 /** The fleet's health, and what was looked at to know it. @type {() => HTMLElement[]} */
 const healthSummary = () => {
@@ -141,7 +178,8 @@ const healthSummary = () => {
   const counts = [...STATES.keys()].map((state) => ({ state, count: apps.filter((app) => app.state === state).length }));
   const unchecked = counts.find(({ state }) => state === "unchecked")?.count ?? 0;
 
-  const workloads = apps.reduce((sum, app) => sum + app.workloads.length, 0);
+  const workloads = apps.flatMap((app) => app.workloads).length;
+  const judged = apps.flatMap(checkedOf).length;
 
   let headline = marked("ok", "Every pod has its place");
   if (errors > 0) headline = marked("failed", `${counted(errors, "error")} in the fleet`);
@@ -149,12 +187,13 @@ const healthSummary = () => {
   else if (unchecked > 0) headline = marked("unchecked", `No error, but ${counted(unchecked, "app")} could not be checked`);
   else if (workloads === 0) headline = marked("unchecked", "No pod was found");
 
+  const notJudged = workloads > judged ? ` Not checked: ${counted(workloads - judged, "workload")}.` : "";
   const checked = isVerified
-    ? `Checked: the generated files, and ${counted(workloads, "workload")} in ${counted(clusters.length, "cluster")}.`
+    ? `Checked: the generated files, and ${counted(judged, "workload")} in ${counted(clusters.length, "cluster")}.${notJudged}`
     : `Checked: the generated files of ${counted(clusters.length, "cluster")}. Not checked: the pods, which takes --verify.`;
   const commit = head ? `At commit ${head.commit.slice(0, 10)}${head.isChanged ? ", with uncommitted changes" : ""}.` : "Not at any commit.";
 
   const tiles = counts.filter(({ count }) => count > 0).map(({ state, count }) =>
-    element("a", { className: "tile", href: address("matrix", state) }, marked(state, `${counted(count, "app")} ${state}`)));
+    element("a", { className: "tile", href: address("matrix", `is:${state}`) }, marked(state, `${counted(count, "app")} ${state}`)));
   return [element("h2", {}, headline), element("div", { className: "chips" }, ...tiles), element("p", { className: "faint" }, `${checked} ${commit}`)];
 };
