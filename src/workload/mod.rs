@@ -203,9 +203,12 @@ impl Workload {
 
     /// Whether it is a hook, a Job, a run or the like, whose pods are gone by the next change.
     pub fn is_short_lived(&self) -> bool {
+        const KIND_ENDINGS: [&str; 7] =
+            ["Job", "ConfigMap", "Issuer", "AnalysisTemplate", "Backup", "Restore", "Schedule"];
+
         self.is_hook()
             || self.described != Described::ByObject
-            || matches!(self.id.kind.as_str(), "Job" | "CronJob" | "ScaledJob" | "ConfigMap")
+            || KIND_ENDINGS.iter().any(|end| self.id.kind.ends_with(end))
             || runs::Engine::of(self.resource_type()).is_some()
     }
 

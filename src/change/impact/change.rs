@@ -56,17 +56,18 @@ pub enum ChangeEffect {
     Removed,
 }
 
+/// The graver sorts first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Drain {
-    /// No pool takes its pods between the end of the old nodes and the start of the new.
-    pub has_nowhere_meanwhile: bool,
-    pub has_one_replica: bool,
+    /// Some pool takes its pods between the end of the old nodes and the start of the new.
+    pub has_a_pool_meanwhile: bool,
+    pub may_have_more_replicas: bool,
     pub pools: Vec<String>,
 }
 
 impl Drain {
     pub fn is_outage(&self) -> bool {
-        self.has_nowhere_meanwhile || self.has_one_replica
+        !self.has_a_pool_meanwhile || !self.may_have_more_replicas
     }
 }
 
@@ -137,11 +138,11 @@ impl Serialize for Change {
         object.serialize_entry("replaced", &self.drain().is_some())?;
         object.serialize_entry(
             "oneReplica",
-            &self.drain().is_some_and(|drain| drain.has_one_replica),
+            &self.drain().is_some_and(|drain| !drain.may_have_more_replicas),
         )?;
         object.serialize_entry(
             "nowhereMeanwhile",
-            &self.drain().is_some_and(|drain| drain.has_nowhere_meanwhile),
+            &self.drain().is_some_and(|drain| !drain.has_a_pool_meanwhile),
         )?;
         object.serialize_entry("recreated", &self.has(ChangeEffect::Recreated))?;
         object.serialize_entry("lostZones", self.lost_zones())?;
@@ -167,10 +168,10 @@ impl fmt::Display for ChangeEffect {
             Self::Evicted => f.write_str("is evicted"),
             Self::Replaced(drain) => {
                 write!(f, "is drained from {}", drain.pools.join(", "))?;
-                if drain.has_one_replica {
+                if !drain.may_have_more_replicas {
                     f.write_str(", with one replica")?;
                 }
-                if drain.has_nowhere_meanwhile {
+                if !drain.has_a_pool_meanwhile {
                     f.write_str(", and has nowhere to go meanwhile")?;
                 }
                 Ok(())

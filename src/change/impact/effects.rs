@@ -88,8 +88,8 @@ impl<'a> Comparer<'a> {
             drained.is_some_and(|drained| drained.replacement == Some(Replacement::DeleteFirst))
         };
         Some(Drain {
-            has_nowhere_meanwhile: later.possible_pools.iter().all(is_gone_meanwhile),
-            has_one_replica: pod.replicas == Some(1),
+            has_a_pool_meanwhile: !later.possible_pools.iter().all(is_gone_meanwhile),
+            may_have_more_replicas: pod.replicas != Some(1),
             pools,
         })
     }

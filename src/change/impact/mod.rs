@@ -25,7 +25,7 @@ use crate::placement::Plan;
 use crate::pools;
 use crate::release::Renderer;
 use crate::source::{self, Edit};
-use crate::verify::{Coverage, Delivery, Input, Verification, Verifier};
+use crate::verify::{Coverage, Delivery, Input, Verifier};
 use compare::Side;
 use compare::Verified;
 
@@ -37,18 +37,22 @@ pub use nodes::ResourceChanges;
 pub struct Impact {
     pub changes: Vec<Change>,
     pub unassessed: Vec<Unassessed>,
+    /// How many workloads of the other apps are unchecked both before and after.
+    pub still_unchecked: usize,
     pub pools: Vec<PoolChange>,
     /// What the change strands or puts at risk.
     pub findings: Findings,
 }
 
-/// A pool that differs, and under which some workload is affected.
+/// A pool that is drained, or that differs under some affected workload.
 #[derive(Serialize)]
 pub struct PoolChange {
     pub cluster: String,
     pub pool: String,
     /// In words, such as `is removed`.
     pub what: String,
+    /// All its nodes are taken away.
+    pub drained: bool,
 }
 
 /// An app whose pods could not be rendered on one side of the change.
@@ -84,6 +88,7 @@ pub fn between(
     for of_cluster in of_clusters {
         impact.changes.extend(of_cluster.changes);
         impact.unassessed.extend(of_cluster.unassessed);
+        impact.still_unchecked += of_cluster.still_unchecked;
         impact.pools.extend(of_cluster.pools);
         impact.findings.extend(of_cluster.findings);
     }
@@ -225,6 +230,8 @@ impl Impact {
 
         self.changes = changes;
         self.changes.sort_by(|first, second| first.app.cmp(&second.app));
+        self.still_unchecked =
+            rendered::still_unchecked([old, new], |app| !unassessed.contains(app));
         for app in unassessed {
             self.unassessed.push(Unassessed { cluster: cluster.into(), app: app.into() });
         }
@@ -240,8 +247,10 @@ impl Impact {
         named.extend(self.findings.iter().flat_map(|finding| &finding.pools));
 
         for (pool, what) in comparer.nodes.in_words() {
-            if comparer.nodes.drained.contains_key(pool) || named.contains(&pool.to_owned()) {
-                self.pools.push(PoolChange { cluster: cluster.into(), pool: pool.into(), what });
+            let drained = comparer.nodes.drained.contains_key(pool);
+            if drained || named.contains(&pool.to_owned()) {
+                let (cluster, pool) = (cluster.into(), pool.into());
+                self.pools.push(PoolChange { cluster, pool, what, drained });
             }
         }
     }

@@ -59,6 +59,13 @@ pub fn changes(
     changes
 }
 
+/// How many workloads are unchecked on both sides, so that nothing is known of what happens to them.
+pub fn still_unchecked(sides: [Option<Verified>; 2], is_counted: impl Fn(&str) -> bool) -> usize {
+    let is_unchecked =
+        |side: &Option<&Verdict>| side.is_some_and(|verdict| verdict.note().is_some());
+    pairs(sides, is_counted).iter().filter(|pair| pair.iter().all(is_unchecked)).count()
+}
+
 /// A workload that has only gone to another app is the same one.
 fn pairs<'a>(
     sides: [Option<Verified<'a>>; 2],

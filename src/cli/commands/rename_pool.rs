@@ -1,6 +1,7 @@
 //! `topogen rename-pool`
 
 use super::Context;
+use crate::change::impact::Impact;
 use crate::cli::output::{Outcome, Section};
 use crate::config::topology::Name;
 use crate::diagnostic::Result;
@@ -33,7 +34,8 @@ impl RenamePool {
 
         let writer = writer.filter(|_| !renaming.findings.has_errors());
         let mut sections = vec![super::apply(&repository, renaming.edits, writer.as_ref())?];
-        sections.extend(super::impact::sections(&renaming.disruptions, &[], context.verbosity));
+        let impact = Impact { changes: renaming.disruptions, ..Impact::default() };
+        sections.extend(super::impact::sections(&impact, context.verbosity));
         if writer.is_some() {
             sections.push(Section::Line("next: run `topogen generate`".into()));
         } else if !self.dry_run {

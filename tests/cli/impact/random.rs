@@ -253,7 +253,11 @@ fn impact_fails_just_where_verify_gains_an_error_or_a_drain_is_blocked() {
     let expected = &(&clusters_of(&gained) | &clusters_of(&newly_failed)) | &clusters_of(&blocked);
     let failing = clusters_of(&errors(&impact));
     let differing = &failing ^ &expected;
-    assert!(differing.is_empty(), "{}", [&before, &after, &impact].map(|report| lines_of(report, &differing)).join("---\n"));
+    assert!(
+        differing.is_empty(),
+        "{}",
+        [&before, &after, &impact].map(|report| lines_of(report, &differing)).join("---\n")
+    );
 
     let counts = [with("stranded").len(), with("mended").len(), CLUSTERS - failing.len()];
     assert!(

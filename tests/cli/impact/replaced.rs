@@ -111,6 +111,16 @@ fn a_job_that_changes_is_no_restart() {
 }
 
 #[test]
+fn what_only_makes_a_pod_now_and_then_is_not_drained() {
+    let solver = "{acme: {solvers: [{http01: {ingress: {podTemplate: {spec: {}}}}}]}}";
+    let manifests =
+        resource("cert-manager.io/v1", "ClusterIssuer", solver) + &workload("Job", "j", "");
+    let repo = changed(&manifests, &eks(""), &eks("capacity_type = \"SPOT\""));
+
+    assert_eq!(repo.json("impact --base HEAD").ok().value()["changes"], json!([]));
+}
+
+#[test]
 fn a_new_pool_that_a_node_agent_cannot_reach_is_an_effect() {
     let agent =
         workload("DaemonSet", "logs", "").replace("image: main", "image: fluent/fluent-bit");
@@ -119,4 +129,13 @@ fn a_new_pool_that_a_node_agent_cannot_reach_is_an_effect() {
 
     let run = changed(&agent, &eks(""), &(eks("") + &tainted)).run("impact --base HEAD").ok();
     run.stdout_has("1 workload would miss a pool").stdout_has("`q` is new, with the taint gpu");
+}
+
+#[test]
+fn a_replaced_pool_needs_a_decision_where_its_pods_are_not_known() {
+    let elsewhere = deployment("schedulerName: own");
+    let run =
+        changed(&elsewhere, &eks(""), &eks("capacity_type = \"SPOT\"")).run("impact --base HEAD");
+
+    run.ok().stdout_has("may be drained").stdout_has("1 workload still unchecked");
 }

@@ -154,7 +154,7 @@ fn stranded() {
     assert_snapshot!(repo.run("impact --terraform plan.json").transcript(), @r"
     exit 1
     --- stdout
-    Not safe to merge: 1 workload would fail (shop/main).
+    Not safe to merge: 1 workload would fail (shop/main); pods that could not be checked may be drained.
     c: the pool `db` is removed.
 
     error[stranded]: c/shop: `main` has nowhere to go

@@ -9,7 +9,11 @@ const POOLS: usize = 5;
 
 /// None for a change that needs no decision.
 pub fn lines(impact: &Impact) -> Vec<String> {
-    let consequences = consequences(&impact.changes, &impact.findings);
+    let mut consequences = consequences(&impact.changes, &impact.findings);
+    let is_partly_unseen = !impact.unassessed.is_empty() || impact.still_unchecked > 0;
+    if is_partly_unseen && impact.pools.iter().any(|pool| pool.drained) {
+        consequences.push("pods that could not be checked may be drained".into());
+    }
     if consequences.is_empty() {
         return Vec::new();
     }
@@ -18,7 +22,7 @@ pub fn lines(impact: &Impact) -> Vec<String> {
         if impact.findings.has_errors() { "Not safe to merge" } else { "Needs a decision" };
     let mut lines = vec![format!("{heading}: {}.", consequences.join("; "))];
 
-    let line = |PoolChange { cluster, pool, what }: &PoolChange| {
+    let line = |PoolChange { cluster, pool, what, .. }: &PoolChange| {
         format!("{cluster}: the pool `{pool}` {what}.")
     };
     lines.extend(impact.pools.iter().take(POOLS).map(line));

@@ -76,7 +76,7 @@ impl Impact {
         renderer.was_not_interrupted()?;
 
         let mut sections = vec![Section::Lead(lead::lines(&impact))];
-        sections.extend(summary::sections(&impact.changes, &impact.unassessed, context.verbosity));
+        sections.extend(summary::sections(&impact, context.verbosity));
         sections.push(Section::data("pools", &impact.pools));
         findings.extend(impact.findings);
         sections.push(Section::data("unassessed", &impact.unassessed));

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::change::impact::{Change, ChangeEffect, Unassessed};
+use crate::change::impact::{Change, ChangeEffect, Impact, Unassessed};
 use crate::cli::output::{Section, Table, Verbosity};
 use crate::diagnostic::Rule;
 use crate::diagnostic::words::{abridged, count};
@@ -11,11 +11,8 @@ use crate::diagnostic::words::{abridged, count};
 const NAMES: usize = 3;
 
 /// The changes as a table with the gravest first, a summary, and data.
-pub fn sections(
-    changes: &[Change],
-    unassessed: &[Unassessed],
-    verbosity: Verbosity,
-) -> Vec<Section> {
+pub fn sections(impact: &Impact, verbosity: Verbosity) -> Vec<Section> {
+    let Impact { changes, unassessed, .. } = impact;
     let mut sorted: Vec<_> = changes.iter().collect();
     sorted.sort_by_key(|change| (change.effects.is_empty(), change.effects.first()));
 
@@ -35,7 +32,7 @@ pub fn sections(
             .app(&app.app)
     };
     sections.push(Section::Unchecked(unassessed.iter().map(note).collect()));
-    sections.push(Section::Line(last_line(changes, unassessed)));
+    sections.push(Section::Line(last_line(impact)));
     sections.push(Section::data("changes", &changes));
     sections
 }
@@ -106,7 +103,8 @@ fn effects(change: &Change) -> String {
     if effects.is_empty() { "keeps its pod template".into() } else { effects.join("; ") }
 }
 
-fn last_line(changes: &[Change], unassessed: &[Unassessed]) -> String {
+fn last_line(impact: &Impact) -> String {
+    let Impact { changes, unassessed, still_unchecked, .. } = impact;
     let with = |effect| changes.iter().filter(|change| change.effects.contains(&effect)).count();
     let mut summary = format!(
         "{} affected: {} to restart, {} evicted, {} stranded",
@@ -133,6 +131,9 @@ fn last_line(changes: &[Change], unassessed: &[Unassessed]) -> String {
 
     if !unassessed.is_empty() {
         summary += &format!("; {} could not be assessed", count(unassessed.len(), "app"));
+    }
+    if *still_unchecked > 0 {
+        summary += &format!("; {} still unchecked", count(*still_unchecked, "workload"));
     }
     summary
 }
