@@ -1,6 +1,6 @@
 TOPOGEN := cargo run --quiet --locked --
 
-.PHONY: generate check verify test lint bench known-kinds
+.PHONY: generate check verify test lint bench dist known-kinds
 
 generate: ## Build topogen, and regenerate the example fleet
 	$(TOPOGEN) generate
@@ -21,6 +21,9 @@ lint:
 bench: ## Measure the ratios in docs/figures.md
 	cargo build --locked --release
 	scripts/with-tools.sh scripts/bench.py target/release/topogen
+
+dist: ## Build a release for this machine, as an archive in dist/
+	scripts/dist.sh
 
 known-kinds: ## Add the kinds of CATALOG, a clone of datreeio/CRDs-catalog, to the table
 	CATALOG=$(CATALOG) cargo test --locked --bin topogen table::tests::refresh -- --ignored

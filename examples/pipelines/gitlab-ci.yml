@@ -1,4 +1,5 @@
-# .gitlab-ci.yml. TOPOGEN_IMAGE is an image of yours that has topogen and Helm.
+# .gitlab-ci.yml. TOPOGEN_IMAGE is an image of topogen's Containerfile.
+# Run `topogen verify --accept` once and commit its accepted.yaml, so that --strict fails only on what is new.
 placement:
   image: $TOPOGEN_IMAGE
   rules:
@@ -12,5 +13,5 @@ placement:
     when: always
   script:
     - topogen check
-    - topogen verify --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - topogen verify --strict --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
     - topogen impact --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"

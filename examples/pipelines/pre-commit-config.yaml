@@ -1,10 +1,6 @@
-# .pre-commit-config.yaml
+# .pre-commit-config.yaml. ADDRESS is that of topogen's repository, and topogen must be on PATH.
 repos:
-  - repo: local
+  - repo: ADDRESS
+    rev: v0.2.0
     hooks:
-      - id: topogen
-        name: generated files match the topology
-        entry: topogen check
-        language: system
-        always_run: true
-        pass_filenames: false
+      - id: topogen-check

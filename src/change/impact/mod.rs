@@ -53,6 +53,9 @@ pub struct PoolChange {
     pub what: String,
     /// All its nodes are taken away.
     pub drained: bool,
+    /// Its cluster may have pods of which nothing is known.
+    #[serde(skip)]
+    pub may_have_unseen_pods: bool,
 }
 
 /// An app whose pods could not be rendered on one side of the change.
@@ -236,11 +239,14 @@ impl Impact {
             self.unassessed.push(Unassessed { cluster: cluster.into(), app: app.into() });
         }
         if let Some(comparer) = &comparer {
-            self.add_pool_changes(cluster, comparer);
+            let has_no_pods = old.is_some_and(|old| old.verification.verdicts.is_empty());
+            self.add_pool_changes(cluster, comparer, has_no_pods);
         }
     }
 
-    fn add_pool_changes(&mut self, cluster: &str, comparer: &Comparer) {
+    fn add_pool_changes(&mut self, cluster: &str, comparer: &Comparer, has_no_pods: bool) {
+        let may_have_unseen_pods =
+            has_no_pods || !self.unassessed.is_empty() || self.still_unchecked > 0;
         let affected = self.changes.iter().filter(|change| !change.effects.is_empty());
         let mut named: BTreeSet<_> =
             affected.flat_map(|change| change.before.iter().chain(&change.after)).collect();
@@ -250,7 +256,7 @@ impl Impact {
             let drained = comparer.nodes.drained.contains_key(pool);
             if drained || named.contains(&pool.to_owned()) {
                 let (cluster, pool) = (cluster.into(), pool.into());
-                self.pools.push(PoolChange { cluster, pool, what, drained });
+                self.pools.push(PoolChange { cluster, pool, what, drained, may_have_unseen_pods });
             }
         }
     }

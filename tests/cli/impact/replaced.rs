@@ -138,4 +138,9 @@ fn a_replaced_pool_needs_a_decision_where_its_pods_are_not_known() {
         changed(&elsewhere, &eks(""), &eks("capacity_type = \"SPOT\"")).run("impact --base HEAD");
 
     run.ok().stdout_has("may be drained").stdout_has("1 workload still unchecked");
+
+    let repo = Repo::of("poolsFrom: [{terraform: infra}]").with("infra/main.tf", eks(""));
+    repo.commit();
+    repo.write("infra/main.tf", eks("capacity_type = \"SPOT\""));
+    repo.run("impact --base HEAD").ok().stdout_has("may be drained");
 }

@@ -1,6 +1,7 @@
-//! A folder served over HTTP on loopback, which counts the requests for each path.
+//! A folder served over HTTP on loopback, which counts the requests for each path, and keeps what is sent
+//! to it.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,6 +16,8 @@ pub struct FileServer {
 struct Site {
     folder: PathBuf,
     requested_paths: Mutex<Vec<String>>,
+    /// The method and the path of each request with a body, and that body.
+    received: Mutex<Vec<(String, String)>>,
     is_closed: AtomicBool,
     /// The header that a request must have.
     authorization: Option<String>,
@@ -36,6 +39,7 @@ impl FileServer {
         let site = Arc::new(Site {
             folder,
             requested_paths: Mutex::default(),
+            received: Mutex::default(),
             is_closed: AtomicBool::new(false),
             authorization,
         });
@@ -54,6 +58,11 @@ impl FileServer {
     pub fn requests(&self, path: &str) -> usize {
         let requested_paths = self.site.requested_paths.lock().unwrap();
         requested_paths.iter().filter(|requested| *requested == path).count()
+    }
+
+    /// What was sent since the last call, each with such as `POST /path`.
+    pub fn take_received(&self) -> Vec<(String, String)> {
+        std::mem::take(&mut self.site.received.lock().unwrap())
     }
 }
 
@@ -77,12 +86,16 @@ fn accept_until_closed(listener: &TcpListener, site: &Arc<Site>) {
 
 impl Site {
     fn answer(&self, mut connection: &TcpStream) -> io::Result<()> {
-        let (path, headers) = read_request(connection)?;
+        let Request { method, path, headers, body } = Request::read(connection)?;
         let is_allowed = self.authorization.as_ref().is_none_or(|header| headers.contains(header));
         self.requested_paths.lock().unwrap().push(path.clone());
 
         let (status, body) = match self.read(&path) {
             _ if !is_allowed => ("401 Unauthorized", Vec::new()),
+            _ if !body.is_empty() => {
+                self.received.lock().unwrap().push((format!("{method} {path}"), body));
+                ("200 OK", Vec::new())
+            }
             Some(body) => ("200 OK", body),
             None => ("404 Not Found", Vec::new()),
         };
@@ -101,12 +114,28 @@ impl Site {
     }
 }
 
-/// Reads a request up to the end of its headers, and gives its path and those.
-fn read_request(connection: &TcpStream) -> io::Result<(String, Vec<String>)> {
-    let mut lines = BufReader::new(connection).lines();
-    let request_line = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
-    let headers = lines.map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+struct Request {
+    method: String,
+    path: String,
+    headers: Vec<String>,
+    body: String,
+}
 
-    let path = request_line.split(' ').nth(1).ok_or(io::ErrorKind::InvalidData)?;
-    Ok((path.to_owned(), headers))
+impl Request {
+    fn read(connection: &TcpStream) -> io::Result<Self> {
+        let mut reader = BufReader::new(connection);
+        let mut lines = reader.by_ref().lines();
+        let request_line = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
+        let headers: Vec<_> =
+            lines.map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+
+        let length =
+            headers.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok());
+        let body = io::read_to_string(reader.take(length.unwrap_or(0)))?;
+
+        let [method, path, ..] = request_line.split(' ').collect::<Vec<_>>()[..] else {
+            return Err(io::ErrorKind::InvalidData.into());
+        };
+        Ok(Self { method: method.into(), path: path.into(), headers, body })
+    }
 }

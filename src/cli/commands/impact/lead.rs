@@ -10,8 +10,7 @@ const POOLS: usize = 5;
 /// None for a change that needs no decision.
 pub fn lines(impact: &Impact) -> Vec<String> {
     let mut consequences = consequences(&impact.changes, &impact.findings);
-    let is_partly_unseen = !impact.unassessed.is_empty() || impact.still_unchecked > 0;
-    if is_partly_unseen && impact.pools.iter().any(|pool| pool.drained) {
+    if impact.pools.iter().any(|pool| pool.drained && pool.may_have_unseen_pods) {
         consequences.push("pods that could not be checked may be drained".into());
     }
     if consequences.is_empty() {
