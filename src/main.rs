@@ -27,6 +27,10 @@ mod yaml;
 
 use std::process::ExitCode;
 
+/// A fleet's trees are millions of small allocations, on which the system's allocator spends a third of a run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     cli::run()
 }

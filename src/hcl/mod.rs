@@ -3,6 +3,10 @@
 //! [`parse`] brings both syntaxes into one tree, and [`module`] sorts a folder's blocks. An
 //! [`Evaluator`] then works out a name only when something asks for it. What only an apply can know
 //! is an unknown [`Value`], which carries its cause.
+//!
+//! The evaluators in crates have no unknown values, no spans and no lazy arguments, which `try` needs.
+//! Values carry no static type, so where the other branch of a condition is unknown, `2` may stay a
+//! number that Terraform makes into `"2"`.
 
 mod bodies;
 mod evaluator;

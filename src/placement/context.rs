@@ -10,12 +10,12 @@ use crate::platform::{GroupKind, Inventory, NodeGroup};
 
 /// The names that an app's templates see. `pool` is there only where the app names just one.
 pub fn template_context(cluster: &Cluster, inventory: &Inventory, app: &PlacedApp) -> Value {
-    let mut components = Map::new();
+    let mut components = Map::default();
     for component in &app.components {
         components.insert(component.name.to_string(), placement(&component.placed, inventory));
     }
 
-    let mut pools = Map::new();
+    let mut pools = Map::default();
     for group in inventory.groups.iter().filter(|group| group.kind == GroupKind::Pool) {
         pools.insert(group.name.clone(), pool(group, cluster));
     }

@@ -23,7 +23,16 @@ pub fn predict(plan: &Plan, app: &PlacedApp) -> Findings {
 }
 
 pub fn predict_for_components(plan: &Plan, app: &PlacedApp) -> Findings {
-    let warnings = app.components.iter().flat_map(|part| for_placement(plan, app, &part.placed));
+    // Most components of an app are placed alike, and would get the same warnings.
+    let mut placements: Vec<_> = app.components.iter().map(|part| &part.placed).collect();
+    placements.dedup_by(|one, other| {
+        one.placement.target_span() == other.placement.target_span()
+            && one.placement.mode() == other.placement.mode()
+            && (one.is_selected, &one.groups, &one.effective)
+                == (other.is_selected, &other.groups, &other.effective)
+    });
+
+    let warnings = placements.into_iter().flat_map(|placed| for_placement(plan, app, placed));
     warnings.collect::<Findings>().distinct()
 }
 

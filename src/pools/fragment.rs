@@ -56,7 +56,7 @@ impl Fragment {
     /// One named entry of a section, such as a pool under `pools`.
     pub fn entry(cluster: &ClusterRef, section: &str, name: &str, entry: Node) -> Self {
         let key = Key { span: entry.span.clone(), ..name.into() };
-        Self::new(cluster.clone(), Node::map([(section, Map::from([(key, entry)]).into())]))
+        Self::new(cluster.clone(), Node::map([(section, Map::from_iter([(key, entry)]).into())]))
     }
 
     pub fn platform(cluster: &ClusterRef, platform: Platform) -> Self {

@@ -2,6 +2,9 @@
 //!
 //! A reader looks up the fields that it knows, and takes one that it doesn't find for absent. That is
 //! sound only after this check: no field is misspelt, new or of another shape.
+//!
+//! It is a table, since a type for each object would have hundreds of fields that nothing reads. A test
+//! holds it to the CRDs.
 
 use std::sync::LazyLock;
 

@@ -141,7 +141,7 @@ fn outline(node: &Node, parent: &str, more: &KeptKeys) -> Node {
         return node.items().iter().map(|item| outline(item, parent, more)).collect();
     }
 
-    let mut kept = Map::new();
+    let mut kept = Map::default();
     for (key, value) in node.entries() {
         let is_switch_or_count = (SWITCHES.contains(&key.as_str()) && value.as_bool().is_some())
             || (key.as_str() == "replicas" && value.as_int().is_some());
@@ -171,7 +171,7 @@ fn pruned(node: &Node, parent: &str) -> Option<Node> {
         return Some(items.into_iter().map(|item| item.unwrap_or_else(Node::empty_map)).collect());
     }
 
-    let mut kept = Map::new();
+    let mut kept = Map::default();
     for (key, value) in node.entries() {
         let shape = shape_in(KEPT, parent, key).or_else(|| shape_in(KEPT_OF_KNOWN, parent, key));
         if Field::named_roughly(key).is_some() {

@@ -1,4 +1,6 @@
 //! From manifests to workloads. A workload is one group of identical pods.
+//!
+//! It is below `placement`, since `generate` too must know whether a resource makes pods.
 
 mod agent;
 mod bearing;

@@ -81,7 +81,7 @@ pub fn cut(value: &Node, shape: &[&str]) -> Node {
         return if shape.contains(&"") || value.is_null() { value.clone() } else { "".into() };
     }
 
-    let mut kept = Map::new();
+    let mut kept = Map::default();
     for (key, inner) in value.entries() {
         let mut inner_shape = Vec::new();
         for path in shape {

@@ -1,4 +1,7 @@
 //! Trees to YAML that Helm reads back as the same data. These bytes are pinned by golden files.
+//!
+//! They are a contract, so no library writes them. Strings such as `on` and `1_000` are quoted, since
+//! Helm would take them for a boolean and a number.
 
 use super::{Key, Node, Value, scalar};
 

@@ -1,6 +1,10 @@
 //! One located tree for YAML, JSON and TOML: parse, decode, emit and edit.
 //!
 //! This is the only user of the YAML and TOML libraries.
+//!
+//! Each node keeps its span and its text as typed. That gives both formats the same errors, all in one
+//! run, and lets an edit keep every other byte. serde_yaml would not do: it is archived, and keeps the
+//! last of two duplicate keys in silence.
 
 mod decode;
 pub mod edit;

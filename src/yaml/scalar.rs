@@ -64,7 +64,9 @@ pub fn is_safe_bare(text: &str) -> bool {
     const LONGEST_KEYWORD: usize = "false".len();
 
     text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'/' | b'-'))
         && (text.len() > LONGEST_KEYWORD || is_string(&text.to_ascii_lowercase()))
 }
 

@@ -96,7 +96,11 @@ impl Component {
 
     /// Whether the path of any of its fields reaches into a list.
     pub fn crosses_list(&self) -> bool {
-        self.paths().any(|(_, path)| path.crosses_list())
+        let base_of = |field| match self.fields.get(&field) {
+            Some(FieldPath::At(path)) => Some(path),
+            _ => self.path.as_ref().filter(|_| self.offers(field)),
+        };
+        Field::ALL.into_iter().filter_map(base_of).any(KeyPath::crosses_list)
     }
 
     /// A match for each group of these pods in `root`: one empty match where no path has a

@@ -58,7 +58,7 @@ fn to_node(value: &Value, depth: usize, steps_left: &mut u64) -> Result<Node, Er
             value.try_iter()?.map(|item| to_node(&item, depth + 1, steps_left)).collect()
         }
         ValueKind::Map => {
-            let mut map = yaml::Map::new();
+            let mut map = yaml::Map::default();
             for key in value.try_iter()? {
                 let child = to_node(&value.get_item(&key)?, depth + 1, steps_left)?;
                 map.insert(key.to_string().as_str().into(), child);

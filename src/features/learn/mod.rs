@@ -14,6 +14,10 @@
 //! Before any is saved, [`prove_edits`] works out what they do to the fleet.
 //!
 //! `learn --check` takes only step 5, with the profile as it is ([`check`]).
+//!
+//! A knob counts only if the pod then has its field once, well-formed, and within the resource's schema.
+//! Public keys come before those under a name such as `_defaults`, declared keys before guesses, and
+//! then those that reach the fewest other workloads.
 
 mod baseline;
 mod candidate;

@@ -73,5 +73,6 @@ impl std::fmt::Display for FileStatus {
 /// A file's text without CRLF or a byte order mark. Those come from a checkout or an editor, and
 /// are no drift.
 pub fn comparable(bytes: &[u8]) -> String {
-    source::decode_lossy(bytes).replace("\r\n", "\n")
+    let text = source::decode_lossy(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text }
 }

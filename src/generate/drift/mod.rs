@@ -41,9 +41,13 @@ pub fn compare(
     findings: &mut Findings,
 ) -> Result<Drift> {
     let output = OutputFolder::scan(repository)?;
-    paths::check(&output, &files)?;
+    let (checked, unplanned) = rayon::join(
+        || paths::check(&output, &files),
+        || unplanned::find(&output, &files, wanted, findings),
+    );
+    checked?;
 
-    let Unplanned { orphans, leftovers } = unplanned::find(&output, &files, wanted, findings)?;
+    let Unplanned { orphans, leftovers } = unplanned?;
     let emptied = emptied_clusters(&orphans, &files);
 
     let Compared { mut changes, unchanged } = planned::compare(&output, files)?;

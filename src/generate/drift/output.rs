@@ -1,7 +1,6 @@
 //! The output folder, as it is before anything is written.
 
-use std::collections::BTreeMap;
-
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::change::comparable;
@@ -15,7 +14,7 @@ use crate::source::{self, Entry, Source};
 pub struct OutputFolder<'a> {
     pub repository: &'a Repository,
     /// Everything in it, at any depth.
-    pub entries: BTreeMap<String, Entry>,
+    pub entries: IndexMap<String, Entry, foldhash::fast::RandomState>,
 }
 
 impl<'a> OutputFolder<'a> {

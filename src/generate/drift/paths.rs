@@ -1,6 +1,6 @@
 //! Checks that every planned file can have its path, on any file system.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::obstacle::{folders_above, obstacle};
 use super::output::OutputFolder;

@@ -1,8 +1,7 @@
 //! Sorts out the files in the output folder that the topology does not give. One without a mark is
 //! the user's, and is left alone.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::change::{FileChange, FileStatus};

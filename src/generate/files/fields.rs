@@ -6,23 +6,29 @@ use crate::yaml::{self, KeyPath, Node};
 
 /// Each field that has something in it, at its path and in its format.
 pub fn write_fields(component: &Component, written: &Scheduling) -> Vec<(KeyPath, Node)> {
-    let mut fields = Vec::new();
+    lay_out(component, &as_yaml(written))
+}
 
-    for field in Field::ALL {
-        if component.offers(field)
-            && let Some(value) = value_of(field, component, written)
-            && let Some(path) = component.path_of(field)
+/// The fields that have something in them. Components that are placed alike can share these.
+pub(super) fn as_yaml(written: &Scheduling) -> Vec<(Field, Node)> {
+    Field::ALL.into_iter().filter_map(|field| Some((field, written.field(field)?))).collect()
+}
+
+pub(super) fn lay_out(component: &Component, fields: &[(Field, Node)]) -> Vec<(KeyPath, Node)> {
+    let mut laid_out = Vec::new();
+
+    for (field, value) in fields {
+        if let Some(path) = component.path_of(*field)
+            && let Some(value) = in_format(*field, value.clone(), component)
         {
-            fields.push((path, value));
+            laid_out.push((path, value));
         }
     }
-    fields
+    laid_out
 }
 
 /// One field in the component's format, unless it is empty.
-fn value_of(field: Field, component: &Component, written: &Scheduling) -> Option<Node> {
-    let mut value = written.field(field)?;
-
+fn in_format(field: Field, mut value: Node, component: &Component) -> Option<Node> {
     // Node affinity that has a path of its own is not written twice.
     if field == Field::Affinity && component.offers(Field::NodeAffinity) {
         value.remove(Field::NodeAffinity.name());

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::fields::write_fields;
+use super::fields;
 use crate::config::library::ValueFormat;
 use crate::config::repository::Repository;
 use crate::config::topology::Mode;
@@ -64,15 +64,19 @@ pub fn from_template(
 fn from_components(app: &PlacedApp) -> Result<Node> {
     let mut values = Node::empty_map();
 
-    for part in &app.components {
-        for (path, value) in write_fields(&part.component.common, &part.placed.written) {
-            if values.at_path(&path).is_some_and(|earlier| *earlier != value) {
-                let name = &part.name;
-                let message = format!("`{name}` shares the value `{path}` with another component");
-                let help = "place them alike, since the chart can't tell them apart";
-                return Err(invalid(message).at(app.app.span()).help(help).into());
+    for alike in app.components.chunk_by(|one, next| one.placed.written == next.placed.written) {
+        let written = fields::as_yaml(&alike[0].placed.written);
+        for part in alike {
+            for (path, value) in fields::lay_out(&part.component.common, &written) {
+                if values.at_path(&path).is_some_and(|earlier| *earlier != value) {
+                    let name = &part.name;
+                    let message =
+                        format!("`{name}` shares the value `{path}` with another component");
+                    let help = "place them alike, since the chart can't tell them apart";
+                    return Err(invalid(message).at(app.app.span()).help(help).into());
+                }
+                values.set_path(&path, value);
             }
-            values.set_path(&path, value);
         }
     }
     Ok(values)
@@ -82,11 +86,13 @@ fn from_components(app: &PlacedApp) -> Result<Node> {
 /// would merge them with the generated ones, and a null removes them.
 pub fn selector_keys_to_remove(plan: &Plan, part: &PlacedComponent) -> Vec<KeyPath> {
     let PlacedComponent { component, placed, .. } = part;
-    let Some(selector) = component.common.path_of(Field::NodeSelector) else { return Vec::new() };
-    if !placed.is_selected || component.common.format_of(Field::NodeSelector) == ValueFormat::String
+    if component.chart_selector.is_empty()
+        || !placed.is_selected
+        || component.common.format_of(Field::NodeSelector) == ValueFormat::String
     {
         return Vec::new();
     }
+    let Some(selector) = component.common.path_of(Field::NodeSelector) else { return Vec::new() };
 
     let mut paths = Vec::new();
     for requirement in RequirementRef::all_of(&component.chart_selector) {

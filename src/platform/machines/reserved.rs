@@ -1,7 +1,10 @@
 //! What each platform keeps back of a machine for the kubelet and the system.
 //!
 //! The kernel takes 2% to 7% of the memory besides, by no known formula. That is left out, so what
-//! remains is an upper bound. `docs/room.md` has the sources.
+//! remains is an upper bound.
+//!
+//! The sources are `reserved.go` of GoogleCloudPlatform/cluster-autoscaler, aws/karpenter-provider-aws,
+//! and AKS's page on node resource reservations.
 
 use super::table::MachineType;
 use crate::config::topology::Platform;

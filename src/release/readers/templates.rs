@@ -22,7 +22,7 @@ pub fn with_results(node: &Node, results: &BTreeMap<&str, Node>) -> Node {
     let value = if let Some(items) = node.as_list() {
         Node::from_iter(items.iter().map(|item| with_results(item, results))).value
     } else if let Some(entries) = node.as_map() {
-        let mut map = Map::new();
+        let mut map = Map::default();
         for (key, value) in entries {
             let key = match results.get(key.as_str()).and_then(Node::text) {
                 Some(text) => Key { span: key.span.clone(), ..Key::from(text) },

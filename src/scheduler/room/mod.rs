@@ -1,6 +1,9 @@
 //! Whether there is room: for one pod on a node, for a workload's replicas, and for all workloads.
 //!
 //! Every figure here is an upper bound on what fits, so a shortage is proven.
+//!
+//! A packing that fails would prove nothing, since the scheduler may find another. So workloads together
+//! are held to the smallest cut of a flow from requests to nodes.
 
 pub mod capacity;
 mod load;

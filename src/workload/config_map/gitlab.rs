@@ -85,7 +85,7 @@ fn in_camel_case(node: &Node) -> Node {
         return node.clone();
     }
 
-    let mut renamed = Map::new();
+    let mut renamed = Map::default();
     for (key, value) in node.entries() {
         let mut words = key.split('_');
         let mut name = words.next().unwrap_or_default().to_owned();

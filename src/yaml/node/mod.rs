@@ -34,7 +34,7 @@ pub enum Value {
     Map(Arc<Map>),
 }
 
-pub type Map = IndexMap<Key, Node>;
+pub type Map = IndexMap<Key, Node, foldhash::fast::RandomState>;
 
 type Entries<'a> = indexmap::map::Iter<'a, Key, Node>;
 
@@ -48,7 +48,7 @@ impl Node {
     }
 
     pub fn empty_map() -> Self {
-        Map::new().into()
+        Map::default().into()
     }
 
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {

@@ -206,7 +206,7 @@ impl<'a> Builder<'a> {
     }
 
     fn map(&mut self, mut map: Collection, mut sink: Option<ItemSink>) -> Result<Value> {
-        let mut entries = Map::new();
+        let mut entries = Map::default();
         let mut merged = Vec::new();
 
         while let Some(start) = self.next_member(&mut map)? {
@@ -320,7 +320,7 @@ fn merge_into(entries: &mut Map, sources: &Node) -> Result<()> {
 
 /// Applies `<<: sources` as Go's older parser does, over the keys that `entries` has so far.
 fn override_with(entries: &mut Map, sources: &Node) -> Result<()> {
-    let mut overriding = Map::new();
+    let mut overriding = Map::default();
     merge_into(&mut overriding, sources)?;
 
     for (key, value) in overriding {

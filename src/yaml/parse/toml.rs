@@ -37,7 +37,7 @@ fn finding(file: &Arc<File>, error: &Error) -> Finding {
 }
 
 fn table(file: &Arc<File>, table: &DeTable) -> Value {
-    let mut map = Map::with_capacity(table.len());
+    let mut map = Map::default();
 
     for (name, value) in table {
         let key = Key { span: Some(file.span(name.span())), ..Key::from(name.get_ref().as_ref()) };

@@ -1,4 +1,6 @@
 //! A real control plane on loopback. There is no kubelet, so no container runs.
+//!
+//! Requests go through curl, since a crate with a TLS library would lengthen the build.
 
 use std::io::Write;
 use std::process::{Child, Stdio};

@@ -8,6 +8,9 @@
 //!
 //! In a cluster, an object waits until the sources, ConfigMaps and Secrets that it names are there.
 //! Here the whole walk is repeated with what the last one has applied, until that stays the same.
+//!
+//! `flux build` would not do: it writes into the folders that it builds, downloads remote bases even in
+//! a dry run, and can't say that a variable is unknown. A test holds the result to it.
 
 mod applied;
 mod artifact;

@@ -1,7 +1,5 @@
 //! The layers of `src/`, which `docs/architecture.md` describes.
 
-#![cfg(test)]
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
