@@ -8,7 +8,8 @@ trap 'rm -rf "$scratch"' EXIT
 cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch/package"
 # With today's times on the files: by their packaged ones, cargo would reuse an earlier build.
 tar -xzmf "$scratch"/package/package/topogen-*.crate -C "$scratch"
-cargo install --quiet --locked --debug --path "$scratch"/topogen-* --root "$scratch" --target-dir target/package-check
+# The checkout's target folder has the dependencies built already.
+cargo install --quiet --locked --debug --path "$scratch"/topogen-* --root "$scratch" --target-dir target
 
 mkdir "$scratch/fleet"
 for command in init generate check; do

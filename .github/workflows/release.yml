@@ -29,7 +29,6 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
-      packages: write
     env:
       GH_TOKEN: ${{ github.token }}
     steps:
@@ -43,11 +42,3 @@ jobs:
         run: |
           sha256sum topogen-*.tar.gz > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --verify-tag --notes "See docs/upgrading.md." ./*
-
-      - uses: docker/setup-qemu-action@v3
-      - uses: docker/setup-buildx-action@v3
-      - name: Publish the image
-        run: |
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-          docker buildx build --file Containerfile --platform linux/amd64,linux/arm64 --push \
-            --tag "ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}" .
