@@ -11,6 +11,7 @@ pub struct Budget {
     pub selector: Option<LabelSelector>,
     /// `None` for a budget with neither key.
     limit: Option<(Bound, Share)>,
+    /// `None` in a render, which has no line that a user could go to.
     pub span: Option<Span>,
 }
 
@@ -41,7 +42,8 @@ impl Budget {
             None => None,
         };
         let is_known = yaml::marker::first_in(&yaml::emit_inline(manifest.get("spec")?)).is_none();
-        is_known.then(|| Self { selector, limit, span: manifest.span.clone() })
+        let span = manifest.span.clone().filter(|span| !span.is_in_render());
+        is_known.then_some(Self { selector, limit, span })
     }
 
     /// How many of its `pods` may be evicted while all are healthy. Both percentages round up.

@@ -33,7 +33,7 @@ pub struct Overridden {
 impl<'a> GeneratedValues<'a> {
     pub fn read(repository: &'a Repository, cluster: &str, entry: &PlacedApp) -> Self {
         let source = &repository.source;
-        let path = files::values_path(repository, cluster, entry);
+        let path = files::values_path(repository, cluster, &entry.name, entry.app.deliver);
         let deliver = entry.app.deliver;
 
         let content = values_file::read(source, &path).ok();

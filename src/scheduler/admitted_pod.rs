@@ -159,6 +159,12 @@ impl<'a> AdmittedPod<'a> {
         }
     }
 
+    /// The operating system that it declares or selects, or else Linux.
+    pub fn os(&self) -> &str {
+        let selected = self.scheduling.asked_for(label::OS).next();
+        self.declared.os.as_deref().or(selected).unwrap_or(label::LINUX)
+    }
+
     /// Why it is open whether `group` takes the pod. `None` where that is settled.
     pub fn doubt(&self, group: &NodeGroup) -> Option<String> {
         let (_, by_filters) = self.filter(group).ok()?;

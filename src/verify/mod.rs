@@ -85,6 +85,9 @@ pub enum Input<'a> {
     Manifests(Arc<Contents>),
 }
 
+/// Stands in the place of an app's name, for what belongs to no one app.
+pub const WHOLE_DEPLOYMENT: &str = "(the deployment)";
+
 /// An app that was judged, and whether all its releases could be rendered.
 pub struct Coverage {
     pub cluster: String,

@@ -50,7 +50,11 @@ impl<'a> Since<'a> {
                 .iter()
                 .map(|crds| Placeholders::of_cluster(name).fill(crds)),
         );
-        paths.extend(plan.apps.iter().map(|app| files::values_path(repository, name, app)));
+        paths.extend(
+            plan.apps
+                .iter()
+                .map(|app| files::values_path(repository, name, &app.name, app.app.deliver)),
+        );
         for path in paths {
             source.add_input(Input::Content(path));
         }

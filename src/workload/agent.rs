@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::k8s::manifest::Manifest;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Node};
 
 /// Where a DaemonSet's essentials have its role, since they have no images.
 pub const ROLE_KEY: &str = "topogen.agent";
@@ -19,10 +19,7 @@ struct Agent {
     host_paths: Vec<String>,
 }
 
-static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
-    let tree = yaml::parse_text(include_str!("agents.yaml")).unwrap_or_default();
-    yaml::decode(&tree, Dialect::AsTyped).unwrap_or_default()
-});
+static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| yaml::built_in(include_str!("agents.yaml")));
 
 /// Such as `log collector`.
 pub fn role_of(manifest: &Manifest) -> Option<&'static str> {

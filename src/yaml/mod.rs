@@ -41,3 +41,9 @@ fn repeatable(cases: u32) -> proptest::test_runner::Config {
 
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// A table that is compiled into topogen. One that can't be read is empty, which the tests would show.
+pub fn built_in<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
+    let tree = parse_text(text).unwrap_or_default();
+    decode(&tree, Dialect::AsTyped).unwrap_or_default()
+}

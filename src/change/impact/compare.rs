@@ -11,6 +11,7 @@ use crate::k8s::taint::{Effect, Toleration};
 use crate::placement::Plan;
 use crate::platform::NodeGroup;
 use crate::verify::Verification;
+use crate::verify::WHOLE_DEPLOYMENT;
 use crate::yaml::Node;
 
 /// One cluster on one side of the change.
@@ -41,7 +42,7 @@ impl<'a> Verified<'a> {
 
         let Side { repository, plan } = self.side;
         let deployment =
-            (!repository.deploy_of(&plan.cluster).is_empty()).then_some("(the deployment)");
+            (!repository.deploy_of(&plan.cluster).is_empty()).then_some(WHOLE_DEPLOYMENT);
         plan.apps.iter().map(|app| app.name.as_str()).chain(deployment).collect()
     }
 }

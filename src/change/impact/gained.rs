@@ -41,7 +41,7 @@ fn apart_from_verdicts(verification: &Verification) -> impl Iterator<Item = &Fin
 
 /// What makes two findings the same, though their words, their lines or a workload's app differ.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Cause<'a> {
+struct Cause<'a> {
     rule: Rule,
     severity: Severity,
     subject: Option<&'a str>,
@@ -49,7 +49,7 @@ pub struct Cause<'a> {
 }
 
 /// A finding about pools has a cause for each.
-pub fn causes_of(finding: &Finding) -> Vec<Cause<'_>> {
+fn causes_of(finding: &Finding) -> Vec<Cause<'_>> {
     let subject = finding.workload.as_deref().or(finding.app.as_deref());
     let cause = |pool| Cause { rule: finding.rule, severity: finding.severity, subject, pool };
 

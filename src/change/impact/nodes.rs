@@ -98,7 +98,7 @@ impl<'a> NodeChanges<'a> {
 }
 
 impl Drained {
-    pub fn in_words(&self) -> String {
+    fn in_words(&self) -> String {
         let what = match self.replacement {
             None => "is removed",
             Some(Replacement::DeleteFirst) => "is deleted and then made anew",

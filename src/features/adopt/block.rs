@@ -195,6 +195,11 @@ impl HandWritten {
         }
     }
 
+    /// How its deployer takes generated values.
+    pub fn deliver(&self) -> Deliver {
+        self.deployed.as_ref().map_or(Deliver::Values, |release| release.deployed.wiring.deliver())
+    }
+
     /// Its release, if `request` is to add the generated file to that.
     pub fn to_wire(&self, request: &Request) -> Option<&DeployedRelease> {
         self.deployed

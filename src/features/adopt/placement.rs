@@ -202,11 +202,13 @@ fn by_affinity(block: &Scheduling, inventory: &Inventory) -> Option<Node> {
     pools.retain(|pool| {
         pool.nodes.taints.iter().all(|taint| !taint.blocks() || taint.is_tolerated_by(&tolerations))
     });
+    if pools.is_empty() {
+        return None;
+    }
 
     let mut rest =
         Scheduling { tolerations: literal_tolerations(block, &pools, &injected)?, ..block.clone() };
-    let mut placement =
-        Node::map([("pool", names_of(pools.get(..).filter(|some| !some.is_empty())?))]);
+    let mut placement = Node::map([("pool", names_of(&pools))]);
 
     let selectors: Option<Vec<_>> = pools.iter().map(|pool| pool.selector.clone().ok()).collect();
     match selectors.and_then(Selection::any_of) {

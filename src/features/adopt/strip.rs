@@ -9,8 +9,9 @@ use super::removal::{self, not_stripped};
 use super::wire::{self, Wire};
 use crate::change::proof::{AppId, Changes, Proof, Readers, Scope, ValuesStack};
 use crate::config::repository::Repository;
+use crate::config::topology::Deliver;
 use crate::diagnostic::{Finding, Findings, Result, invalid};
-use crate::source::{self, Edit, Source};
+use crate::source::{Edit, Source};
 use crate::verify::Delivery;
 
 /// An edit, and the first app that has keys in its file.
@@ -205,8 +206,7 @@ fn miswired(
         let own = AppId { cluster: wire.app.cluster.clone(), app: key.into() };
 
         // One Component has the patches of all a cluster's HelmReleases.
-        let is_for_one =
-            source::name_of(&generated) != "helmrelease.yaml" && file.resources().is_none();
+        let is_for_one = file.deliver() == Deliver::Values && file.resources().is_none();
         let is_stranger = |(id, [before, after]): &(&AppId, &[BTreeSet<String>; 2])| {
             (id.cluster != own.cluster || is_for_one && **id != own)
                 && after.contains(&generated)

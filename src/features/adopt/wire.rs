@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
-use super::block::{DeployedRelease, HandWritten, Subject};
+use super::block::HandWritten;
 use super::{manifests, removal};
 use crate::change::proof::AppId;
 use crate::config::repository::Repository;
 use crate::config::topology::Deliver;
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{File, Span};
+use crate::generate::files;
 use crate::release::sources::Sources;
 use crate::release::{Deployed, Wiring};
 use crate::source::{self, Edit, Refs};
@@ -41,17 +42,10 @@ enum Change {
 
 /// The file by which a release gets its placement, from the repository's root.
 pub fn generated_path(repository: &Repository, file: &HandWritten) -> String {
-    let settings = &repository.settings;
-    match &file.deployed {
-        Some(DeployedRelease { subject: Subject::Workloads { .. }, .. }) => {
-            manifests::patches_path(repository, file)
-        }
-        Some(release) if release.deployed.wiring.deliver() == Deliver::Flux => source::join(
-            &settings.output,
-            &format!("{}/{}/helmrelease.yaml", file.cluster, file.app),
-        ),
-        _ => source::join(&settings.output, &settings.values_file(&file.cluster, &file.app)),
+    if file.resources().is_some() {
+        return manifests::patches_path(repository, file);
     }
+    files::values_path(repository, &file.cluster, &file.app, file.deliver())
 }
 
 /// The line to add by hand, and where.
@@ -203,9 +197,8 @@ fn in_application(
         format!("${REF}/{}", sources.prefix_from(&repository.top_of_checkout()).unwrap_or_default())
     };
 
-    let settings = &repository.settings;
     let cluster = cluster_in_template(file, deployed, written).unwrap_or(&file.cluster);
-    let path = source::join(&settings.output, &settings.values_file(cluster, app));
+    let path = files::values_path(repository, cluster, app, Deliver::Values);
     let entry = prefix.clone().unwrap_or_else(through_ref) + &path;
     additions.push(Addition::Item(own.child("helm").child("valueFiles"), entry.as_str().into()));
     if is_set {

@@ -9,7 +9,7 @@ use crate::diagnostic::words::join;
 use crate::features::query::{self, Overview, PlacedAlike, PoolUse};
 use crate::k8s::scheduling::Scheduling;
 use crate::scheduler::room::PoolLoad;
-use crate::verify::{Status, Verdict, Verification};
+use crate::verify::{Status, Verdict, Verification, WHOLE_DEPLOYMENT};
 use crate::yaml::{self, Dialect};
 
 #[derive(Serialize)]
@@ -84,7 +84,7 @@ impl ClusterReport {
             apps.entry(app.app).or_insert(new).is_deployed = app.is_deployed;
         }
         for verdict in verification.verdicts.iter().filter(|verdict| !verdict.test) {
-            let name = verdict.app.as_deref().unwrap_or("(the deployment)");
+            let name = verdict.app.as_deref().unwrap_or(WHOLE_DEPLOYMENT);
             let new = || AppReport { name: name.into(), ..AppReport::default() };
             apps.entry(name.into()).or_insert_with(new).workloads.push(WorkloadReport::of(verdict));
         }
@@ -132,9 +132,7 @@ impl WorkloadReport {
             status: verdict.status(),
             pools: verdict.pools.clone(),
             reason: verdict.doubt().map(|doubt| doubt.cause.clone()),
-            place: verdict
-                .place_of_doubt()
-                .map(|span| format!("{}:{}", span.file.path, span.line())),
+            place: verdict.place_of_doubt().map(ToString::to_string),
             selects: query::describe_selection(&fields),
             tolerates: join(&fields.tolerations),
         }

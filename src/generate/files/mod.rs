@@ -36,11 +36,11 @@ pub struct GeneratedFile {
 }
 
 /// The file that delivers an app's values, from the repository's root.
-pub fn values_path(repository: &Repository, cluster: &str, app: &PlacedApp) -> String {
+pub fn values_path(repository: &Repository, cluster: &str, app: &str, deliver: Deliver) -> String {
     let settings = &repository.settings;
-    let path = match app.app.deliver {
-        Deliver::Values => settings.values_file(cluster, &app.name),
-        Deliver::Flux => source::join(cluster, &flux::patch_path(&app.name)),
+    let path = match deliver {
+        Deliver::Values => settings.values_file(cluster, app),
+        Deliver::Flux => source::join(cluster, &flux::patch_path(app)),
     };
     source::join(&settings.output, &path)
 }

@@ -13,7 +13,7 @@ use crate::config::topology::{AdmissionPlugin, Platform};
 use crate::k8s::label::Labels;
 use crate::k8s::resources::Resources;
 use crate::k8s::taint::Taint;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Node};
 
 pub use node_rule::{NodeRule, PoolFacts};
 
@@ -106,21 +106,16 @@ pub struct BuiltInClass {
 }
 
 pub static KUBERNETES: LazyLock<Description> =
-    LazyLock::new(|| parse(include_str!("kubernetes.yaml")));
+    LazyLock::new(|| yaml::built_in(include_str!("kubernetes.yaml")));
 pub static KARPENTER: LazyLock<Description> =
-    LazyLock::new(|| parse(include_str!("karpenter.yaml")));
-pub static GKE: LazyLock<Description> = LazyLock::new(|| parse(include_str!("gke.yaml")));
-pub static EKS: LazyLock<Description> = LazyLock::new(|| parse(include_str!("eks.yaml")));
-pub static AKS: LazyLock<Description> = LazyLock::new(|| parse(include_str!("aks.yaml")));
+    LazyLock::new(|| yaml::built_in(include_str!("karpenter.yaml")));
+pub static GKE: LazyLock<Description> = LazyLock::new(|| yaml::built_in(include_str!("gke.yaml")));
+pub static EKS: LazyLock<Description> = LazyLock::new(|| yaml::built_in(include_str!("eks.yaml")));
+pub static AKS: LazyLock<Description> = LazyLock::new(|| yaml::built_in(include_str!("aks.yaml")));
 pub static DIGITALOCEAN: LazyLock<Description> =
-    LazyLock::new(|| parse(include_str!("digitalocean.yaml")));
-pub static SCALEWAY: LazyLock<Description> = LazyLock::new(|| parse(include_str!("scaleway.yaml")));
-
-/// A test sees to it that each is read whole.
-fn parse(text: &str) -> Description {
-    let tree = yaml::parse_text(text).unwrap_or_default();
-    yaml::decode(&tree, Dialect::AsTyped).unwrap_or_default()
-}
+    LazyLock::new(|| yaml::built_in(include_str!("digitalocean.yaml")));
+pub static SCALEWAY: LazyLock<Description> =
+    LazyLock::new(|| yaml::built_in(include_str!("scaleway.yaml")));
 
 /// In the order in which their name labels count.
 pub fn all() -> [&'static Description; 7] {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::pools::fragment::PoolResource;
 use crate::pools::unknown::has_unknown;
-use crate::yaml::{self, Dialect, Node};
+use crate::yaml::{self, Node};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,10 +18,8 @@ struct Arguments {
     roll: BTreeMap<String, Option<Node>>,
 }
 
-static BY_TYPE: LazyLock<BTreeMap<String, Arguments>> = LazyLock::new(|| {
-    let tree = yaml::parse_text(include_str!("replacing.yaml")).unwrap_or_default();
-    yaml::decode(&tree, Dialect::AsTyped).unwrap_or_default()
-});
+static BY_TYPE: LazyLock<BTreeMap<String, Arguments>> =
+    LazyLock::new(|| yaml::built_in(include_str!("replacing.yaml")));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Replacement {

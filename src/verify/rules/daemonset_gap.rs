@@ -7,7 +7,6 @@ use super::{AdmittedPod, ClusterContext, Notes, WorkloadCheck, unreached_help};
 use crate::config::topology::Target;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Rule};
-use crate::k8s::label;
 use crate::k8s::nodes::Label;
 use crate::k8s::scheduling::Scheduling;
 use crate::k8s::taint::Taint;
@@ -92,10 +91,7 @@ fn placement_with_target<'a>(check: &WorkloadCheck<'a>) -> Option<&'a Placed> {
 
 /// `cover: all` means only the pools with the pod's operating system.
 fn is_for_another_os(group: &NodeGroup, placed: &Placed, pod: &AdmittedPod) -> bool {
-    let selected_os = pod.scheduling.asked_for(label::OS).next();
-    let os = pod.declared.os.as_deref().or(selected_os).unwrap_or("linux");
-
-    matches!(placed.placement.target(), Some(Target::CoverAll)) && !group.runs(os)
+    matches!(placed.placement.target(), Some(Target::CoverAll)) && !group.runs(pod.os())
 }
 
 /// An agent that covers a group must run on all kinds of its nodes, and while they start up too.

@@ -43,6 +43,6 @@ pub fn finding(check: &WorkloadCheck, context: &ClusterContext) -> Option<Findin
         ),
     };
 
-    let own_line = budget.span.as_ref().filter(|span| !span.is_in_render());
+    let own_line = budget.span.as_ref();
     Some(Rule::DrainBlocked.finding(message).at(own_line.or(spans::of_workload(check))).help(help))
 }

@@ -6,7 +6,6 @@
 use super::{AdmittedPod, ClusterContext, WorkloadCheck};
 use crate::diagnostic::words::{join, ticked};
 use crate::diagnostic::{Finding, Rule, Severity};
-use crate::k8s::label;
 use crate::k8s::nodes::tolerates_every_taint;
 use crate::platform::NodeGroup;
 
@@ -18,13 +17,10 @@ pub fn finding(
     context: &ClusterContext,
 ) -> Option<Finding> {
     let role = pod.declared.agent?;
-    let os = pod.declared.os.as_deref().or(pod.scheduling.asked_for(label::OS).next());
 
     let mut missed = missed.to_vec();
     missed.retain(|group| {
-        group.runs_daemon_sets()
-            && group.runs(os.unwrap_or(label::LINUX))
-            && !has_twin_on(group, pod, context)
+        group.runs_daemon_sets() && group.runs(pod.os()) && !has_twin_on(group, pod, context)
     });
     if missed.is_empty() {
         return None;

@@ -73,7 +73,7 @@ pub fn in_budgets(rendered: &RenderedApp, context: &ClusterContext, findings: &m
                 continue;
             }
 
-            let own_line = budget.span.as_ref().filter(|span| !span.is_in_render());
+            let own_line = budget.span.as_ref();
             let finding = Rule::SelectsNoPod
                 .finding(format!(
                     "the budget {}, so it protects nothing",

@@ -88,7 +88,7 @@ impl Splices<'_> {
     }
 
     /// `entries` as lines that start in the same column as `offset`.
-    pub(super) fn indented(&self, entries: &Node, offset: usize) -> String {
+    fn indented(&self, entries: &Node, offset: usize) -> String {
         let indent = " ".repeat(offset - self.file.line_start(offset));
         emit_compact(entries).lines().map(|line| format!("{indent}{line}\n")).collect()
     }
