@@ -51,6 +51,13 @@ impl File {
         self.origin == Origin::Config
     }
 
+    /// Where a line starts, counted from 1. Past the end, it is the last one.
+    pub fn span_of_line(self: &Arc<Self>, line: usize) -> super::Span {
+        let ends = self.text.match_indices('\n').take(line.saturating_sub(1));
+        let start = ends.last().map_or(0, |(end, _)| end + 1);
+        self.span(start..start)
+    }
+
     /// The line, counted from 1, that holds `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         let find_breaks = || self.text.match_indices('\n').map(|(at, _)| at).collect();

@@ -40,6 +40,9 @@ pub const HCL_INSTANCES: usize = 20_000;
 /// Modules of which each calls the next.
 pub const HCL_MODULE_DEPTH: usize = 32;
 
+/// Statements that are followed in one script, and bytes that are parsed or expanded for them.
+pub const SCRIPT_STEPS: usize = 20_000_000;
+
 /// A limit as messages give it: "16 MiB".
 pub fn in_mib(bytes: u64) -> String {
     format!("{} MiB", bytes / MIB)

@@ -19,6 +19,7 @@ mod module;
 mod names;
 mod operators;
 mod parse;
+mod providers;
 mod search;
 mod syntax;
 mod template;

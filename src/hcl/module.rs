@@ -17,6 +17,8 @@ pub struct Module {
     pub locals: HashMap<String, Arc<Expression>>,
     /// By address: `var.NAME`, `output.NAME`, `module.NAME`, `data.TYPE.NAME` and `TYPE.NAME`.
     pub blocks: IndexMap<String, Arc<Block>>,
+    /// By `NAME`, or `NAME.ALIAS`.
+    pub providers: HashMap<String, Arc<Block>>,
 }
 
 /// Each file is parsed once in a run, however many clusters read it.
@@ -54,6 +56,7 @@ impl Module {
         for block in &file.blocks {
             let Some(address) = address_of(block) else {
                 self.add_locals(block);
+                self.add_provider(block);
                 continue;
             };
 
@@ -84,6 +87,14 @@ impl Module {
 
             body.attributes.extend(over.attributes.clone());
             body.blocks.extend(over.blocks.clone());
+        }
+    }
+
+    fn add_provider(&mut self, block: &Arc<Block>) {
+        if block.keyword == "provider" {
+            let alias = block.attribute("alias").and_then(Expression::word);
+            let key = Vec::from_iter(block.labels.iter().map(String::as_str).chain(alias));
+            self.providers.insert(key.join("."), Arc::clone(block));
         }
     }
 

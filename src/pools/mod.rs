@@ -24,7 +24,7 @@ mod warnings;
 pub use fragment::{ClusterRef, Fragment, PoolResource, PoolResources};
 pub use input::{InputLocation, PoolSource};
 pub use load::{declared_by, load, load_with_deployed, resources_in_source, settle_platform};
-pub use naming::{ClusterMapping, Naming, with_distinct_names};
+pub use naming::{ClusterMapping, Naming, is_within, with_distinct_names};
 pub use other_clusters::OtherClusters;
 pub use reading::{Reading, read};
 pub use warnings::unknown_pools;

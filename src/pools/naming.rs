@@ -118,7 +118,7 @@ fn fallback<'a>(
 }
 
 /// Whether a Terraform address is `outer`, one of its instances, or something inside it.
-pub(super) fn is_within(address: &str, outer: &str) -> bool {
+pub fn is_within(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 

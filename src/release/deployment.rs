@@ -13,7 +13,7 @@ use crate::source::{self, Source};
 use crate::workload::Identity;
 use crate::yaml;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Deployment {
     pub releases: Vec<Deployed>,
     /// What the same deployer gives to other clusters, or may. It is not judged, but it may read the

@@ -1,6 +1,6 @@
 //! What a [marker](crate::yaml::marker) in a release stands for.
 
-use crate::yaml::marker::{CLOSING, HELMFILE, PLUGIN, TERRAFORM};
+use crate::yaml::marker::{CLOSING, HELMFILE, PLUGIN, SCRIPT, TERRAFORM};
 pub use crate::yaml::marker::{first_in, named as marker};
 
 /// The marker for an encrypted value of the object `Kind/name`. No variable has a dot in its name.
@@ -36,6 +36,9 @@ pub fn reason(name: &str) -> String {
         }
         HELMFILE => {
             "a secret, a variable or a command that helmfile would read: move that into plain values, or give what `helmfile template` makes under `manifests` in `deploy`"
+        }
+        SCRIPT => {
+            "a variable or a command of its script: give the variable under `vars` in `deploy`"
         }
         PLUGIN => "a placeholder that its plugin fills in: write the value itself",
         variable => &format!(

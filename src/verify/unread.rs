@@ -10,8 +10,9 @@ use super::rendered_app::RenderedApp;
 use crate::config::repository::Repository;
 use crate::diagnostic::{Doubt, File, Origin};
 use crate::release::apps::ClusterApps;
+use crate::release::readers::NODE_COMMAND;
 use crate::release::readers::references::References;
-use crate::release::{ChartRef, Deployed, Release};
+use crate::release::{ChartRef, Deployed, Deployer, Release};
 use crate::source;
 use crate::workload::UnseenPods;
 
@@ -54,6 +55,9 @@ impl Unread {
         };
         for app in cluster.apps.iter().filter(|app| !has_objects.contains(&app.name)) {
             for deployed in &app.releases {
+                if deployed.object.kind == NODE_COMMAND {
+                    unread.add_pools("it", &app.name, deployed);
+                }
                 for path in files_of(repository, &references, deployed) {
                     if let Ok(file) = repository.source.read(&path, Origin::Data) {
                         unread.add_file(&file, &app.name, deployed);
@@ -126,6 +130,7 @@ fn files_of<'a>(
 ) -> Vec<String> {
     match (&deployed.content, &deployed.manifest) {
         (Err(_), Some(object)) => references.followed(&references.in_object(object)).files,
+        (Err(_), None) if deployed.deployer == Deployer::Helm => deployed.files_read.clone(),
         (Ok(Release::Helm(release)), _) => match &release.chart {
             ChartRef::Local(chart) => {
                 let templates = source::join(chart, "templates");

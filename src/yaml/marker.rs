@@ -15,6 +15,9 @@ pub const HELMFILE: &str = "helmfile";
 /// The same for a placeholder that a plugin of Argo CD's fills in.
 pub const PLUGIN: &str = "plugin";
 
+/// The same for what a script takes from its environment, its arguments or a command.
+pub const SCRIPT: &str = "script";
+
 pub fn named(name: &str) -> String {
     format!("{OPENING}{name}{CLOSING}")
 }

@@ -22,7 +22,10 @@ pub enum Deploy {
         root: Option<Located<String>>,
         substitute: BTreeMap<String, String>,
     },
-    Terraform(TerraformRoot),
+    Terraform {
+        root: TerraformRoot,
+        cluster: Option<Located<String>>,
+    },
     Helmfile {
         path: Located<String>,
         environment: Option<String>,
@@ -32,13 +35,18 @@ pub enum Deploy {
         values: Vec<Located<String>>,
         namespace: Option<String>,
     },
+    Script {
+        path: Located<String>,
+        only: Vec<Located<String>>,
+        variables: BTreeMap<String, String>,
+    },
     Manifests {
         path: Located<String>,
     },
 }
 
-/// Where a deployment starts: one of `argocd`, `flux`, `terraform`, `helmfile`, `helm` and `manifests`.
-/// Paths may use `{cluster}`.
+/// Where a deployment starts: one of `argocd`, `flux`, `terraform`, `helmfile`, `helm`, `script` and
+/// `manifests`. Paths may use `{cluster}`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[schemars(rename = "Deploy")]
@@ -62,10 +70,12 @@ struct DeployKeys {
     terraform: Option<Located<String>>,
     /// `.tfvars` files, which count in order after the automatic ones.
     var_files: Option<OneOrMany<Located<String>>>,
-    /// Values of Terraform's variables, which count last.
+    /// Values of Terraform's variables or of a script's, which count last.
     vars: Option<BTreeMap<String, Node>>,
     /// The value of `terraform.workspace`.
     workspace: Option<String>,
+    /// This cluster's Terraform address, where the module's providers are for several.
+    cluster: Option<Located<String>>,
 
     /// A helmfile or a folder of them, which is read as text.
     helmfile: Option<Located<String>>,
@@ -76,6 +86,11 @@ struct DeployKeys {
     helm: Option<Located<String>>,
     /// The namespace of those releases. It may use `{app}`.
     namespace: Option<String>,
+
+    /// A shell script, a Makefile or a GitHub workflow that runs Helm or kubectl, which is read as text.
+    script: Option<Located<String>>,
+    /// The targets of that Makefile, or the jobs of that workflow, that are for this cluster.
+    only: Option<OneOrMany<Located<String>>>,
 
     /// Files, folders or kustomizations, made by any tool. Each match of `{app}` is one release.
     manifests: Option<Located<String>>,
@@ -101,7 +116,8 @@ impl Deploy {
         match self {
             Self::ArgoCd { path, .. }
             | Self::Flux { path, .. }
-            | Self::Terraform(TerraformRoot { path, .. })
+            | Self::Terraform { root: TerraformRoot { path, .. }, .. }
+            | Self::Script { path, .. }
             | Self::Helmfile { path, .. }
             | Self::Helm { chart: path, .. }
             | Self::Manifests { path } => path,
@@ -122,12 +138,21 @@ impl TryFrom<DeployKeys> for Deploy {
             let substitute = keys.substitute.take().unwrap_or_default();
             Self::Flux { path, root: keys.root.take(), substitute }
         } else if let Some(path) = keys.terraform.take() {
-            Self::Terraform(TerraformRoot {
+            let root = TerraformRoot {
                 path,
                 var_files: list(keys.var_files.take()),
                 vars: keys.vars.take().unwrap_or_default(),
                 workspace: keys.workspace.take(),
-            })
+            };
+            Self::Terraform { root, cluster: keys.cluster.take() }
+        } else if let Some(path) = keys.script.take() {
+            let mut variables = BTreeMap::new();
+            for (name, value) in keys.vars.take().unwrap_or_default() {
+                let text =
+                    value.text().ok_or(format!("a script's variable `{name}` must be text"))?;
+                variables.insert(name, text.to_owned());
+            }
+            Self::Script { path, only: list(keys.only.take()), variables }
         } else if let Some(path) = keys.helmfile.take() {
             Self::Helmfile { path, environment: keys.environment.take() }
         } else if let Some(chart) = keys.helm.take() {
@@ -142,11 +167,18 @@ impl TryFrom<DeployKeys> for Deploy {
 }
 
 const JUST_ONE: &str = "an entry of `deploy` has just one of `argocd`, `flux`, `terraform`, \
-                        `helmfile`, `helm` and `manifests`";
+                        `helmfile`, `helm`, `script` and `manifests`";
 
 impl DeployKeys {
     fn check_none_is_left(&self) -> Result<(), String> {
-        let starts = [&self.flux, &self.terraform, &self.helmfile, &self.helm, &self.manifests];
+        let starts = [
+            &self.flux,
+            &self.terraform,
+            &self.helmfile,
+            &self.helm,
+            &self.script,
+            &self.manifests,
+        ];
         if starts.iter().any(|start| start.is_some()) {
             return Err(JUST_ONE.into());
         }
@@ -157,7 +189,9 @@ impl DeployKeys {
             (self.root.is_some(), "root", "`flux`"),
             (self.substitute.is_some(), "substitute", "`flux`"),
             (self.var_files.is_some(), "varFiles", "`terraform`"),
-            (self.vars.is_some(), "vars", "`terraform`"),
+            (self.vars.is_some(), "vars", "`terraform` or `script`"),
+            (self.cluster.is_some(), "cluster", "`terraform`"),
+            (self.only.is_some(), "only", "`script`"),
             (self.workspace.is_some(), "workspace", "`terraform`"),
             (self.environment.is_some(), "environment", "`helmfile`"),
             (self.namespace.is_some(), "namespace", "`helm`"),

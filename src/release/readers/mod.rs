@@ -1,6 +1,7 @@
 //! Where releases are written down. Each file reads one deployer's format.
 
 mod argocd;
+mod charts;
 mod flux;
 mod further;
 pub mod glob;
@@ -36,6 +37,7 @@ use crate::yaml::Located;
 pub use argocd::{Starts, is_for_own_cluster, sources_of};
 pub use flux::instance;
 pub use helmfile::environments_of;
+pub use script::{NODE_COMMAND, parts_of};
 
 /// The kind of what stands for a `deploy` entry that gives no release.
 pub const EMPTY_ENTRY: &str = "Deploy";
@@ -137,6 +139,10 @@ pub fn deployment(
 pub fn follow(context: &Context, entries: &[Located<Deploy>]) -> Result<Deployment> {
     let mut deployment = Deployment::default();
 
+    // A script's releases give way to those of any other deployer, so scripts come last.
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_key(|entry| matches!(***entry, Deploy::Script { .. }));
+
     for entry in entries {
         let first = deployment.releases.len();
         let read = match &**entry {
@@ -146,22 +152,33 @@ pub fn follow(context: &Context, entries: &[Located<Deploy>]) -> Result<Deployme
             Deploy::Flux { path, root, substitute } => {
                 flux::read(context, path, root.as_ref(), substitute, &mut deployment)
             }
-            Deploy::Terraform(root) => terraform::read(context, root, &mut deployment),
+            Deploy::Terraform { root, cluster } => {
+                terraform::read(context, root, cluster.as_ref(), &mut deployment)
+            }
+            Deploy::Script { path, only, variables } => {
+                script::read(context, path, only, variables, &mut deployment)
+            }
             Deploy::Helmfile { path, environment } => {
                 helmfile::read(context, path, environment.as_deref(), &mut deployment)
             }
             Deploy::Helm { chart, values, namespace } => {
-                script::read(context, chart, values, namespace.as_deref(), &mut deployment)
+                charts::read(context, chart, values, namespace.as_deref(), &mut deployment)
             }
             Deploy::Manifests { path } => manifests::read(context, path, &mut deployment),
         };
         read.map_err(|faults| faults.or_at(entry.span()))?;
 
-        if deployment.releases[first..].iter().all(|release| release.is_only_context) {
+        // A script may well apply nothing but NodePools, or what an earlier entry has too.
+        let is_further_script = matches!(**entry, Deploy::Script { .. }) && first > 0;
+        if !is_further_script
+            && deployment.releases[first..].iter().all(|release| release.is_only_context)
+        {
             let nothing = gives_nothing(context, entry, &deployment.releases[first..]);
             deployment.releases.push(nothing);
         }
     }
+
+    argocd::read_bootstrapped(context, &mut deployment)?;
     Ok(deployment)
 }
 
@@ -170,9 +187,9 @@ fn gives_nothing(context: &Context, entry: &Located<Deploy>, seen: &[Deployed]) 
     let deployer = match &**entry {
         Deploy::ArgoCd { .. } => Deployer::ArgoCd,
         Deploy::Flux { .. } => Deployer::Flux,
-        Deploy::Terraform(_) => Deployer::Terraform,
+        Deploy::Terraform { .. } => Deployer::Terraform,
         Deploy::Helmfile { .. } => Deployer::Helmfile,
-        Deploy::Helm { .. } => Deployer::Helm,
+        Deploy::Helm { .. } | Deploy::Script { .. } => Deployer::Helm,
         Deploy::Manifests { .. } => Deployer::Manifests,
     };
     let path = Placeholders::of_cluster(context.cluster).fill(entry.path());

@@ -16,11 +16,13 @@ use crate::source;
 use crate::yaml::Node;
 
 /// Argo CD's name for the cluster that it runs in.
-const OWN_CLUSTER: &str = "in-cluster";
+pub const OWN_CLUSTER: &str = "in-cluster";
 
-pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
-    let of_flux: Vec<_> = proposal.clusters.values().flat_map(|cluster| &cluster.deploy).collect();
-    let mut roots = argocd_roots::find(context, survey, &of_flux);
+/// `bootstraps` are Terraform's entries, which may lead to Applications by themselves.
+pub fn propose(context: &Context, survey: &Survey, bootstraps: &[&Trial], proposal: &mut Proposal) {
+    let of_flux = proposal.clusters.values().flat_map(|cluster| &cluster.deploy);
+    let earlier: Vec<_> = of_flux.chain(bootstraps.iter().copied()).collect();
+    let mut roots = argocd_roots::find(context, survey, &earlier);
 
     for root in &mut roots {
         if let Some(fault) = root.trial.only_fault() {

@@ -1,5 +1,7 @@
 //! What a path says of the cluster that it is for.
 
+use std::collections::BTreeSet;
+
 use crate::source;
 
 /// Each folder in one of these is a cluster's.
@@ -110,7 +112,24 @@ pub fn as_name(text: &str) -> String {
 }
 
 pub fn has_stage(text: &str) -> bool {
-    words(text).any(|word| STAGES.iter().any(|stage| stage.contains(&word)))
+    !stages_in(text).is_empty()
+}
+
+/// Each by its first word in [`STAGES`].
+pub fn stages_in(text: &str) -> BTreeSet<&'static str> {
+    let named = STAGES.iter().filter(|stage| words(text).any(|word| stage.contains(&word)));
+    named.map(|stage| stage[0]).collect()
+}
+
+/// Whether it speaks of a cluster on a developer's own machine.
+pub fn is_local(text: &str) -> bool {
+    let is_storage = text.contains("local-path") || text.contains("local-dns");
+    !is_storage && words(text).any(|word| ["local", "kind", "minikube", "k3d"].contains(&word))
+}
+
+/// Such as `production` or `cluster`, which any text may have.
+pub fn is_one_plain_word(name: &str) -> bool {
+    words(name).count() == 1 && (has_stage(name) || name_in(name).is_none())
 }
 
 /// Whether all the words of one name are in the other, as with `production` and `eks-prod`.
@@ -133,6 +152,6 @@ pub fn may_be_the_same(one: &str, other: &str) -> bool {
     is_in(&one, &other) || is_in(&other, &one)
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }

@@ -1,23 +1,30 @@
 //! Works out a repository's clusters from what it holds.
 //!
 //! 1. [`survey`] every file once, and find the [`addresses`] that stand for this repository.
-//! 2. Find where [`flux`], [`argocd`] and [`helm`]file start. Each start gets a [`trial`].
-//! 3. Give the clusters their pools, and Terraform's releases ([`infrastructure`]).
+//! 2. Find where [`flux`], [`argocd`] and [`helmfile`] start. Each start gets a [`trial`].
+//! 3. Find the [`infrastructure`], and make its [`ties`] to those clusters by their [`clues`].
+//! 4. Add what [`scripts`] deploy.
 
 mod addresses;
 mod argocd;
 mod argocd_roots;
+mod clues;
+mod declared;
 mod flux;
-mod helm;
+mod helmfile;
 mod infrastructure;
 mod label;
+mod places;
 mod proposal;
+mod scripts;
 mod survey;
+mod ties;
 mod trial;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use infrastructure::Infrastructure;
 pub use proposal::{Cluster, Proposal};
 use survey::Survey;
 
@@ -62,15 +69,13 @@ fn with_sources(
     let context = &Context::new(&repository, renderer, "", &starts);
     let mut proposal = Proposal { sources, ..Proposal::default() };
 
+    let infrastructure = Infrastructure::find(context, survey, &mut proposal);
     flux::propose(context, survey, &mut proposal);
-    argocd::propose(context, survey, &mut proposal);
-    helm::add_helmfiles(context, survey, &mut proposal);
+    argocd::propose(context, survey, &Vec::from_iter(infrastructure.bootstraps()), &mut proposal);
+    helmfile::propose(context, survey, &mut proposal);
 
-    let terraform = infrastructure::terraform_places(context, survey);
-    let pools = infrastructure::find_pools(context, survey, &terraform, &mut proposal);
-    infrastructure::add_pools(pools, &mut proposal);
-    infrastructure::add_releases(context, terraform, &mut proposal);
-
-    helm::offer_scripts(survey, &mut proposal);
+    ties::add(&repository.source, infrastructure, &mut proposal);
+    scripts::add(context, survey, &mut proposal);
+    scripts::add_node_pools(context, survey, &mut proposal);
     proposal
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::clues::Clues;
+use super::declared::Declared;
 use super::label;
 use super::trial::Trial;
 use crate::diagnostic::{Finding, Rule};
@@ -24,6 +26,22 @@ pub struct Cluster {
     pub deploy: Vec<Trial>,
     pub pools_from: Vec<Node>,
     pub pools: usize,
+    pub platform: Option<String>,
+    pub has_node_pools: bool,
+    pub clues: Clues,
+}
+
+impl Cluster {
+    pub fn add(&mut self, declared: Declared) {
+        if let Some((entry, count)) = declared.pools {
+            self.pools_from.push(entry);
+            self.pools += count;
+        }
+        self.deploy.extend(declared.releases);
+        self.platform = self.platform.take().or(declared.platform);
+        self.has_node_pools |= declared.has_node_pools;
+        self.clues.extend(&declared.clues);
+    }
 }
 
 impl Proposal {
@@ -36,27 +54,25 @@ impl Proposal {
         self.clusters.entry(known.unwrap_or(plain)).or_default()
     }
 
-    /// The one cluster that any of `names` may mean.
-    pub fn meant_by(&self, names: &[String]) -> Option<String> {
-        if let Some(name) = names.iter().find(|name| self.clusters.contains_key(*name)) {
-            return Some(name.clone());
+    pub fn has_cluster(&self, name: &str) -> bool {
+        self.clusters.keys().any(|known| known.eq_ignore_ascii_case(&label::as_name(name)))
+    }
+
+    /// The one cluster that `name` may mean.
+    fn meant_by(&self, name: &str) -> Option<String> {
+        if self.clusters.contains_key(name) {
+            return Some(name.into());
         }
 
-        // One name may fit several clusters where another fits just one.
-        let only_one_like = |name: &String| {
-            let mut alike =
-                self.clusters.keys().filter(|known| label::may_be_the_same(name, known));
-            alike.next().filter(|_| alike.next().is_none())
-        };
-        let mut meant = names.iter().filter_map(only_one_like);
-        meant.next().filter(|first| meant.all(|other| other == *first)).cloned()
+        let mut alike = self.clusters.keys().filter(|known| label::may_be_the_same(name, known));
+        alike.next().filter(|_| alike.next().is_none()).cloned()
     }
 
     /// Leaves just the cluster that the user calls `name`, and offers the others' entries where that could
     /// be any.
     pub fn keep_only(&mut self, name: &str) {
         let only = self.clusters.keys().next().filter(|_| self.clusters.len() == 1).cloned();
-        let meant = only.or(self.meant_by(&[name.into()]));
+        let meant = only.or(self.meant_by(name));
         let mut all = std::mem::take(&mut self.clusters);
         if all.is_empty() {
             return;

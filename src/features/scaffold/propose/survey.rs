@@ -22,7 +22,7 @@ const ASIDE: &str = "archive archived archives attic backup deprecated disabled 
 #[derive(Default)]
 pub struct Survey {
     pub files: Vec<String>,
-    /// Those of Argo CD, Flux and eksctl, each with its file.
+    /// Those of Argo CD, Flux, eksctl and Karpenter, each with its file.
     pub objects: Vec<(String, Manifest)>,
     /// For each file or folder that a kustomization lists, the folders of those that do.
     listed_by: BTreeMap<String, BTreeSet<String>>,
@@ -30,7 +30,7 @@ pub struct Survey {
     /// Charts that make Applications.
     pub application_charts: BTreeSet<String>,
     pub helmfiles: Vec<String>,
-    /// Files that run `helm upgrade` or `helm install`.
+    /// Scripts, Makefiles and workflows that may deploy with Helm or kubectl.
     pub scripts: Vec<String>,
 }
 
@@ -59,9 +59,7 @@ impl Survey {
         let (folder, name) = (source::folder_of(path), source::name_of(path));
         let is_yaml = source::stem(name, &["yaml", "yml", "gotmpl"]).is_some();
         let is_script = source::stem(name, &["sh", "mk"]).is_some()
-            || ["makefile", "justfile", "taskfile"]
-                .iter()
-                .any(|word| name.to_lowercase().starts_with(word))
+            || name.to_lowercase().starts_with("makefile")
             || path.starts_with(".github/workflows/");
         if !is_yaml && !is_script && !FILE_NAMES.contains(&name) {
             return None;
@@ -72,9 +70,12 @@ impl Survey {
         let mut part = Self::default();
 
         if is_script {
-            let runs_helm =
-                file.text.contains("helm upgrade") || file.text.contains("helm install");
-            part.scripts.extend(runs_helm.then(|| path.into()));
+            let text = file.text.to_lowercase();
+            let deploys = (text.contains("helm") || text.contains("kubectl"))
+                && [" upgrade", " install", " apply", " create"]
+                    .iter()
+                    .any(|word| text.contains(word));
+            part.scripts.extend(deploys.then(|| path.into()));
         } else if FILE_NAMES.contains(&name) && !has_line("apiVersion: kustomize.toolkit") {
             part.add_kustomization(source, folder);
         } else if let Some(chart) = chart_of_template(source, path) {
@@ -186,7 +187,8 @@ fn visible_files(source: &Source, with_asides: bool) -> Vec<String> {
 }
 
 fn objects_in(file: &std::sync::Arc<File>) -> Vec<Manifest> {
-    const SIGNS: [&str; 6] = [
+    const SIGNS: [&str; 7] = [
+        "karpenter.sh/v1",
         "argoproj.io/v",
         "kustomize.toolkit.fluxcd.io/v",
         "source.toolkit.fluxcd.io/v",

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Findings;
+use crate::k8s::manifest::Manifest;
+use crate::pools::manifests;
 use crate::release::readers::{self, Context};
-use crate::release::{Deployed, Deployment, RenderError};
+use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
 use crate::yaml::{self, Dialect, Node};
 
+#[derive(Clone)]
 pub struct Trial {
     pub entry: Node,
     pub deployment: Deployment,
@@ -68,6 +71,65 @@ impl Trial {
 
     pub fn is_empty(&self) -> bool {
         self.releases().next().is_none()
+    }
+
+    /// It has a workload, a chart, pools or an Application, or a command that changes nodes.
+    pub fn is_of_use(&self) -> bool {
+        self.deployment.releases.iter().any(|release| match &release.content {
+            Ok(Release::Manifests(objects)) => {
+                !release.is_only_context || objects.iter().any(manifests::is_read)
+            }
+            Ok(Release::Helm(_)) => true,
+            Err(_) if release.deployer == Deployer::Helm => {
+                release.chart.is_some() || release.object.kind == readers::NODE_COMMAND
+            }
+            Err(_) => release.object.kind != "module",
+        })
+    }
+
+    /// Leaves the releases that none of `others` has.
+    pub fn drop_what_is_in(&mut self, others: &[Self]) {
+        let is_known = |own: &Deployed| {
+            let is_same = |other: &Deployed| {
+                other.object == own.object && other.span == own.span
+                    || own.release_name.is_some()
+                        && (&other.release_name, &other.namespace)
+                            == (&own.release_name, &own.namespace)
+            };
+            let is_read = |object: &Manifest| {
+                object
+                    .span
+                    .as_ref()
+                    .is_some_and(|span| others.iter().any(|other| other.has_read(&span.file.path)))
+            };
+
+            others.iter().flat_map(|other| &other.deployment.releases).any(is_same)
+                || own.manifest.as_ref().is_some_and(is_read)
+                || matches!(&own.content, Ok(Release::Manifests(objects)) if objects.iter().all(is_read))
+        };
+        self.deployment.releases.retain(|own| !is_known(own));
+    }
+
+    /// Takes in a further part of the same script, and its entry.
+    pub fn join(&mut self, more: Self) {
+        self.entry = more.entry;
+        self.deployment.extend(more.deployment);
+        self.read.extend(more.read);
+    }
+
+    /// Where its entry starts.
+    pub fn path(&self) -> &str {
+        self.entry.children().next().and_then(Node::text).unwrap_or_default()
+    }
+
+    /// The files and the charts of its own cluster's releases.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        let mut files = BTreeSet::new();
+        for release in &self.deployment.releases {
+            files.extend(release.files_read.iter().chain(&release.chart));
+            files.extend(release.span.iter().map(|span| &span.file.path));
+        }
+        files.into_iter()
     }
 
     pub fn has_read(&self, path: &str) -> bool {

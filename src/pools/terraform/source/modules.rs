@@ -26,19 +26,23 @@ pub struct Address<'a> {
     /// Without `git::`, a subfolder or a `?ref=`.
     pub package: &'a str,
     pub subfolder: &'a str,
+    /// What its `?ref=` names.
+    revision: &'a str,
 }
 
 impl<'a> Address<'a> {
     pub fn parse(address: &'a str) -> Self {
         let address = address.split_once("::").map_or(address, |(_, rest)| rest);
-        let address = address.split('?').next().unwrap_or_default();
+        let (address, query) = address.split_once('?').unwrap_or((address, ""));
+        let revision =
+            query.split('&').find_map(|part| part.strip_prefix("ref=")).unwrap_or_default();
 
         let host_start = address.find("://").map_or(0, |at| at + "://".len());
         let (package, subfolder) = match address[host_start..].find("//") {
             Some(at) => address.split_at(host_start + at),
             None => (address, ""),
         };
-        Self { package, subfolder: subfolder.trim_matches('/') }
+        Self { package, subfolder: subfolder.trim_matches('/'), revision }
     }
 
     /// Whether it is this module of the registry, or the git repository that is published as that.
@@ -53,8 +57,17 @@ impl<'a> Address<'a> {
             })
     }
 
+    /// A fork counts too, where it has kept the module's name and its numbers of versions.
     fn is_of_eks(&self) -> bool {
-        self.is("terraform-aws-modules", "eks", "aws")
+        let name = self.package.trim_end_matches(".git").rsplit('/').next();
+        let major = self
+            .revision
+            .strip_prefix('v')
+            .and_then(|version| version.split('.').next()?.parse().ok());
+        let is_fork = name == Some("terraform-aws-eks")
+            && major.is_some_and(|major: u8| (17..=21).contains(&major));
+
+        is_fork || self.is("terraform-aws-modules", "eks", "aws")
     }
 
     fn is_of_gke(&self) -> bool {

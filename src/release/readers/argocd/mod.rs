@@ -26,8 +26,8 @@ mod source;
 mod start;
 mod template;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use destination::is_for_own_cluster;
@@ -43,7 +43,7 @@ use super::{Context, endless};
 use crate::config::placeholders::Placeholders;
 use crate::config::topology::Destination;
 use crate::diagnostic::{Result, limits};
-use crate::release::{Deployment, RenderError};
+use crate::release::{Deployer, Deployment, RenderError};
 use crate::source::Inputs;
 use crate::source::Memo;
 use crate::yaml::Located;
@@ -93,6 +93,30 @@ pub fn read(
         start.own_releases(context, pattern, &walk.cluster, &walked.releases, objects.is_empty());
     walked.releases.extend(own);
 
+    deployment.extend(walked);
+    Ok(())
+}
+
+/// Follows the Applications that Terraform or a script gives to the cluster's own Argo CD, where no
+/// `argocd` entry has led to them.
+pub fn read_bootstrapped(context: &Context, deployment: &mut Deployment) -> Result<()> {
+    let mut objects = Vec::new();
+    for deployed in &deployment.releases {
+        if !matches!(deployed.deployer, Deployer::ArgoCd | Deployer::Flux)
+            && let Ok(release) = &deployed.content
+        {
+            objects.extend(Object::all_in(
+                &context.objects_in_group(release, GROUP).unwrap_or_default(),
+            ));
+        }
+    }
+    objects.retain(|object| !deployment.followed.contains(&object.kind_and_name));
+
+    let cluster = Cluster::new(&Destination::default(), context.cluster);
+    let mut walked = Walk { context, shared: context, cluster }.from(&objects)?;
+
+    let known: HashSet<_> = deployment.releases.iter().map(|release| &release.object).collect();
+    walked.releases.retain(|release| !known.contains(&release.object));
     deployment.extend(walked);
     Ok(())
 }

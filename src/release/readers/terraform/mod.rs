@@ -5,14 +5,17 @@ mod helm_release;
 use std::collections::BTreeSet;
 
 use super::{Context, Objects};
+use crate::config::placeholders::Placeholders;
 use crate::config::topology::TerraformRoot;
 use crate::diagnostic::{Doubt, File, Origin, Result};
 use crate::hcl::{Evaluator, Resource, Value};
 use crate::k8s::manifest::{self, Manifest};
+use crate::pools;
 use crate::pools::terraform::{self, Invocation};
 use crate::pools::unknown::{doubt_in, without_causes};
 use crate::release::{Deployed, Deployer, Deployment, RenderError, unknown};
-use crate::yaml::Node;
+use crate::yaml::{Located, Node};
+use std::sync::Arc;
 
 const OF_MANIFESTS: [&str; 2] = ["kubernetes_manifest", "kubectl_manifest"];
 
@@ -28,7 +31,14 @@ const WITH_PODS: [&str; 8] = [
     "stateful_set",
 ];
 
-pub fn read(context: &Context, root: &TerraformRoot, deployment: &mut Deployment) -> Result<()> {
+/// `cluster` is the address of this one, where the module has several.
+pub fn read(
+    context: &Context,
+    root: &TerraformRoot,
+    cluster: Option<&Located<String>>,
+    deployment: &mut Deployment,
+) -> Result<()> {
+    let cluster = cluster.map(|address| Placeholders::of_cluster(context.cluster).fill(address));
     let folder = context.existing_path(&root.path)?;
     let is_read = |resource_type: &str| {
         resource_type == "helm_release"
@@ -39,16 +49,31 @@ pub fn read(context: &Context, root: &TerraformRoot, deployment: &mut Deployment
     Invocation::of_entry(context.repository, root, context.cluster)?.evaluate(|evaluator| {
         let found = evaluator.search(&is_read, &terraform::may_hold_releases)?;
 
-        for resource in &found.resources {
+        let providers = Providers::of(evaluator, &found.resources);
+
+        for (resource, host) in found.resources.iter().zip(&providers.hosts) {
             let mut releases = if resource.resource_type == "helm_release" {
                 vec![helm_release::read(context, evaluator, resource, &folder)?]
             } else {
                 of_other_resource(context, evaluator, resource)?
             };
 
-            if let Some(doubt) =
-                resource.doubt.clone().or(doubt_of_cluster(resource, &found.resources))
+            if let (Some(cluster), Some(host)) = (&cluster, host)
+                && !pools::is_within(cluster, host)
+                && !pools::is_within(host, cluster)
             {
+                deployment.elsewhere.extend(releases.into_iter().map(Arc::new));
+                continue;
+            }
+
+            let of_cluster = match (&cluster, host) {
+                (Some(_), Some(_)) => None,
+                (Some(_), None) => {
+                    Some(Doubt::new("its provider does not tell which cluster it is for"))
+                }
+                (None, _) => providers.doubt_of(resource),
+            };
+            if let Some(doubt) = resource.doubt.clone().or(of_cluster) {
                 releases.truncate(1);
                 releases =
                     releases.iter().map(|first| first.failed(doubt.clone().into())).collect();
@@ -75,18 +100,42 @@ fn has_pods(resource_type: &str) -> bool {
     kind.is_some_and(|kind| WITH_PODS.contains(&kind.trim_end_matches("_v1")))
 }
 
-/// Two providers of one type are for two clusters, and the source does not tell which is this one.
-fn doubt_of_cluster(resource: &Resource, all: &[Resource]) -> Option<Doubt> {
-    fn provider_of(resource: &Resource) -> Option<&str> {
-        let (_, written) = resource.arguments.iter().find(|(name, _)| name == "provider")?;
-        Some(written.text()).filter(|provider| provider.contains('.'))
+/// What the providers of a root module's releases tell of their clusters.
+struct Providers<'a> {
+    resources: &'a [Resource],
+    /// For each resource, the module or the cluster that its provider talks to.
+    hosts: Vec<Option<String>>,
+    has_several_hosts: bool,
+}
+
+impl<'a> Providers<'a> {
+    fn of(evaluator: &Evaluator, resources: &'a [Resource]) -> Self {
+        let hosts: Vec<_> =
+            resources.iter().map(|resource| evaluator.host_of_provider(resource.id)).collect();
+        let has_several_hosts = BTreeSet::from_iter(hosts.iter().flatten()).len() > 1;
+        Self { resources, hosts, has_several_hosts }
     }
 
-    let own = provider_of(resource)?;
-    let of_its_type = all.iter().filter(|other| other.resource_type == resource.resource_type);
-    let providers: BTreeSet<_> = of_its_type.map(provider_of).collect();
-    (providers.len() > 1)
-        .then(|| Doubt::new(format!("its provider `{own}` may be for another cluster")))
+    /// For an entry that names no cluster. Two providers of one type are for two.
+    fn doubt_of(&self, resource: &Resource) -> Option<Doubt> {
+        fn alias_of(resource: &Resource) -> Option<&str> {
+            let (_, written) = resource.arguments.iter().find(|(name, _)| name == "provider")?;
+            Some(written.text()).filter(|provider| provider.contains('.'))
+        }
+
+        if self.has_several_hosts {
+            return Some(Doubt::new(
+                "its module deploys to several clusters: give this one's address under `cluster`",
+            ));
+        }
+
+        let own = alias_of(resource)?;
+        let mut of_its_type =
+            self.resources.iter().filter(|other| other.resource_type == resource.resource_type);
+        of_its_type
+            .any(|other| alias_of(other) != Some(own))
+            .then(|| Doubt::new(format!("its provider `{own}` may be for another cluster")))
+    }
 }
 
 fn of_other_resource(

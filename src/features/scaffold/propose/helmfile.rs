@@ -1,4 +1,4 @@
-//! What helmfile and scripts release.
+//! What helmfile releases.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::release::readers::{Context, environments_of};
 use crate::source;
 
 /// Beside Argo CD or Flux, a helmfile mostly serves to install them.
-pub fn add_helmfiles(context: &Context, survey: &Survey, proposal: &mut Proposal) {
+pub fn propose(context: &Context, survey: &Survey, proposal: &mut Proposal) {
     let has_other_deployer = !proposal.clusters.is_empty();
 
     let mut trials = Vec::<(Option<String>, &str, Trial)>::new();
@@ -74,32 +74,4 @@ fn outermost_first(survey: &Survey) -> Vec<&str> {
     });
     paths.dedup();
     paths
-}
-
-/// Only the script says which values it gives, so its charts are a choice.
-pub fn offer_scripts(survey: &Survey, proposal: &mut Proposal) {
-    let is_deployed = proposal.clusters.values().any(|cluster| !cluster.deploy.is_empty());
-    let Some(script) = survey.scripts.first().filter(|_| !is_deployed) else { return };
-
-    let charts = survey
-        .files
-        .iter()
-        .filter(|file| source::name_of(file) == "Chart.yaml")
-        .map(|file| source::folder_of(file));
-    let charts: Vec<_> = charts.collect();
-    let outermost = charts.iter().filter(|chart| {
-        !charts.iter().any(|other| other != *chart && source::is_within(other, chart))
-    });
-    let pattern_for = |chart: &&str| {
-        if chart.contains('/') {
-            source::join(source::folder_of(chart), "{app}")
-        } else {
-            chart.to_string()
-        }
-    };
-
-    for pattern in outermost.map(pattern_for).collect::<BTreeSet<_>>() {
-        let why = format!("`{script}` runs Helm, and `values` must list the files that it gives");
-        proposal.offer("deploy", &entry("helm", &pattern), &why);
-    }
 }

@@ -1,0 +1,140 @@
+//! What shows that two things in a repository are for one cluster.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::label;
+use super::trial::Trial;
+use crate::diagnostic::Origin;
+use crate::source::{self, MANIFEST_EXTENSIONS, Source};
+
+/// A shorter name of a cluster may be in any text by chance.
+const SHORTEST_NAME: usize = 6;
+
+/// What is known of a deployment, a root module, a script or a file.
+#[derive(Clone, Default)]
+pub struct Clues {
+    /// What its path calls it.
+    pub labels: Vec<String>,
+    /// What the cloud calls its cluster.
+    pub cloud_names: Vec<String>,
+    /// Where it starts.
+    pub paths: Vec<String>,
+    /// Those that the paths of its files have, such as `prod`.
+    stages: BTreeSet<&'static str>,
+    text: String,
+    words: HashSet<String>,
+}
+
+/// How much says that two things belong together. Each field counts before all later ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Evidence {
+    has_same_name: bool,
+    /// As Karpenter's values do, or a script's `aws eks update-kubeconfig`.
+    names_cloud_name: bool,
+    has_like_name: bool,
+    /// As the Terraform does that bootstraps a deployer.
+    pub names_path: bool,
+    has_same_stage: bool,
+    shared_steps: usize,
+}
+
+impl Clues {
+    pub fn add_file(&mut self, source: &Source, path: &str) {
+        self.stages.extend(label::stages_in(path));
+        if let Ok(file) = source.read(path, Origin::Data) {
+            self.add_text(&file.text);
+        }
+    }
+
+    pub fn add_text(&mut self, text: &str) {
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+        self.words.extend(words.map(str::to_owned));
+        self.text += text;
+    }
+
+    /// All that it has read, with the templates of its local charts.
+    pub fn add_trial(&mut self, source: &Source, trial: &Trial) {
+        for path in trial.files() {
+            if source.is_folder(path) {
+                let templates =
+                    source.files_under(&source::join(path, "templates"), MANIFEST_EXTENSIONS);
+                for template in templates.unwrap_or_default() {
+                    self.add_file(source, &template);
+                }
+                self.add_file(source, &source::join(path, "values.yaml"));
+            } else {
+                self.add_file(source, path);
+            }
+        }
+    }
+
+    pub fn extend(&mut self, more: &Self) {
+        self.labels.extend(more.labels.clone());
+        self.cloud_names.extend(more.cloud_names.clone());
+        self.paths.extend(more.paths.clone());
+    }
+
+    pub fn mentions(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> + Clone {
+        self.labels.iter().chain(&self.cloud_names)
+    }
+
+    /// Those of its first name that has any, or else of its files.
+    pub fn stages(&self) -> BTreeSet<&'static str> {
+        let mut of_names = self.names().map(|name| label::stages_in(name));
+        of_names.find(|stages| !stages.is_empty()).unwrap_or_else(|| self.stages.clone())
+    }
+
+    /// As `dev` and `prod` are.
+    pub fn is_of_other_stage_than(&self, other: &Self) -> bool {
+        let (own, others) = (self.stages(), other.stages());
+        !own.is_empty() && !others.is_empty() && own.is_disjoint(&others)
+    }
+
+    pub fn evidence_for(&self, other: &Self) -> Evidence {
+        let any_names = |are_so: fn(&str, &str) -> bool| {
+            self.names().any(|own| other.names().any(|name| are_so(own, name)))
+        };
+        let names_cloud_name = |one: &Self, other: &Self| {
+            let is_telling =
+                |name: &&String| name.len() >= SHORTEST_NAME && !label::is_one_plain_word(name);
+            other.cloud_names.iter().filter(is_telling).any(|name| one.words.contains(name))
+        };
+        let names_path = |one: &Self, other: &Self| {
+            other
+                .paths
+                .iter()
+                .any(|path| path.contains(['/', '.']) && path.len() > 1 && one.mentions(path))
+        };
+
+        Evidence {
+            has_same_name: any_names(|one, other| one == other),
+            names_cloud_name: names_cloud_name(self, other) || names_cloud_name(other, self),
+            has_like_name: any_names(label::may_be_the_same),
+            names_path: names_path(self, other) || names_path(other, self),
+            has_same_stage: self.stages().len() == 1 && self.stages() == other.stages(),
+            shared_steps: self.steps().intersection(&other.steps()).count(),
+        }
+    }
+
+    /// Those of its paths that may tell one cluster from another.
+    fn steps(&self) -> HashSet<String> {
+        self.paths.iter().flat_map(|path| path.split('/')).filter_map(label::name_in).collect()
+    }
+}
+
+impl Evidence {
+    pub fn is_any(self) -> bool {
+        self > Self::default()
+    }
+}
+
+/// The candidates with the most evidence, where that is any.
+pub fn best<T>(candidates: impl Iterator<Item = (T, Evidence)>) -> Vec<T> {
+    let all = Vec::from_iter(candidates);
+    let most = all.iter().map(|(_, evidence)| *evidence).max().filter(|most| most.is_any());
+    all.into_iter().filter(|(_, evidence)| Some(*evidence) == most).map(|(one, _)| one).collect()
+}

@@ -1,0 +1,80 @@
+//! What one root module or file of eksctl declares for one cluster.
+
+use super::clues::Clues;
+use super::places::Place;
+use super::survey::Survey;
+use super::trial::Trial;
+use crate::pools::Fragment;
+use crate::release::readers::Context;
+use crate::source;
+use crate::yaml::Node;
+
+pub struct Declared {
+    /// For `poolsFrom`, with the number of its pools.
+    pub pools: Option<(Node, usize)>,
+    pub releases: Option<Trial>,
+    /// The best first.
+    pub names: Vec<String>,
+    pub platform: Option<String>,
+    pub has_node_pools: bool,
+    pub clues: Clues,
+}
+
+impl Declared {
+    pub fn new(
+        context: &Context,
+        survey: &Survey,
+        place: &Place,
+        entry: Node,
+        fragments: &[&Fragment],
+    ) -> Self {
+        let cloud_name = fragments.iter().find_map(|fragment| fragment.cluster.name.clone());
+        let mut names = Vec::from_iter(place.label.iter().chain(&cloud_name).cloned());
+        if entry.get("cluster").is_some() {
+            names.reverse();
+        }
+
+        let mut clues = Clues::default();
+        clues.labels.extend(place.label.clone());
+        clues.cloud_names.extend(cloud_name);
+        clues.paths.push(place.var_file().map_or(place.path(), str::to_owned));
+
+        let folder = place.path();
+        let is_own =
+            |file: &&String| source::folder_of(file) == folder && !file.contains(".tfvars");
+        for file in survey.files.iter().filter(is_own).map(String::as_str).chain(place.var_file()) {
+            if place.is_terraform() && file.contains(".tf") {
+                clues.add_file(&context.repository.source, file);
+            }
+        }
+
+        let releases = place.is_terraform().then(|| Trial::of(context, entry.clone()));
+        let releases = releases.filter(|trial| trial.is_of_use());
+        let count =
+            fragments.iter().map(|fragment| fragment.topology.entries_at("pools").count()).sum();
+        let platform = fragments.iter().find_map(|fragment| fragment.topology.text_at("platform"));
+        let has_node_pools = fragments
+            .iter()
+            .filter_map(|one| one.pool())
+            .any(|(_, pool)| pool.get("requirements").is_some());
+        Self {
+            pools: Some((entry, count)),
+            releases,
+            names,
+            has_node_pools,
+            platform: platform.map(str::to_owned),
+            clues,
+        }
+    }
+
+    /// Whether it installs Argo CD or Flux.
+    pub fn installs_deployer(&self) -> bool {
+        let mut charts = self
+            .releases
+            .iter()
+            .flat_map(Trial::releases)
+            .filter_map(|release| release.chart.as_ref());
+        charts.any(|chart| chart.ends_with("argo-cd") || chart.contains("flux"))
+            || ["flux_bootstrap_git", "enable_argocd"].iter().any(|sign| self.clues.mentions(sign))
+    }
+}

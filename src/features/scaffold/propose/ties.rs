@@ -1,0 +1,204 @@
+//! Gives what Terraform and eksctl declare to the clusters that the deployers have shown.
+
+use std::collections::BTreeMap;
+
+use super::clues::{self, Clues, Evidence};
+use super::declared::Declared;
+use super::infrastructure::Infrastructure;
+use super::label;
+use super::proposal::{Cluster, Proposal, UNNAMED};
+use crate::source::{self, Source};
+
+/// For each platform, words of which Terraform for such a cluster has some.
+const SIGNS_OF_PLATFORMS: [(&str, &[&str]); 3] = [
+    ("eks", &["eks"]),
+    ("gke", &["gke", "google_container_cluster", "google_client_config"]),
+    ("aks", &["aks", "azurerm_kubernetes_cluster"]),
+];
+
+pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) {
+    // Pools whose cluster the repository only names are the best that it has.
+    if found.clusters.is_empty() {
+        let names_cluster = |one: &mut Declared| !one.clues.cloud_names.is_empty();
+        found.clusters = found.additions.extract_if(.., names_cluster).collect();
+    }
+
+    let has_deployer = !proposal.clusters.is_empty();
+    if !found.clusters.is_empty() || !found.additions.is_empty() {
+        for (name, cluster) in &mut proposal.clusters {
+            cluster.clues = clues_of(source, name, cluster);
+        }
+    }
+
+    let mut left = tie_to_deployers(found.clusters, proposal);
+    copy_for_each_bootstrap(&mut left, proposal);
+    for declared in left.extract_if(.., |one| has_deployer && one.releases.is_none()) {
+        offer(&declared, proposal);
+    }
+    add_as_clusters(left, proposal);
+
+    let has_clusters = !proposal.clusters.is_empty();
+    for addition in found.additions {
+        match cluster_for(&addition.clues, proposal, |cluster| {
+            has_sign_of(&addition.clues, cluster)
+        }) {
+            Some(name) => proposal.cluster(&name).add(addition),
+            None if !has_clusters && addition.releases.is_some() => {
+                let name = addition.names.first().map_or(UNNAMED, String::as_str).to_owned();
+                proposal.cluster(&name).add(addition);
+            }
+            None => offer(&addition, proposal),
+        }
+    }
+}
+
+/// The one cluster that something with these clues is for. Without any, it is the only one that has pools.
+pub fn cluster_for(
+    clues: &Clues,
+    proposal: &Proposal,
+    may_be: impl Fn(&Cluster) -> bool,
+) -> Option<String> {
+    let is_possible = |(name, cluster): &(&String, &Cluster)| {
+        let has_other_label = !clues.labels.is_empty()
+            && cluster.clues.labels.iter().any(|own| label::has_stage(own) || own != *name)
+            && !clues.labels.iter().any(|own| {
+                let mut names = cluster.clues.labels.iter().chain(&cluster.clues.cloud_names);
+                names.any(|name| label::may_be_the_same(own, name))
+            });
+        !has_other_label && !clues.is_of_other_stage_than(&cluster.clues) && may_be(cluster)
+    };
+    let possible = || proposal.clusters.iter().filter(is_possible);
+
+    let best =
+        clues::best(possible().map(|(name, cluster)| (name, clues.evidence_for(&cluster.clues))));
+    let mut with_pools =
+        proposal.clusters.iter().filter(|(_, cluster)| !cluster.pools_from.is_empty());
+    let only = with_pools.next().filter(|only| with_pools.next().is_none() && is_possible(only));
+
+    match best[..] {
+        [name] => Some(name.clone()),
+        _ => only.map(|(name, _)| name.clone()),
+    }
+}
+
+fn clues_of(source: &Source, name: &str, cluster: &Cluster) -> Clues {
+    let mut clues = Clues::default();
+    clues.labels.extend((!is_unnamed(name)).then(|| name.to_owned()));
+
+    for trial in &cluster.deploy {
+        let path = trial.path();
+        clues
+            .paths
+            .push(path.split_once('*').map_or(path, |(start, _)| source::folder_of(start)).into());
+        clues.add_trial(source, trial);
+    }
+    clues
+}
+
+fn is_unnamed(cluster: &str) -> bool {
+    [UNNAMED, super::argocd::OWN_CLUSTER].contains(&cluster)
+}
+
+/// A cluster and a declaration belong together where each is the other's one best. The others come back.
+fn tie_to_deployers(declared: Vec<Declared>, proposal: &mut Proposal) -> Vec<Declared> {
+    let clusters: Vec<_> =
+        proposal.clusters.iter().filter(|(name, _)| !label::is_local(name)).collect();
+    let evidence = |cluster: &Cluster, one: &Declared| match cluster
+        .clues
+        .is_of_other_stage_than(&one.clues)
+    {
+        true => Evidence::default(),
+        false => cluster.clues.evidence_for(&one.clues),
+    };
+
+    let mut ties = BTreeMap::new();
+    for (name, cluster) in &clusters {
+        let mut best = clues::best(declared.iter().map(|one| evidence(cluster, one)).enumerate());
+        if clusters.len() == 1 && best.is_empty() {
+            best.extend(0..declared.len());
+        }
+        if best.len() > 1 {
+            best.retain(|index| declared[*index].installs_deployer());
+        }
+
+        let [index] = best[..] else { continue };
+        let rivals = clusters.iter().map(|(name, other)| (name, evidence(other, &declared[index])));
+        if clusters.len() == 1 || clues::best(rivals) == [name] {
+            ties.insert(index, name.to_string());
+        }
+    }
+
+    let mut left = Vec::new();
+    for (index, one) in declared.into_iter().enumerate() {
+        match ties.get(&index) {
+            Some(name) => proposal.cluster(name).add(one),
+            None => left.push(one),
+        }
+    }
+    left
+}
+
+/// Where several clusters each install a deployer, and its one deployment is for no stage, each runs that.
+fn copy_for_each_bootstrap(left: &mut Vec<Declared>, proposal: &mut Proposal) {
+    let is_shared = |name: &String, cluster: &mut Cluster| {
+        is_unnamed(name) && cluster.pools_from.is_empty() && cluster.clues.stages().is_empty()
+    };
+    if proposal.clusters.len() > 1 || !left.iter().any(Declared::installs_deployer) {
+        return;
+    }
+    let Some((_, shared)) = proposal.clusters.extract_if(.., is_shared).next() else { return };
+
+    add_as_clusters(left.extract_if(.., |one| one.installs_deployer()).collect(), proposal);
+    for cluster in proposal.clusters.values_mut() {
+        cluster.deploy.splice(..0, shared.deploy.iter().cloned());
+    }
+}
+
+fn add_as_clusters(all: Vec<Declared>, proposal: &mut Proposal) {
+    let first_names: Vec<_> = all.iter().map(|one| one.names.first().cloned()).collect();
+    let folders: Vec<_> = all.iter().map(|one| one.clues.paths.concat()).collect();
+
+    for (one, first) in all.into_iter().zip(&first_names) {
+        // The steps of its path that not all of its namesakes have.
+        let namesakes = || folders.iter().zip(&first_names).filter(|(_, other)| *other == first);
+        let is_its_own =
+            |step: &&str| !namesakes().all(|(path, _)| path.split('/').any(|other| other == *step));
+        let path = one.clues.paths.concat();
+        let steps = Vec::from_iter(path.split('/').filter(is_its_own).filter_map(label::name_in));
+
+        let candidates = [
+            first.clone().filter(|_| namesakes().count() == 1),
+            Some(steps.join("-")),
+            one.names.last().cloned(),
+            Some(UNNAMED.into()),
+        ];
+        let is_free = |name: &String| !name.is_empty() && !proposal.has_cluster(name);
+        match candidates.into_iter().flatten().find(is_free) {
+            Some(name) => proposal.cluster(&name).add(one),
+            None => offer(&one, proposal),
+        }
+    }
+}
+
+/// A root module for another kind of cluster is not this one's, however near it is.
+fn has_sign_of(clues: &Clues, cluster: &Cluster) -> bool {
+    let has_any = |signs: &[&str]| signs.iter().any(|sign| clues.mentions(sign));
+    let is_own =
+        |platform: &str| cluster.platform.as_ref().is_none_or(|own| own.starts_with(platform));
+
+    let is_beside = cluster.clues.paths.iter().any(|own| {
+        clues.paths.iter().any(|path| source::folder_of(path) == source::folder_of(own))
+    });
+    is_beside
+        || SIGNS_OF_PLATFORMS.iter().any(|(platform, signs)| is_own(platform) && has_any(signs))
+        || cluster.platform.as_ref().is_none_or(|own| own == "kubernetes")
+}
+
+fn offer(declared: &Declared, proposal: &mut Proposal) {
+    if let Some((entry, _)) = &declared.pools {
+        proposal.offer("poolsFrom", entry, "nothing says which cluster has its pools");
+    }
+    if let Some(trial) = &declared.releases {
+        proposal.offer("deploy", &trial.entry, "nothing says which cluster has its releases");
+    }
+}
