@@ -30,9 +30,7 @@ impl Evaluator<'_> {
 
         Some(match name {
             "abspath" => arguments.text(0).and_then(|path| self.absolute_path(&path)),
-            "file" => {
-                file().map(|file| Value::from(file.text.as_str()).or_at(Some(&file.span(0..0))))
-            }
+            "file" => arguments.get(0).and_then(|path| self.file_at(path, scope)),
             "filebase64" => file().map(|file| STANDARD.encode(&file.text).into()),
             "fileexists" => path().map(|path| self.root.source.has_file(&path).into()),
             "fileset" => {
@@ -46,6 +44,11 @@ impl Evaluator<'_> {
                 .and_then(|text| self.template_text(&text, Some(arguments.get(1)?), scope)),
             _ => return None,
         })
+    }
+
+    pub(super) fn file_at(&self, path: &Value, scope: &Scope) -> Outcome<Value> {
+        let file = self.read(&self.path_of(path, scope)?)?;
+        Ok(Value::from(file.text.as_str()).or_at(Some(&file.span(0..0))))
     }
 
     pub(super) fn absolute_path(&self, path: &str) -> Outcome<Value> {
@@ -62,7 +65,7 @@ impl Evaluator<'_> {
         in_source(&self.root.top, &self.root.folder, path)
     }
 
-    fn path_of(&self, written: &Value, scope: &Scope) -> Outcome<String> {
+    pub(super) fn path_of(&self, written: &Value, scope: &Scope) -> Outcome<String> {
         let written = written.text()?;
         let path = self.in_source(&written);
 
@@ -86,7 +89,7 @@ impl Evaluator<'_> {
             .ok_or_else(missing)
     }
 
-    fn matching_files(&self, folder: &str, pattern: &str) -> Outcome<Value> {
+    pub(super) fn matching_files(&self, folder: &str, pattern: &str) -> Outcome<Value> {
         let pattern = source::normalize(pattern);
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
         let glob = glob.map_err(|_| Fault::invalid("the pattern is not valid"))?.compile_matcher();

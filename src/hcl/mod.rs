@@ -9,6 +9,7 @@
 //! number that Terraform makes into `"2"`.
 
 mod bodies;
+mod data_sources;
 mod evaluator;
 mod expression;
 mod fault;

@@ -82,15 +82,10 @@ impl Evaluator<'_> {
                 output if code.module.blocks.contains_key(&output) => self.value_at(&output, id),
                 _ => Err(Fault::Unknown(only_after_apply())),
             },
-            Content::Resource
-                if name == "rendered"
-                    && let Some(scope) = template_scope(&instance) =>
-            {
-                let template = self.argument(id, "template")?.unwrap_or_else(Value::null);
-                let variables = self.argument(id, "vars")?.filter(|vars| !vars.is_null());
-                self.template_text(&template.text()?, variables.as_ref(), scope)
-            }
             Content::Resource => {
+                if let Some(value) = self.data_source_attribute(id, name) {
+                    return value;
+                }
                 if name == "id" && is_namespace(&instance) {
                     let metadata = self.argument(id, "metadata")?.unwrap_or_else(Value::null);
                     let own = metadata
@@ -136,12 +131,6 @@ fn is_object(resource: &Instance) -> bool {
 /// Its `id` is its name.
 fn is_namespace(resource: &Instance) -> bool {
     type_of(resource).trim_end_matches("_v1") == "kubernetes_namespace"
-}
-
-/// The scope of a `template_file`, which configurations used before there was `templatefile`.
-fn template_scope(resource: &Instance) -> Option<&Scope> {
-    let (block, scope) = resource.declared.as_ref()?;
-    (block.labels.first()? == "template_file").then_some(scope)
 }
 
 fn type_of(resource: &Instance) -> &str {

@@ -50,7 +50,9 @@ impl DeployedPools {
                 .iter()
                 .map(|(app, doubt)| manifests::pool_in_doubt(&format!("of-{app}"), doubt.clone())),
         );
-        if unread.runs_karpenter && fragments.is_empty() {
+        if fragments.is_empty()
+            && (unread.runs_karpenter || is_prepared_for_karpenter(&plan.cluster))
+        {
             fragments.extend(node_pools_from_elsewhere(plan));
         }
         Self { fragments: pools::with_distinct_names(fragments, |_| None), is_whole }
@@ -141,6 +143,12 @@ impl DeployedPools {
         })
         .collect()
     }
+}
+
+/// The source of its pools speaks of Karpenter, as with a role or the tag by which that finds subnets.
+fn is_prepared_for_karpenter(cluster: &Cluster) -> bool {
+    let mut files = cluster.pools.values().filter_map(Located::span).map(|span| &span.file);
+    files.any(|file| file.origin == Origin::Data && file.text.contains("karpenter"))
 }
 
 /// Karpenter is installed for some NodePool. Pools that were read from a source don't say that there is

@@ -32,7 +32,7 @@ pub struct Unread {
     pub rules: BTreeMap<String, Doubt>,
     /// Each app that may have pools.
     pub pools: Vec<(String, Doubt)>,
-    /// Some release is of Karpenter's chart.
+    /// Some release installs Karpenter.
     pub runs_karpenter: bool,
     pub pods: UnseenPods,
 }
@@ -46,10 +46,9 @@ impl Unread {
             .filter_map(|app| app.name.as_ref())
             .collect();
 
-        let releases = cluster.apps.iter().flat_map(|app| &app.releases);
-        let mut charts = releases.filter_map(|release| release.chart.as_deref());
+        let mut releases = cluster.apps.iter().flat_map(|app| &app.releases);
         let mut unread = Self {
-            runs_karpenter: charts.any(|chart| chart.rsplit('/').next() == Some("karpenter")),
+            runs_karpenter: releases.any(installs_karpenter),
             pods: unseen_pods(cluster, rendered),
             ..Self::default()
         };
@@ -97,6 +96,17 @@ impl Unread {
             let doubt = Doubt::new(format!("`{app}` is not checked, and {place} may have pools"));
             self.pools.push((app.into(), doubt.or_at(&deployed.span)));
         }
+    }
+}
+
+/// By its chart, or as one add-on of a Terraform module that is not at hand.
+fn installs_karpenter(release: &Deployed) -> bool {
+    match (&release.chart, &release.span) {
+        (Some(chart), _) => source::name_of(chart) == "karpenter",
+        (None, Some(span)) => {
+            release.object.kind == "module" && span.file.text.contains("enable_karpenter")
+        }
+        (None, None) => false,
     }
 }
 

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::arguments::{Arguments, Function};
+use crate::hcl::data_sources::documents_in;
 use crate::hcl::fault::{Fault, Outcome};
 use crate::hcl::value::{Hint, Kind, Value};
 use crate::yaml::{self, Node};
@@ -19,7 +20,14 @@ pub fn function(name: &str) -> Option<Function> {
         "jsonencode" => |given| encode(given, to_json),
         "nonsensitive" => |given| given.get(0).cloned(),
         "sensitive" => |_| Err(Fault::Unknown("the value is marked as sensitive".into())),
-        "yamldecode" => |given| decode(given, yaml::parse_text),
+        "yamldecode" | "provider::kubernetes::manifest_decode" => {
+            |given| decode(given, yaml::parse_text)
+        }
+        "provider::kubernetes::manifest_decode_multi" => |given| {
+            let documents = documents_in(given.get(0)?)?;
+            let decoded = documents.chunks(1).map(|one| decode(Arguments(one), yaml::parse_text));
+            Ok(Value::tuple(decoded.collect::<Outcome<Vec<_>>>()?))
+        },
         "yamlencode" => |given| encode(given, to_yaml),
         _ => return None,
     })

@@ -29,6 +29,7 @@ use crate::diagnostic::words;
 use crate::diagnostic::{Findings, Result, invalid, limits};
 use crate::k8s::manifest::Manifest;
 use crate::placement::Plan;
+use crate::pools;
 use crate::release::Deployer;
 use crate::source;
 use crate::workload;
@@ -168,11 +169,9 @@ pub fn follow(context: &Context, entries: &[Located<Deploy>]) -> Result<Deployme
         };
         read.map_err(|faults| faults.or_at(entry.span()))?;
 
-        // A script may well apply nothing but NodePools, or what an earlier entry has too.
+        // A script may well apply only what an earlier entry has too.
         let is_further_script = matches!(**entry, Deploy::Script { .. }) && first > 0;
-        if !is_further_script
-            && deployment.releases[first..].iter().all(|release| release.is_only_context)
-        {
+        if !is_further_script && !deployment.releases[first..].iter().any(gives_something) {
             let nothing = gives_nothing(context, entry, &deployment.releases[first..]);
             deployment.releases.push(nothing);
         }
@@ -180,6 +179,22 @@ pub fn follow(context: &Context, entries: &[Located<Deploy>]) -> Result<Deployme
 
     argocd::read_bootstrapped(context, &mut deployment)?;
     Ok(deployment)
+}
+
+/// Terraform or a script may be there just to apply pools, or the first Application.
+pub fn gives_something(release: &Deployed) -> bool {
+    let is_start = |object: &Manifest| {
+        pools::manifests::is_read(object) || object.resource_type().group() == "argoproj.io"
+    };
+
+    match (&release.content, release.deployer) {
+        (Ok(Release::Manifests(objects)), Deployer::Terraform | Deployer::Manifests)
+            if release.is_only_context =>
+        {
+            objects.iter().any(is_start)
+        }
+        _ => !release.is_only_context,
+    }
 }
 
 /// What stands for an entry that leads to no release, so that it can't pass for a clean one.

@@ -8,6 +8,7 @@ mod application_sets;
 mod argocd;
 mod assignments;
 mod cache;
+mod chart_folders;
 mod charts;
 mod delivery;
 mod doubts;
@@ -26,6 +27,7 @@ mod start;
 mod strip;
 mod strip_random;
 mod terraform;
+mod ties;
 mod waivers;
 mod wiring;
 

@@ -1,46 +1,177 @@
-//! Charts that a script installs.
+//! Shell scripts, Makefiles and workflows that run Helm or kubectl.
 
 use super::*;
 
-fn scripted(values: &str) -> Repo {
-    fleet(&format!(
-        "deploy: [{{helm: 'charts/{{app}}', namespace: '{{app}}', values: [{values}]}}]\n"
-    ))
-    .with("charts/README.md", "")
-    .with(
-        "charts/shared/Chart.yaml",
-        "{apiVersion: v2, name: shared, version: 1.0.0, type: library}",
-    )
-    .with("values/all/app.yaml", on("b").to_string())
-    .with("values/c/app.yaml", on("c").to_string())
+fn scripted(path: &str, text: &str) -> Repo {
+    fleet(&format!("deploy: [{{script: {path}}}]\n"))
+        .with(path, text)
+        .with("values/b.yaml", on("b").to_string())
+        .with("values/any.yaml", "nodeSelector:\n  pool: ${POOL}\n")
+        .with("k8s/one.yaml", deployment_on("one", "b"))
+        .with("k8s/two.yaml", deployment_on("two", "c"))
+        .with("k8s/off/three.yaml", deployment_on("three", "c"))
+        .with("any/four.yaml", deployment_on("four", "${POOL}"))
+}
+
+const SCRIPT: &str = r#"#!/usr/bin/env bash
+set -euo pipefail
+ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+source "$ROOT/scripts/common.sh"
+STAGE="${1:-dev}"
+
+install plain
+install file -f "$ROOT/values/b.yaml"
+install set --set=nodeSelector.pool=c \
+  --wait --timeout 5m --values ../values/b.yaml
+
+flags=(--set-string "nodeSelector.pool=${POOL}")
+[[ -n "$POOL" ]] && flags+=(--set other=1)
+install array "${flags[@]}"
+
+for pool in e f; do
+  install "loop-$pool" --set-json "nodeSelector={\"pool\": \"$pool\"}"
+done
+
+if [ "$STAGE" = prod ]; then install never; else install otherwise; fi
+case $STAGE in
+  prod) install nor ;;
+  dev | test) install chosen ;;
+esac
+
+envsubst < "$ROOT/values/any.yaml" > "$TEMPORARY/values.yaml"
+install written -f "$TEMPORARY/values.yaml"
+install substituted -f <(sed 's|${POOL}|e|g' "$ROOT/values/any.yaml")
+helm install here "$ROOT/charts/app" -f - <<EOF
+nodeSelector:
+  pool: $POOL
+EOF
+
+cd "$ROOT"
+sed -i "s/'c'/'e'/" ./k8s/two.yaml
+kubectl apply -f k8s
+envsubst < any/four.yaml | kubectl -n apps apply -f -
+cat <<-'EOF' | sed -e "s/NAME/five/" | kubectl apply -f -
+	{apiVersion: v1, kind: Pod, metadata: {name: NAME}, spec: {nodeSelector: {pool: f}, containers: [{name: a}]}}
+	EOF
+"#;
+
+const COMMON: &str = r#"export POOL=d
+install() {
+  local name=$1
+  shift
+  helm upgrade --install "$name" "$ROOT/charts/app" "$@"
+}
+"#;
+
+#[test]
+fn a_script_gives_what_bash_would_make_helm_and_kubectl_install() {
+    needs!("helm");
+    let repo = scripted("scripts/up.sh", &SCRIPT.replace("$TEMPORARY", "/tmp"))
+        .with("scripts/common.sh", COMMON);
+
+    let expected = json!({
+        "plain": "a", "file": "b", "set": "c", "array": "d", "loop-e": "e", "loop-f": "f", "otherwise": "a",
+        "chosen": "a", "written": "d", "substituted": "e", "here": "d",
+        "one": "b", "two": "e", "four": "d", "five": "f",
+    });
+    assert_lands(&repo, expected.clone());
+
+    let saved_on_windows = repo.read("scripts/up.sh").replace('\n', "\r\n");
+    assert_lands(&repo.with("scripts/up.sh", format!("\u{feff}{saved_on_windows}")), expected);
 }
 
 #[test]
-fn each_chart_is_a_release_with_those_of_its_files_that_exist_in_order() {
-    needs!("helm");
-    let repo = scripted(
-        "'values/all/{app}.yaml', 'values/{cluster}/{app}.yaml', 'values/all/{app}-more.yaml'",
-    );
-
-    let run = assert_lands(&repo, json!({"app": "c"}));
-    assert_eq!(run.column("releases", "deployer"), json!(["helm"]));
-    assert_eq!(run.column("releases", "namespace"), json!(["app"]));
-
-    scripted("'vaules/{app}.yaml'")
-        .run("verify")
-        .exits(2)
-        .stderr_has("there is no folder `vaules`");
-}
-
-#[test]
-fn a_generated_file_arrives_only_where_it_is_listed() {
-    needs!("helm");
-    let placed = |values| {
-        let repo = with_apps(scripted(values), "{app: {profile: plain, pool: e}}");
-        repo.run("generate").ok();
-        repo
+fn a_makefile_and_a_workflow_give_the_parts_that_are_named() {
+    needs!("helm", "kustomize");
+    let makefile = "POOL ?= e\nHELM := helm\n\nweb: other\n\t@$(HELM) upgrade --install web charts/app \\\n\
+        \t  --set nodeSelector.pool=$(POOL)\n\nrest:\n\tcd k8s && for f in *.yaml; do kubectl apply -f $$f; done\n";
+    let workflow = "env: {POOL: f}\njobs:\n  web:\n    defaults: {run: {working-directory: charts}}\n    steps:\n\
+        \x20   - run: |\n        helm install web ./app --set nodeSelector.pool=${{ env.POOL }}\n\
+        \x20 rest: {steps: [{run: kustomize build built | kubectl apply -f -}]}\n";
+    let with = |entry: &str| {
+        scripted("Makefile", makefile)
+            .with("ci.yml", workflow)
+            .with("built/kustomization.yaml", "resources: [six.yaml]")
+            .with("built/six.yaml", deployment_on("six", "d"))
+            .with("topology/c.yaml", format!("{POOLS_A_TO_F}deploy: [{{{entry}}}]"))
     };
 
-    assert_lands(&placed("'generated/{cluster}/{app}/values.yaml'"), json!({"app": "e"}));
-    placed("").run("verify").exits(1).stdout_has("give Helm `-f generated/c/app/values.yaml` last");
+    assert_lands(&with("script: Makefile"), json!({"web": "e", "one": "b", "two": "c"}));
+    assert_lands(
+        &with("script: Makefile, only: web, vars: {POOL: '{cluster}'}"),
+        json!({"web": "c"}),
+    );
+    assert_lands(&with("script: ci.yml"), json!({"web": "f", "six": "d"}));
+    with("script: ci.yml, only: wbe").run("verify").exits(2).stderr_has("it has `rest`, `web`");
+
+    let repo = with("script: ci.yml, only: web, vars: {}");
+    repo.replace("ci.yml", "POOL: f", "POOL: nowhere");
+    repo.run("verify").exits(1).stdout_has("unschedulable").stdout_has("ci.yml:7");
+}
+
+#[test]
+fn what_a_script_does_not_tell_is_unchecked() {
+    needs!("helm");
+    let text = r#"
+helm upgrade -i tag charts/app --set image.tag=$(git rev-parse HEAD)
+helm upgrade -i selector charts/app --set nodeSelector.pool=$POOL
+helm upgrade -i flags charts/app $FLAGS
+helm upgrade -i file charts/app -f secrets.yaml
+helm upgrade -i alias example/app
+if curl -s example.org; then FILE=values/b.yaml; fi
+helm upgrade -i branch charts/app -f "$FILE"
+helm upgrade -i patched charts/app
+kubectl patch deployment patched -p '{"spec": {"template": {"spec": {"tolerations": []}}}}'
+helm upgrade -i tag charts/app --set nodeSelector.pool=b
+jq . k8s/one.yaml | kubectl apply -f -
+kubectl apply -f https://example.org/all.yaml
+helm upgrade -i reused charts/app --set nodeSelector.pool=e
+helm upgrade reused charts/app --reuse-values --set image.tag=2
+helm upgrade -i tried charts/app --dry-run
+"#;
+    let mut expected = json!({"tag": "a", "reused": "e"});
+    for name in [
+        "selector", "flags", "file", "alias", "branch", "patched", "up.sh:10", "up.sh:11",
+        "up.sh:12", "up.sh:13",
+    ] {
+        expected[name] = json!("unchecked");
+    }
+    let run = assert_lands(&scripted("up.sh", text), expected);
+    assert!(reason_of(&run, "selector").contains("under `vars`"));
+}
+
+#[test]
+fn a_command_that_changes_nodes_leaves_a_pod_without_a_pool_unchecked() {
+    let text =
+        "kubectl label nodes a pool=new\nsed s/'${POOL}'/new/ any/four.yaml | kubectl apply -f -\n";
+    assert_lands(&scripted("up.sh", text), json!({"four": "unchecked", "up.sh:1": "unchecked"}));
+}
+
+#[test]
+fn another_deployers_release_counts_before_a_scripts_and_its_applications_are_followed() {
+    needs!("helm");
+    let text = "helm install web charts/app -n apps --set nodeSelector.pool=nowhere\nkubectl apply -f more.yaml\n";
+    let repo = scripted("up.sh", text)
+        .with("argocd/all.yaml", stream(&[application("web", json!({}))]))
+        .with("more.yaml", stream(&[application("more", json!({}))]))
+        .with(
+            "topology/c.yaml",
+            format!("{POOLS_A_TO_F}deploy: [{{script: up.sh}}, {{argocd: argocd}}]"),
+        );
+
+    assert_lands(&repo, json!({"web": "a", "more": "a"}));
+}
+
+#[test]
+fn a_script_that_never_ends_is_refused_and_one_that_is_broken_is_unchecked() {
+    let doubling = "X=x\n".to_owned() + &"X=\"$X$X\"\n".repeat(60);
+    for text in [
+        doubling.as_str(),
+        "source up.sh\n",
+        &"(".repeat(500),
+        &format!("{}a{}", "$(".repeat(500), ")".repeat(500)),
+    ] {
+        let run = scripted("up.sh", text).run("verify --strict");
+        assert!(run.stderr.contains("past the limit") || run.stdout.contains("unchecked"), "{run}");
+    }
 }

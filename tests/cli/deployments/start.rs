@@ -34,7 +34,7 @@ fn init_proposes_the_root_application_and_this_repositorys_address() {
 
 /// Runs `init`, and gives each cluster's file.
 #[track_caller]
-fn proposed(repo: &Repo) -> Value {
+pub fn proposed(repo: &Repo) -> Value {
     let run = repo.json("init --offline").ok();
 
     let mut files = json!({});
@@ -44,7 +44,7 @@ fn proposed(repo: &Repo) -> Value {
     files
 }
 
-fn blank() -> Repo {
+pub fn blank() -> Repo {
     without_topogen(fleet(""))
 }
 
@@ -170,12 +170,6 @@ fn init_ties_terraforms_pools_to_its_releases_and_to_helmfiles_environments() {
         outcomes(&repo.json("verify --cluster prod").ok()),
         json!({"web": "a", "mail": "a"})
     );
-}
-
-#[test]
-fn init_offers_what_a_script_installs() {
-    let repo = blank().with("deploy.sh", "helm upgrade --install app charts/app");
-    repo.run("init").ok().stdout_has("{helm: \"charts/{app}\"}");
 }
 
 #[test]

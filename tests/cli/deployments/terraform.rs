@@ -123,3 +123,72 @@ fn a_template_file_is_rendered() {
     let repo = terraform(&text).with("infra/pool.tpl", "nodeSelector: {pool: ${pool}}");
     assert_lands(&repo, json!({"old": "c"}));
 }
+
+#[test]
+fn the_providers_own_workloads_are_judged() {
+    let typed = |kind: &str, name: &str, pod: &str| {
+        format!(
+            "resource \"kubernetes_{kind}\" \"{name}\" {{\nmetadata {{ name = \"{name}\" }}\nspec {{\nreplicas = \"2\"\n\
+             template {{\nspec {{\ncontainer {{\nname = \"a\"\nenv {{ value = data.external.x.id }}\n}}\n{pod}\n}}\n}}\n}}\n}}\n"
+        )
+    };
+    let affinity = "affinity {\nnode_affinity {\nrequired_during_scheduling_ignored_during_execution {\nnode_selector_term {\n\
+        match_expressions {\nkey = \"pool\"\noperator = \"In\"\nvalues = [\"b\", \"g\"]\n}\n}\n}\n}\n}\n";
+    let toleration = "toleration {\nkey = \"only\"\nvalue = true\n}";
+    let text = [
+        "data \"external\" \"x\" {}\n".into(),
+        typed("deployment", "selector", "node_selector = { pool = \"c\" }"),
+        typed("stateful_set_v1", "affinity", affinity),
+        typed("deployment_v1", "tolerant", &format!("{affinity}{toleration}")),
+        typed("deployment", "unknown", "node_selector = data.external.x.result"),
+    ];
+
+    let repo = terraform(&text.concat()).with(
+        "topology/c/g.yaml",
+        "pools: {g: {labels: {pool: g}, taints: ['only=true:NoSchedule']}}",
+    );
+    assert_lands(
+        &repo,
+        json!({"selector": "c", "affinity": "b", "tolerant": "b g", "unknown": "unchecked"}),
+    );
+}
+
+#[test]
+fn manifests_come_through_the_data_sources_that_read_files() {
+    let two = |name: &str, pool: &str| {
+        format!(
+            "# Two\n---\n{}\n---\n{}",
+            deployment_on(&format!("{name}-1"), pool),
+            deployment_on(&format!("{name}-2"), pool)
+        )
+    };
+    let text = r#"
+data "local_file" "it" { filename = "${path.module}/file.yaml" }
+data "kubectl_file_documents" "it" { content = data.local_file.it.content }
+data "kubectl_path_documents" "it" {
+  pattern = "../k8s/*.yaml"
+  vars    = { pool = "c" }
+}
+resource "kubectl_manifest" "file" {
+  for_each  = data.kubectl_file_documents.it.manifests
+  yaml_body = each.value
+}
+resource "kubectl_manifest" "path" {
+  count     = length(data.kubectl_path_documents.it.documents)
+  yaml_body = data.kubectl_path_documents.it.documents[count.index]
+}
+resource "kubernetes_manifest" "decoded" {
+  for_each = { for one in provider::kubernetes::manifest_decode_multi(file("more.yaml")) : one.metadata.name => one }
+  manifest = each.value
+}
+"#;
+    let repo = terraform(text)
+        .with("infra/file.yaml", two("file", "b"))
+        .with("k8s/a.yaml", two("path", "${pool}"))
+        .with("infra/more.yaml", two("more", "d"));
+
+    assert_lands(
+        &repo,
+        json!({"file-1": "b", "file-2": "b", "path-1": "c", "path-2": "c", "more-1": "d", "more-2": "d"}),
+    );
+}

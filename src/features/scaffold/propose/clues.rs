@@ -31,16 +31,29 @@ pub struct Evidence {
     has_same_name: bool,
     /// As Karpenter's values do, or a script's `aws eks update-kubeconfig`.
     names_cloud_name: bool,
-    has_like_name: bool,
+    like_names: usize,
     /// As the Terraform does that bootstraps a deployer.
-    pub names_path: bool,
+    names_path: bool,
     has_same_stage: bool,
     shared_steps: usize,
 }
 
 impl Clues {
+    pub fn of_file(source: &Source, path: &str) -> Self {
+        let mut clues = Self::default();
+        clues.labels.extend(label::of_path(path).map(|label| label.name));
+        clues.paths.push(path.into());
+        clues.add_file(source, path);
+        clues
+    }
+
     pub fn add_file(&mut self, source: &Source, path: &str) {
-        self.stages.extend(label::stages_in(path));
+        // An app may be called `load-test` in any cluster.
+        self.stages.extend(
+            label::stages_in(path)
+                .into_iter()
+                .filter(|stage| !["test", "integration"].contains(stage)),
+        );
         if let Ok(file) = source.read(path, Origin::Data) {
             self.add_text(&file.text);
         }
@@ -88,6 +101,33 @@ impl Clues {
         of_names.find(|stages| !stages.is_empty()).unwrap_or_else(|| self.stages.clone())
     }
 
+    /// Whether their names or their folders say that they are for two clusters.
+    pub fn is_of_other_cluster_than(&self, other: &Self) -> bool {
+        let differ = |own: &[String], others: &[String]| {
+            let is_alike =
+                |name: &String| other.names().any(|known| label::may_be_the_same(name, known));
+            !own.is_empty() && !others.is_empty() && !own.iter().any(is_alike)
+        };
+
+        // As `shop-live` and `shop-test` are.
+        let is_sibling = |step: &str| {
+            let has_word_of = |own: &String| {
+                label::words(own).any(|word| label::words(step).any(|it| it == word))
+            };
+            label::words(step).count() > 1
+                && other
+                    .labels
+                    .iter()
+                    .any(|own| has_word_of(own) && !label::may_be_the_same(own, step))
+        };
+        let mut folders = self.paths.iter().flat_map(|path| source::folder_of(path).split('/'));
+
+        differ(&self.labels, &other.labels)
+            || differ(&self.cloud_names, &other.cloud_names)
+            || folders.any(is_sibling)
+            || self.is_of_other_stage_than(other)
+    }
+
     /// As `dev` and `prod` are.
     pub fn is_of_other_stage_than(&self, other: &Self) -> bool {
         let (own, others) = (self.stages(), other.stages());
@@ -95,25 +135,22 @@ impl Clues {
     }
 
     pub fn evidence_for(&self, other: &Self) -> Evidence {
-        let any_names = |are_so: fn(&str, &str) -> bool| {
-            self.names().any(|own| other.names().any(|name| are_so(own, name)))
-        };
+        let pairs = || self.names().flat_map(|own| other.names().map(move |name| (own, name)));
         let names_cloud_name = |one: &Self, other: &Self| {
             let is_telling =
                 |name: &&String| name.len() >= SHORTEST_NAME && !label::is_one_plain_word(name);
             other.cloud_names.iter().filter(is_telling).any(|name| one.words.contains(name))
         };
         let names_path = |one: &Self, other: &Self| {
-            other
-                .paths
-                .iter()
-                .any(|path| path.contains(['/', '.']) && path.len() > 1 && one.mentions(path))
+            let as_path =
+                |path: &String| if path.contains('/') { path.clone() } else { format!("{path}/") };
+            other.paths.iter().any(|path| path.len() > 1 && one.mentions(&as_path(path)))
         };
 
         Evidence {
-            has_same_name: any_names(|one, other| one == other),
+            has_same_name: pairs().any(|(own, name)| own == name),
             names_cloud_name: names_cloud_name(self, other) || names_cloud_name(other, self),
-            has_like_name: any_names(label::may_be_the_same),
+            like_names: pairs().filter(|(own, name)| label::may_be_the_same(own, name)).count(),
             names_path: names_path(self, other) || names_path(other, self),
             has_same_stage: self.stages().len() == 1 && self.stages() == other.stages(),
             shared_steps: self.steps().intersection(&other.steps()).count(),

@@ -67,6 +67,12 @@ impl Declared {
         }
     }
 
+    /// That of the module which makes its cluster, in a root with several.
+    pub fn module_name(&self) -> Option<String> {
+        let address = self.pools.as_ref()?.0.text_at("cluster")?;
+        address.split('.').nth(1).map(str::to_owned)
+    }
+
     /// Whether it installs Argo CD or Flux.
     pub fn installs_deployer(&self) -> bool {
         let mut charts = self

@@ -45,7 +45,7 @@ impl Infrastructure {
                 proposal.offer("poolsFrom", &place.entry, &first_message(&faults));
                 Vec::new()
             });
-            found.add(context, survey, &place, &fragments);
+            found.add(context, survey, &place, &fragments, proposal);
         }
         found
     }
@@ -59,7 +59,14 @@ impl Infrastructure {
         })
     }
 
-    fn add(&mut self, context: &Context, survey: &Survey, place: &Place, fragments: &[Fragment]) {
+    fn add(
+        &mut self,
+        context: &Context,
+        survey: &Survey,
+        place: &Place,
+        fragments: &[Fragment],
+        proposal: &mut Proposal,
+    ) {
         let mut clusters = BTreeMap::<_, Vec<_>>::new();
         for fragment in fragments {
             clusters.entry(fragment.cluster.identity()).or_default().push(fragment);
@@ -69,13 +76,17 @@ impl Infrastructure {
         if clusters.is_empty() {
             let mut declared = Declared::new(context, survey, place, place.entry.clone(), &untied);
 
-            // NodePools count without `poolsFrom`, where `deploy` applies them.
-            let is_node_group =
-                |fragment: &&Fragment| fragment.resource.is_some() || fragment.doubt.is_some();
-            if declared.releases.is_some() && !untied.iter().any(is_node_group) {
+            // NodePools count without `poolsFrom`, since `deploy` applies them.
+            if !untied.iter().any(|fragment| fragment.resource.is_some()) {
                 declared.pools = None;
+                if untied.iter().any(|fragment| fragment.doubt.is_some()) {
+                    proposal.offer(
+                        "poolsFrom",
+                        &place.entry,
+                        "it may have pools, and it names no cluster",
+                    );
+                }
             }
-            declared.pools.take_if(|(_, count)| *count == 0);
             if declared.pools.is_some() || declared.releases.is_some() {
                 self.additions.push(declared);
             }

@@ -3,7 +3,7 @@
 //! 1. [`survey`] every file once, and find the [`addresses`] that stand for this repository.
 //! 2. Find where [`flux`], [`argocd`] and [`helmfile`] start. Each start gets a [`trial`].
 //! 3. Find the [`infrastructure`], and make its [`ties`] to those clusters by their [`clues`].
-//! 4. Add what [`scripts`] deploy.
+//! 4. Add what [`scripts`] deploy, and the [`node_pools`] that nothing does.
 
 mod addresses;
 mod argocd;
@@ -14,6 +14,7 @@ mod flux;
 mod helmfile;
 mod infrastructure;
 mod label;
+mod node_pools;
 mod places;
 mod proposal;
 mod scripts;
@@ -76,6 +77,6 @@ fn with_sources(
 
     ties::add(&repository.source, infrastructure, &mut proposal);
     scripts::add(context, survey, &mut proposal);
-    scripts::add_node_pools(context, survey, &mut proposal);
+    node_pools::add(&repository.source, survey, &mut proposal);
     proposal
 }

@@ -1,8 +1,9 @@
-//! What scripts deploy beside the deployers, and the NodePools that nothing in git applies.
+//! What scripts deploy beside the deployers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
+use regex_lite::Regex;
 
 use super::clues::Clues;
 use super::label;
@@ -12,7 +13,6 @@ use super::ties::cluster_for;
 use super::trial::{Trial, entry};
 use crate::diagnostic::Origin;
 use crate::release::readers::{Context, parts_of};
-use crate::source::Source;
 use crate::yaml::Node;
 
 /// A script, a target or a job with one of these words in its name is not how a cluster gets its pods.
@@ -47,31 +47,68 @@ pub fn add(context: &Context, survey: &Survey, proposal: &mut Proposal) {
         .sort_by_key(|candidate| std::cmp::Reverse(candidate.trial.deployment.releases.len()));
 
     let mut chosen = BTreeMap::<_, BTreeSet<_>>::new();
-    for Candidate { path, part, mut trial, clues } in candidates {
-        let name = match has_clusters {
-            true => cluster_for(&clues, proposal, |cluster| !cluster.pools_from.is_empty()),
-            false => Some(clues.labels.first().map_or(UNNAMED, String::as_str).into()),
+    let mut left = BTreeSet::new();
+    for Candidate { path, part, trial, clues } in candidates {
+        let names = match has_clusters {
+            true => clusters_for(&clues, proposal),
+            false => vec![clues.labels.first().map_or(UNNAMED, String::as_str).into()],
         };
-        let Some(name) = name else {
-            if chosen.insert((None, path), BTreeSet::new()).is_none() {
-                proposal.offer(
-                    "deploy",
-                    &entry("script", path),
-                    "nothing says which cluster it is run for",
-                );
-            }
-            continue;
-        };
+        left.extend(names.is_empty().then_some(path));
 
-        let cluster = proposal.cluster(&name);
-        trial.drop_what_is_in(&cluster.deploy);
-        if trial.is_of_use() {
-            cluster.clues.add_trial(source, &trial);
-            let parts = chosen.entry((Some(name), path)).or_default();
-            parts.extend(part);
-            add_or_join(cluster, trial, parts);
+        for name in names {
+            let (cluster, mut trial) = (proposal.cluster(&name), trial.clone());
+            trial.drop_what_is_in(&cluster.deploy);
+
+            if trial.is_of_use() {
+                cluster.clues.add_trial(source, &trial);
+                let parts = chosen.entry((name, path)).or_default();
+                parts.extend(part.clone());
+                add_or_join(cluster, trial, parts);
+            }
         }
     }
+
+    for path in left {
+        proposal.offer(
+            "deploy",
+            &entry("script", path),
+            "nothing says which cluster it is run for",
+        );
+    }
+}
+
+/// A script that is for no stage and no cluster of its own serves each stage's.
+fn clusters_for(clues: &Clues, proposal: &Proposal) -> Vec<String> {
+    let has_pools = |cluster: &Cluster| !cluster.pools_from.is_empty();
+    if let Some(name) = cluster_for(clues, proposal, has_pools) {
+        return vec![name];
+    }
+
+    let is_for_any =
+        clues.stages().is_empty() && clues.labels.is_empty() && clues.cloud_names.is_empty();
+    let stages: BTreeSet<_> = proposal.clusters.keys().map(|name| label::stages_in(name)).collect();
+    if !is_for_any
+        || stages.len() < proposal.clusters.len()
+        || stages.iter().any(BTreeSet::is_empty)
+    {
+        return Vec::new();
+    }
+    proposal
+        .clusters
+        .iter()
+        .filter(|(_, cluster)| has_pools(cluster))
+        .map(|(name, _)| name.clone())
+        .collect()
+}
+
+/// The clusters whose credentials a script gets, where it writes their names out.
+fn clusters_named_in(text: &str) -> Vec<String> {
+    let Ok(command) = Regex::new(
+        r#"(?m)(?:update-kubeconfig.* --name[ =]|clusters get-credentials )"?(\w[\w-]*)(?:["\s]|$)"#,
+    ) else {
+        return Vec::new();
+    };
+    command.captures_iter(text).map(|found| found[1].into()).collect()
 }
 
 /// A Makefile or a workflow has one entry, with all its parts that are for the cluster.
@@ -105,7 +142,7 @@ fn candidates_in<'a>(context: &Context, path: &'a str) -> Vec<Candidate<'a>> {
     });
 
     let mut candidates = Vec::new();
-    for (part, _) in parts {
+    for (part, text) in parts {
         let mut own = entry("script", path);
         if let Some(part) = &part {
             own.set(["only"], Node::from_iter([part.as_str().into()]));
@@ -113,8 +150,9 @@ fn candidates_in<'a>(context: &Context, path: &'a str) -> Vec<Candidate<'a>> {
 
         let trial = Trial::of(context, own);
         if trial.is_of_use() && !trial.files().any(|file| label::is_local(file)) {
-            let mut clues = clues_of_file(source, path);
+            let mut clues = Clues::of_file(source, path);
             clues.labels.splice(..0, part.clone().filter(|part| label::has_stage(part)));
+            clues.cloud_names = clusters_named_in(&text);
             clues.add_trial(source, &trial);
             candidates.push(Candidate { path, part, trial, clues });
         }
@@ -126,43 +164,4 @@ fn is_of_other_work(name: &str) -> bool {
     label::is_local(name)
         || label::words(name)
             .any(|word| OF_OTHER_WORK.split_whitespace().any(|other| other == word))
-}
-
-fn clues_of_file(source: &Source, path: &str) -> Clues {
-    let mut clues = Clues::default();
-    clues.labels.extend(label::of_path(path).map(|label| label.name));
-    clues.paths.push(path.into());
-    clues.add_file(source, path);
-    clues
-}
-
-/// Someone applies these by hand. They count for an EKS cluster that gets no other NodePool.
-pub fn add_node_pools(context: &Context, survey: &Survey, proposal: &mut Proposal) {
-    let source = &context.repository.source;
-    let mut files = BTreeMap::<_, usize>::new();
-    for (file, _) in survey.objects_of("karpenter.sh", &["NodePool", "Provisioner"]) {
-        *files.entry(file).or_default() += 1;
-    }
-
-    let trials = || proposal.clusters.values().flat_map(|cluster| &cluster.deploy);
-    files.retain(|file, _| !trials().any(|trial| trial.has_read(file)));
-
-    let has_none = |cluster: &Cluster| {
-        cluster.platform.as_deref() == Some("eks")
-            && !cluster.clues.mentions("karpenter.sh/v1")
-            && !cluster.has_node_pools
-    };
-    let mut by_cluster = BTreeMap::<_, Vec<_>>::new();
-    for (file, count) in files {
-        if let Some(name) = cluster_for(&clues_of_file(source, file), proposal, has_none) {
-            by_cluster.entry(name).or_default().push((file, count));
-        }
-    }
-
-    for (name, files) in by_cluster {
-        let cluster = proposal.cluster(&name);
-        let paths = files.iter().map(|(file, _)| Node::from(*file));
-        cluster.pools_from.push(Node::map([("manifests", paths.collect())]));
-        cluster.pools += files.iter().map(|(_, count)| count).sum::<usize>();
-    }
 }

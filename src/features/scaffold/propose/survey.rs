@@ -60,6 +60,7 @@ impl Survey {
         let is_yaml = source::stem(name, &["yaml", "yml", "gotmpl"]).is_some();
         let is_script = source::stem(name, &["sh", "mk"]).is_some()
             || name.to_lowercase().starts_with("makefile")
+            || !name.contains('.') && starts_shell(source, path)
             || path.starts_with(".github/workflows/");
         if !is_yaml && !is_script && !FILE_NAMES.contains(&name) {
             return None;
@@ -184,6 +185,12 @@ fn visible_files(source: &Source, with_asides: bool) -> Vec<String> {
     }
     files.sort();
     files
+}
+
+fn starts_shell(source: &Source, path: &str) -> bool {
+    let head = source.head(path, 32).unwrap_or_default();
+    let line = head.split(|byte| *byte == b'\n').next().unwrap_or_default().trim_ascii_end();
+    line.starts_with(b"#!") && line.ends_with(b"sh")
 }
 
 fn objects_in(file: &std::sync::Arc<File>) -> Vec<Manifest> {

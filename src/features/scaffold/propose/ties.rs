@@ -1,6 +1,6 @@
 //! Gives what Terraform and eksctl declare to the clusters that the deployers have shown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::clues::{self, Clues, Evidence};
 use super::declared::Declared;
@@ -23,6 +23,9 @@ pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) 
         found.clusters = found.additions.extract_if(.., names_cluster).collect();
     }
 
+    let of_eksctl = further_node_groups(&mut found.clusters);
+    found.additions.extend(of_eksctl);
+
     let has_deployer = !proposal.clusters.is_empty();
     if !found.clusters.is_empty() || !found.additions.is_empty() {
         for (name, cluster) in &mut proposal.clusters {
@@ -31,7 +34,7 @@ pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) 
     }
 
     let mut left = tie_to_deployers(found.clusters, proposal);
-    copy_for_each_bootstrap(&mut left, proposal);
+    copy_for_each_cluster(&mut left, proposal);
     for declared in left.extract_if(.., |one| has_deployer && one.releases.is_none()) {
         offer(&declared, proposal);
     }
@@ -58,27 +61,31 @@ pub fn cluster_for(
     proposal: &Proposal,
     may_be: impl Fn(&Cluster) -> bool,
 ) -> Option<String> {
-    let is_possible = |(name, cluster): &(&String, &Cluster)| {
-        let has_other_label = !clues.labels.is_empty()
-            && cluster.clues.labels.iter().any(|own| label::has_stage(own) || own != *name)
-            && !clues.labels.iter().any(|own| {
-                let mut names = cluster.clues.labels.iter().chain(&cluster.clues.cloud_names);
-                names.any(|name| label::may_be_the_same(own, name))
-            });
-        !has_other_label && !clues.is_of_other_stage_than(&cluster.clues) && may_be(cluster)
-    };
-    let possible = || proposal.clusters.iter().filter(is_possible);
+    let is_possible =
+        |cluster: &Cluster| !clues.is_of_other_cluster_than(&cluster.clues) && may_be(cluster);
 
+    let possible = proposal.clusters.iter().filter(|(_, cluster)| is_possible(cluster));
     let best =
-        clues::best(possible().map(|(name, cluster)| (name, clues.evidence_for(&cluster.clues))));
+        clues::best(possible.map(|(name, cluster)| (name, clues.evidence_for(&cluster.clues))));
+    if let [name] = best[..] {
+        return Some(name.clone());
+    }
+
     let mut with_pools =
         proposal.clusters.iter().filter(|(_, cluster)| !cluster.pools_from.is_empty());
-    let only = with_pools.next().filter(|only| with_pools.next().is_none() && is_possible(only));
+    let only = with_pools.next().filter(|_| with_pools.next().is_none());
+    only.filter(|(_, cluster)| is_possible(cluster)).map(|(name, _)| name.clone())
+}
 
-    match best[..] {
-        [name] => Some(name.clone()),
-        _ => only.map(|(name, _)| name.clone()),
-    }
+/// Takes out each file of eksctl for a cluster that Terraform or an earlier file declares.
+fn further_node_groups(clusters: &mut Vec<Declared>) -> Vec<Declared> {
+    let mut names = HashSet::new();
+    let is_further = |one: &mut Declared| {
+        let is_known =
+            one.clues.cloud_names.first().is_some_and(|name| !names.insert(name.clone()));
+        is_known && one.pools.as_ref().is_some_and(|(entry, _)| entry.get("eksctl").is_some())
+    };
+    clusters.extract_if(.., is_further).collect()
 }
 
 fn clues_of(source: &Source, name: &str, cluster: &Cluster) -> Clues {
@@ -138,17 +145,23 @@ fn tie_to_deployers(declared: Vec<Declared>, proposal: &mut Proposal) -> Vec<Dec
     left
 }
 
-/// Where several clusters each install a deployer, and its one deployment is for no stage, each runs that.
-fn copy_for_each_bootstrap(left: &mut Vec<Declared>, proposal: &mut Proposal) {
+/// The only deployment, where that is for no stage, runs in each cluster that installs a deployer. Where
+/// none does, it runs in each stage's.
+fn copy_for_each_cluster(left: &mut Vec<Declared>, proposal: &mut Proposal) {
+    let has_bootstraps = left.iter().any(Declared::installs_deployer);
+    let runs_it = |one: &Declared| match has_bootstraps {
+        true => one.installs_deployer(),
+        false => one.clues.labels.iter().any(|name| label::has_stage(name)),
+    };
     let is_shared = |name: &String, cluster: &mut Cluster| {
         is_unnamed(name) && cluster.pools_from.is_empty() && cluster.clues.stages().is_empty()
     };
-    if proposal.clusters.len() > 1 || !left.iter().any(Declared::installs_deployer) {
+    if proposal.clusters.len() > 1 || !left.iter().any(runs_it) {
         return;
     }
     let Some((_, shared)) = proposal.clusters.extract_if(.., is_shared).next() else { return };
 
-    add_as_clusters(left.extract_if(.., |one| one.installs_deployer()).collect(), proposal);
+    add_as_clusters(left.extract_if(.., |one| runs_it(one)).collect(), proposal);
     for cluster in proposal.clusters.values_mut() {
         cluster.deploy.splice(..0, shared.deploy.iter().cloned());
     }
@@ -170,6 +183,7 @@ fn add_as_clusters(all: Vec<Declared>, proposal: &mut Proposal) {
             first.clone().filter(|_| namesakes().count() == 1),
             Some(steps.join("-")),
             one.names.last().cloned(),
+            one.module_name(),
             Some(UNNAMED.into()),
         ];
         let is_free = |name: &String| !name.is_empty() && !proposal.has_cluster(name);
@@ -190,6 +204,7 @@ fn has_sign_of(clues: &Clues, cluster: &Cluster) -> bool {
         clues.paths.iter().any(|path| source::folder_of(path) == source::folder_of(own))
     });
     is_beside
+        || clues.cloud_names.iter().any(|name| cluster.clues.cloud_names.contains(name))
         || SIGNS_OF_PLATFORMS.iter().any(|(platform, signs)| is_own(platform) && has_any(signs))
         || cluster.platform.as_ref().is_none_or(|own| own == "kubernetes")
 }

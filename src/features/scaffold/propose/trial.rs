@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Findings;
 use crate::k8s::manifest::Manifest;
-use crate::pools::manifests;
 use crate::release::readers::{self, Context};
 use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
 use crate::yaml::{self, Dialect, Node};
@@ -76,10 +75,7 @@ impl Trial {
     /// It has a workload, a chart, pools or an Application, or a command that changes nodes.
     pub fn is_of_use(&self) -> bool {
         self.deployment.releases.iter().any(|release| match &release.content {
-            Ok(Release::Manifests(objects)) => {
-                !release.is_only_context || objects.iter().any(manifests::is_read)
-            }
-            Ok(Release::Helm(_)) => true,
+            Ok(_) => readers::gives_something(release),
             Err(_) if release.deployer == Deployer::Helm => {
                 release.chart.is_some() || release.object.kind == readers::NODE_COMMAND
             }

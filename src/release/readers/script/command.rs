@@ -17,11 +17,13 @@ pub struct Command {
     pub span: Span,
     pub place: Place,
     pub input: Option<Input>,
-    /// Those of its words that name a file which an earlier command wrote.
-    pub written: HashMap<String, Rc<Command>>,
+    pub written: Rc<Written>,
     /// Only `envsubst` has them.
     pub variables: HashMap<String, String>,
 }
+
+/// The command that last wrote each file, by [`Place::key_of`] the file.
+pub type Written = HashMap<String, Rc<Command>>;
 
 #[derive(Clone)]
 pub enum Input {
@@ -62,6 +64,11 @@ impl Place {
         paths.find(|path| source.stays_within(&self.top, path) && source.exists(path))
     }
 
+    /// The same for each spelling of a file in the repository.
+    pub fn key_of(&self, source: &Source, word: &str) -> String {
+        self.find(source, word).unwrap_or_else(|| word.into())
+    }
+
     pub fn absolute(&self, path: &str) -> String {
         let from_top = source::path_between(&self.top, path);
         if from_top == "." { TOP.into() } else { source::join(TOP, &from_top) }
@@ -94,6 +101,10 @@ impl Command {
 
     pub fn value_of(&self, names: &[&str]) -> Option<&str> {
         self.arguments(names).value_of(names)
+    }
+
+    pub fn writer_of(&self, source: &Source, word: &str) -> Option<&Rc<Self>> {
+        self.written.get(&self.place.key_of(source, word))
     }
 
     /// The path that `word` names, which must be in the repository.

@@ -9,6 +9,7 @@ use crate::release::{
     unknown,
 };
 use crate::source;
+use crate::yaml;
 
 const WITH_VALUE: &str = "-n --namespace -f --values --set --set-string --set-json --set-literal --set-file \
     --version --repo --post-renderer --post-renderer-args --timeout --kube-context --kubeconfig --history-max \
@@ -120,7 +121,7 @@ impl Reader<'_> {
                 "--set-string" => vec![Assignment::of_strings(value)],
                 "--set-literal" => vec![Assignment::of_literal(path, text)],
                 "--set-file" => vec![Assignment::of_literal(path, &unknown_word())],
-                "--set-json" => match crate::yaml::parse_text(text) {
+                "--set-json" => match yaml::parse_text(text) {
                     Some(node) => Assignment::of_value(path, &node),
                     None => return Err(RenderError::unchecked("its `--set-json` can't be read")),
                 },

@@ -34,12 +34,15 @@ impl<'a> Inputs<'a> {
 
     /// What `command` gets when it reads the file `word`, which is `-` for its input.
     pub fn read(&self, command: &Command, word: &str) -> Outcome<Content> {
-        if let Some(writer) = command.written.get(word) {
+        let source = &self.context.repository.source;
+        if let Some(writer) = command.writer_of(source, word) {
             return self.output_of(writer);
         }
         if !matches!(word, "-" | "/dev/stdin") {
-            let source = &self.context.repository.source;
-            return Ok(Content::File(source.read_stream(&command.path(source, word)?)?));
+            return match command.path(source, word)? {
+                path if source.has_file(&path) => Ok(Content::File(source.read_stream(&path)?)),
+                path => Err(RenderError::unchecked(format!("`{path}` is no file"))),
+            };
         }
 
         match &command.input {

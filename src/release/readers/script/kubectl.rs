@@ -3,11 +3,13 @@
 use super::Reader;
 use super::command::{Arguments, Command, Input};
 use super::input::Inputs;
+use crate::config::repository::Repository;
 use crate::k8s::scheduling::Field;
 use crate::release::readers::Objects;
 use crate::release::{Deployed, Deployer, Release, RenderError, unknown};
 use crate::source::{self, MANIFEST_EXTENSIONS};
 use crate::workload::Identity;
+use crate::yaml::marker;
 
 const WITH_VALUE: [&str; 15] = [
     "-f",
@@ -131,7 +133,7 @@ impl Reader<'_> {
     fn add_patch(&mut self, command: &Command, arguments: &Arguments, target: &[&str]) {
         let patch = arguments.value_of(&["-p", "--patch"]);
         let is_harmless = patch.is_some_and(|text| {
-            !text.starts_with(crate::yaml::marker::OPENING)
+            !text.starts_with(marker::OPENING)
                 && !Field::ALL.iter().any(|field| text.contains(field.name()))
         });
         let name = target.last().map_or("", |word| source::name_of(word));
@@ -166,16 +168,12 @@ fn name_for(path: &str) -> String {
 }
 
 /// The files that a command, or one that feeds it, names. They tell whether it may apply pools.
-fn files_behind(
-    repository: &crate::config::repository::Repository,
-    command: &Command,
-    word: &str,
-) -> Vec<String> {
+fn files_behind(repository: &Repository, command: &Command, word: &str) -> Vec<String> {
     let mut files = Vec::new();
     let mut next = Some((command, vec![word]));
 
     while let Some((command, mut words)) = next.take() {
-        let mut earlier = words.iter().find_map(|word| command.written.get(*word));
+        let mut earlier = words.iter().find_map(|word| command.writer_of(&repository.source, word));
         match &command.input {
             Some(Input::File(word)) => words.push(word),
             Some(Input::Text(_)) => files.push(command.span.file.path.clone()),

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use tree_sitter::{Node, Parser};
 use wildmatch::WildMatch;
 
-use super::command::{Command, Input, Place, unknown_word};
+use super::command::{Command, Input, Place, Written, unknown_word};
 use super::pieces::{Folder, Piece, Start};
 use crate::diagnostic::{Origin, Result, Span, invalid, limits};
 use crate::release::unknown;
@@ -24,8 +24,7 @@ pub struct Shell<'a> {
     /// The entry's `vars`, which no assignment changes.
     pub(super) given: HashMap<String, String>,
     functions: BTreeMap<String, Piece>,
-    /// The command that last wrote each file, by the word that named it.
-    pub(super) written: HashMap<String, Rc<Command>>,
+    written: Rc<Written>,
     pub commands: Vec<Rc<Command>>,
     /// What speaks of Helm or kubectl, and is no valid shell.
     pub unparsed: Vec<Span>,
@@ -61,7 +60,7 @@ impl<'a> Shell<'a> {
             state: State { variables: BTreeMap::new(), arguments: Vec::new(), place },
             given,
             functions: BTreeMap::new(),
-            written: HashMap::new(),
+            written: Rc::default(),
             commands: Vec::new(),
             unparsed: Vec::new(),
             steps: 0,
@@ -340,7 +339,7 @@ impl<'a> Shell<'a> {
                 // What is added to a file makes it one that no single command wrote.
                 (_, Some(file)) if written.starts_with(">>") => {
                     let file = self.text(piece, file)?;
-                    self.written.remove(&file);
+                    self.set_writer(&file, None)?;
                 }
                 (_, Some(file)) if written.starts_with('>') => {
                     streams.output = Some(self.text(piece, file)?)
@@ -361,6 +360,11 @@ impl<'a> Shell<'a> {
 
         let mut words =
             self.words(piece, &[fields(node, "name"), fields(node, "argument")].concat())?;
+        // The parser loses a lone dash before a here-document.
+        if piece.text[node.end_byte()..].trim_start_matches(' ').starts_with("- <<") {
+            words.push("-".into());
+        }
+
         let prefixes = words.iter().take_while(|word| PREFIXES.contains(&word.as_str())).count();
         words.drain(..prefixes);
         if self.is_chosen_by_caller(piece, node) {
@@ -388,7 +392,7 @@ impl<'a> Shell<'a> {
             ("source" | ".", [path, ..]) => _ = self.run_file(path)?,
             ("bash" | "sh", [path, rest @ ..]) => self.run_other_script(path, rest)?,
             (path, rest) if path.ends_with(".sh") => self.run_other_script(path, rest)?,
-            _ => return Ok(Some(self.note(words, span_of(piece, node), streams))),
+            _ => return self.note(words, span_of(piece, node), streams).map(Some),
         }
         Ok(None)
     }
@@ -420,7 +424,7 @@ impl<'a> Shell<'a> {
 
         self.commands.retain(|command| !Rc::ptr_eq(command, inner));
         let streams = Streams { input: inner.input.clone().or(streams.input), ..streams };
-        Ok(Some(self.note(inner.words.clone(), inner.span.clone(), streams)))
+        self.note(inner.words.clone(), inner.span.clone(), streams).map(Some)
     }
 
     fn change_folder(&mut self, word: &str) {
@@ -444,15 +448,7 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn note(&mut self, words: Vec<String>, span: Span, streams: Streams) -> Rc<Command> {
-        let mut named: Vec<_> =
-            words.iter().map(|word| word.rsplit('=').next().unwrap_or(word)).collect();
-        if let Some(Input::File(path)) = &streams.input {
-            named.push(path);
-        }
-        let written = named.iter().filter_map(|word| self.written.get_key_value(*word));
-        let written = written.map(|(word, writer)| (word.clone(), Rc::clone(writer))).collect();
-
+    fn note(&mut self, words: Vec<String>, span: Span, streams: Streams) -> Result<Rc<Command>> {
         let mut variables = HashMap::new();
         if words[0] == "envsubst" {
             variables.extend(
@@ -465,12 +461,33 @@ impl<'a> Shell<'a> {
         let target =
             if edits_in_place || words[0] == "cp" { words.last().cloned() } else { streams.output };
 
-        let place = self.state.place.clone();
+        let (place, written) = (self.state.place.clone(), Rc::clone(&self.written));
         let command =
             Rc::new(Command { words, span, place, input: streams.input, written, variables });
-        self.written.extend(target.map(|word| (word, Rc::clone(&command))));
+        if let Some(word) = target.filter(|word| word != "/dev/null") {
+            self.set_writer(&word, Some(Rc::clone(&command)))?;
+        }
         self.commands.push(Rc::clone(&command));
-        command
+        Ok(command)
+    }
+
+    pub(super) fn set_writer(&mut self, word: &str, writer: Last) -> Result<()> {
+        self.spend(self.written.len())?;
+        let key = self.state.place.key_of(self.source, word);
+
+        match writer {
+            Some(writer) => Rc::make_mut(&mut self.written).insert(key, writer),
+            None => Rc::make_mut(&mut self.written).remove(&key),
+        };
+        Ok(())
+    }
+}
+
+/// Each command may hold the one before it, so dropping the last at once could overflow the stack.
+impl Drop for Shell<'_> {
+    fn drop(&mut self) {
+        self.written = Rc::default();
+        while self.commands.pop().is_some() {}
     }
 }
 

@@ -22,10 +22,8 @@ impl Shell<'_> {
                 *node
             };
             let written = text_of(piece, node);
-            let array = written
-                .trim_matches('"')
-                .strip_prefix("${")
-                .and_then(|rest| rest.strip_suffix("[@]}"));
+            let braced = written.trim_matches('"').strip_prefix("${");
+            let array = braced.and_then(|rest| Some(rest.split_once("[@]")?.0));
 
             if matches!(written.trim_matches('"'), "$@" | "${@}") {
                 words.extend(self.state.arguments.clone());
@@ -193,7 +191,7 @@ impl Shell<'_> {
 
         let temporary = format!("/tmp/{}", self.commands.len());
         if node.kind() == "process_substitution" {
-            self.written.insert(temporary.clone(), last);
+            self.set_writer(&temporary, Some(last))?;
             return Ok(temporary);
         }
         Ok(match last.program() {
@@ -226,7 +224,12 @@ impl Shell<'_> {
             ("!=" | "-ne", [left, right]) => Some(left != right),
             ("-z", [text]) => Some(text.is_empty()),
             ("-n", [text]) => Some(!text.is_empty()),
-            ("-f" | "-d" | "-e", [path]) => self.state.place.find(self.source, path).map(|_| true),
+            ("-e" | "-f" | "-d", [word]) => {
+                let path = self.state.place.find(self.source, word);
+                path.map(|path| {
+                    operator == "-e" || self.source.is_folder(&path) == (operator == "-d")
+                })
+            }
             _ => None,
         })
     }

@@ -1,6 +1,8 @@
-//! What a Terraform root module puts into a cluster: each [`helm_release`], and each manifest.
+//! What a Terraform root module puts into a cluster: each [`helm_release`], each manifest, and each
+//! [`typed`] workload.
 
 mod helm_release;
+mod typed;
 
 use std::collections::BTreeSet;
 
@@ -19,18 +21,6 @@ use std::sync::Arc;
 
 const OF_MANIFESTS: [&str; 2] = ["kubernetes_manifest", "kubectl_manifest"];
 
-/// The Kubernetes provider's own forms of what has pods, less `kubernetes_` and a version.
-const WITH_PODS: [&str; 8] = [
-    "cron_job",
-    "daemon_set",
-    "daemonset",
-    "deployment",
-    "job",
-    "pod",
-    "replication_controller",
-    "stateful_set",
-];
-
 /// `cluster` is the address of this one, where the module has several.
 pub fn read(
     context: &Context,
@@ -43,7 +33,7 @@ pub fn read(
     let is_read = |resource_type: &str| {
         resource_type == "helm_release"
             || OF_MANIFESTS.contains(&resource_type)
-            || has_pods(resource_type)
+            || typed::has_pods(resource_type)
     };
 
     Invocation::of_entry(context.repository, root, context.cluster)?.evaluate(|evaluator| {
@@ -93,11 +83,6 @@ pub fn read(
         }
         Ok(())
     })
-}
-
-fn has_pods(resource_type: &str) -> bool {
-    let kind = resource_type.strip_prefix("kubernetes_");
-    kind.is_some_and(|kind| WITH_PODS.contains(&kind.trim_end_matches("_v1")))
 }
 
 /// What the providers of a root module's releases tell of their clusters.
@@ -151,10 +136,17 @@ fn of_other_resource(
     let written = evaluator
         .argument(resource.id, "manifest")?
         .or(evaluator.argument(resource.id, "yaml_body")?);
-    let Some(written) = written else {
-        let cause = "its pods are in the Kubernetes provider's own syntax: write it as a \
-                     `kubernetes_manifest`, or waive it";
-        return Ok(vec![blank.failed(RenderError::unchecked(cause))]);
+    let objects = match &written {
+        Some(written) => objects_of(written),
+        None => {
+            let mut arguments = Node::empty_map().all_at(span.as_ref());
+            for name in ["metadata", "spec"] {
+                arguments.set([name], argument(evaluator, resource, name)?);
+            }
+            typed::manifest(resource_type, &arguments)
+                .map(|object| vec![object])
+                .map_err(RenderError::from)
+        }
     };
 
     let is_patch = |object: &Manifest| {
@@ -162,7 +154,7 @@ fn of_other_resource(
             object.dig("spec.template.spec").filter(|_| object.resource_type().is_built_in());
         template.is_some_and(|pod| pod.get("containers").is_none())
     };
-    Ok(match objects_of(&written) {
+    Ok(match objects {
         Ok(objects) if objects.iter().any(is_patch) => {
             vec![
                 blank
@@ -170,7 +162,9 @@ fn of_other_resource(
             ]
         }
         Ok(objects) => {
-            blank.files_read.extend(written.span.map(|span| span.file.path.clone()));
+            blank
+                .files_read
+                .extend(written.and_then(|value| value.span).map(|span| span.file.path.clone()));
             blank.is_only_context = !context.has_workload(&objects);
             Objects { objects, files_read: blank.files_read.clone(), ..Objects::default() }
                 .into_releases(&blank)

@@ -1,0 +1,48 @@
+//! The NodePools that nothing in git applies. Someone applies them by hand.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::clues::Clues;
+use super::proposal::{Cluster, Proposal};
+use super::survey::Survey;
+use super::ties::cluster_for;
+use super::trial;
+use crate::source::Source;
+use crate::yaml::Node;
+
+/// They count for an EKS cluster that gets no other NodePool.
+pub fn add(source: &Source, survey: &Survey, proposal: &mut Proposal) {
+    let mut names_by_file = BTreeMap::<_, Vec<_>>::new();
+    for (file, object) in survey.objects_of("karpenter.sh", &["NodePool", "Provisioner"]) {
+        names_by_file.entry(file).or_default().push(object.name());
+    }
+
+    let trials = || proposal.clusters.values().flat_map(|cluster| &cluster.deploy);
+    names_by_file.retain(|file, _| !trials().any(|trial| trial.has_read(file)));
+
+    let has_none = |cluster: &Cluster| {
+        cluster.platform.as_deref() == Some("eks")
+            && !cluster.clues.mentions("karpenter.sh/v1")
+            && !cluster.has_node_pools
+    };
+    let mut files_by_cluster = BTreeMap::<_, Vec<_>>::new();
+    for file in names_by_file.keys() {
+        if let Some(name) = cluster_for(&Clues::of_file(source, file), proposal, has_none) {
+            files_by_cluster.entry(name).or_default().push(*file);
+        }
+    }
+
+    for (name, files) in files_by_cluster {
+        let entry = Node::map([("manifests", files.iter().copied().map(Node::from).collect())]);
+        let names: Vec<_> = files.iter().flat_map(|file| &names_by_file[file]).collect();
+
+        if BTreeSet::from_iter(&names).len() < names.len() {
+            let first = trial::entry("manifests", files[0]);
+            proposal.offer("poolsFrom", &first, "other files have NodePools of the same names");
+        } else {
+            let cluster = proposal.cluster(&name);
+            cluster.pools_from.push(entry);
+            cluster.pools += names.len();
+        }
+    }
+}

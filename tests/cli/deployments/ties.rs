@@ -1,0 +1,154 @@
+//! `init` gives pools, releases and scripts to the cluster that the repository says they are for.
+
+use super::start::{blank, proposed};
+use super::*;
+
+/// An EKS cluster with the one pool `a`.
+fn cluster(name: &str) -> String {
+    format!(
+        "resource \"aws_eks_cluster\" \"this\" {{ name = \"{name}\" }}\n\
+         resource \"aws_eks_node_group\" \"a\" {{\ncluster_name = aws_eks_cluster.this.name\n\
+         node_group_name = \"a\"\nlabels = {{ pool = \"a\" }}\n}}\n\
+         output \"endpoint\" {{ value = aws_eks_cluster.this.endpoint }}\n"
+    )
+}
+
+fn release(name: &str, more: &str) -> String {
+    format!(
+        "resource \"helm_release\" \"{name}\" {{\nname = \"{name}\"\nchart = \"/repository/charts/app\"\n{more}\n}}\n"
+    )
+}
+
+fn of_terraform(path: &str) -> Value {
+    json!([{"terraform": path}])
+}
+
+#[test]
+fn a_deployment_gets_the_cluster_that_it_names_or_that_bootstraps_it() {
+    needs!("helm");
+    let with = |helm: Value, in_green: &str| {
+        blank()
+            .with("argocd/all.yaml", stream(&[application("web", json!({"helm": helm}))]))
+            .with("blue/main.tf", cluster("shop-eks"))
+            .with("green/main.tf", cluster("shop-eks-v2") + in_green)
+    };
+    let pools = |repo: Repo| proposed(&repo)["in-cluster"]["poolsFrom"].clone();
+
+    assert_eq!(pools(with(json!({"values": "clusterName: shop-eks"}), "")), of_terraform("blue"));
+    assert_eq!(
+        pools(with(json!({}), "locals { root = \"../argocd/all.yaml\" }")),
+        of_terraform("green")
+    );
+    assert_eq!(pools(with(json!({}), "")), Value::Null);
+}
+
+#[test]
+fn each_cluster_follows_the_application_that_its_terraform_applies() {
+    needs!("helm");
+    let mut repo = blank();
+    for (stage, pool) in [("dev", "a"), ("prod", "nowhere")] {
+        let root = application("web", json!({"helm": {"valuesObject": on(pool)}}));
+        let applied =
+            format!("resource \"kubernetes_manifest\" \"root\" {{ manifest = {root} }}\n");
+        repo = repo.with(&format!("envs/{stage}/main.tf"), cluster(stage) + &applied);
+    }
+
+    assert_eq!(proposed(&repo)["prod"]["deploy"], of_terraform("envs/prod"));
+    assert_eq!(outcomes(&repo.json("verify --cluster dev").ok()), json!({"web": "a"}));
+    repo.json("verify --cluster prod").exits(1).finds(&["unschedulable"]);
+}
+
+#[test]
+fn a_release_is_for_the_cluster_of_its_provider() {
+    needs!("helm");
+    let mut root = release("direct", "provider = helm.west");
+    for side in ["east", "west"] {
+        root += &format!(
+            "module \"{side}\" {{ source = \"./modules/{side}\" }}\n\
+             provider \"helm\" {{\nalias = \"{side}\"\nkubernetes {{ host = \"https://${{module.{side}.endpoint}}\" }}\n}}\n"
+        );
+    }
+    root += "module \"apps\" {\nsource = \"./modules/apps\"\nproviders = { helm = helm.east }\n}\n";
+    let repo = blank()
+        .with("main.tf", root)
+        .with("modules/east/main.tf", cluster("east"))
+        .with("modules/west/main.tf", cluster("west"))
+        .with("modules/apps/main.tf", release("passed", ""));
+
+    proposed(&repo);
+    assert_eq!(outcomes(&repo.json("verify --cluster east").ok()), json!({"passed": "a"}));
+    assert_eq!(outcomes(&repo.json("verify --cluster west").ok()), json!({"direct": "a"}));
+
+    let repo = repo.with("topology/east.yaml", format!("{POOLS_A_TO_F}deploy: [{{terraform: .}}]"));
+    assert!(
+        reason_of(&repo.json("verify --cluster east").ok(), "passed").contains("under `cluster`")
+    );
+}
+
+#[test]
+fn a_root_of_releases_goes_to_the_nearest_cluster_of_its_kind() {
+    needs!("helm");
+    let of_eks = "data \"aws_eks_cluster\" \"it\" {}\n".to_owned() + &release("web", "");
+    let repo = blank()
+        .with("cloud/shop/main.tf", cluster("one"))
+        .with("cloud/blog/main.tf", cluster("two"))
+        .with("addons/shop/main.tf", &of_eks)
+        .with("addons/other/main.tf", &of_eks)
+        .with("kops/blog/main.tf", release("web", ""));
+
+    let clusters = proposed(&repo);
+    assert_eq!(clusters["one"]["deploy"], of_terraform("addons/shop"));
+    assert_eq!(clusters["two"]["deploy"], Value::Null);
+}
+
+#[test]
+fn scripts_and_node_pools_count_but_for_local_work_and_other_stages() {
+    needs!("helm");
+    let node_pool = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: b}, spec: {template: {metadata: {labels: {pool: b}}, spec: {requirements: []}}}}";
+    let install =
+        |name: &str| format!("helm install {name} charts/app --set nodeSelector.pool=b\n");
+    let makefile = format!(
+        "deploy:\n\t{}kind-up:\n\t{}clean:\n\t{}",
+        install("made"),
+        install("x"),
+        install("y")
+    );
+    let repo = blank()
+        .with("envs/prod/main.tf", cluster("shop"))
+        .with("karpenter/b.yaml", node_pool)
+        .with("Makefile", makefile)
+        .with("scripts/all.sh", format!("./scripts/web.sh\n{}", install("mail")))
+        .with("scripts/web.sh", install("web"))
+        .with(
+            "scripts/other.sh",
+            format!("aws eks update-kubeconfig --name blog\n{}", install("v")),
+        )
+        .with("scripts/deploy-dev.sh", install("z"));
+
+    let expected = json!({"prod": {
+        "poolsFrom": [{"terraform": "envs/prod"}, {"manifests": ["karpenter/b.yaml"]}],
+        "deploy": [{"script": "scripts/all.sh"}, {"script": "Makefile", "only": ["deploy"]}],
+    }});
+    assert_eq!(proposed(&repo), expected);
+    assert_lands(&repo, json!({"made": "b", "mail": "b", "web": "b"}));
+}
+
+#[test]
+fn the_only_deployment_runs_in_each_stage_and_karpenters_tag_leaves_room_for_node_pools() {
+    needs!("helm");
+    let web = application("web", json!({"helm": {"valuesObject": on("elsewhere")}}));
+    let repo = blank()
+        .with("argocd/all.yaml", stream(&[web]))
+        .with(
+            "envs/dev/main.tf",
+            cluster("one") + "locals { tags = { \"karpenter.sh/discovery\" = \"one\" } }",
+        )
+        .with("envs/prod/main.tf", cluster("two"));
+
+    assert_eq!(
+        proposed(&repo)["prod"],
+        json!({"poolsFrom": of_terraform("envs/prod"), "deploy": [{"argocd": "argocd"}]})
+    );
+    assert_eq!(outcomes(&repo.json("verify --cluster dev").ok()), json!({"web": "unchecked"}));
+    assert_eq!(outcomes(&repo.json("verify --cluster prod").exits(1)), json!({"web": "failed"}));
+}
