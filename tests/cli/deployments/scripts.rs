@@ -15,7 +15,7 @@ fn scripted(path: &str, text: &str) -> Repo {
 
 const SCRIPT: &str = r#"#!/usr/bin/env bash
 set -euo pipefail
-ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+ROOT="$(cd -- "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 source "$ROOT/scripts/common.sh"
 STAGE="${1:-dev}"
 

@@ -76,7 +76,8 @@ impl Survey {
                 && [" upgrade", " install", " apply", " create"]
                     .iter()
                     .any(|word| text.contains(word));
-            part.scripts.extend(deploys.then(|| path.into()));
+            let includes_others = has_line("source ") || has_line(". ");
+            part.scripts.extend((deploys || includes_others).then(|| path.into()));
         } else if FILE_NAMES.contains(&name) && !has_line("apiVersion: kustomize.toolkit") {
             part.add_kustomization(source, folder);
         } else if let Some(chart) = chart_of_template(source, path) {

@@ -382,8 +382,11 @@ impl<'a> Shell<'a> {
         }
 
         match (program.as_str(), arguments) {
-            ("cd" | "pushd", [folder, ..]) => self.change_folder(folder),
-            ("shift", _) => _ = self.state.arguments.drain(..self.state.arguments.len().min(1)),
+            ("cd" | "pushd", [.., folder]) => self.change_folder(folder),
+            ("shift", count) => {
+                let count = count.first().and_then(|count| count.parse().ok()).unwrap_or(1);
+                self.state.arguments.drain(..self.state.arguments.len().min(count));
+            }
             ("read", names) => {
                 self.state
                     .variables
