@@ -29,15 +29,19 @@ pub fn role_of(manifest: &Manifest) -> Option<&'static str> {
 
     let known = manifest.get(ROLE_KEY).and_then(Node::text);
     let spec = manifest.dig("spec.template.spec")?;
-    let images: Vec<_> =
-        spec.items_at("containers").iter().filter_map(|each| each.text_at("image")).collect();
+    let containers = spec.items_at("containers");
     let paths: Vec<_> =
         spec.items_at("volumes").iter().filter_map(|each| each.text_at("hostPath.path")).collect();
 
-    let is_by_image = |agent: &&Agent| {
-        known == Some(agent.role.as_str())
-            || agent.images.iter().any(|part| images.iter().any(|image| image.contains(part)))
+    // Where an image is mirrored under another name, or not known, its container is mostly named for it.
+    let has_image = |part: &String| {
+        containers.iter().any(|each| {
+            each.text_at("image").is_some_and(|image| image.contains(part))
+                || each.text_at("name") == Some(part)
+        })
     };
+    let is_by_image =
+        |agent: &&Agent| known == Some(agent.role.as_str()) || agent.images.iter().any(has_image);
     let is_by_path = |agent: &&Agent| {
         let is_mounted =
             |end: &String| paths.iter().any(|path| path.trim_end_matches('/').ends_with(end));

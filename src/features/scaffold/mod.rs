@@ -124,14 +124,14 @@ fn of_clusters(
             cluster: name.clone(),
             releases: count,
             unchecked,
-            pools: cluster.pools,
+            pools: cluster.pools.iter().map(|pools| pools.count).sum(),
         });
         findings.extend(
             by_cause.iter().filter_map(|(cause, releases)| not_followed(name, cause, releases)),
         );
     }
 
-    let next_step = match clusters.iter().find(|(_, cluster)| cluster.pools_from.is_empty()) {
+    let next_step = match clusters.iter().find(|(_, cluster)| cluster.pools.is_empty()) {
         Some((name, _)) => format!(
             "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {name}`, and then \
              `topogen verify`"
@@ -155,10 +155,10 @@ fn text_of(cluster: &Cluster) -> String {
     let section =
         |key, entries: Vec<Node>| yaml::emit(&Node::map([(key, Node::from_iter(entries))]));
 
-    let pools = if cluster.pools_from.is_empty() {
+    let pools = if cluster.pools.is_empty() {
         "# `topogen import` adds this cluster's pools, from its nodes or from Terraform.\n".into()
     } else {
-        section("poolsFrom", cluster.pools_from.clone())
+        section("poolsFrom", cluster.pools.iter().map(|pools| pools.entry.clone()).collect())
     };
     let deploy = if cluster.deploy.is_empty() {
         "# Under `deploy`, say where its deployment starts.\n".into()

@@ -208,3 +208,19 @@ fn an_oci_registry_serves_versions_and_ranges_and_fails_once() {
         deploying_from(&url).json(&verify).exits(2).finds(&["render-failed"]);
     }
 }
+
+#[test]
+fn a_chart_in_a_submodule_that_is_not_checked_out_is_unchecked() {
+    needs!("helm");
+    let repo = fleet("deploy: [{terraform: .}]")
+        .with(
+            "main.tf",
+            "resource \"helm_release\" \"web\" {\nname = \"web\"\nchart = \"./vendored\"\n}\n",
+        )
+        .with(".gitmodules", "[submodule \"it\"]\n\tpath = vendored\n");
+    repo.sh("mkdir vendored").ok();
+
+    assert!(
+        reason_of(&assert_lands(&repo, json!({"web": "unchecked"})), "web").contains("submodule")
+    );
+}

@@ -175,3 +175,19 @@ fn a_script_that_never_ends_is_refused_and_one_that_is_broken_is_unchecked() {
         assert!(run.stderr.contains("past the limit") || run.stdout.contains("unchecked"), "{run}");
     }
 }
+
+#[test]
+fn no_credential_of_a_script_is_shown_or_kept() {
+    needs!("helm");
+    let text = "TOKEN=hunter2\nhelm repo add own https://me:$TOKEN@charts.example.org\nhelm install remote own/app\n\
+        helm install --kube-token $TOKEN web charts/app --set password=$TOKEN --set nodeSelector.pool=nowhere\n\
+        helm install pushed oci://me:$TOKEN@example.org/app\n\
+        kubectl apply -f k8s/one.yaml --token $TOKEN --newer $TOKEN\nkubectl apply -f https://me:$TOKEN@example.org/a.yaml\n\
+        kubectl apply -f - <<EOF\npassword: $TOKEN\nEOF\n";
+    let repo = scripted("up.sh", text);
+
+    for format in ["text", "json"] {
+        repo.run(&format!("verify --offline -v --format {format}")).exits(1).never_says("hunter2");
+    }
+    assert!(!repo.cached_text().contains("hunter2"));
+}

@@ -123,6 +123,7 @@ fn scripts_and_node_pools_count_but_for_local_work_and_other_stages() {
             "scripts/other.sh",
             format!("aws eks update-kubeconfig --name blog\n{}", install("v")),
         )
+        .with("scripts/azure.sh", install("w"))
         .with("scripts/deploy-dev.sh", install("z"));
 
     let expected = json!({"prod": {

@@ -34,6 +34,9 @@ fn an_agent_is_known_by_its_image_or_by_what_it_mounts() {
             Vec::from_iter(role.map(|role| format!("a taint keeps this {role} off `a`, `b`")));
         assert_eq!(warnings(POOLS, &daemon_set("agent", image, &pod)), expected, "{image} {pod}");
     }
+
+    let mirrored = daemon_set("agent", "own", "").replace("name: main", "name: node-exporter");
+    assert_eq!(warnings(POOLS, &mirrored), ["a taint keeps this metrics agent off `a`, `b`"]);
 }
 
 #[test]

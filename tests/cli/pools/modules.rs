@@ -14,6 +14,7 @@ fn a_module_that_can_not_be_read_counts_only_where_it_may_hold_pools() {
         ("workers", "./missing", "", "unchecked"),
         ("vpc", "terraform-aws-modules/vpc/aws", "tags = { cluster = \"c\" }", "failed"),
         ("orders", "terraform-aws-modules/rds-aurora/aws", "cluster_members = []", "failed"),
+        ("node_role", "terraform-aws-modules/iam/aws//modules/iam-assumable-role", "", "failed"),
         ("auth", "terraform-aws-modules/eks/aws//modules/aws-auth", "", "failed"),
         ("workers", "example.org/team/workers/aws", "count = 0", "failed"),
     ] {
@@ -121,4 +122,23 @@ fn karpenter_without_its_node_pools_is_a_warning() {
         .with("topology/c/more.yaml", "poolsFrom: [{manifests: pool.yaml}]")
         .with("pool.yaml", node_pool("a", "a"));
     repo.json("generate").ok().finds(&[]);
+}
+
+#[test]
+fn a_fork_of_the_eks_module_is_known_and_nameless_groups_are_told_apart() {
+    let arguments = "cluster_name = \"c\"\neks_managed_node_groups = { web = { labels = { a = \"b\" } } }\n\
+        self_managed_node_groups = { for key in [\"x\", \"y\"] : key => { name = data.external.x.id } }";
+    let fork = |version: &str| {
+        root(
+            &("data \"external\" \"x\" {}\n".to_owned()
+                + &call(
+                    "eks",
+                    &format!("example.org/team/terraform-aws-eks.git?ref={version}"),
+                    arguments,
+                )),
+        )
+    };
+
+    assert_eq!(status(&fork("v20.8.0"), "nodeSelector: {a: b}"), "ok");
+    assert_eq!(status(&fork("v2.0.0"), "nodeSelector: {a: b}"), "unchecked");
 }

@@ -10,6 +10,17 @@ use crate::source::{self, MANIFEST_EXTENSIONS, Source};
 /// A shorter name of a cluster may be in any text by chance.
 const SHORTEST_NAME: usize = 6;
 
+/// For each platform: its words in a path, and how Terraform or a script reaches such a cluster.
+const PLATFORMS: [(&str, [&str; 2], [&str; 3]); 3] = [
+    ("eks", ["aws", "eks"], ["aws_eks_cluster", "aws eks ", "eksctl "]),
+    (
+        "gke",
+        ["gcp", "gke"],
+        ["google_container_cluster", "google_client_config", "gcloud container "],
+    ),
+    ("aks", ["azure", "aks"], ["azurerm_kubernetes_cluster", "az aks ", "kubelogin"]),
+];
+
 /// What is known of a deployment, a root module, a script or a file.
 #[derive(Clone, Default)]
 pub struct Clues {
@@ -19,6 +30,7 @@ pub struct Clues {
     pub cloud_names: Vec<String>,
     /// Where it starts.
     pub paths: Vec<String>,
+    pub platforms: BTreeSet<&'static str>,
     /// Those that the paths of its files have, such as `prod`.
     stages: BTreeSet<&'static str>,
     text: String,
@@ -35,6 +47,7 @@ pub struct Evidence {
     /// As the Terraform does that bootstraps a deployer.
     names_path: bool,
     has_same_stage: bool,
+    has_same_platform: bool,
     shared_steps: usize,
 }
 
@@ -85,6 +98,25 @@ impl Clues {
         self.labels.extend(more.labels.clone());
         self.cloud_names.extend(more.cloud_names.clone());
         self.paths.extend(more.paths.clone());
+        self.platforms.extend(&more.platforms);
+    }
+
+    /// Those that `name` speaks of, or else `text`.
+    pub fn find_platforms(&mut self, name: &str, text: &str) {
+        let in_name = PLATFORMS
+            .iter()
+            .filter(|(_, words, _)| label::words(name).any(|word| words.contains(&word)));
+        self.platforms = in_name.map(|(platform, ..)| *platform).collect();
+
+        if self.platforms.is_empty() {
+            let in_text =
+                PLATFORMS.iter().filter(|(.., signs)| signs.iter().any(|sign| text.contains(sign)));
+            self.platforms.extend(in_text.map(|(platform, ..)| *platform));
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn mentions(&self, text: &str) -> bool {
@@ -125,6 +157,9 @@ impl Clues {
         differ(&self.labels, &other.labels)
             || differ(&self.cloud_names, &other.cloud_names)
             || folders.any(is_sibling)
+            || !self.platforms.is_empty()
+                && !other.platforms.is_empty()
+                && self.platforms.is_disjoint(&other.platforms)
             || self.is_of_other_stage_than(other)
     }
 
@@ -153,6 +188,7 @@ impl Clues {
             like_names: pairs().filter(|(own, name)| label::may_be_the_same(own, name)).count(),
             names_path: names_path(self, other) || names_path(other, self),
             has_same_stage: self.stages().len() == 1 && self.stages() == other.stages(),
+            has_same_platform: !self.platforms.is_disjoint(&other.platforms),
             shared_steps: self.steps().intersection(&other.steps()).count(),
         }
     }

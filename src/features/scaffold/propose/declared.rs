@@ -1,5 +1,7 @@
 //! What one root module or file of eksctl declares for one cluster.
 
+use std::collections::BTreeSet;
+
 use super::clues::Clues;
 use super::places::Place;
 use super::survey::Survey;
@@ -10,14 +12,20 @@ use crate::source;
 use crate::yaml::Node;
 
 pub struct Declared {
-    /// For `poolsFrom`, with the number of its pools.
-    pub pools: Option<(Node, usize)>,
+    pub pools: Option<Pools>,
     pub releases: Option<Trial>,
     /// The best first.
     pub names: Vec<String>,
-    pub platform: Option<String>,
-    pub has_node_pools: bool,
     pub clues: Clues,
+}
+
+pub struct Pools {
+    /// For `poolsFrom`.
+    pub entry: Node,
+    pub count: usize,
+    /// The names that no other pool of their cluster can have.
+    pub fixed_names: BTreeSet<String>,
+    pub has_node_pools: bool,
 }
 
 impl Declared {
@@ -48,28 +56,29 @@ impl Declared {
             }
         }
 
-        let releases = place.is_terraform().then(|| Trial::of(context, entry.clone()));
-        let releases = releases.filter(|trial| trial.is_of_use());
-        let count =
-            fragments.iter().map(|fragment| fragment.topology.entries_at("pools").count()).sum();
         let platform = fragments.iter().find_map(|fragment| fragment.topology.text_at("platform"));
-        let has_node_pools = fragments
-            .iter()
-            .filter_map(|one| one.pool())
-            .any(|(_, pool)| pool.get("requirements").is_some());
-        Self {
-            pools: Some((entry, count)),
-            releases,
-            names,
-            has_node_pools,
-            platform: platform.map(str::to_owned),
-            clues,
-        }
+        let text = clues.text().to_owned();
+        clues.find_platforms(platform.unwrap_or(&folder), &text);
+
+        // A module that is not at hand counts only beside the cluster that it would deploy to.
+        let releases = place.is_terraform().then(|| Trial::of(context, entry.clone()));
+        let releases =
+            releases.filter(|trial| trial.is_of_use() || platform.is_some() && !trial.is_empty());
+
+        let pools = || fragments.iter().flat_map(|fragment| fragment.topology.entries_at("pools"));
+        let of_fixed_names = pools().filter(|(_, pool)| !pool.is_true_at("generatedName"));
+        let pools = Pools {
+            entry,
+            count: pools().count(),
+            fixed_names: of_fixed_names.map(|(name, _)| name.to_string()).collect(),
+            has_node_pools: pools().any(|(_, pool)| pool.get("requirements").is_some()),
+        };
+        Self { pools: Some(pools), releases, names, clues }
     }
 
     /// That of the module which makes its cluster, in a root with several.
     pub fn module_name(&self) -> Option<String> {
-        let address = self.pools.as_ref()?.0.text_at("cluster")?;
+        let address = self.pools.as_ref()?.entry.text_at("cluster")?;
         address.split('.').nth(1).map(str::to_owned)
     }
 

@@ -28,7 +28,7 @@ const STAGES: [&[&str]; 9] = [
 const COMMON: &str = "all app application applications applicationset applicationsets apps appset appsets argo argocd \
     base bases bootstrap cd chart charts cluster clusters common component components config configs core crds default \
     deploy flux fluxcd gitops helm helmfile infra infrastructure install k8s ks kubernetes kustomize manifests of \
-    repositories resources root shared system terraform tf tfvars values variables vars";
+    parameters repositories resources root shared system terraform tf tfvars values variables vars";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label {
@@ -124,7 +124,8 @@ pub fn stages_in(text: &str) -> BTreeSet<&'static str> {
 /// Whether it speaks of a cluster on a developer's own machine.
 pub fn is_local(text: &str) -> bool {
     let is_storage = text.contains("local-path") || text.contains("local-dns");
-    !is_storage && words(text).any(|word| ["local", "kind", "minikube", "k3d"].contains(&word))
+    !is_storage
+        && words(text).any(|word| ["local", "localhost", "kind", "minikube", "k3d"].contains(&word))
 }
 
 /// Such as `production` or `cluster`, which any text may have.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clues::Clues;
+use super::declared::Pools;
 use super::proposal::{Cluster, Proposal};
 use super::survey::Survey;
 use super::ties::cluster_for;
@@ -21,9 +22,9 @@ pub fn add(source: &Source, survey: &Survey, proposal: &mut Proposal) {
     names_by_file.retain(|file, _| !trials().any(|trial| trial.has_read(file)));
 
     let has_none = |cluster: &Cluster| {
-        cluster.platform.as_deref() == Some("eks")
+        cluster.clues.platforms.contains("eks")
             && !cluster.clues.mentions("karpenter.sh/v1")
-            && !cluster.has_node_pools
+            && !cluster.pools.iter().any(|pools| pools.has_node_pools)
     };
     let mut files_by_cluster = BTreeMap::<_, Vec<_>>::new();
     for file in names_by_file.keys() {
@@ -36,13 +37,14 @@ pub fn add(source: &Source, survey: &Survey, proposal: &mut Proposal) {
         let entry = Node::map([("manifests", files.iter().copied().map(Node::from).collect())]);
         let names: Vec<_> = files.iter().flat_map(|file| &names_by_file[file]).collect();
 
-        if BTreeSet::from_iter(&names).len() < names.len() {
+        let fixed_names: BTreeSet<_> = names.iter().map(|name| name.to_string()).collect();
+        let pools = Pools { entry, count: names.len(), fixed_names, has_node_pools: true };
+
+        if pools.fixed_names.len() < pools.count || proposal.cluster(&name).has_a_name_of(&pools) {
             let first = trial::entry("manifests", files[0]);
-            proposal.offer("poolsFrom", &first, "other files have NodePools of the same names");
+            proposal.offer("poolsFrom", &first, "other files have pools of the same names");
         } else {
-            let cluster = proposal.cluster(&name);
-            cluster.pools_from.push(entry);
-            cluster.pools += names.len();
+            proposal.cluster(&name).pools.push(pools);
         }
     }
 }

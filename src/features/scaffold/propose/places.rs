@@ -96,7 +96,10 @@ pub fn of_terraform(context: &Context, survey: &Survey) -> Vec<Place> {
             if !NOT_OF_AN_ENVIRONMENT.iter().any(|word| inner.contains(word)) {
                 places.push(Place {
                     entry: with_file,
-                    label: inner.rsplit('/').find_map(label::name_in),
+                    label: inner
+                        .rsplit('/')
+                        .find_map(label::name_in)
+                        .or_else(|| Some(label::of_path(folder)?.name)),
                 });
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::clues::Clues;
-use super::declared::Declared;
+use super::declared::{Declared, Pools};
 use super::label;
 use super::trial::Trial;
 use crate::diagnostic::{Finding, Rule};
@@ -24,23 +24,19 @@ pub struct Proposal {
 #[derive(Default)]
 pub struct Cluster {
     pub deploy: Vec<Trial>,
-    pub pools_from: Vec<Node>,
-    pub pools: usize,
-    pub platform: Option<String>,
-    pub has_node_pools: bool,
+    pub pools: Vec<Pools>,
     pub clues: Clues,
 }
 
 impl Cluster {
     pub fn add(&mut self, declared: Declared) {
-        if let Some((entry, count)) = declared.pools {
-            self.pools_from.push(entry);
-            self.pools += count;
-        }
+        self.pools.extend(declared.pools);
         self.deploy.extend(declared.releases);
-        self.platform = self.platform.take().or(declared.platform);
-        self.has_node_pools |= declared.has_node_pools;
         self.clues.extend(&declared.clues);
+    }
+
+    pub fn has_a_name_of(&self, pools: &Pools) -> bool {
+        self.pools.iter().any(|own| !own.fixed_names.is_disjoint(&pools.fixed_names))
     }
 }
 

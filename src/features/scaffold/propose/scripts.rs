@@ -34,7 +34,7 @@ struct Candidate<'a> {
 pub fn add(context: &Context, survey: &Survey, proposal: &mut Proposal) {
     // Beside a deployer, a script matters only for what it adds to a cluster whose pools are known.
     let has_clusters = !proposal.clusters.is_empty();
-    if has_clusters && proposal.clusters.values().all(|cluster| cluster.pools_from.is_empty()) {
+    if has_clusters && proposal.clusters.values().all(|cluster| cluster.pools.is_empty()) {
         return;
     }
 
@@ -79,8 +79,10 @@ pub fn add(context: &Context, survey: &Survey, proposal: &mut Proposal) {
 
 /// A script that is for no stage and no cluster of its own serves each stage's.
 fn clusters_for(clues: &Clues, proposal: &Proposal) -> Vec<String> {
-    let has_pools = |cluster: &Cluster| !cluster.pools_from.is_empty();
-    if let Some(name) = cluster_for(clues, proposal, has_pools) {
+    let may_be = |cluster: &Cluster| {
+        !cluster.pools.is_empty() && !clues.is_of_other_cluster_than(&cluster.clues)
+    };
+    if let Some(name) = cluster_for(clues, proposal, may_be) {
         return vec![name];
     }
 
@@ -96,7 +98,7 @@ fn clusters_for(clues: &Clues, proposal: &Proposal) -> Vec<String> {
     proposal
         .clusters
         .iter()
-        .filter(|(_, cluster)| has_pools(cluster))
+        .filter(|(_, cluster)| may_be(cluster))
         .map(|(name, _)| name.clone())
         .collect()
 }
@@ -152,6 +154,7 @@ fn candidates_in<'a>(context: &Context, path: &'a str) -> Vec<Candidate<'a>> {
         if trial.is_of_use() && !trial.files().any(|file| label::is_local(file)) {
             let mut clues = Clues::of_file(source, path);
             clues.labels.splice(..0, part.clone().filter(|part| label::has_stage(part)));
+            clues.find_platforms(&format!("{path} {}", part.as_deref().unwrap_or_default()), &text);
             clues.cloud_names = clusters_named_in(&text);
             clues.add_trial(source, &trial);
             candidates.push(Candidate { path, part, trial, clues });

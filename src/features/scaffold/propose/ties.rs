@@ -9,13 +9,6 @@ use super::label;
 use super::proposal::{Cluster, Proposal, UNNAMED};
 use crate::source::{self, Source};
 
-/// For each platform, words of which Terraform for such a cluster has some.
-const SIGNS_OF_PLATFORMS: [(&str, &[&str]); 3] = [
-    ("eks", &["eks"]),
-    ("gke", &["gke", "google_container_cluster", "google_client_config"]),
-    ("aks", &["aks", "azurerm_kubernetes_cluster"]),
-];
-
 pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) {
     // Pools whose cluster the repository only names are the best that it has.
     if found.clusters.is_empty() {
@@ -42,9 +35,7 @@ pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) 
 
     let has_clusters = !proposal.clusters.is_empty();
     for addition in found.additions {
-        match cluster_for(&addition.clues, proposal, |cluster| {
-            has_sign_of(&addition.clues, cluster)
-        }) {
+        match cluster_for(&addition.clues, proposal, |cluster| may_add(&addition, cluster)) {
             Some(name) => proposal.cluster(&name).add(addition),
             None if !has_clusters && addition.releases.is_some() => {
                 let name = addition.names.first().map_or(UNNAMED, String::as_str).to_owned();
@@ -71,8 +62,7 @@ pub fn cluster_for(
         return Some(name.clone());
     }
 
-    let mut with_pools =
-        proposal.clusters.iter().filter(|(_, cluster)| !cluster.pools_from.is_empty());
+    let mut with_pools = proposal.clusters.iter().filter(|(_, cluster)| !cluster.pools.is_empty());
     let only = with_pools.next().filter(|_| with_pools.next().is_none());
     only.filter(|(_, cluster)| is_possible(cluster)).map(|(name, _)| name.clone())
 }
@@ -83,7 +73,7 @@ fn further_node_groups(clusters: &mut Vec<Declared>) -> Vec<Declared> {
     let is_further = |one: &mut Declared| {
         let is_known =
             one.clues.cloud_names.first().is_some_and(|name| !names.insert(name.clone()));
-        is_known && one.pools.as_ref().is_some_and(|(entry, _)| entry.get("eksctl").is_some())
+        is_known && one.pools.as_ref().is_some_and(|pools| pools.entry.get("eksctl").is_some())
     };
     clusters.extract_if(.., is_further).collect()
 }
@@ -154,7 +144,7 @@ fn copy_for_each_cluster(left: &mut Vec<Declared>, proposal: &mut Proposal) {
         false => one.clues.labels.iter().any(|name| label::has_stage(name)),
     };
     let is_shared = |name: &String, cluster: &mut Cluster| {
-        is_unnamed(name) && cluster.pools_from.is_empty() && cluster.clues.stages().is_empty()
+        is_unnamed(name) && cluster.pools.is_empty() && cluster.clues.stages().is_empty()
     };
     if proposal.clusters.len() > 1 || !left.iter().any(runs_it) {
         return;
@@ -194,24 +184,24 @@ fn add_as_clusters(all: Vec<Declared>, proposal: &mut Proposal) {
     }
 }
 
-/// A root module for another kind of cluster is not this one's, however near it is.
-fn has_sign_of(clues: &Clues, cluster: &Cluster) -> bool {
-    let has_any = |signs: &[&str]| signs.iter().any(|sign| clues.mentions(sign));
-    let is_own =
-        |platform: &str| cluster.platform.as_ref().is_none_or(|own| own.starts_with(platform));
+/// A root module that shows no platform, as one for kops does, must stand beside the cluster's or have its label.
+fn may_add(addition: &Declared, cluster: &Cluster) -> bool {
+    let (own, known) = (&addition.clues, &cluster.clues);
+    let folder_of_any =
+        |folder: &str| known.paths.iter().any(|path| source::folder_of(path) == folder);
+    let is_beside = own.paths.iter().any(|path| folder_of_any(source::folder_of(path)));
 
-    let is_beside = cluster.clues.paths.iter().any(|own| {
-        clues.paths.iter().any(|path| source::folder_of(path) == source::folder_of(own))
-    });
-    is_beside
-        || clues.cloud_names.iter().any(|name| cluster.clues.cloud_names.contains(name))
-        || SIGNS_OF_PLATFORMS.iter().any(|(platform, signs)| is_own(platform) && has_any(signs))
-        || cluster.platform.as_ref().is_none_or(|own| own == "kubernetes")
+    let is_tied = is_beside
+        || !own.labels.is_empty()
+        || !own.platforms.is_empty()
+        || known.platforms.is_empty();
+    let is_variant = addition.pools.as_ref().is_some_and(|pools| cluster.has_a_name_of(pools));
+    is_tied && !is_variant && !own.paths.iter().any(|path| label::is_local(path))
 }
 
 fn offer(declared: &Declared, proposal: &mut Proposal) {
-    if let Some((entry, _)) = &declared.pools {
-        proposal.offer("poolsFrom", entry, "nothing says which cluster has its pools");
+    if let Some(pools) = &declared.pools {
+        proposal.offer("poolsFrom", &pools.entry, "nothing says which cluster has its pools");
     }
     if let Some(trial) = &declared.releases {
         proposal.offer("deploy", &trial.entry, "nothing says which cluster has its releases");

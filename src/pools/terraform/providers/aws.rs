@@ -70,7 +70,11 @@ fn describe_pool(resource: &ResourceInstance, cluster: &ClusterResources) -> Vec
         },
     };
 
-    let draft = PoolDraft { span: resource.values.span.clone(), ..draft };
+    // Several pools of unknown names may get the same made-up one.
+    let is_nameless =
+        resource.name().is_none() && known(&resource.values, name_prefix(resource)).is_none();
+    let generated_name = draft.generated_name || is_nameless;
+    let draft = PoolDraft { span: resource.values.span.clone(), generated_name, ..draft };
 
     vec![
         cluster.platform_fragment(Platform::Eks),

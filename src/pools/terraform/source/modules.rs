@@ -125,10 +125,18 @@ pub fn may_hold_pools(module: &UnreadModule) -> bool {
     let titles = [module.name.as_str(), own_name];
     let argument_names = || module.arguments.iter().map(|(name, _)| name.as_str());
 
+    // A role for nodes is no pool, whatever the call is named.
+    let other_things = Vec::from_iter(OF_OTHER_THINGS.split_whitespace());
+    if has_word([own_name], &other_things)
+        && !has_word([own_name], &OF_NODES)
+        && !has_word([own_name], &OF_CLUSTERS)
+    {
+        return false;
+    }
     if has_word(titles, &OF_NODES) {
         return true;
     }
-    if has_word(titles, &Vec::from_iter(OF_OTHER_THINGS.split_whitespace())) {
+    if has_word(titles, &other_things) {
         return false;
     }
 

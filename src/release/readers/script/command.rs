@@ -81,7 +81,7 @@ impl Command {
     }
 
     /// `with_value` are the flags that take the next word, where they have no `=`.
-    pub fn arguments(&self, with_value: &[&str]) -> Arguments<'_> {
+    pub fn arguments(&self, with_value: &str) -> Arguments<'_> {
         let mut arguments = Arguments { plain: Vec::new(), flags: Vec::new() };
         let mut words = self.words.iter().skip(1).map(String::as_str);
 
@@ -90,17 +90,13 @@ impl Command {
                 arguments.plain.push(word);
             } else if let Some(flag) = word.split_once('=') {
                 arguments.flags.push(flag);
-            } else if with_value.contains(&word) {
+            } else if with_value.split_whitespace().any(|flag| flag == word) {
                 arguments.flags.push((word, words.next().unwrap_or_default()));
             } else {
                 arguments.flags.push((word, ""));
             }
         }
         arguments
-    }
-
-    pub fn value_of(&self, names: &[&str]) -> Option<&str> {
-        self.arguments(names).value_of(names)
     }
 
     pub fn writer_of(&self, source: &Source, word: &str) -> Option<&Rc<Self>> {

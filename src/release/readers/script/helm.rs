@@ -14,11 +14,13 @@ use crate::yaml;
 const WITH_VALUE: &str = "-n --namespace -f --values --set --set-string --set-json --set-literal --set-file \
     --version --repo --post-renderer --post-renderer-args --timeout --kube-context --kubeconfig --history-max \
     --description --username --password -l --labels -o --output --ca-file --cert-file --key-file --keyring \
+    --kube-token --kube-apiserver --kube-as-user --kube-as-group --kube-ca-file --kube-tls-server-name \
+    --registry-config --repository-config --repository-cache --burst-limit --qps --name-template \
     --kube-version -a --api-versions -s --show-only";
 
 impl Reader<'_> {
     pub(super) fn add_helm(&mut self, command: &Command) {
-        let arguments = command.arguments(&Vec::from_iter(WITH_VALUE.split_whitespace()));
+        let arguments = command.arguments(WITH_VALUE);
 
         match arguments.plain[..] {
             ["repo", "add", name, url] => _ = self.repositories.insert(name.into(), url.into()),
@@ -29,7 +31,7 @@ impl Reader<'_> {
 
     /// Also for `helm template`, where kubectl applies what that prints.
     pub(super) fn add_chart(&mut self, command: &Command) {
-        let arguments = command.arguments(&Vec::from_iter(WITH_VALUE.split_whitespace()));
+        let arguments = command.arguments(WITH_VALUE);
         let namespace = arguments.value_of(&["-n", "--namespace"]).unwrap_or("default");
 
         let (name, chart) = match arguments.plain[..] {

@@ -65,7 +65,7 @@ impl<'a> Inputs<'a> {
 
     fn output_of(&self, command: &Command) -> Outcome<Content> {
         let inner = Self { depth: self.depth + 1, ..*self };
-        let arguments = command.arguments(&["-e", "--expression", "--load-restrictor"]);
+        let arguments = command.arguments("-e --expression --load-restrictor");
 
         match (command.program(), &arguments.plain[..]) {
             _ if self.depth > limits::NESTING => {

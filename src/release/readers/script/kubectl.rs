@@ -11,27 +11,13 @@ use crate::source::{self, MANIFEST_EXTENSIONS};
 use crate::workload::Identity;
 use crate::yaml::marker;
 
-const WITH_VALUE: [&str; 15] = [
-    "-f",
-    "--filename",
-    "-k",
-    "--kustomize",
-    "-n",
-    "--namespace",
-    "--context",
-    "--kubeconfig",
-    "-p",
-    "--patch",
-    "--patch-file",
-    "--type",
-    "-l",
-    "-o",
-    "--field-manager",
-];
+const WITH_VALUE: &str = "-f --filename -k --kustomize -n --namespace -p --patch --patch-file --type -l -o \
+    --field-manager --timeout --request-timeout --context --kubeconfig --cluster -s --server --user --as \
+    --token --username --password";
 
 impl Reader<'_> {
     pub(super) fn add_kubectl(&mut self, command: &Command) {
-        let arguments = command.arguments(&WITH_VALUE);
+        let arguments = command.arguments(WITH_VALUE);
         if arguments.is_dry_run() {
             return;
         }
@@ -42,7 +28,7 @@ impl Reader<'_> {
                 // A pattern such as `-f *.yaml` is several words.
                 let files = more
                     .iter()
-                    .filter(|_| arguments.value_of(&["-f"]).is_some())
+                    .filter(|word| source::stem(word, MANIFEST_EXTENSIONS).is_some())
                     .map(|word| ("-f", *word));
                 for (flag, word) in arguments.flags.iter().copied().chain(files) {
                     if matches!(flag, "-f" | "--filename" | "-k" | "--kustomize") {

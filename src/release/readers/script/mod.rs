@@ -112,7 +112,8 @@ fn changes_nodes(command: &Command) -> bool {
     match command.program() {
         "kubectl" | "oc" => has("taint", "node") || has("label", "node"),
         "eksctl" => {
-            has("create", "nodegroup") && command.value_of(&["-f", "--config-file"]).is_none()
+            has("create", "nodegroup")
+                && command.arguments("").value_of(&["-f", "--config-file"]).is_none()
         }
         "gcloud" => has("node-pools", "create") || has("node-pools", "update"),
         "az" => has("nodepool", "add") || has("nodepool", "update"),

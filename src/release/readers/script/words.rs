@@ -251,7 +251,7 @@ impl Shell<'_> {
 
 /// The commands by which a script finds its way about the repository.
 fn printed_by(command: &Command) -> Option<String> {
-    match (command.program(), &command.arguments(&[]).plain[..]) {
+    match (command.program(), &command.arguments("").plain[..]) {
         ("dirname", [path]) if path.contains('/') => Some(source::folder_of(path).into()),
         ("basename", [path]) => Some(source::name_of(path).into()),
         ("realpath" | "readlink", [path]) => Some((*path).into()),

@@ -3,6 +3,7 @@
 use super::version_range::{self, split_archive_name};
 use crate::config::repository::Repository;
 use crate::config::sources::Mapped;
+use crate::diagnostic::Origin;
 use crate::release::sources::Sources;
 use crate::release::{ChartRef, RenderError};
 use crate::source::{self, Source};
@@ -20,6 +21,11 @@ pub enum Location {
 pub fn locate(repository: &Repository, chart: &ChartRef) -> Result<Location, RenderError> {
     let (name, repo, version) = match chart {
         ChartRef::Local(path) => {
+            if let Some(submodule) = missing_submodule(repository, path) {
+                return Err(RenderError::unchecked(format!(
+                    "its chart is in the submodule `{submodule}`: run `git submodule update --init`"
+                )));
+            }
             return Ok(Location::AtHand { path: path.clone(), chosen_from: None });
         }
         ChartRef::Remote { name, repo, version } => (name, repo, version),
@@ -37,6 +43,24 @@ pub fn locate(repository: &Repository, chart: &ChartRef) -> Result<Location, Ren
         }
         Some(Mapped::Folder(path)) => in_folder(&repository.source, &path, version.as_deref()),
     }
+}
+
+/// The submodule that would hold `path`, where that is not checked out.
+fn missing_submodule(repository: &Repository, path: &str) -> Option<String> {
+    let source = &repository.source;
+    if source.has_file(path) || source.has_file(&source::join(path, "Chart.yaml")) {
+        return None;
+    }
+
+    let top = repository.top_of_checkout();
+    let listing = source.read(&source::resolve(&top, ".gitmodules"), Origin::Data).ok()?;
+    let entries = listing.text.lines().filter_map(|line| line.split_once('='));
+    let folders = entries
+        .filter(|(key, _)| key.trim() == "path")
+        .map(|(_, folder)| source::resolve(&top, folder.trim()));
+
+    let mut holders = folders.filter(|folder| source::is_within(folder, path));
+    holders.find(|folder| source.list(folder).is_ok_and(|entries| entries.is_empty()))
 }
 
 /// `path` is `FOLDER/NAME`. An archive of a fitting version counts before the unpacked chart.
