@@ -478,7 +478,7 @@ def bench_report(topogen: str, scratch: Path) -> None:
     page.write_text(page.read_text().replace("</body>", TIME_SEARCHES + "</body>"))
 
     # Chromium refuses to start its sandbox as root.
-    chromium = ["chromium", "--headless", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={scratch}/profile"]
+    chromium = ["chromium-headless-shell", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={scratch}/profile"]
     chromium += ["--no-sandbox"] if os.geteuid() == 0 else []
     shown = subprocess.run([*chromium, "--window-size=1400,900", "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True).stdout
 

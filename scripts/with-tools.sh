@@ -22,7 +22,7 @@ needs=(
   "kube-scheduler kubernetes-server scheduler"
   "kube-controller-manager kubernetes-server scheduler"
   "openssl openssl scheduler,public_data"
-  "curl curl scheduler,public_data"
+  "curl curl pipelines"
 )
 
 missing() {

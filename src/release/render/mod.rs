@@ -115,6 +115,8 @@ impl Renderer {
         let Invocation { job, folder, arguments, stdin } = invocation;
         let program = self.program_for(&job);
         let mut command = Command::new(program);
+        // Go's default has a short run of Helm spend a fifth of its time on collecting garbage.
+        command.env("GOGC", std::env::var_os("GOGC").unwrap_or("400".into()));
         command.current_dir(folder).args(arguments);
 
         let limit = self.options.timeout;

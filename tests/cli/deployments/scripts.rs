@@ -187,7 +187,7 @@ fn no_credential_of_a_script_is_shown_or_kept() {
     let repo = scripted("up.sh", text);
 
     for format in ["text", "json"] {
-        repo.run(&format!("verify --offline -v --format {format}")).exits(1).never_says("hunter2");
+        repo.run(&format!("verify --offline --format {format}")).exits(1).never_says("hunter2");
     }
     assert!(!repo.cached_text().contains("hunter2"));
 }

@@ -68,19 +68,21 @@ fn a_schema_is_followed_through_lists_and_maps_and_only_into_sections_that_exist
 
 #[test]
 fn a_real_api_server_accepts_the_placed_object_and_has_the_kinds_that_helm_is_told_of() {
-    needs!("etcd", "kube-apiserver", "openssl", "curl", "helm");
-    let plane = ControlPlane::start();
+    needs!("etcd", "kube-apiserver", "openssl", "helm");
+    let plane = ControlPlane::take();
     let stores = "/apis/example.org/v1/namespaces/default/stores";
 
     plane.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &store_crd());
     plane.wait_for_status(stores, 200);
     plane.create(stores, &placed_store());
 
+    let crds = plane.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").body;
+    let is_custom = |group: &Value| {
+        list(&crds["items"]).iter().any(|crd| crd["spec"]["group"] == group["name"])
+    };
+
     let mut paths = vec!["/api/v1".to_owned()];
-    for group in list(&plane.get("/apis").body["groups"])
-        .iter()
-        .filter(|group| group["name"] != "example.org")
-    {
+    for group in list(&plane.get("/apis").body["groups"]).iter().filter(|group| !is_custom(group)) {
         paths.extend(
             list(&group["versions"])
                 .iter()

@@ -35,8 +35,8 @@ fn a_topology_can_say_what_a_namespace_adds() {
 
 #[test]
 fn a_pod_is_invalid_exactly_where_a_real_api_server_refuses_it() {
-    needs!("etcd", "kube-apiserver", "openssl", "curl");
-    let plane = ControlPlane::start();
+    needs!("etcd", "kube-apiserver", "openssl");
+    let plane = ControlPlane::take();
     let repo = Repo::of("pools: {p: {zones: [a]}}");
 
     let term = |rest: &str| {

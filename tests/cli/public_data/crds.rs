@@ -123,11 +123,11 @@ fn is_within(part: &Value, whole: &Value) -> bool {
 
 #[test]
 fn a_real_api_server_accepts_every_generated_manifest_and_drops_no_field() {
-    needs!("etcd", "kube-apiserver", "openssl", "curl", "kustomize");
+    needs!("etcd", "kube-apiserver", "openssl", "kustomize");
     let Some(folder) = data_folder("crds") else { return };
     let manifests = manifests_of_every_kind();
 
-    let plane = ControlPlane::start();
+    let plane = ControlPlane::take();
     let crds = CRD_FILES.map(|file| install_crd(&plane, &folder.join(file)));
     plane.create("/api/v1/namespaces", &json!({"metadata": {"name": "fleet"}}));
 

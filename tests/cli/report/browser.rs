@@ -12,7 +12,7 @@ fn shown_after(repo: &Repo, address: &str, script: &str) -> String {
     let offline = "--disable-gpu --disable-quic --no-first-run --disable-background-networking \
                    --disable-component-update --disable-sync";
     let options = "--user-data-dir=profile --window-size=500,800 --virtual-time-budget=5000";
-    let chromium = format!("chromium --headless {sandbox} {offline} {options}");
+    let chromium = format!("chromium-headless-shell {sandbox} {offline} {options}");
     let run = repo.sh(&format!("{chromium} --dump-dom \"file://$PWD/tried.html{address}\"")).ok();
 
     let start = run.stdout.find("<header>").unwrap();
@@ -51,7 +51,7 @@ pub fn fleet(clusters: usize, apps: &str) -> Repo {
 
 #[test]
 fn a_large_fleet_is_drawn_and_can_be_searched() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let app = |number: usize| {
         format!("  app-{number}: {{profile: contour, pool: {}}}\n", ["a", "b"][number % 2])
     };
@@ -70,7 +70,7 @@ fn a_large_fleet_is_drawn_and_can_be_searched() {
 
 #[test]
 fn the_first_screen_shows_what_is_wrong_and_what_was_checked() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let apps = "appDefaults: {helm: {chart: 'charts/{app}'}}
 apps: {bad: {}, good: {}, blind: {helm: null}, stale: {profile: plain, pool: a, helm: null}}";
     let repo = Repo::of(&format!("{POOLS}{apps}"))
@@ -94,7 +94,7 @@ apps: {bad: {}, good: {}, blind: {helm: null}, stale: {profile: plain, pool: a, 
 
 #[test]
 fn many_errors_leave_the_matrix_on_the_first_screen() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let pool = |n| format!("  p{n}: {{labels: {{p: p{n}}}, taints: ['t{n}:NoSchedule']}}\n");
     let pools: String = (0..40).map(pool).collect();
     let apps = "appDefaults: {profile: plain, pool: p0, helm: {chart: charts/x}}
@@ -114,7 +114,7 @@ apps: {a: {}, b: {}, c: {}, d: {}, e: {}}";
 
 #[test]
 fn a_fleet_with_no_pod_is_not_called_healthy() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = Repo::of(POOLS);
     repo.run("report --verify --output report.html").ok();
 
@@ -123,7 +123,7 @@ fn a_fleet_with_no_pod_is_not_called_healthy() {
 
 #[test]
 fn an_app_is_shown_across_clusters_with_each_ones_selector() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let apps = "apps: {web: {profile: plain, pool: a}}";
     let repo = Repo::of(&format!("{POOLS}{apps}"))
         .with("topology/d.yaml", format!("pools: {{a: {{labels: {{other: label}}}}}}\n{apps}"));
@@ -140,7 +140,7 @@ fn an_app_is_shown_across_clusters_with_each_ones_selector() {
 
 #[test]
 fn the_end_of_a_long_selector_is_not_cut_off() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let pools = "pools: {a: {labels: {cloud.google.com/gke-nodepool: general}}}";
     let repo = Repo::of(&format!("{pools}\napps: {{web: {{profile: plain, pool: a}}}}"));
     repo.run("report --output report.html").ok();
@@ -152,7 +152,7 @@ fn the_end_of_a_long_selector_is_not_cut_off() {
 
 #[test]
 fn a_release_that_is_named_after_its_cluster_is_in_the_column_of_its_entry() {
-    needs!("chromium", "helm", "kustomize");
+    needs!("chromium-headless-shell", "helm", "kustomize");
     let repo = Repo::example();
     repo.run("report --verify --output report.html").ok();
 
@@ -161,7 +161,7 @@ fn a_release_that_is_named_after_its_cluster_is_in_the_column_of_its_entry() {
 
 #[test]
 fn a_click_leads_to_just_that_cluster_at_the_top_of_its_page() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let apps: String = (0..40).map(|number| format!("  app-{number}: {{}}\n")).collect();
     let repo = fleet(60, &apps);
     let click = "const cluster = document.querySelector('[href=\"#cluster/prod-5\"]');
@@ -174,7 +174,7 @@ fn a_click_leads_to_just_that_cluster_at_the_top_of_its_page() {
 
 #[test]
 fn a_link_that_was_cut_or_is_out_of_date_still_shows_the_fleet() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = fleet(2, "  web: {}");
 
     assert_has(&shown(&repo, "#matrix/prod-1%2"), &["1 cluster, 1 app"]);
@@ -185,7 +185,7 @@ fn a_link_that_was_cut_or_is_out_of_date_still_shows_the_fleet() {
 
 #[test]
 fn search_keeps_every_typed_character_and_finds_components_and_agents() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = fleet(2, "  metrics: {profile: kube-prometheus-stack, pool: a}\n  web: {}");
 
     // The pauses are shorter and longer than the search waits for.
@@ -200,7 +200,7 @@ fn search_keeps_every_typed_character_and_finds_components_and_agents() {
 
 #[test]
 fn a_long_name_leaves_room_for_the_matrix_on_a_phone() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = Repo::new().with(&format!("topology/{}.yaml", "long".repeat(30)), "apps: {web: {}}");
     repo.run("report --output report.html").ok();
 
@@ -210,7 +210,7 @@ fn a_long_name_leaves_room_for_the_matrix_on_a_phone() {
 
 #[test]
 fn a_pool_shows_what_runs_on_it_and_how_full_it_is() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let topology = "pools: {p: {allocatable: {cpu: 4, memory: 8Gi, pods: 110}, nodes: {max: 2}}}
 apps: {x: {helm: {chart: charts/x}}}";
     let template = with_container_fields(&deployment(""), "resources: {requests: {cpu: 2}}");
@@ -222,7 +222,7 @@ apps: {x: {helm: {chart: charts/x}}}";
 
 #[test]
 fn a_pod_that_has_other_pools_too_gives_a_range() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let size = "{allocatable: {cpu: 4, memory: 8Gi, pods: 110}, nodes: {max: 2}}";
     let topology =
         format!("pools: {{p: {size}, q: {size}}}\napps: {{x: {{helm: {{chart: charts/x}}}}}}");

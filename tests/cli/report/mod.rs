@@ -25,7 +25,7 @@ apps:
     assert!(!page.contains("://"));
     assert!(page.contains("default-src 'none'"));
 
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let findings = shown(&repo, "#findings");
     for words in ["KuraGateway/&lt;/script&gt;&lt;img", "cannot-place", "is missing"] {
         assert!(findings.contains(words), "no {words:?} in {findings}");

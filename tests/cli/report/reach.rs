@@ -5,7 +5,7 @@ use crate::support::*;
 
 #[test]
 fn nothing_but_the_matrix_is_wider_than_a_phone() {
-    needs!("chromium", "helm", "kustomize");
+    needs!("chromium-headless-shell", "helm", "kustomize");
     let repo = Repo::example();
     repo.run("report --verify --output report.html").ok();
 
@@ -23,7 +23,7 @@ fn nothing_but_the_matrix_is_wider_than_a_phone() {
 
 #[test]
 fn the_focus_is_not_lost_by_following_a_link() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = fleet(2, "  web: {}");
 
     let focused = "document.activeElement.id || document.activeElement.text";

@@ -13,7 +13,7 @@ fn runs_on(repo: &Repo, app: &str) -> String {
 
 #[test]
 fn an_app_whose_generated_file_is_missing_is_only_planned() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let apps = "apps: {x: {profile: plain, pool: a, helm: {chart: charts/x}}}";
     let repo = Repo::of(&format!("{POOLS}{apps}")).with_chart("x", "", &deployment(FROM_VALUES));
 
@@ -31,7 +31,7 @@ fn an_app_whose_generated_file_is_missing_is_only_planned() {
 
 #[test]
 fn an_app_whose_generated_file_is_not_applied_is_shown_where_it_runs() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let application = "apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: x, namespace: argocd}
@@ -54,7 +54,7 @@ apps: {x: {profile: plain, pool: a}}";
 
 #[test]
 fn the_counts_are_those_of_verify_and_of_list_pools() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let apps = "appDefaults: {helm: {chart: 'charts/{app}'}}
 apps: {free: {}, blind: {helm: null}}";
     let repo = Repo::of(&format!("{POOLS}{apps}")).with_chart(
@@ -74,7 +74,7 @@ apps: {free: {}, blind: {helm: null}}";
 
 #[test]
 fn a_tile_shows_just_the_apps_that_it_counts() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let apps =
         "apps: {webhook: {helm: {chart: charts/bad}}, failed-jobs: {helm: {chart: charts/good}}}";
     let repo = Repo::of(&format!("{POOLS}{apps}"))
@@ -91,7 +91,7 @@ fn a_tile_shows_just_the_apps_that_it_counts() {
 
 #[test]
 fn a_pool_that_is_full_by_its_count_of_pods_has_a_bar_for_that() {
-    needs!("chromium", "helm");
+    needs!("chromium-headless-shell", "helm");
     let topology = "pools: {p: {allocatable: {cpu: 4, memory: 8Gi, pods: 1}, nodes: {max: 1}}}
 apps: {x: {helm: {chart: charts/x}}}";
     let repo = Repo::of(topology).with_chart("x", "", &deployment(""));
@@ -102,7 +102,7 @@ apps: {x: {helm: {chart: charts/x}}}";
 
 #[test]
 fn an_unchecked_workload_has_the_doubt_and_the_place_that_verify_gives() {
-    needs!("chromium");
+    needs!("chromium-headless-shell");
     let repo = Repo::of(&format!("{POOLS}apps: {{blind: {{}}}}"));
     repo.run("report --verify --output report.html").ok();
 

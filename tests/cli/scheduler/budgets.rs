@@ -116,6 +116,8 @@ fn create_ready_pod(plane: &ControlPlane, owner: &Value, number: u64) {
 
     let mut pod = owner["spec"]["template"].clone();
     pod["metadata"]["name"] = json!(name);
+    // The pod outlasts this test, and must take no room in a later one.
+    pod["spec"]["schedulerName"] = json!("none");
     pod["metadata"]["ownerReferences"] = json!([{
         "apiVersion": "apps/v1", "kind": owner["kind"], "name": metadata["name"], "uid": metadata["uid"], "controller": true,
     }]);
@@ -155,12 +157,12 @@ fn is_evicted(plane: &ControlPlane, namespace: &str) -> bool {
 
 #[test]
 fn a_drain_is_called_blocked_just_where_the_api_server_refuses_the_eviction() {
-    needs!("etcd", "kube-apiserver", "kube-controller-manager", "openssl", "curl");
+    needs!("etcd", "kube-apiserver", "kube-controller-manager", "openssl");
     let cases = cases();
     let namespaces: Vec<_> = (0..cases.len()).map(|number| format!("n{number}")).collect();
 
     // The controller starts last, so that it never sees half of a case.
-    let plane = ControlPlane::start();
+    let plane = ControlPlane::take();
     for (case, namespace) in cases.iter().zip(&namespaces) {
         case.create_in(&plane, namespace);
     }

@@ -157,9 +157,9 @@ fn pools_that_bind<'a>(
 
 #[test]
 fn pods_bind_to_their_pools_and_to_no_others() {
-    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "curl", "helm");
+    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "helm");
     let repo = Repo::example();
-    let plane = ControlPlane::start().with_scheduler();
+    let plane = ControlPlane::take().with_scheduler();
 
     let mut workloads = 0;
     for cluster in ["gke-asia", "gke-europe", "autopilot", "bare-metal"] {

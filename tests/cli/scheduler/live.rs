@@ -176,8 +176,8 @@ fn compare(plane: &ControlPlane, pools: &Value, specs: &[Value]) -> BTreeSet<Out
 
 #[test]
 fn a_live_scheduler_agrees_on_random_cases() {
-    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "curl");
-    let plane = ControlPlane::start().with_scheduler();
+    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl");
+    let plane = ControlPlane::take().with_scheduler();
     let mut rng = rng(8);
 
     let mut unseen: BTreeSet<_> = (0..=NODES).map(|nodes| Outcome::Fits { nodes }).collect();

@@ -97,8 +97,8 @@ fn left_pending(plane: &ControlPlane, round: &str, workloads: &[Workload]) -> BT
 
 #[test]
 fn no_error_about_room_is_false() {
-    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl", "curl");
-    let plane = ControlPlane::start().with_scheduler();
+    needs!("etcd", "kube-apiserver", "kube-scheduler", "openssl");
+    let plane = ControlPlane::take().with_scheduler();
     let mut rules = BTreeSet::new();
     let mut healthy = 0;
 

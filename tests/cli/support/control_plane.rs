@@ -1,23 +1,36 @@
 //! A real control plane on loopback. There is no kubelet, so no container runs.
 //!
-//! Requests go through curl, since a crate with a TLS library would lengthen the build.
+//! All tests take turns at one etcd and one API server. A scheduler or a controller lasts for one turn.
 
-use std::io::Write;
 use std::process::{Child, Stdio};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use ureq::Agent;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use super::port::ReservedPort;
 use super::{Repo, Value, json, list, poll};
 
 const PODS: &str = "/api/v1/namespaces/default/pods";
 
-pub struct ControlPlane {
-    /// Ended in reverse, before their folder and their ports are given up.
-    servers: Vec<Child>,
+/// Runs a program until its input closes, which happens however the tests end.
+const UNTIL_INPUT_CLOSES: &str = r#""$@" & read -r _; kill -9 $!; wait"#;
+
+static SERVERS: LazyLock<Mutex<Servers>> = LazyLock::new(|| Mutex::new(Servers::start()));
+
+/// A static is never dropped, so these end with the process of the tests.
+struct Servers {
     folder: Repo,
-    etcd_client: ReservedPort,
-    etcd_peer: ReservedPort,
     api: ReservedPort,
     token: String,
+    client: Agent,
+    _etcd: [ReservedPort; 2],
+    _programs: Vec<Child>,
+}
+
+pub struct ControlPlane {
+    servers: MutexGuard<'static, Servers>,
+    clients: Vec<Child>,
 }
 
 pub struct Response {
@@ -26,52 +39,96 @@ pub struct Response {
     pub body: Value,
 }
 
-impl ControlPlane {
-    /// Starts etcd and the API server.
-    pub fn start() -> Self {
-        let mut plane = Self {
-            servers: Vec::new(),
-            folder: Repo::new(),
-            etcd_client: ReservedPort::new(),
-            etcd_peer: ReservedPort::new(),
-            api: ReservedPort::new(),
-            token: format!("{:x}", fastrand::u128(..)),
-        };
-        plane.start_etcd();
-        plane.start_api_server();
+impl Servers {
+    fn start() -> Self {
+        let folder = Repo::new();
+        let [etcd, peer, api] = [(); 3].map(|()| ReservedPort::new());
+        let token = format!("{:x}", fastrand::u128(..));
 
-        plane.wait_for_status("/readyz", 200);
-        plane.wait_for_status("/api/v1/namespaces/default", 200);
-        plane
-    }
+        folder.write("tokens.csv", format!("{token},admin,admin,system:masters\n"));
+        folder.exec("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
 
-    fn start_etcd(&mut self) {
-        let client = format!("http://{}", self.etcd_client.address);
-        let peer = format!("http://{}", self.etcd_peer.address);
-        let flags = format!(
+        let (client_url, peer_url) =
+            (format!("http://{}", etcd.address), format!("http://{}", peer.address));
+        let of_etcd = format!(
             "--data-dir=etcd --unsafe-no-fsync
-             --listen-client-urls={client} --advertise-client-urls={client}
-             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer}
-             --initial-cluster=default={peer}"
+             --listen-client-urls={client_url} --advertise-client-urls={client_url}
+             --listen-peer-urls={peer_url} --initial-advertise-peer-urls={peer_url}
+             --initial-cluster=default={peer_url}"
         );
-        self.spawn("etcd", &flags);
-    }
-
-    fn start_api_server(&mut self) {
-        self.folder.write("tokens.csv", format!("{},admin,admin,system:masters\n", self.token));
-        self.folder.exec("openssl", &["genrsa", "-out", "sa.key", "2048"]).ok();
-
-        let etcd = self.etcd_client.address;
-        let port = self.api.address.port();
-        let flags = format!(
-            "--etcd-servers=http://{etcd} --cert-dir=certs --token-auth-file=tokens.csv
-             --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={port}
+        let of_api_server = format!(
+            "--etcd-servers={client_url} --cert-dir=certs --token-auth-file=tokens.csv
+             --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={}
              --service-account-issuer=https://127.0.0.1
              --service-account-key-file=sa.key --service-account-signing-key-file=sa.key
              --endpoint-reconciler-type=none
-             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
+             --disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+            api.address.port()
         );
-        self.spawn("kube-apiserver", &flags);
+
+        let mut remover = folder.command("sh");
+        remover.args(["-c", r#"read -r _; rm -rf "$1""#, "sh"]).arg(folder.path(""));
+        let programs = vec![
+            spawn(&folder, "etcd", &of_etcd),
+            spawn(&folder, "kube-apiserver", &of_api_server),
+            remover
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        ];
+
+        // The key is written after the certificate.
+        wait_in(&folder, "the API server has its certificate", || {
+            folder.path("certs/apiserver.key").exists()
+        });
+        let client = client_that_trusts(&folder.read("certs/apiserver.crt"));
+        Self { folder, api, token, client, _etcd: [etcd, peer], _programs: programs }
+    }
+}
+
+fn spawn(folder: &Repo, program: &str, flags: &str) -> Child {
+    let log = std::fs::File::create(folder.path(&format!("{program}.log"))).unwrap();
+    let mut command = folder.command("sh");
+    command.args(["-c", UNTIL_INPUT_CLOSES, "sh", program]).args(flags.split_whitespace());
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log).spawn().unwrap()
+}
+
+/// Waits for the servers, and shows the end of their logs if that is in vain.
+fn wait_in(folder: &Repo, what: &str, is_done: impl FnMut() -> bool) {
+    if poll(is_done).is_err() {
+        panic!("gave up waiting until {what}\n{}", folder.sh("tail -n 5 *.log"));
+    }
+}
+
+#[expect(deprecated, reason = "the default provider takes far longer to compile")]
+fn client_that_trusts(pem: &str) -> Agent {
+    let mut certificates = Vec::new();
+    for item in parse_pem(pem.as_bytes()) {
+        if let PemItem::Certificate(certificate) = item.unwrap() {
+            certificates.push(certificate);
+        }
+    }
+
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .root_certs(RootCerts::from(certificates));
+    let config =
+        Agent::config_builder().tls_config(tls.build()).proxy(None).http_status_as_error(false);
+    config.build().into()
+}
+
+impl ControlPlane {
+    /// Waits for this test's turn. There is then no node, and no pod in `default`.
+    pub fn take() -> Self {
+        let servers = SERVERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let plane = Self { servers, clients: Vec::new() };
+
+        plane.wait_for_status("/readyz", 200);
+        plane.wait_for_status("/api/v1/namespaces/default", 200);
+        plane.delete_pods_and_nodes();
+        plane
     }
 
     pub fn with_scheduler(self) -> Self {
@@ -90,33 +147,23 @@ impl ControlPlane {
             "kind": "Config",
             "current-context": "test",
             "clusters": [{"name": "test", "cluster": cluster}],
-            "users": [{"name": "test", "user": {"token": self.token}}],
+            "users": [{"name": "test", "user": {"token": self.servers.token}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         });
-        self.folder.write("kubeconfig", kubeconfig.to_string());
+        self.servers.folder.write("kubeconfig", kubeconfig.to_string());
 
         let flags = "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false
                      --kube-api-qps=2000 --kube-api-burst=2000";
-        self.spawn(program, &format!("{flags} {own_flags}"));
+        self.clients.push(spawn(&self.servers.folder, program, &format!("{flags} {own_flags}")));
         self
     }
 
-    fn spawn(&mut self, program: &str, flags: &str) {
-        let log = std::fs::File::create(self.folder.path(&format!("{program}.log"))).unwrap();
-        let mut command = self.folder.command(program);
-        command.args(flags.split_whitespace()).stdout(Stdio::null()).stderr(log);
-        self.servers.push(command.spawn().unwrap());
-    }
-
     fn url(&self) -> String {
-        format!("https://{}", self.api.address)
+        format!("https://{}", self.servers.api.address)
     }
 
-    /// Waits for the servers, and shows the end of their logs if that is in vain.
     pub fn wait_until(&self, what: &str, is_done: impl FnMut() -> bool) {
-        if poll(is_done).is_err() {
-            panic!("gave up waiting until {what}\n{}", self.folder.sh("tail -n 5 *.log"));
-        }
+        wait_in(&self.servers.folder, what, is_done);
     }
 
     pub fn wait_for_status(&self, path: &str, status: u16) {
@@ -126,26 +173,22 @@ impl ControlPlane {
     }
 
     pub fn request(&self, method: &str, path: &str, body: &str) -> Response {
-        let mut command = self.folder.command("curl");
-        command
-            .args(["--disable", "--silent", "--noproxy", "*", "--max-time", "60"])
-            .args(["--cacert", "certs/apiserver.crt", "--oauth2-bearer", &self.token])
-            .args(["--request", method, "--header", "Content-Type: application/json"])
-            .args(["--data-binary", "@-", "--write-out", "\n%{http_code}", "--globoff"])
-            .arg(format!("{}{path}", self.url()));
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url()))
+            .header("Authorization", format!("Bearer {}", self.servers.token))
+            .header("Content-Type", "application/json");
 
-        let mut curl = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        curl.stdin.take().unwrap().write_all(body.as_bytes()).unwrap();
-        let output = curl.wait_with_output().unwrap();
-        if !output.status.success() {
-            return Response { status: None, body: Value::Null };
-        }
+        let answer = match body {
+            "" => self.servers.client.run(request.body(()).unwrap()),
+            _ => self.servers.client.run(request.body(body).unwrap()),
+        };
+        let Ok(mut answer) = answer else { return Response { status: None, body: Value::Null } };
 
-        let answer = String::from_utf8(output.stdout).unwrap();
-        let (body, status) = answer.rsplit_once('\n').unwrap();
+        let text = answer.body_mut().read_to_string().unwrap();
         Response {
-            status: Some(status.parse().unwrap()),
-            body: serde_json::from_str(body).unwrap_or_default(),
+            status: Some(answer.status().as_u16()),
+            body: serde_json::from_str(&text).unwrap_or_default(),
         }
     }
 
@@ -225,9 +268,9 @@ impl ControlPlane {
 
 impl Drop for ControlPlane {
     fn drop(&mut self) {
-        for server in self.servers.iter_mut().rev() {
-            _ = server.kill();
-            _ = server.wait();
+        // Waiting closes a child's input first.
+        for client in &mut self.clients {
+            _ = client.wait();
         }
     }
 }

@@ -13,7 +13,10 @@ pub fn poll(mut is_done: impl FnMut() -> bool) -> Result<(), GaveUp> {
         if started.elapsed() > PATIENCE {
             return Err(GaveUp);
         }
-        std::thread::sleep(Duration::from_millis(20));
+        // Most waits are short, and a long one should not keep a core busy.
+        std::thread::sleep(
+            (started.elapsed() / 2).clamp(Duration::from_millis(1), Duration::from_millis(50)),
+        );
     }
     Ok(())
 }
