@@ -8,8 +8,9 @@ trap 'rm -rf "$scratch"' EXIT
 cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch/package"
 # With today's times on the files: by their packaged ones, cargo would reuse an earlier build.
 tar -xzmf "$scratch"/package/package/topogen-*.crate -C "$scratch"
-# The checkout's target folder has the dependencies built already.
-cargo install --quiet --locked --debug --path "$scratch"/topogen-* --root "$scratch" --target-dir target
+# The checkout's target folder has the dependencies built already. Its own topogen stays as it is.
+CARGO_BUILD_BUILD_DIR=$PWD/target cargo install --quiet --locked --debug \
+  --path "$scratch"/topogen-* --root "$scratch" --target-dir "$scratch/target"
 
 mkdir "$scratch/fleet"
 for command in init generate check; do
