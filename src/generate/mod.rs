@@ -7,7 +7,7 @@ mod update;
 pub mod write;
 
 pub use clusters::{describe, each_cluster};
-use drift::Drift;
+use drift::{Drift, OutputFolder};
 pub use update::Prune;
 use write::Writer;
 
@@ -47,13 +47,16 @@ fn run(repository: &Repository, wanted: &[String], goal: Goal) -> Result<(Drift,
     let plans = clusters::resolve(repository, loaded);
 
     // Make every file in memory, so that an error anywhere leaves the output as it is.
-    let files = clusters::render(repository, plans, &mut findings);
+    let (output, files) = rayon::join(
+        || OutputFolder::scan(repository),
+        || clusters::render(repository, plans, &mut findings),
+    );
     if findings.has_errors() {
         return Err(findings);
     }
 
     // Find the files that are stale, missing or orphaned.
-    let mut drift = drift::compare(repository, wanted, files, &mut findings)?;
+    let mut drift = drift::compare(&output?, wanted, files, &mut findings)?;
     repository.source.check_all_supplied()?;
 
     // Write and delete just those.

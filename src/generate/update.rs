@@ -36,7 +36,7 @@ pub fn write(
     }
 
     // Orphans go last, so that a failure to write leaves no app without its file.
-    writer.write_generated(&files_to_write(&drift.changes))?;
+    writer.write_generated(output, &files_to_write(&drift.changes))?;
     delete_orphans(writer, output, &mut drift.changes, findings);
     Ok(())
 }

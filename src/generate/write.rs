@@ -12,7 +12,7 @@ use super::drift::{self, TEMPORARY_SUFFIX};
 use crate::diagnostic::invalid;
 use crate::diagnostic::{Findings, Result, Rule};
 use crate::source::interrupt::{self, Protection};
-use crate::source::{Edit, Entry, Source};
+use crate::source::{self, Edit, Entry, Source};
 
 /// Less the umask.
 const USUAL_MODE: u32 = 0o666;
@@ -34,6 +34,13 @@ pub struct NewFile<'a> {
     pub text: &'a str,
 }
 
+/// What takes its place by one rename.
+enum Part<'a> {
+    File(&'a NewFile<'a>),
+    /// A folder that is not there yet, with all its files.
+    NewFolder(&'a str, &'a [NewFile<'a>]),
+}
+
 /// Whose file is being written, which decides how much care it gets.
 #[derive(Clone, Copy, PartialEq)]
 enum FileOwner {
@@ -52,9 +59,10 @@ impl Writer {
         }
     }
 
-    /// Writes files into the output folder, whose paths the comparison has checked.
-    pub fn write_generated(&self, files: &[NewFile]) -> Result<()> {
-        self.replace_all(files, FileOwner::Topogen, || Ok(()))
+    /// Writes files into the folder `output`, whose paths the comparison has checked.
+    pub fn write_generated(&self, output: &str, files: &[NewFile]) -> Result<()> {
+        let parts = self.in_parts(output, files);
+        self.replace_all(&parts, FileOwner::Topogen, || Ok(()))
     }
 
     /// Saves edits of users' files, all or none. They take their places in this order.
@@ -63,14 +71,18 @@ impl Writer {
 
         let files: Vec<_> =
             edits.iter().map(|edit| NewFile { path: &edit.path, text: &edit.text }).collect();
-        self.replace_all(&files, FileOwner::User, || self.check(edits))
+        let parts: Vec<_> = files.iter().map(Part::File).collect();
+        self.replace_all(&parts, FileOwner::User, || self.check(edits))
     }
 
     /// Deletes one file, and the folders below `keep` that this leaves empty.
     pub fn delete(&self, path: &str, keep: &str) -> Result<()> {
         self.begin()?;
-        remove_with_empty_folders(&self.root.join(path), &self.root.join(keep))
-            .map_err(|error| failed("delete", path, &error))
+        let file = self.root.join(path);
+        fs::remove_file(&file).map_err(|error| failed("delete", path, &error))?;
+
+        remove_empty_folders_above(&file, &self.root.join(keep));
+        Ok(())
     }
 
     /// Refuses edits that would go through a link, replace something that is no file, or lose what
@@ -106,53 +118,111 @@ impl Writer {
         Ok(())
     }
 
-    /// Writes every file beside its place before it renames any: Helm accepts a truncated values
+    /// `files` are in the order of their paths, so those of one new folder stand together.
+    fn in_parts<'a>(&self, output: &str, mut files: &'a [NewFile<'a>]) -> Vec<Part<'a>> {
+        let mut parts = Vec::new();
+
+        while let Some(first) = files.first() {
+            let ends =
+                first.path.match_indices('/').map(|(end, _)| end).filter(|end| *end > output.len());
+            let new_folder =
+                ends.map(|end| &first.path[..end]).find(|folder| !self.root.join(folder).exists());
+
+            let count = match new_folder {
+                Some(folder) => {
+                    files.iter().take_while(|file| source::is_within(folder, file.path)).count()
+                }
+                None => 1,
+            };
+            parts.push(
+                new_folder
+                    .map_or(Part::File(first), |folder| Part::NewFolder(folder, &files[..count])),
+            );
+            files = &files[count..];
+        }
+        parts
+    }
+
+    /// Writes every part beside its place before it renames any: Helm accepts a truncated values
     /// file, and a full disk must leave the old set whole.
     fn replace_all(
         &self,
-        files: &[NewFile],
+        parts: &[Part],
         owner: FileOwner,
         last_check: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        if files.is_empty() {
+        if parts.is_empty() {
             return Ok(());
         }
         self.begin()?;
 
         let commit_all = || match owner {
-            FileOwner::Topogen => files.par_iter().try_for_each(|file| self.commit(file)),
-            FileOwner::User => files.iter().try_for_each(|file| self.commit(file)),
+            FileOwner::Topogen => parts.par_iter().try_for_each(|part| self.commit(part)),
+            FileOwner::User => parts.iter().try_for_each(|part| self.commit(part)),
         };
-        let result = files
+        let result = parts
             .par_iter()
-            .try_for_each(|file| self.stage(file, owner))
+            .try_for_each(|part| self.stage(part, owner))
             .and_then(|()| last_check())
             .and_then(|()| commit_all());
 
         if result.is_err() {
-            self.discard_staged(files);
+            self.discard_staged(parts);
         }
         result
     }
 
-    fn stage(&self, file: &NewFile, owner: FileOwner) -> Result<()> {
-        write_beside(&self.root.join(file.path), file.text, owner)
-            .map_err(|error| failed("write", file.path, &error))
-    }
+    fn stage(&self, part: &Part, owner: FileOwner) -> Result<()> {
+        let target = self.root.join(part.path());
+        let not_written = |path, error| failed("write", path, &error);
 
-    fn commit(&self, file: &NewFile) -> Result<()> {
-        let target = self.root.join(file.path);
-        fs::rename(temporary_path(&target), target)
-            .map_err(|error| failed("write", file.path, &error))
-    }
+        match part {
+            Part::File(file) => write_beside(&target, file.text, owner)
+                .map_err(|error| not_written(file.path, error)),
+            Part::NewFolder(folder, files) => {
+                // What is there already could be a link, so it is removed and never entered.
+                let temporary = temporary_path(&target);
+                _ = remove_staged(&temporary);
 
-    fn discard_staged(&self, files: &[NewFile]) {
-        for file in files {
-            // This fails for a file that was never staged, or is renamed already.
-            let staged = temporary_path(&self.root.join(file.path));
-            let _ = remove_with_empty_folders(&staged, &self.root);
+                for file in *files {
+                    let created =
+                        create(&temporary.join(&file.path[folder.len() + 1..]), USUAL_MODE);
+                    let written = created.and_then(|mut new| new.write_all(file.text.as_bytes()));
+                    written.map_err(|error| not_written(file.path, error))?;
+                }
+                Ok(())
+            }
         }
     }
+
+    fn commit(&self, part: &Part) -> Result<()> {
+        let target = self.root.join(part.path());
+        fs::rename(temporary_path(&target), target)
+            .map_err(|error| failed("write", part.path(), &error))
+    }
+
+    fn discard_staged(&self, parts: &[Part]) {
+        for part in parts {
+            // This fails for a part that was never staged, or is renamed already.
+            let staged = temporary_path(&self.root.join(part.path()));
+            if remove_staged(&staged).is_ok() {
+                remove_empty_folders_above(&staged, &self.root);
+            }
+        }
+    }
+}
+
+impl Part<'_> {
+    fn path(&self) -> &str {
+        match self {
+            Self::File(file) => file.path,
+            Self::NewFolder(folder, _) => folder,
+        }
+    }
+}
+
+fn remove_staged(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
 }
 
 fn lock_folder(path: &Path) -> io::Result<fs::File> {
@@ -215,16 +285,13 @@ fn create(path: &Path, mode: u32) -> io::Result<fs::File> {
     create_new()
 }
 
-/// Removes a file, and then each folder above it that is empty, up to `keep`.
-fn remove_with_empty_folders(file: &Path, keep: &Path) -> io::Result<()> {
-    fs::remove_file(file)?;
-
-    for folder in file.ancestors().skip(1).take_while(|folder| *folder != keep) {
+/// Removes each folder above `path` that is empty, up to `keep`.
+fn remove_empty_folders_above(path: &Path, keep: &Path) {
+    for folder in path.ancestors().skip(1).take_while(|folder| *folder != keep) {
         if fs::remove_dir(folder).is_err() {
             break;
         }
     }
-    Ok(())
 }
 
 fn failed(verb: &str, path: &str, error: &io::Error) -> Findings {

@@ -1,5 +1,6 @@
 //! Files and folders of the working tree.
 
+use std::io::Read;
 use std::path::Path;
 use std::{fs, io};
 
@@ -18,6 +19,13 @@ pub fn list(folder: &Path) -> io::Result<Vec<(String, Entry)>> {
 
 pub fn open(path: &Path) -> io::Result<fs::File> {
     fs::File::open(path).map_err(|error| explain(path, error))
+}
+
+/// A read of a regular file gives less than was asked for only at its end.
+pub fn has_bytes(path: &Path, bytes: &[u8]) -> bool {
+    let mut buffer = vec![0; bytes.len() + 1];
+    let length = fs::File::open(path).and_then(|mut file| file.read(&mut buffer));
+    length.is_ok_and(|length| buffer[..length] == *bytes)
 }
 
 /// What `path` leads to, through any links.

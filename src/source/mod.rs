@@ -313,6 +313,12 @@ impl Source {
         head.map_err(|error| unreadable(path, &error))
     }
 
+    /// Whether a file is certain to have just these bytes. On disk, that takes half the calls of a read.
+    pub fn has_bytes(&self, path: &str, bytes: &[u8]) -> bool {
+        let is_on_disk = self.commit_for(path).is_none() && !self.overlay.contains_key(path);
+        is_on_disk && !self.is_recording() && disk::has_bytes(&self.root.join(path), bytes)
+    }
+
     /// A whole file of at most `limit` bytes; `None` where there is no such file.
     pub fn bytes(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         match if_present(path, self.open(path))? {

@@ -1,5 +1,7 @@
 //! A profile: where one chart takes scheduling settings.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use wildmatch::WildMatch;
 
@@ -9,6 +11,7 @@ use crate::config::placeholders::Placeholders;
 use crate::config::topology::Name;
 use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::k8s::label::Labels;
+use crate::source::Memo;
 use crate::yaml::{self, Dialect, Located, Node};
 
 pub struct ChartProfile {
@@ -17,6 +20,8 @@ pub struct ChartProfile {
     unsteerable: Vec<String>,
     /// A template of more values, for what paths can't say.
     pub template: Option<Located<String>>,
+    /// The values that it has given in this run, as YAML, by all else that each follows from.
+    pub values_texts: Memo<Vec<u8>, Option<Arc<str>>>,
 }
 
 pub struct ChartComponent {
@@ -71,6 +76,7 @@ impl ChartProfile {
 
         let profile = Self {
             components,
+            values_texts: Memo::default(),
             unsteerable: file.unsteerable.clone(),
             template: file.template.clone(),
         };

@@ -11,12 +11,11 @@ use std::collections::HashSet;
 
 pub use change::{FileChange, FileStatus};
 pub use obstacle::{obstacle, obstacle_above};
-use output::OutputFolder;
+pub use output::OutputFolder;
 use planned::Compared;
 pub use unplanned::TEMPORARY_SUFFIX;
 use unplanned::Unplanned;
 
-use crate::config::repository::Repository;
 use crate::diagnostic::{Findings, Result};
 use crate::generate::files::GeneratedFile;
 
@@ -35,22 +34,22 @@ pub struct Drift {
 /// How the output folder differs from `files`. `wanted` is the `--cluster` filter: the files of
 /// other clusters are no orphans.
 pub fn compare(
-    repository: &Repository,
+    output: &OutputFolder,
     wanted: &[String],
     files: Vec<GeneratedFile>,
     findings: &mut Findings,
 ) -> Result<Drift> {
-    let output = OutputFolder::scan(repository)?;
-    let (checked, unplanned) = rayon::join(
-        || paths::check(&output, &files),
-        || unplanned::find(&output, &files, wanted, findings),
+    // The paths are checked on one core, while the others read files.
+    let ((checked, unplanned), is_current) = rayon::join(
+        || (paths::check(output, &files), unplanned::find(output, &files, wanted, findings)),
+        || planned::current_ones(output, &files),
     );
     checked?;
 
     let Unplanned { orphans, leftovers } = unplanned?;
     let emptied = emptied_clusters(&orphans, &files);
 
-    let Compared { mut changes, unchanged } = planned::compare(&output, files)?;
+    let Compared { mut changes, unchanged } = planned::compare(output, files, is_current)?;
     changes.extend(orphans);
     changes.sort_by(|a, b| a.path.cmp(&b.path));
 
@@ -59,6 +58,10 @@ pub fn compare(
 
 /// The clusters that have some of `orphans`, and none of `files`.
 fn emptied_clusters(orphans: &[FileChange], files: &[GeneratedFile]) -> Vec<String> {
+    if orphans.is_empty() {
+        return Vec::new();
+    }
+
     let with_files: HashSet<_> = files.iter().map(|file| file.cluster.as_str()).collect();
     let mut emptied = Vec::new();
 

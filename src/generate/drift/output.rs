@@ -27,8 +27,17 @@ impl<'a> OutputFolder<'a> {
             return Err(finding.into());
         }
 
-        let entries = list_deeply(source, output, "")?;
-        Ok(Self { repository, entries: entries.into_iter().collect() })
+        // Most folders at the top are a cluster's, so each is one task.
+        let mut entries = Vec::new();
+        list(source, output, "", &mut entries)?;
+        let folders = entries.par_iter().filter(|(_, entry)| *entry == Entry::Folder);
+        let deeper: Vec<_> =
+            folders.map(|(path, _)| list_deeply(source, output, path)).collect::<Result<_>>()?;
+
+        let count = entries.len() + deeper.iter().map(Vec::len).sum::<usize>();
+        let mut all = IndexMap::with_capacity_and_hasher(count, Default::default());
+        all.extend(entries.into_iter().chain(deeper.into_iter().flatten()));
+        Ok(Self { repository, entries: all })
     }
 
     /// The same path from the repository's root.
@@ -52,16 +61,28 @@ impl<'a> OutputFolder<'a> {
 /// Everything below one folder of the output, by its path under `output`. Links are not followed.
 fn list_deeply(source: &Source, output: &str, folder: &str) -> Result<Vec<(String, Entry)>> {
     let mut entries = Vec::new();
+    list(source, output, folder, &mut entries)?;
+
+    let mut next = 0;
+    while let Some((path, entry)) = entries.get(next) {
+        if *entry == Entry::Folder {
+            list(source, output, &path.clone(), &mut entries)?;
+        }
+        next += 1;
+    }
+    Ok(entries)
+}
+
+fn list(
+    source: &Source,
+    output: &str,
+    folder: &str,
+    entries: &mut Vec<(String, Entry)>,
+) -> Result<()> {
     for (name, entry) in source.list(&source::join(output, folder))? {
         if name != ".git" {
             entries.push((source::join(folder, &name), entry));
         }
     }
-
-    let subfolders = entries.par_iter().filter(|(_, entry)| *entry == Entry::Folder);
-    let deeper: Vec<_> =
-        subfolders.map(|(path, _)| list_deeply(source, output, path)).collect::<Result<_>>()?;
-
-    entries.extend(deeper.into_iter().flatten());
-    Ok(entries)
+    Ok(())
 }

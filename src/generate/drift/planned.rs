@@ -6,6 +6,7 @@ use super::change::{FileChange, FileStatus};
 use super::output::OutputFolder;
 use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::generate::files::{GeneratedFile, mark};
+use crate::source::Entry;
 
 #[derive(Default)]
 pub struct Compared {
@@ -14,8 +15,25 @@ pub struct Compared {
     pub unchanged: usize,
 }
 
-pub fn compare(output: &OutputFolder, files: Vec<GeneratedFile>) -> Result<Compared> {
-    let results: Vec<_> = files.into_par_iter().map(|file| change_for(output, file)).collect();
+/// For each file, whether its path has just its bytes. Most do, and need no closer look.
+pub fn current_ones(output: &OutputFolder, files: &[GeneratedFile]) -> Vec<bool> {
+    let is_current = |file: &GeneratedFile| {
+        output.entries.get(&file.path) == Some(&Entry::File)
+            && output
+                .repository
+                .source
+                .has_bytes(&output.full_path(&file.path), file.text.as_bytes())
+    };
+    files.par_iter().map(is_current).collect()
+}
+
+pub fn compare(
+    output: &OutputFolder,
+    files: Vec<GeneratedFile>,
+    is_current: Vec<bool>,
+) -> Result<Compared> {
+    let compare = |(file, is_current)| if is_current { Ok(None) } else { change_for(output, file) };
+    let results: Vec<_> = files.into_par_iter().zip(is_current).map(compare).collect();
 
     let mut compared = Compared::default();
     let mut faults = Findings::default();

@@ -12,7 +12,7 @@ use crate::generate::files::GeneratedFile;
 use crate::generate::files::mark::Mark;
 use crate::source::Entry;
 
-/// The end of the name of a file that is being written.
+/// The end of the name of a file or a folder that is being written.
 pub const TEMPORARY_SUFFIX: &str = ".topogen-tmp";
 
 /// The unplanned files that are topogen's to delete.
@@ -30,8 +30,8 @@ pub fn find(
     wanted: &[String],
     findings: &mut Findings,
 ) -> Result<Unplanned> {
-    let (temporary, others): (Vec<_>, Vec<_>) =
-        unplanned_paths(output, planned).partition(|path| path.ends_with(TEMPORARY_SUFFIX));
+    let (temporary, others): (Vec<_>, Vec<_>) = unplanned_paths(output, planned)
+        .partition(|path| path.split('/').any(|step| step.ends_with(TEMPORARY_SUFFIX)));
 
     let marked: Vec<_> =
         others.into_par_iter().filter_map(|path| Some((path, output.read_mark(path)?))).collect();

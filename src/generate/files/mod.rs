@@ -16,7 +16,7 @@ pub use values::{from_template, selector_keys_to_remove, values};
 
 use crate::config::repository::Repository;
 use crate::config::topology::Deliver;
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Findings, Result};
 use crate::k8s::manifest::Manifest;
 use crate::placement::{Form, PlacedApp, Plan};
 use crate::source;
@@ -90,17 +90,20 @@ impl ClusterFiles<'_> {
     }
 
     fn add_values(&mut self, app: &PlacedApp, findings: &mut Findings) {
-        match values(self.repository, self.plan, app) {
-            Ok(Some(values)) if app.app.deliver == Deliver::Flux => {
-                self.add_flux_patch(app, values)
-            }
-            Ok(Some(values)) => {
-                let path = self.repository.settings.values_file(&self.plan.cluster.name, &app.name);
-                self.add(path, &yaml::emit(&values));
-            }
-            Ok(None) => {}
-            Err(faults) => findings.extend(faults.map(|fault| fault.app(&app.name))),
+        if let Err(faults) = self.try_add_values(app) {
+            findings.extend(faults.map(|fault| fault.app(&app.name)));
         }
+    }
+
+    fn try_add_values(&mut self, app: &PlacedApp) -> Result<()> {
+        let Self { repository, plan, .. } = *self;
+
+        if app.app.deliver == Deliver::Flux {
+            self.add_flux_patch(app, values(repository, plan, app)?.unwrap_or_default());
+        } else if let Some(text) = values::values_text(repository, plan, app)? {
+            self.add(repository.settings.values_file(&plan.cluster.name, &app.name), &text);
+        }
+        Ok(())
     }
 
     fn add_flux_patch(&mut self, app: &PlacedApp, values: Node) {
@@ -145,7 +148,7 @@ impl ClusterFiles<'_> {
 
     fn add(&mut self, path: String, body: &str) {
         let cluster = self.plan.cluster.name.clone();
-        let text = mark::line(&cluster, &path) + body;
+        let text = [&mark::line(&cluster, &path), body].concat();
         self.files.push(GeneratedFile { path, cluster, app: None, text });
     }
 }

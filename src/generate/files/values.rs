@@ -1,6 +1,7 @@
 //! An app's Helm values.
 
 use std::iter;
+use std::sync::Arc;
 
 use super::fields;
 use crate::config::library::ValueFormat;
@@ -34,6 +35,40 @@ pub fn values(repository: &Repository, plan: &Plan, app: &PlacedApp) -> Result<O
         return Ok(Some(values));
     }
     Ok(Some(nested_under(&app.app.values_prefix, values)))
+}
+
+/// The same as YAML. The apps of a fleet are placed in few ways, so each text is made once in a run.
+pub fn values_text(
+    repository: &Repository,
+    plan: &Plan,
+    app: &PlacedApp,
+) -> Result<Option<Arc<str>>> {
+    let make = || Ok(values(repository, plan, app)?.map(|values| yaml::emit(&values).into()));
+
+    // A template can read anything.
+    let Some(profile) = app.profile.as_ref().filter(|profile| profile.template.is_none()) else {
+        return make();
+    };
+
+    // An error is made again, since it has its own app's place.
+    match inputs_of(plan, app).and_then(|key| profile.values_texts.get(key, || make().ok()?)) {
+        Some(text) => Ok(Some(text)),
+        None => make(),
+    }
+}
+
+/// All that an app's values follow from, beside its profile.
+fn inputs_of(plan: &Plan, app: &PlacedApp) -> Option<Vec<u8>> {
+    let mut inputs = Vec::with_capacity(256);
+    serde_json::to_writer(&mut inputs, &app.app.values_prefix).ok()?;
+
+    for alike in app.components.chunk_by(|one, next| Arc::ptr_eq(&one.placed, &next.placed)) {
+        let removed =
+            Vec::from_iter(alike.iter().flat_map(|part| selector_keys_to_remove(plan, part)));
+        serde_json::to_writer(&mut inputs, &(alike.len(), &alike[0].placed.written, removed))
+            .ok()?;
+    }
+    Some(inputs)
 }
 
 /// The values that the profile's template gives, if it has one and that gives any.
