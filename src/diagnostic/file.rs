@@ -53,17 +53,19 @@ impl File {
 
     /// Where a line starts, counted from 1. Past the end, it is the last one.
     pub fn span_of_line(self: &Arc<Self>, line: usize) -> super::Span {
-        let ends = self.text.match_indices('\n').take(line.saturating_sub(1));
-        let start = ends.last().map_or(0, |(end, _)| end + 1);
+        let breaks = self.line_breaks();
+        let start =
+            breaks[..breaks.len().min(line.saturating_sub(1))].last().map_or(0, |end| end + 1);
         self.span(start..start)
     }
 
     /// The line, counted from 1, that holds `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
-        let find_breaks = || self.text.match_indices('\n').map(|(at, _)| at).collect();
-        let breaks = self.line_breaks.get_or_init(find_breaks);
+        self.line_breaks().partition_point(|&line_break| line_break < offset) + 1
+    }
 
-        breaks.partition_point(|&at| at < offset) + 1
+    fn line_breaks(&self) -> &[usize] {
+        self.line_breaks.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at).collect())
     }
 
     /// The offset at which the line that holds `offset` starts.

@@ -227,3 +227,20 @@ fn a_read_only_folder_is_a_clear_error() {
         .exits(2)
         .stderr_has("can't write `generated/c/x/values.yaml`: Permission denied");
 }
+
+#[test]
+fn a_new_folder_arrives_whole_whatever_a_killed_run_has_left_of_it() {
+    let repo = Repo::of(&large_cluster("new")).with("elsewhere/kept", "");
+    generate_until(&repo, |repo| repo.path("generated/.c.topogen-tmp/app-0").exists());
+    let count = repo.files("generated/c").len();
+    assert!(count == 0 || count == 1500, "{count}");
+
+    repo.write("generated/.gone.topogen-tmp/app/values.yaml", "");
+    repo.run("generate").ok();
+    assert_eq!(repo.files("generated").len(), 1500);
+
+    repo.sh("rm -r generated/c && ln -s ../elsewhere generated/.c.topogen-tmp").ok();
+    repo.run("generate").ok();
+    assert_eq!(repo.files("elsewhere").len(), 1);
+    assert_eq!(repo.files("generated").len(), 1500);
+}

@@ -46,6 +46,10 @@ nodeSelector:
   pool: $POOL
 EOF
 
+pushd "$ROOT/charts"
+for chart in */; do helm install "each-$(basename "$chart")" "$chart"; done
+popd
+
 cd "$ROOT"
 sed -i "s/'c'/'e'/" ./k8s/two.yaml
 kubectl apply -f k8s
@@ -71,7 +75,7 @@ fn a_script_gives_what_bash_would_make_helm_and_kubectl_install() {
 
     let expected = json!({
         "plain": "a", "file": "b", "set": "c", "array": "d", "loop-e": "e", "loop-f": "f", "otherwise": "a",
-        "chosen": "a", "written": "d", "substituted": "e", "here": "d",
+        "chosen": "a", "each-app": "a", "written": "d", "substituted": "e", "here": "d",
         "one": "b", "two": "e", "four": "d", "five": "f",
     });
     assert_lands(&repo, expected.clone());
@@ -128,12 +132,19 @@ kubectl apply -f https://example.org/all.yaml
 helm upgrade -i reused charts/app --set nodeSelector.pool=e
 helm upgrade reused charts/app --reuse-values --set image.tag=2
 helm upgrade -i tried charts/app --dry-run
+find k8s -name '*.yaml' | xargs -n 1 kubectl apply -f
+"$TOOLS/more.sh"
+for name in "$@"; do helm install "$name" charts/app; done
+kubectl apply -f k8s/one.yaml
+sed "s/'b'/'c'/" k8s/one.yaml | kubectl apply -f -
+echo 'tolerations: []' >> values/b.yaml && helm install appended charts/app -f values/b.yaml
+yq -i '.nodeSelector.pool = "c"' values/any.yaml && helm install edited charts/app -f values/any.yaml
 "#;
-    let mut expected = json!({"tag": "a", "reused": "e"});
-    for name in [
-        "selector", "flags", "file", "alias", "branch", "patched", "up.sh:10", "up.sh:11",
-        "up.sh:12", "up.sh:13",
-    ] {
+    let mut expected = json!({"tag": "a", "reused": "e", "one": "b", "appended": "unchecked", "edited": "unchecked"});
+    for line in [10, 11, 12, 13, 17, 18, 19, 21] {
+        expected[format!("up.sh:{line}")] = json!("unchecked");
+    }
+    for name in ["selector", "flags", "file", "alias", "branch", "patched"] {
         expected[name] = json!("unchecked");
     }
     let run = assert_lands(&scripted("up.sh", text), expected);

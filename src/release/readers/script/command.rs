@@ -112,11 +112,15 @@ impl Command {
         })
     }
 
-    /// What stands for it where it gives no release, under its file and its line.
     pub fn blank(&self, kind: &str) -> Deployed {
-        let name = format!("{}:{}", source::name_of(&self.span.file.path), self.span.line());
-        Deployed::of_kind(Deployer::Helm, kind, &name, "", Some(&self.span))
+        blank_at(kind, &self.span)
     }
+}
+
+/// What stands for a command that gives no release, under its file and its line.
+pub fn blank_at(kind: &str, span: &Span) -> Deployed {
+    let name = format!("{}:{}", source::name_of(&span.file.path), span.line());
+    Deployed::of_kind(Deployer::Helm, kind, &name, "", Some(span))
 }
 
 impl<'a> Arguments<'a> {

@@ -47,7 +47,7 @@ impl Reader<'_> {
         let is_same = |other: &Deployed| {
             other.release_name.as_deref() == Some(name) && other.namespace == namespace
         };
-        if self.earlier.iter().any(is_same) {
+        if self.releases.iter().any(|other| other.deployer != Deployer::Helm && is_same(other)) {
             return;
         }
 
@@ -64,6 +64,7 @@ impl Reader<'_> {
             Some((index, content)) if reuses_values => {
                 release = on_top_of(content, release);
                 self.releases.remove(index);
+                self.first_own -= usize::from(index < self.first_own);
             }
             None if reuses_values => {
                 release = Err(RenderError::unchecked(

@@ -1,10 +1,13 @@
 //! `kubectl apply`, `create` and `patch`.
 
+use std::collections::hash_map::Entry;
+
 use super::Reader;
 use super::command::{Arguments, Command, Input};
 use super::input::Inputs;
+use super::shell::names_scheduling;
 use crate::config::repository::Repository;
-use crate::k8s::scheduling::Field;
+use crate::k8s::manifest::Manifest;
 use crate::release::readers::Objects;
 use crate::release::{Deployed, Deployer, Release, RenderError, unknown};
 use crate::source::{self, MANIFEST_EXTENSIONS};
@@ -73,7 +76,7 @@ impl Reader<'_> {
                 return self.releases.push(blank.failed(error));
             }
         };
-        objects.objects.retain(|object| self.applied.insert(Identity::of(object, namespace)));
+        objects.objects.retain(|object| self.is_first_of_its_name(command, object, namespace));
 
         let name = match command.place.find(&self.context.repository.source, word) {
             Some(path) if !path.is_empty() => name_for(&path),
@@ -88,6 +91,26 @@ impl Reader<'_> {
         );
         blank.is_only_context = !self.context.has_workload(&objects.objects);
         self.releases.extend(objects.into_releases(&blank));
+    }
+
+    /// A later workload of one name is unchecked where it differs.
+    fn is_first_of_its_name(
+        &mut self,
+        command: &Command,
+        object: &Manifest,
+        namespace: &str,
+    ) -> bool {
+        let first = match self.applied.entry(Identity::of(object, namespace)) {
+            Entry::Vacant(entry) => return entry.insert(Some(object.clone())).is_some(),
+            Entry::Occupied(entry) => entry.into_mut(),
+        };
+
+        let differs = first.as_ref().is_some_and(|first| first.get("spec") != object.get("spec"));
+        if differs && self.context.has_workload(std::slice::from_ref(object)) {
+            let cause = format!("an earlier command applies {} with another `spec`", object.id());
+            self.releases.push(command.blank("Manifests").failed(RenderError::unchecked(cause)));
+        }
+        false
     }
 
     /// A folder is read to its whole depth only with `-R`.
@@ -118,10 +141,8 @@ impl Reader<'_> {
     /// A patch of scheduling fields leaves unchecked each release that may have its workload.
     fn add_patch(&mut self, command: &Command, arguments: &Arguments, target: &[&str]) {
         let patch = arguments.value_of(&["-p", "--patch"]);
-        let is_harmless = patch.is_some_and(|text| {
-            !text.starts_with(marker::OPENING)
-                && !Field::ALL.iter().any(|field| text.contains(field.name()))
-        });
+        let is_harmless =
+            patch.is_some_and(|text| !text.starts_with(marker::OPENING) && !names_scheduling(text));
         let name = target.last().map_or("", |word| source::name_of(word));
         if is_harmless || name.is_empty() {
             return;
@@ -131,7 +152,7 @@ impl Reader<'_> {
             "`kubectl patch` at {} may change where `{name}` runs",
             command.span
         ));
-        for release in &mut self.releases {
+        for release in self.releases.iter_mut() {
             let has_it = match &release.content {
                 Ok(Release::Manifests(objects)) => {
                     objects.iter().any(|object| object.name() == name)

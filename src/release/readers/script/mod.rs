@@ -4,26 +4,29 @@
 //! 2. Go through each as a [`shell`] would with no arguments, and note each [`command`].
 //! 3. Make releases of those that run [`helm`] or [`kubectl`], with the [`input`] that they are given.
 
+mod branches;
+mod calls;
 mod command;
 mod helm;
 mod input;
 mod kubectl;
 mod pieces;
 mod shell;
+mod syntax;
 mod words;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 pub use pieces::parts_of;
 
 use super::Context;
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Origin, Result};
+use crate::k8s::manifest::Manifest;
 use crate::release::{Deployed, Deployer, Deployment, Release, RenderError};
-use crate::source;
 use crate::workload::Identity;
 use crate::yaml::Located;
-use command::Command;
+use command::{Command, blank_at};
 use shell::Shell;
 
 /// The kind that stands for a command which makes or changes nodes.
@@ -49,21 +52,19 @@ pub fn read(
         shell.run_piece(&piece)?;
     }
 
-    let mut reader = Reader::new(context, &deployment.releases);
+    let mut reader = Reader::new(context, &mut deployment.releases);
     for command in &shell.commands {
         reader.add(command);
     }
-    for span in &shell.unparsed {
-        let name = format!("{}:{}", source::name_of(&span.file.path), span.line());
-        let blank = Deployed::of_kind(Deployer::Helm, "Command", &name, "", Some(span));
-        reader.releases.push(blank.failed(RenderError::unchecked("its shell can't be parsed")));
+    for span in &shell.unfollowed {
+        let error =
+            RenderError::unchecked("it may deploy something, in a way that is not followed");
+        reader.releases.push(blank_at("Command", span).failed(error));
     }
 
-    let mut releases = reader.releases;
-    for release in &mut releases {
+    for release in &mut reader.releases[reader.first_own..] {
         release.files_read.push(file.path.clone());
     }
-    deployment.releases.extend(releases);
     Ok(())
 }
 
@@ -71,22 +72,25 @@ struct Reader<'a> {
     context: &'a Context<'a>,
     /// The addresses that `helm repo add` has named.
     repositories: HashMap<String, String>,
-    /// What the earlier entries deploy. A script often installs first what Argo CD or Flux then manages.
-    earlier: &'a [Deployed],
-    /// Each object that an earlier entry or command applies.
-    applied: HashSet<Identity>,
-    releases: Vec<Deployed>,
+    /// Those of the earlier entries, and then its own.
+    releases: &'a mut Vec<Deployed>,
+    first_own: usize,
+    /// Each object that is applied so far, with its content where a script applies it. A script often
+    /// installs first what Argo CD or Flux then manages, so theirs count whatever the script's has.
+    applied: HashMap<Identity, Option<Manifest>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(context: &'a Context<'a>, earlier: &'a [Deployed]) -> Self {
-        let mut applied = HashSet::new();
-        for release in earlier {
-            if let Ok(Release::Manifests(objects)) = &release.content {
-                applied.extend(objects.iter().map(|one| Identity::of(one, &release.namespace)));
+    fn new(context: &'a Context<'a>, releases: &'a mut Vec<Deployed>) -> Self {
+        let mut applied = HashMap::new();
+        for release in releases.iter() {
+            let Ok(Release::Manifests(objects)) = &release.content else { continue };
+            for object in objects {
+                let of_script = (release.deployer == Deployer::Manifests).then(|| object.clone());
+                applied.insert(Identity::of(object, &release.namespace), of_script);
             }
         }
-        Self { context, repositories: HashMap::new(), earlier, applied, releases: Vec::new() }
+        Self { context, repositories: HashMap::new(), first_own: releases.len(), releases, applied }
     }
 
     fn add(&mut self, command: &Command) {

@@ -1,33 +1,27 @@
 //! Goes through shell as it would run with no arguments, and notes its commands.
-//!
-//! Where a condition is not known, every branch counts, and a variable that a branch changes is unknown
-//! afterwards.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use tree_sitter::{Node, Parser};
-use wildmatch::WildMatch;
 
-use super::command::{Command, Input, Place, Written, unknown_word};
+use super::command::{Command, Input, Place, Written};
 use super::pieces::{Folder, Piece, Start};
-use crate::diagnostic::{Origin, Result, Span, invalid, limits};
-use crate::release::unknown;
+use super::syntax::{children, fields, span_of, text_of};
+use crate::diagnostic::{Result, Span, invalid, limits};
+use crate::k8s::scheduling::Field;
 use crate::source::{self, Source};
-
-/// These run the command that follows them.
-const PREFIXES: [&str; 6] = ["sudo", "exec", "time", "command", "env", "eval"];
 
 pub struct Shell<'a> {
     pub(super) source: &'a Source,
     pub(super) state: State,
     /// The entry's `vars`, which no assignment changes.
     pub(super) given: HashMap<String, String>,
-    functions: BTreeMap<String, Piece>,
+    pub(super) functions: BTreeMap<String, Piece>,
     written: Rc<Written>,
     pub commands: Vec<Rc<Command>>,
-    /// What speaks of Helm or kubectl, and is no valid shell.
-    pub unparsed: Vec<Span>,
+    /// What may deploy something, and can't be followed.
+    pub unfollowed: Vec<Span>,
     steps: usize,
     depth: usize,
 }
@@ -40,13 +34,15 @@ pub struct State {
     /// From `$1` on.
     pub arguments: Vec<String>,
     pub place: Place,
+    /// Where `popd` and `cd -` lead back to.
+    pub earlier_places: Vec<Place>,
 }
 
 /// What a statement is given, and where its output goes.
 #[derive(Clone, Default)]
 pub struct Streams {
-    input: Option<Input>,
-    output: Option<String>,
+    pub input: Option<Input>,
+    pub output: Option<String>,
 }
 
 /// The last command of a statement.
@@ -57,12 +53,17 @@ impl<'a> Shell<'a> {
         let place = Place { folders: vec![top.clone()], top };
         Self {
             source,
-            state: State { variables: BTreeMap::new(), arguments: Vec::new(), place },
+            state: State {
+                variables: BTreeMap::new(),
+                arguments: Vec::new(),
+                place,
+                earlier_places: Vec::new(),
+            },
             given,
             functions: BTreeMap::new(),
             written: Rc::default(),
             commands: Vec::new(),
-            unparsed: Vec::new(),
+            unfollowed: Vec::new(),
             steps: 0,
             depth: 0,
         }
@@ -123,7 +124,7 @@ impl<'a> Shell<'a> {
         result
     }
 
-    fn run_text(&mut self, piece: &Piece) -> Result<Last> {
+    pub(super) fn run_text(&mut self, piece: &Piece) -> Result<Last> {
         self.spend(piece.text.len())?;
         let mut parser = Parser::new();
         let tree = parser
@@ -171,7 +172,7 @@ impl<'a> Shell<'a> {
             }
             "ERROR" => {
                 if speaks_of_deploying(text_of(piece, node)) {
-                    self.unparsed.push(span_of(piece, node));
+                    self.unfollowed.push(span_of(piece, node));
                 }
             }
             "comment" | "test_command" => {}
@@ -191,102 +192,6 @@ impl<'a> Shell<'a> {
             self.run(piece, *node, Streams::default())?;
         }
         self.run(piece, *last, streams)
-    }
-
-    /// Runs each of several branches, of which it is not known which one is taken.
-    fn run_any(&mut self, piece: &Piece, branches: &[Vec<Node>]) -> Result<()> {
-        let mut outcomes = Vec::new();
-        for branch in branches {
-            outcomes.push(self.in_subshell(|shell| {
-                shell.run_all(piece, branch, Streams::default())?;
-                Ok(shell.state.clone())
-            })?);
-        }
-
-        let Some((first, others)) = outcomes.split_first() else { return Ok(()) };
-        self.state = first.clone();
-        for (name, _) in outcomes.iter().flat_map(|outcome| &outcome.variables) {
-            if others.iter().any(|other| other.variables.get(name) != first.variables.get(name)) {
-                self.state.variables.insert(name.clone(), vec![unknown_word()]);
-            }
-        }
-        Ok(())
-    }
-
-    /// Any command is taken to succeed, so only a test decides on what follows it.
-    fn run_list(&mut self, piece: &Piece, node: Node, streams: Streams) -> Result<Last> {
-        let parts = children(node);
-        let [left, right] = parts[..] else { return self.run_all(piece, &parts, streams) };
-        if left.kind() != "test_command" {
-            return self.run_all(piece, &parts, streams);
-        }
-
-        let runs_if = piece.text[left.end_byte()..right.start_byte()].contains("&&");
-        match self.outcome_of_test(piece, left)? {
-            Some(outcome) if outcome == runs_if => self.run(piece, right, streams),
-            Some(_) => Ok(None),
-            None => self.run_any(piece, &[vec![right], Vec::new()]).map(|()| None),
-        }
-    }
-
-    fn run_if(&mut self, piece: &Piece, node: Node) -> Result<()> {
-        let is_clause = |child: &Node| child.kind().ends_with("_clause");
-        let (later, first): (Vec<_>, Vec<_>) = children(node).into_iter().partition(is_clause);
-
-        let mut branches = Vec::new();
-        for clause in [node].into_iter().chain(later) {
-            let statements = if clause == node { first.clone() } else { children(clause) };
-            let outcome = match statements.first() {
-                Some(test) if clause.kind() != "else_clause" => {
-                    self.outcome_of_test(piece, *test)?
-                }
-                _ => Some(true),
-            };
-
-            if outcome != Some(false) {
-                branches.push(statements);
-            }
-            if outcome == Some(true) {
-                return self.run_any(piece, &branches);
-            }
-        }
-        branches.push(Vec::new());
-        self.run_any(piece, &branches)
-    }
-
-    fn run_case(&mut self, piece: &Piece, node: Node) -> Result<()> {
-        let Some(subject) = node.child_by_field_name("value") else { return Ok(()) };
-        let subject = self.text(piece, subject)?;
-
-        let mut branches = Vec::new();
-        for item in children(node).into_iter().filter(|child| child.kind() == "case_item") {
-            let patterns = fields(item, "value");
-            let matches = |pattern: &Node| {
-                WildMatch::new(text_of(piece, *pattern).trim_matches(['"', '\''])).matches(&subject)
-            };
-            let statements = children(item).into_iter().filter(|child| !patterns.contains(child));
-
-            if unknown::first_in(&subject).is_some() {
-                branches.push(statements.collect());
-            } else if patterns.iter().any(matches) {
-                return self.run_any(piece, &[statements.collect()]);
-            }
-        }
-        self.run_any(piece, &branches)
-    }
-
-    fn run_for(&mut self, piece: &Piece, node: Node) -> Result<()> {
-        let (Some(name), Some(body)) =
-            (node.child_by_field_name("variable"), node.child_by_field_name("body"))
-        else {
-            return Ok(());
-        };
-
-        for item in self.words(piece, &fields(node, "value"))? {
-            self.state.variables.insert(text_of(piece, name).into(), vec![item]);
-            self.run(piece, body, Streams::default())?;
-        }
-        Ok(())
     }
 
     fn run_pipeline(&mut self, piece: &Piece, node: Node, mut streams: Streams) -> Result<Last> {
@@ -320,7 +225,12 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn redirect(&mut self, piece: &Piece, redirects: &[Node], streams: &mut Streams) -> Result<()> {
+    pub(super) fn redirect(
+        &mut self,
+        piece: &Piece,
+        redirects: &[Node],
+        streams: &mut Streams,
+    ) -> Result<()> {
         for redirect in redirects {
             let written = text_of(piece, *redirect);
             let target = redirect.child_by_field_name("destination");
@@ -338,8 +248,8 @@ impl<'a> Shell<'a> {
                 }
                 // What is added to a file makes it one that no single command wrote.
                 (_, Some(file)) if written.starts_with(">>") => {
-                    let file = self.text(piece, file)?;
-                    self.set_writer(&file, None)?;
+                    let appended = Streams { input: None, output: Some(self.text(piece, file)?) };
+                    self.note(vec![">>".into()], span_of(piece, *redirect), appended)?;
                 }
                 (_, Some(file)) if written.starts_with('>') => {
                     streams.output = Some(self.text(piece, file)?)
@@ -350,108 +260,12 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn run_command(&mut self, piece: &Piece, node: Node, mut streams: Streams) -> Result<Last> {
-        for assignment in
-            children(node).into_iter().filter(|child| child.kind() == "variable_assignment")
-        {
-            self.assign(piece, assignment)?;
-        }
-        self.redirect(piece, &fields(node, "redirect"), &mut streams)?;
-
-        let mut words =
-            self.words(piece, &[fields(node, "name"), fields(node, "argument")].concat())?;
-        // The parser loses a lone dash before a here-document.
-        if piece.text[node.end_byte()..].trim_start_matches(' ').starts_with("- <<") {
-            words.push("-".into());
-        }
-
-        let prefixes = words.iter().take_while(|word| PREFIXES.contains(&word.as_str())).count();
-        words.drain(..prefixes);
-        if self.is_chosen_by_caller(piece, node) {
-            return self.run_each_function();
-        }
-        let Some((program, arguments)) = words.split_first() else { return Ok(None) };
-
-        if let Some(function) = self.functions.remove(program) {
-            // It is out of the table while it runs, so that a wrapper of `kubectl` reaches the real one.
-            let outer = std::mem::replace(&mut self.state.arguments, arguments.to_vec());
-            let last = self.run_function(&function, streams);
-            self.state.arguments = outer;
-            self.functions.insert(program.clone(), function);
-            return last;
-        }
-
-        match (program.as_str(), arguments) {
-            ("cd" | "pushd", [.., folder]) => self.change_folder(folder),
-            ("shift", count) => {
-                let count = count.first().and_then(|count| count.parse().ok()).unwrap_or(1);
-                self.state.arguments.drain(..self.state.arguments.len().min(count));
-            }
-            ("read", names) => {
-                self.state
-                    .variables
-                    .extend(names.iter().map(|name| (name.clone(), vec![unknown_word()])));
-            }
-            ("source" | ".", [path, ..]) => _ = self.run_file(path)?,
-            ("bash" | "sh", [path, rest @ ..]) => self.run_other_script(path, rest)?,
-            (path, rest) if path.ends_with(".sh") => self.run_other_script(path, rest)?,
-            _ => return self.note(words, span_of(piece, node), streams).map(Some),
-        }
-        Ok(None)
-    }
-
-    /// As with a last line of `"$@"`, which runs whatever function the script is told to.
-    fn is_chosen_by_caller(&self, piece: &Piece, command: Node) -> bool {
-        let name = command.child_by_field_name("name").map_or("", |name| text_of(piece, name));
-        self.state.arguments.is_empty()
-            && ["$@", "$1", "${1"].iter().any(|sign| name.contains(sign))
-    }
-
-    fn run_each_function(&mut self) -> Result<Last> {
-        for body in Vec::from_iter(self.functions.values().cloned()) {
-            if speaks_of_deploying(&body.text) {
-                self.in_subshell(|shell| shell.run_text(&body))?;
-            }
-        }
-        Ok(None)
-    }
-
-    /// A function that is given input is taken to pass it on to the last command that it runs.
-    fn run_function(&mut self, body: &Piece, streams: Streams) -> Result<Last> {
-        let last = self.run_text(body)?;
-        let Some(inner) =
-            last.as_ref().filter(|_| streams.input.is_some() || streams.output.is_some())
-        else {
-            return Ok(last);
-        };
-
-        self.commands.retain(|command| !Rc::ptr_eq(command, inner));
-        let streams = Streams { input: inner.input.clone().or(streams.input), ..streams };
-        self.note(inner.words.clone(), inner.span.clone(), streams).map(Some)
-    }
-
-    fn change_folder(&mut self, word: &str) {
-        let mut folders = self.state.place.meanings_of(word);
-        folders.retain(|folder| self.source.is_folder(folder));
-        self.state.place.folders = folders;
-    }
-
-    fn run_other_script(&mut self, word: &str, arguments: &[String]) -> Result<()> {
-        self.in_subshell(|shell| {
-            shell.state.arguments = arguments.to_vec();
-            shell.run_file(word).map(drop)
-        })
-    }
-
-    fn run_file(&mut self, word: &str) -> Result<Last> {
-        let path = self.state.place.find(self.source, word);
-        match path.and_then(|path| self.source.read(&path, Origin::Data).ok()) {
-            Some(file) => self.run_text(&Piece::whole(&file)),
-            None => Ok(None),
-        }
-    }
-
-    fn note(&mut self, words: Vec<String>, span: Span, streams: Streams) -> Result<Rc<Command>> {
+    pub(super) fn note(
+        &mut self,
+        words: Vec<String>,
+        span: Span,
+        streams: Streams,
+    ) -> Result<Rc<Command>> {
         let mut variables = HashMap::new();
         if words[0] == "envsubst" {
             variables.extend(
@@ -460,28 +274,22 @@ impl<'a> Shell<'a> {
             variables.extend(self.given.clone());
         }
 
-        let edits_in_place = words[0] == "sed" && words.iter().any(|word| word.starts_with("-i"));
-        let target =
-            if edits_in_place || words[0] == "cp" { words.last().cloned() } else { streams.output };
+        let target = if changes_last_file(&words) { words.last().cloned() } else { streams.output };
 
         let (place, written) = (self.state.place.clone(), Rc::clone(&self.written));
         let command =
             Rc::new(Command { words, span, place, input: streams.input, written, variables });
         if let Some(word) = target.filter(|word| word != "/dev/null") {
-            self.set_writer(&word, Some(Rc::clone(&command)))?;
+            self.set_writer(&word, Rc::clone(&command))?;
         }
         self.commands.push(Rc::clone(&command));
         Ok(command)
     }
 
-    pub(super) fn set_writer(&mut self, word: &str, writer: Last) -> Result<()> {
+    pub(super) fn set_writer(&mut self, word: &str, writer: Rc<Command>) -> Result<()> {
         self.spend(self.written.len())?;
         let key = self.state.place.key_of(self.source, word);
-
-        match writer {
-            Some(writer) => Rc::make_mut(&mut self.written).insert(key, writer),
-            None => Rc::make_mut(&mut self.written).remove(&key),
-        };
+        Rc::make_mut(&mut self.written).insert(key, writer);
         Ok(())
     }
 }
@@ -494,24 +302,24 @@ impl Drop for Shell<'_> {
     }
 }
 
-fn speaks_of_deploying(text: &str) -> bool {
+/// yq mostly sets an image's tag, which leaves the file as it is for a pod's placement.
+fn changes_last_file(words: &[String]) -> bool {
+    let is_in_place = words.iter().any(|word| word.starts_with("-i"));
+
+    match words[0].as_str() {
+        "cp" => true,
+        "sed" => is_in_place,
+        "yq" => is_in_place && words.iter().any(|word| names_scheduling(word)),
+        _ => false,
+    }
+}
+
+pub fn names_scheduling(text: &str) -> bool {
+    Field::ALL.iter().any(|field| text.contains(field.name()))
+}
+
+pub fn speaks_of_deploying(text: &str) -> bool {
     ["helm upgrade", "helm install", "kubectl apply", "kubectl create"]
         .iter()
         .any(|sign| text.contains(sign))
-}
-
-pub fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
-}
-
-pub fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).filter(Node::is_named).collect()
-}
-
-pub fn text_of<'p>(piece: &'p Piece, node: Node) -> &'p str {
-    piece.text.get(node.byte_range()).unwrap_or_default()
-}
-
-fn span_of(piece: &Piece, node: Node) -> Span {
-    piece.file.span_of_line(piece.line + node.start_position().row)
 }

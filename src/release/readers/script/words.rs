@@ -1,12 +1,13 @@
 //! What the words of a script expand to.
 
 use tree_sitter::Node;
+use wildmatch::WildMatch;
 
 use super::command::{Command, TOP, unknown_word};
 use super::pieces::Piece;
-use super::shell::{Shell, Streams, children, fields, text_of};
+use super::shell::{Shell, Streams};
+use super::syntax::{children, fields, text_of};
 use crate::diagnostic::Result;
-use crate::release::readers::glob::Glob;
 use crate::release::unknown;
 use crate::source;
 
@@ -34,9 +35,8 @@ impl Shell<'_> {
             } else {
                 let text = self.text(piece, node)?;
                 let is_pattern = text.contains('*') && !written.ends_with(['"', '\'']);
-                words.extend(
-                    is_pattern.then(|| self.matching(&text)).flatten().unwrap_or(vec![text]),
-                );
+                let matches = if is_pattern { self.matching(&text)? } else { None };
+                words.extend(matches.unwrap_or(vec![text]));
             }
         }
         self.spend(words.len())?;
@@ -191,7 +191,7 @@ impl Shell<'_> {
 
         let temporary = format!("/tmp/{}", self.commands.len());
         if node.kind() == "process_substitution" {
-            self.set_writer(&temporary, Some(last))?;
+            self.set_writer(&temporary, last)?;
             return Ok(temporary);
         }
         Ok(match last.program() {
@@ -234,18 +234,31 @@ impl Shell<'_> {
         })
     }
 
-    /// The files that match, as absolute paths. `None` where there is none.
-    fn matching(&self, pattern: &str) -> Option<Vec<String>> {
-        let place = &self.state.place;
-        let mut patterns = place.meanings_of(pattern).into_iter();
+    /// The files and folders that match, as absolute paths. `None` where there is none.
+    fn matching(&mut self, pattern: &str) -> Result<Option<Vec<String>>> {
+        for pattern in self.state.place.meanings_of(pattern) {
+            let mut paths = vec![String::new()];
+            for step in pattern.split('/') {
+                paths = paths.iter().flat_map(|folder| self.entries_like(folder, step)).collect();
+                self.spend(paths.len())?;
+            }
 
-        patterns.find_map(|pattern| {
-            let glob = Glob::by_steps(&pattern)
-                .ok()
-                .filter(|_| source::is_within(&place.top, &pattern))?;
-            let files = glob.files(self.source, "").ok().filter(|files| !files.is_empty())?;
-            Some(files.iter().map(|file| place.absolute(file)).collect())
-        })
+            if !paths.is_empty() {
+                return Ok(Some(
+                    paths.iter().map(|path| self.state.place.absolute(path)).collect(),
+                ));
+            }
+        }
+        Ok(None)
+    }
+
+    fn entries_like(&self, folder: &str, step: &str) -> Vec<String> {
+        let pattern = WildMatch::new(step);
+        let names = self.source.list(folder).unwrap_or_default().into_iter().map(|(name, _)| name);
+
+        let is_meant =
+            |name: &String| pattern.matches(name) && name.starts_with('.') == step.starts_with('.');
+        names.filter(is_meant).map(|name| source::join(folder, &name)).collect()
     }
 }
 
