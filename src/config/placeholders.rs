@@ -36,7 +36,8 @@ impl<'a> Placeholders<'a> {
     /// Replaces each placeholder in `pattern`. Other braces stay as they are.
     pub fn fill(self, pattern: &str) -> String {
         let mut pieces = pattern.split('{');
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        let mut filled = String::with_capacity(pattern.len() * 2);
+        filled += pieces.next().unwrap_or_default();
 
         for piece in pieces {
             if let Some((word, rest)) = piece.split_once('}')

@@ -33,7 +33,8 @@ pub fn load(
     repository: &Repository,
     names: &[&str],
 ) -> impl ParallelIterator<Item = Partial<Cluster>> {
-    names.par_iter().map(move |name| {
+    // Left to itself, rayon may give one core a long run of clusters that no other can take over.
+    names.par_iter().with_max_len(1).map(move |name| {
         let mut findings = Findings::default();
         let cluster = pools::load(repository, name, &mut findings);
         Partial { value: cluster, findings }

@@ -162,6 +162,7 @@ impl Writer {
         };
         let result = parts
             .par_iter()
+            .with_max_len(1)
             .try_for_each(|part| self.stage(part, owner))
             .and_then(|()| last_check())
             .and_then(|()| commit_all());

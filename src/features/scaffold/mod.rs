@@ -136,6 +136,9 @@ fn of_clusters(
             "run `kubectl get nodes -o yaml | topogen import nodes - --cluster {name}`, and then \
              `topogen verify`"
         ),
+        None if clusters.values().all(|cluster| cluster.deploy.is_empty()) => {
+            "say under `deploy` where the deployment starts, and run `topogen verify`".into()
+        }
         None => "run `topogen verify`".into(),
     };
     Ok(Scaffold { edits, tried, next_step })

@@ -30,7 +30,8 @@ impl<'a> OutputFolder<'a> {
         // Most folders at the top are a cluster's, so each is one task.
         let mut entries = Vec::new();
         list(source, output, "", &mut entries)?;
-        let folders = entries.par_iter().filter(|(_, entry)| *entry == Entry::Folder);
+        let folders =
+            entries.par_iter().with_max_len(1).filter(|(_, entry)| *entry == Entry::Folder);
         let deeper: Vec<_> =
             folders.map(|(path, _)| list_deeply(source, output, path)).collect::<Result<_>>()?;
 

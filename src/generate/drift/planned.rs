@@ -8,6 +8,9 @@ use crate::diagnostic::{Finding, Findings, Result, invalid};
 use crate::generate::files::{GeneratedFile, mark};
 use crate::source::Entry;
 
+/// Few enough that no core waits long for the last task.
+const FILES_IN_A_TASK: usize = 64;
+
 #[derive(Default)]
 pub struct Compared {
     /// The files that are stale or missing.
@@ -24,7 +27,7 @@ pub fn current_ones(output: &OutputFolder, files: &[GeneratedFile]) -> Vec<bool>
                 .source
                 .has_bytes(&output.full_path(&file.path), file.text.as_bytes())
     };
-    files.par_iter().map(is_current).collect()
+    files.par_iter().with_max_len(FILES_IN_A_TASK).map(is_current).collect()
 }
 
 pub fn compare(

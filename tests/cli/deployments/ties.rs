@@ -153,3 +153,18 @@ fn the_only_deployment_runs_in_each_stage_and_karpenters_tag_leaves_room_for_nod
     assert_eq!(outcomes(&repo.json("verify --cluster dev").ok()), json!({"web": "unchecked"}));
     assert_eq!(outcomes(&repo.json("verify --cluster prod").exits(1)), json!({"web": "failed"}));
 }
+
+#[test]
+fn what_nothing_applies_is_offered_and_a_pipelines_own_cluster_is_passed_over() {
+    let repo = blank()
+        .with("infra/main.tf", cluster("shop"))
+        .with(".github/terraform/main.tf", cluster("runners"))
+        .with("k8s/web/all.yaml", deployment_on("web", "a"));
+
+    repo.run("init")
+        .ok()
+        .stdout_has("{manifests: k8s}")
+        .stdout_has("{helm: charts/app}")
+        .stdout_has("next: say under `deploy`")
+        .never_says("runners");
+}

@@ -44,7 +44,7 @@ pub struct Evidence {
     /// As Karpenter's values do, or a script's `aws eks update-kubeconfig`.
     names_cloud_name: bool,
     like_names: usize,
-    /// As the Terraform does that bootstraps a deployer.
+    /// As the Terraform does that bootstraps a deployer. A script in a root module's folder counts too.
     names_path: bool,
     has_same_stage: bool,
     has_same_platform: bool,
@@ -179,7 +179,12 @@ impl Clues {
         let names_path = |one: &Self, other: &Self| {
             let as_path =
                 |path: &String| if path.contains('/') { path.clone() } else { format!("{path}/") };
-            other.paths.iter().any(|path| path.len() > 1 && one.mentions(&as_path(path)))
+            let is_inside =
+                |path: &String| one.paths.iter().any(|own| source::folder_of(own) == path);
+            other
+                .paths
+                .iter()
+                .any(|path| path.len() > 1 && (one.mentions(&as_path(path)) || is_inside(path)))
         };
 
         Evidence {

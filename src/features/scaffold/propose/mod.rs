@@ -4,10 +4,12 @@
 //! 2. Find where [`flux`], [`argocd`] and [`helmfile`] start. Each start gets a [`trial`].
 //! 3. Find the [`infrastructure`], and make its [`ties`] to those clusters by their [`clues`].
 //! 4. Add what [`scripts`] deploy, and the [`node_pools`] that nothing does.
+//! 5. Where nothing deploys at all, offer what may be applied [`by_hand`].
 
 mod addresses;
 mod argocd;
 mod argocd_roots;
+mod by_hand;
 mod clues;
 mod declared;
 mod flux;
@@ -34,11 +36,15 @@ use crate::release::Renderer;
 use crate::release::readers::{Context, Starts};
 
 pub fn propose(repository: &Repository, renderer: &Renderer) -> Proposal {
-    let proposal = from_survey(repository, renderer, &Survey::of(repository, false));
-    if !proposal.clusters.is_empty() || !proposal.choices.is_empty() {
-        return proposal;
+    let mut survey = Survey::of(repository, false);
+    let mut proposal = from_survey(repository, renderer, &survey);
+    if proposal.clusters.is_empty() && proposal.choices.is_empty() {
+        survey = Survey::of(repository, true);
+        proposal = from_survey(repository, renderer, &survey);
     }
-    from_survey(repository, renderer, &Survey::of(repository, true))
+
+    by_hand::offer(&survey, &mut proposal);
+    proposal
 }
 
 fn from_survey(repository: &Repository, renderer: &Renderer, survey: &Survey) -> Proposal {

@@ -32,6 +32,8 @@ pub struct Survey {
     pub helmfiles: Vec<String>,
     /// Scripts, Makefiles and workflows that may deploy with Helm or kubectl.
     pub scripts: Vec<String>,
+    /// Plain files with a workload of Kubernetes' own.
+    pub workload_files: Vec<String>,
 }
 
 impl Survey {
@@ -48,6 +50,7 @@ impl Survey {
             survey.application_charts.extend(part.application_charts);
             survey.helmfiles.extend(part.helmfiles);
             survey.scripts.extend(part.scripts);
+            survey.workload_files.extend(part.workload_files);
             for (path, folders) in part.listed_by {
                 survey.listed_by.entry(path).or_default().extend(folders);
             }
@@ -94,6 +97,9 @@ impl Survey {
         {
             part.helmfiles.push(path.into());
         } else {
+            let kinds = ["Deployment", "StatefulSet", "DaemonSet", "CronJob"];
+            let has_workload = kinds.iter().any(|kind| has_line(&format!("kind: {kind}")));
+            part.workload_files.extend(has_workload.then(|| path.into()));
             part.objects =
                 objects_in(&file).into_iter().map(|object| (path.into(), object)).collect();
         }
@@ -172,6 +178,7 @@ fn visible_files(source: &Source, with_asides: bool) -> Vec<String> {
                 || ASIDE.split_whitespace().any(|word| word.eq_ignore_ascii_case(&name));
             let is_wanted = match entry {
                 _ if name.starts_with('.') => name == ".github",
+                _ if folder == ".github" => name == "workflows",
                 Entry::Folder if is_chart && name == "templates" => true,
                 Entry::Folder => !NEVER.contains(&name.as_str()) && (with_asides || !is_aside),
                 _ => true,
