@@ -91,8 +91,9 @@ def bench_generate(topogen: str, scratch: Path) -> None:
         return into_empty(root / "generated", [topogen, "-C", root, "generate"])
 
     report("generate: peak memory, 10,000 files", generate(fleet).megabytes, 100, " MB")
-    compare("generate / cp -r", lambda: generate(fleet).seconds, lambda: into_empty(copy, ["cp", "-r", output, copy]).seconds, 0.7)
-    compare("check / diff -r", lambda: run([topogen, "-C", fleet, "check"]).seconds, lambda: run(["diff", "-r", output, copy]).seconds, 0.7)
+    # These runs are short, and vary much on a shared machine.
+    compare("generate / cp -r", lambda: generate(fleet).seconds, lambda: into_empty(copy, ["cp", "-r", output, copy]).seconds, 0.7, pairs=21)
+    compare("check / diff -r", lambda: run([topogen, "-C", fleet, "check"]).seconds, lambda: run(["diff", "-r", output, copy]).seconds, 0.7, pairs=61)
     compare("generate: ten times the fleet", lambda: generate(large).seconds, lambda: generate(fleet).seconds, 12, pairs=3)
 
 
