@@ -202,3 +202,18 @@ fn no_credential_of_a_script_is_shown_or_kept() {
     }
     assert!(!repo.cached_text().contains("hunter2"));
 }
+
+#[test]
+fn adopt_leaves_a_file_that_a_script_reads_through_envsubst() {
+    needs!("helm");
+    let web = application("web", json!({"helm": {"valueFiles": ["/values/b.yaml"]}}));
+    let repo = scripted("up.sh", "envsubst < values/b.yaml | helm install other charts/app -f -\n")
+        .with("argocd/all.yaml", stream(&[web]))
+        .with(
+            "topology/c.yaml",
+            format!("{POOLS_A_TO_F}deploy: [{{argocd: argocd}}, {{script: up.sh}}]"),
+        );
+
+    repo.run("adopt --write --strip --offline").ok();
+    assert_lands(&repo, json!({"web": "b", "other": "b"}));
+}

@@ -83,7 +83,13 @@ impl Reader<'_> {
             None => {}
         }
 
-        blank.files_read.push(command.span.file.path.clone());
+        // A file that goes through `envsubst` or `sed` is read all the same.
+        for layer in release.iter().flat_map(|release| &release.values) {
+            if let ValuesLayer::Inline(values) = layer {
+                blank.files_read.extend(values.span.as_ref().map(|span| span.file.path.clone()));
+            }
+        }
+
         let shown = match &release {
             Ok(release) => release.chart.to_string(),
             Err(_) => without_credentials(chart),
