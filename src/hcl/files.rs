@@ -12,10 +12,7 @@ use super::functions::Arguments;
 use super::parse;
 use super::value::Value;
 use crate::diagnostic::{Doubt, File, Findings, Origin};
-use crate::source;
-
-/// Stands for the folder of the checkout, so that no result depends on where that is.
-const TOP: &str = "/repository";
+use crate::source::{self, TOP};
 
 impl Evaluator<'_> {
     /// `None` for a function that is not one of these.

@@ -14,7 +14,6 @@ use crate::diagnostic::words::ticked;
 use crate::diagnostic::{Finding, Findings, Result, Rule, Span, invalid};
 use crate::k8s::label::Labels;
 use crate::k8s::scheduling::Scheduling;
-use crate::k8s::selector::Operator;
 use crate::k8s::taint::{Taint, Toleration};
 use crate::yaml::Located;
 
@@ -164,12 +163,10 @@ impl Inventory {
             taints.extend(pod.asked_for(gke::CLASS_LABEL).map(gke::class_taint));
         }
         for (selector, taint) in &description::of(self.platform).admission.tolerates_when_selected {
-            let is_it = |key: &str, value: &String| {
-                selector.strip_prefix(key).and_then(|rest| rest.strip_prefix('=')) == Some(value)
-            };
-            let mut asked =
-                pod.requirements().filter(|requirement| requirement.operator == Operator::In);
-            if asked.any(|asked| asked.values.iter().any(|value| is_it(asked.key, value))) {
+            if selector
+                .split_once('=')
+                .is_some_and(|(key, value)| pod.asked_for(key).any(|asked| asked == value))
+            {
                 taints.push(taint.clone());
             }
         }

@@ -106,6 +106,11 @@ pub struct Capabilities {
     pub api_versions: Vec<String>,
 }
 
+/// Whether `path` may be a chart: an archive, or a folder with a `Chart.yaml`.
+fn is_chart(source: &Source, path: &str) -> bool {
+    source.has_file(path) || source.has_file(&source::join(path, "Chart.yaml"))
+}
+
 impl Capabilities {
     pub fn of(plan: &Plan) -> Arc<Self> {
         let kube_version = plan.cluster.kube_version.as_ref().map(|version| version.text.clone());

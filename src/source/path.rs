@@ -1,5 +1,8 @@
 //! Paths as a [`Source`](super::Source) takes them: text, with `/` between the steps.
 
+/// Stands for the top of the checkout in an absolute path, so that no result depends on where that is.
+pub const TOP: &str = "/repository";
+
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { [folder.trim_end_matches('/'), "/", name].concat() }
 }

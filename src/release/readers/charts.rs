@@ -7,7 +7,7 @@ use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
 use crate::release::{
     ChartRef, Deployed, Deployer, Deployment, HelmRelease, RenderError, ValuesLayer, Wiring,
-    values_file,
+    is_chart, values_file,
 };
 use crate::source;
 use crate::yaml::Located;
@@ -44,12 +44,11 @@ pub fn read(
             wiring: Wiring::Script { span },
             ..Deployed::of_kind(Deployer::Helm, "Release", &app, &namespace, pattern.span())
         };
-        let is_chart =
-            source.has_file(&chart) || source.has_file(&source::join(&chart, "Chart.yaml"));
         let no_chart = || RenderError::unchecked(format!("`{chart}` has no Chart.yaml"));
-        deployment.releases.push(
-            blank.with_chart(chart.clone(), is_chart.then_some(release).ok_or_else(no_chart)),
-        );
+        deployment.releases.push(blank.with_chart(
+            chart.clone(),
+            is_chart(source, &chart).then_some(release).ok_or_else(no_chart),
+        ));
     }
 
     // A file may be missing, but a folder that no cluster has is a slip of the pen.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, Objects};
+use super::{Context, Objects, name_of_manifests};
 use crate::config::pattern::Pattern;
 use crate::config::placeholders::Placeholders;
 use crate::diagnostic::{Result, invalid};
@@ -46,8 +46,7 @@ fn paths_by_app(
 ) -> Result<BTreeMap<String, Vec<String>>> {
     if !pattern.contains("{app}") {
         let path = context.existing_path(pattern)?;
-        let name = source::name_of(&path);
-        let app = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name).to_owned();
+        let app = name_of_manifests(&path).to_owned();
         return Ok(BTreeMap::from([(app, vec![path])]));
     }
 

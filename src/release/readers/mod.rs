@@ -105,6 +105,12 @@ impl Objects {
     }
 }
 
+/// `k8s/web/deployment.yaml` is `deployment`, and `k8s/web` is `web`.
+fn name_of_manifests(path: &str) -> &str {
+    let name = source::name_of(path);
+    source::stem(name, source::MANIFEST_EXTENSIONS).unwrap_or(name)
+}
+
 /// The error for a deployment that leads on and on.
 fn endless() -> Findings {
     invalid(format!(

@@ -68,14 +68,10 @@ impl Clues {
                 .filter(|stage| !["test", "integration"].contains(stage)),
         );
         if let Ok(file) = source.read(path, Origin::Data) {
-            self.add_text(&file.text);
+            let words = file.text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+            self.words.extend(words.map(str::to_owned));
+            self.text += &file.text;
         }
-    }
-
-    pub fn add_text(&mut self, text: &str) {
-        let words = text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
-        self.words.extend(words.map(str::to_owned));
-        self.text += text;
     }
 
     /// All that it has read, with the templates of its local charts.
@@ -99,20 +95,6 @@ impl Clues {
         self.cloud_names.extend(more.cloud_names.clone());
         self.paths.extend(more.paths.clone());
         self.platforms.extend(&more.platforms);
-    }
-
-    /// Those that `name` speaks of, or else `text`.
-    pub fn find_platforms(&mut self, name: &str, text: &str) {
-        let in_name = PLATFORMS
-            .iter()
-            .filter(|(_, words, _)| label::words(name).any(|word| words.contains(&word)));
-        self.platforms = in_name.map(|(platform, ..)| *platform).collect();
-
-        if self.platforms.is_empty() {
-            let in_text =
-                PLATFORMS.iter().filter(|(.., signs)| signs.iter().any(|sign| text.contains(sign)));
-            self.platforms.extend(in_text.map(|(platform, ..)| *platform));
-        }
     }
 
     pub fn text(&self) -> &str {
@@ -215,4 +197,19 @@ pub fn best<T>(candidates: impl Iterator<Item = (T, Evidence)>) -> Vec<T> {
     let all = Vec::from_iter(candidates);
     let most = all.iter().map(|(_, evidence)| *evidence).max().filter(|most| most.is_any());
     all.into_iter().filter(|(_, evidence)| Some(*evidence) == most).map(|(one, _)| one).collect()
+}
+
+/// Those that `name` speaks of, or else `text`.
+pub fn platforms_in(name: &str, text: &str) -> BTreeSet<&'static str> {
+    let in_name = PLATFORMS
+        .iter()
+        .filter(|(_, words, _)| label::words(name).any(|word| words.contains(&word)));
+    let mut platforms: BTreeSet<_> = in_name.map(|(platform, ..)| *platform).collect();
+
+    if platforms.is_empty() {
+        let in_text =
+            PLATFORMS.iter().filter(|(.., signs)| signs.iter().any(|sign| text.contains(sign)));
+        platforms.extend(in_text.map(|(platform, ..)| *platform));
+    }
+    platforms
 }

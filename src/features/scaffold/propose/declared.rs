@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::clues::Clues;
+use super::clues::{Clues, platforms_in};
 use super::places::Place;
 use super::survey::Survey;
 use super::trial::Trial;
@@ -57,8 +57,7 @@ impl Declared {
         }
 
         let platform = fragments.iter().find_map(|fragment| fragment.topology.text_at("platform"));
-        let text = clues.text().to_owned();
-        clues.find_platforms(platform.unwrap_or(&folder), &text);
+        clues.platforms = platforms_in(platform.unwrap_or(&folder), clues.text());
 
         // A module that is not at hand counts only beside the cluster that it would deploy to.
         let releases = place.is_terraform().then(|| Trial::of(context, entry.clone()));

@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use super::label;
 use super::survey::Survey;
-use super::trial::entry;
+use super::trial::{entry, path_of};
 use crate::diagnostic::Origin;
 use crate::release::readers::Context;
 use crate::source;
@@ -28,7 +28,7 @@ impl Place {
 
     /// The root module's folder, or the file.
     pub fn path(&self) -> String {
-        source::normalize(self.entry.children().next().and_then(Node::text).unwrap_or_default())
+        source::normalize(path_of(&self.entry))
     }
 
     pub fn var_file(&self) -> Option<&str> {

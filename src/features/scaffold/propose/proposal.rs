@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::clues::Clues;
 use super::declared::{Declared, Pools};
 use super::label;
-use super::trial::Trial;
+use super::trial::{Trial, path_of};
 use crate::diagnostic::{Finding, Rule};
 use crate::yaml::{self, Node};
 
@@ -89,7 +89,7 @@ impl Proposal {
 
     /// Offers `entry` for a cluster's list under `key`.
     pub fn offer(&mut self, key: &str, entry: &Node, why: &str) {
-        let path = entry.children().next().and_then(Node::text).unwrap_or_default();
+        let path = path_of(entry);
         let help =
             format!("for a cluster that has it, add `- {}` to `{key}`", yaml::emit_inline(entry));
         self.choices

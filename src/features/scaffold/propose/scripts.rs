@@ -1,11 +1,12 @@
 //! What scripts deploy beside the deployers.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex_lite::Regex;
 
-use super::clues::Clues;
+use super::clues::{Clues, platforms_in};
 use super::label;
 use super::proposal::{Cluster, Proposal, UNNAMED};
 use super::survey::Survey;
@@ -105,12 +106,15 @@ fn clusters_for(clues: &Clues, proposal: &Proposal) -> Vec<String> {
 
 /// The clusters whose credentials a script gets, where it writes their names out.
 fn clusters_named_in(text: &str) -> Vec<String> {
-    let Ok(command) = Regex::new(
-        r#"(?m)(?:update-kubeconfig.* --name[ =]|clusters get-credentials )"?(\w[\w-]*)(?:["\s]|$)"#,
-    ) else {
-        return Vec::new();
-    };
-    command.captures_iter(text).map(|found| found[1].into()).collect()
+    static COMMAND: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let pattern = r#"(?m)(?:update-kubeconfig.* --name[ =]|clusters get-credentials )"?(\w[\w-]*)(?:["\s]|$)"#;
+        Regex::new(pattern).ok()
+    });
+    COMMAND
+        .iter()
+        .flat_map(|regex| regex.captures_iter(text))
+        .map(|found| found[1].into())
+        .collect()
 }
 
 /// A Makefile or a workflow has one entry, with all its parts that are for the cluster.
@@ -154,7 +158,8 @@ fn candidates_in<'a>(context: &Context, path: &'a str) -> Vec<Candidate<'a>> {
         if trial.is_of_use() && !trial.files().any(|file| label::is_local(file)) {
             let mut clues = Clues::of_file(source, path);
             clues.labels.splice(..0, part.clone().filter(|part| label::has_stage(part)));
-            clues.find_platforms(&format!("{path} {}", part.as_deref().unwrap_or_default()), &text);
+            let name = format!("{path} {}", part.as_deref().unwrap_or_default());
+            clues.platforms = platforms_in(&name, &text);
             clues.cloud_names = clusters_named_in(&text);
             clues.add_trial(source, &trial);
             candidates.push(Candidate { path, part, trial, clues });

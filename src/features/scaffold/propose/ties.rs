@@ -7,6 +7,7 @@ use super::declared::Declared;
 use super::infrastructure::Infrastructure;
 use super::label;
 use super::proposal::{Cluster, Proposal, UNNAMED};
+use super::trial::path_of;
 use crate::source::{self, Source};
 
 pub fn add(source: &Source, mut found: Infrastructure, proposal: &mut Proposal) {
@@ -83,7 +84,7 @@ fn clues_of(source: &Source, name: &str, cluster: &Cluster) -> Clues {
     clues.labels.extend((!is_unnamed(name)).then(|| name.to_owned()));
 
     for trial in &cluster.deploy {
-        let path = trial.path();
+        let path = path_of(&trial.entry);
         clues
             .paths
             .push(path.split_once('*').map_or(path, |(start, _)| source::folder_of(start)).into());

@@ -113,11 +113,6 @@ impl Trial {
         self.read.extend(more.read);
     }
 
-    /// Where its entry starts.
-    pub fn path(&self) -> &str {
-        self.entry.children().next().and_then(Node::text).unwrap_or_default()
-    }
-
     /// The files and the charts of its own cluster's releases.
     pub fn files(&self) -> impl Iterator<Item = &String> {
         let mut files = BTreeSet::new();
@@ -140,4 +135,9 @@ pub fn first_message(faults: &Findings) -> String {
 /// An entry of `deploy` or of `poolsFrom`.
 pub fn entry(key: &str, path: &str) -> Node {
     Node::map([(key, if path.is_empty() { "." } else { path }.into())])
+}
+
+/// Where such an entry starts.
+pub fn path_of(entry: &Node) -> &str {
+    entry.children().next().and_then(Node::text).unwrap_or_default()
 }

@@ -13,7 +13,7 @@ use crate::k8s::manifest;
 use crate::k8s::manifest::Manifest;
 use crate::release::readers::BROKEN_FILE;
 use crate::release::readers::glob::Glob;
-use crate::release::readers::{Context, EMPTY_ENTRY, Objects};
+use crate::release::readers::{Context, EMPTY_ENTRY, Objects, name_of_manifests};
 use crate::release::render::helm::Pass;
 use crate::release::render::kustomize::Kustomization;
 use crate::release::{ChartRef, Deployed, Deployer, HelmRelease, RenderError, ValuesLayer};
@@ -125,8 +125,7 @@ impl Start {
         others: &[Deployed],
         has_no_application: bool,
     ) -> Vec<Deployed> {
-        let name = source::name_of(&self.path);
-        let name = source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name);
+        let name = name_of_manifests(&self.path);
         let blank =
             Deployed::of_kind(Deployer::ArgoCd, "Manifests", name, NAMESPACE, pattern.span());
 

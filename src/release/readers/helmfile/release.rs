@@ -7,6 +7,7 @@ use super::state::{State, append};
 use super::{files, template};
 use crate::diagnostic::address::without_credentials;
 use crate::diagnostic::{Doubt, Origin, invalid, limits};
+use crate::release::is_chart;
 use crate::release::readers::Context;
 use crate::release::readers::secrets;
 use crate::release::readers::templates::{texts_in, with_results};
@@ -279,7 +280,7 @@ impl Entry<'_> {
         }
 
         let path = source::resolve(&self.state.folder, name);
-        if source.has_file(&path) || source.has_file(&source::join(&path, "Chart.yaml")) {
+        if is_chart(source, &path) {
             return Ok(ChartRef::Local(path));
         }
         Err(RenderError::unchecked(format!(

@@ -5,11 +5,8 @@ use std::rc::Rc;
 
 use crate::diagnostic::Span;
 use crate::release::{Deployed, Deployer, RenderError, unknown};
-use crate::source::{self, Source};
+use crate::source::{self, Source, TOP};
 use crate::yaml::marker;
-
-/// Stands for the top of the checkout in an absolute path, so that no result depends on where that is.
-pub const TOP: &str = "/repository";
 
 pub struct Command {
     /// The program, and its arguments. A part that the script does not tell is a marker.

@@ -6,9 +6,8 @@ use super::input::Inputs;
 use crate::diagnostic::address::without_credentials;
 use crate::release::{
     Assignment, ChartRef, Deployed, Deployer, HelmRelease, Release, RenderError, ValuesLayer,
-    unknown,
+    is_chart, unknown,
 };
-use crate::source;
 use crate::yaml;
 
 const WITH_VALUE: &str = "-n --namespace -f --values --set --set-string --set-json --set-literal --set-file \
@@ -161,10 +160,7 @@ impl Reader<'_> {
         };
 
         let source = &self.context.repository.source;
-        let is_chart = |path: &String| {
-            source.has_file(path) || source.has_file(&source::join(path, "Chart.yaml"))
-        };
-        if let Some(path) = command.place.find(source, word).filter(is_chart) {
+        if let Some(path) = command.place.find(source, word).filter(|path| is_chart(source, path)) {
             return Ok(ChartRef::Local(path));
         }
 

@@ -8,7 +8,7 @@ use super::input::Inputs;
 use super::shell::names_scheduling;
 use crate::config::repository::Repository;
 use crate::k8s::manifest::Manifest;
-use crate::release::readers::Objects;
+use crate::release::readers::{Objects, name_of_manifests};
 use crate::release::{Deployed, Deployer, Release, RenderError, unknown};
 use crate::source::{self, MANIFEST_EXTENSIONS};
 use crate::workload::Identity;
@@ -79,7 +79,7 @@ impl Reader<'_> {
         objects.objects.retain(|object| self.is_first_of_its_name(command, object, namespace));
 
         let name = match command.place.find(&self.context.repository.source, word) {
-            Some(path) if !path.is_empty() => name_for(&path),
+            Some(path) if !path.is_empty() => name_of_manifests(&path).into(),
             _ => objects.objects.first().map_or("manifests", |first| first.name()).to_owned(),
         };
         let mut blank = Deployed::of_kind(
@@ -166,12 +166,6 @@ impl Reader<'_> {
         }
         self.releases.push(command.blank("Patch").failed(error));
     }
-}
-
-/// `k8s/web/deployment.yaml` is `deployment`, and `k8s/web` is `web`.
-fn name_for(path: &str) -> String {
-    let name = source::name_of(path);
-    source::stem(name, MANIFEST_EXTENSIONS).unwrap_or(name).into()
 }
 
 /// The files that a command, or one that feeds it, names. They tell whether it may apply pools.

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex_lite::{Captures, Regex};
 
-use super::command::{TOP, unknown_word};
+use super::command::unknown_word;
 use crate::diagnostic::words::ticked;
 use crate::diagnostic::{File, Result, invalid};
-use crate::source;
+use crate::source::{self, TOP};
 use crate::yaml::{self, Node};
 
 #[derive(Clone)]

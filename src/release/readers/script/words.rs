@@ -3,13 +3,13 @@
 use tree_sitter::Node;
 use wildmatch::WildMatch;
 
-use super::command::{Command, TOP, unknown_word};
+use super::command::{Command, unknown_word};
 use super::pieces::Piece;
 use super::shell::{Shell, Streams};
 use super::syntax::{children, fields, text_of};
 use crate::diagnostic::Result;
 use crate::release::unknown;
-use crate::source;
+use crate::source::{self, TOP};
 
 impl Shell<'_> {
     /// With arrays and what is unquoted split into several, and each pattern as the files that match it.

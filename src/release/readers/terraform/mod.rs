@@ -5,6 +5,7 @@ mod helm_release;
 mod typed;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{Context, Objects};
 use crate::config::placeholders::Placeholders;
@@ -17,7 +18,6 @@ use crate::pools::terraform::{self, Invocation};
 use crate::pools::unknown::{doubt_in, without_causes};
 use crate::release::{Deployed, Deployer, Deployment, RenderError, unknown};
 use crate::yaml::{Located, Node};
-use std::sync::Arc;
 
 const OF_MANIFESTS: [&str; 2] = ["kubernetes_manifest", "kubectl_manifest"];
 

@@ -4,6 +4,7 @@ use super::version_range::{self, split_archive_name};
 use crate::config::repository::Repository;
 use crate::config::sources::Mapped;
 use crate::diagnostic::Origin;
+use crate::release::is_chart;
 use crate::release::sources::Sources;
 use crate::release::{ChartRef, RenderError};
 use crate::source::{self, Source};
@@ -48,7 +49,7 @@ pub fn locate(repository: &Repository, chart: &ChartRef) -> Result<Location, Ren
 /// The submodule that would hold `path`, where that is not checked out.
 fn missing_submodule(repository: &Repository, path: &str) -> Option<String> {
     let source = &repository.source;
-    if source.has_file(path) || source.has_file(&source::join(path, "Chart.yaml")) {
+    if is_chart(source, path) {
         return None;
     }
 
