@@ -217,3 +217,15 @@ fn adopt_leaves_a_file_that_a_script_reads_through_envsubst() {
     repo.run("adopt --write --strip --offline").ok();
     assert_lands(&repo, json!({"web": "b", "other": "b"}));
 }
+
+#[test]
+fn a_variable_reaches_just_the_commands_and_the_names_that_it_is_given_to() {
+    let text = "export POOL=b\nPOOL=c envsubst < any/four.yaml | kubectl apply -f -\n\
+        envsubst < any/five.yaml | kubectl apply -f -\n\
+        envsubst '$POOL_NAME' < any/six.yaml | sed 's/${POOL}/d/' | kubectl apply -f -\n";
+    let repo = scripted("up.sh", text)
+        .with("any/five.yaml", deployment_on("five", "${POOL}"))
+        .with("any/six.yaml", deployment_on("six", "${POOL}"));
+
+    assert_lands(&repo, json!({"four": "c", "five": "b", "six": "d"}));
+}

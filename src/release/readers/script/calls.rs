@@ -25,11 +25,6 @@ impl Shell<'_> {
         node: Node,
         mut streams: Streams,
     ) -> Result<Last> {
-        for assignment in
-            children(node).into_iter().filter(|child| child.kind() == "variable_assignment")
-        {
-            self.assign(piece, assignment)?;
-        }
         self.redirect(piece, &fields(node, "redirect"), &mut streams)?;
 
         let mut words =
@@ -41,6 +36,35 @@ impl Shell<'_> {
 
         let prefixes = words.iter().take_while(|word| PREFIXES.contains(&word.as_str())).count();
         words.drain(..prefixes);
+
+        // `NAME=value` before a command holds for that command alone, and not in its own words.
+        let mut outer = Vec::new();
+        for assignment in
+            children(node).into_iter().filter(|child| child.kind() == "variable_assignment")
+        {
+            let name =
+                assignment.child_by_field_name("name").map_or("", |name| text_of(piece, name));
+            outer.push((name, self.state.variables.get(name).cloned()));
+            self.assign(piece, assignment)?;
+        }
+        let last = self.call(piece, node, words, streams);
+
+        for (name, items) in outer.into_iter().rev() {
+            match items {
+                Some(items) => self.state.variables.insert(name.into(), items),
+                None => self.state.variables.remove(name),
+            };
+        }
+        last
+    }
+
+    fn call(
+        &mut self,
+        piece: &Piece,
+        node: Node,
+        words: Vec<String>,
+        streams: Streams,
+    ) -> Result<Last> {
         if self.is_chosen_by_caller(piece, node) {
             return self.run_each_function();
         }

@@ -173,7 +173,8 @@ fn substituted(text: &str, command: &Command, named: Option<&str>) -> String {
 
     let value_of = |found: &Captures| {
         let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-        if named.is_some_and(|named| !named.contains(name)) {
+        let is_outside_name = |c: char| !c.is_alphanumeric() && c != '_';
+        if named.is_some_and(|named| !named.split(is_outside_name).any(|listed| listed == name)) {
             return found[0].to_owned();
         }
         command.variables.get(name).cloned().unwrap_or_else(unknown_word)
